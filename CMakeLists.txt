@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.22)
+project(Curlew VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+add_compile_options(-Wall -Wextra -Wshadow)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+include(CTest)
+
+add_subdirectory(operators)
+add_subdirectory(mesh)
+add_subdirectory(miniapp)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,71 @@
+// A partitioned mesh as flat arrays: blocks of cells, the entities they share, and named groups.
+#pragma once
+
+#include <curlew/element.h>
+#include <petscsf.h>
+
+// Cells of one shape and geometry class, along a space-filling curve. Those that touch an entity owned by another
+// rank come last. No block is empty, so ranks may hold different numbers of blocks, or none.
+typedef struct {
+  CurlewShape shape;
+  int geometry_degree;  // straight cells of a curved mesh are in a block of degree 1
+  PetscInt cells;
+  PetscInt first_cell;  // this rank's cells are numbered block after block
+  double *nodes;        // [cell][node][dim]: images of the nodes of the H1 element of geometry_degree
+  int32_t *entities;    // [cell][entity of the reference cell]
+} CellBlock;
+
+// One side of a cell; `entity` counts among all the entities of its reference cell.
+typedef struct {
+  int32_t cell;
+  int16_t block, entity;
+} Facet;
+
+// A physical group: a region of cells or a surface of facets. Every rank lists every group, with its own members.
+// A member may be in several groups. A facet of an inner surface is listed from both of its cells.
+typedef struct {
+  char *name;  // NULL if it has only a number
+  int number;
+  PetscInt count;
+  int32_t *cells;  // of a region, in this rank's numbering
+  Facet *facets;   // of a surface
+} Group;
+
+// Entities are the vertices, edges and faces of this rank's cells, numbered together as the cells first touch them.
+typedef struct Mesh {
+  MPI_Comm comm;
+  int dim;
+  PetscInt64 global_cells;
+  double lower[3], upper[3];  // the whole mesh's bounding box
+  PetscInt cells;
+  int num_blocks;
+  CellBlock *blocks;
+
+  PetscInt entities;
+  uint8_t *entity_shapes;  // a CurlewShape each
+  // For each entity that is a vertex, its number in the whole mesh, the same on any rank count. These orient edges
+  // and faces.
+  PetscInt64 *vertex_ids;
+  PetscSF owners;  // roots are entities; the leaves are the entities that another rank owns
+
+  int num_regions, num_surfaces;
+  Group *regions, *surfaces;
+  Group boundary;  // the facets that have one cell in the whole mesh
+} *Mesh;
+
+// The unit box, with surfaces xmin, xmax, ..., zmax, numbered from 1. A tet box cuts each cube in six.
+typedef struct {
+  CurlewShape shape;
+  PetscInt cubes[3];
+  double jitter;   // inner vertices move by up to jitter / 2 of a cell's width along each axis
+  double kershaw;  // the map's epsilon; 0 for none
+  double warp;     // amplitude of a smooth map, on quadratic cells, that keeps the box's sides; 0 for none
+} BoxOptions;
+
+PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh);
+PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);
+PetscErrorCode MeshDestroy(Mesh *mesh);
+
+// Finds a group by name or number. An unknown one is refused with a list of those there are.
+PetscErrorCode MeshFindRegion(Mesh mesh, const char name[], const Group **region);
+PetscErrorCode MeshFindSurface(Mesh mesh, const char name[], const Group **surface);

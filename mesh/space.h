@@ -1,0 +1,38 @@
+// A finite-element space on a mesh: its numbering, orientations and halo.
+#pragma once
+
+#include <curlew/restriction.h>
+
+#include "mesh/mesh.h"
+
+// A rank's local vector is [owned | ghosts | fixed], with components interlaced. Owned unknowns on vertices, edges
+// and faces come first, by entity; those inside cells follow, cell by cell. Fixed unknowns are those on the Dirichlet
+// surfaces: every rank that touches one keeps its own copy, and no rank owns it.
+typedef struct Space {
+  Mesh mesh;
+  CurlewFamily family;
+  int degree, components;
+  PetscInt owned, ghosts, fixed, local_size;
+  PetscInt64 global_size;   // the dimension of the space, fixed unknowns included
+  PetscSF halo;             // roots are the owned unknowns; leaves 0 to ghosts - 1 are the ghosts
+  CurlewElement *elements;  // by block
+} *Space;
+
+PetscErrorCode SpaceCreate(Mesh mesh, CurlewFamily family, int degree, int components, int num_dirichlet,
+                           const Group *const dirichlet[], Space *space);
+PetscErrorCode SpaceDestroy(Space *space);
+
+// Host arrays from PetscMalloc, ready for CurlewRestrictionCreate with CURLEW_OWN: plain in H1, oriented for Nédélec
+// hexes and lowest-order tets, curl-oriented for other Nédélec tets.
+PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices);
+
+// Fills values[count][components * value size] at the physical points[count][dim].
+typedef struct {
+  PetscErrorCode (*evaluate)(void *context, PetscInt count, const double points[], double values[]);
+  void *context;
+} SpaceFunction;
+
+// Both write into a local vector on the host. The first sets every unknown.
+PetscErrorCode SpaceInterpolate(Space space, SpaceFunction function, double local[]);
+// Sets the fixed unknowns from a function for each Dirichlet surface. Where surfaces meet, the later one holds.
+PetscErrorCode SpaceInterpolateDirichlet(Space space, const SpaceFunction functions[], double local[]);

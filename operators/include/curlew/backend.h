@@ -1,0 +1,44 @@
+// Where operators run, and arrays in that place's memory.
+#pragma once
+
+#include <petscvec.h>
+
+typedef enum { CURLEW_CPU, CURLEW_CUDA } CurlewBackendType;
+
+// CURLEW_DEVICE is the backend's own memory, which for the CPU backend is the host's.
+typedef enum { CURLEW_HOST, CURLEW_DEVICE } CurlewMemory;
+
+// Work is queued in order and may finish after a call returns; a copy to the host waits for it.
+// A backend must outlive the objects made on it.
+typedef struct CurlewBackend *CurlewBackend;
+
+typedef struct {
+  CurlewBackendType type;
+  char device[256];       // the processor's name
+  int kernels_compiled;   // by this process
+  int kernels_loaded;     // compiled or found in the disk cache
+  double kernel_seconds;  // spent on both
+} CurlewBackendInfo;
+
+// Gives NULL if a CUDA backend can be made, else a phrase that says why not.
+const char *CurlewWhyNoCuda(void);
+
+// CUDA uses PETSc's device and stream where PETSc has CUDA, else the current device and its default stream.
+// Reads the options -kernel_cache DIR and -kernel_view.
+PetscErrorCode CurlewBackendCreate(CurlewBackendType type, CurlewBackend *backend);
+PetscErrorCode CurlewBackendDestroy(CurlewBackend *backend);
+const CurlewBackendInfo *CurlewBackendGetInfo(CurlewBackend backend);
+
+// Makes later applications repeat bit for bit, by summing in a fixed order instead of with atomics.
+PetscErrorCode CurlewBackendSetDeterministic(CurlewBackend backend, PetscBool deterministic);
+PetscErrorCode CurlewBackendSynchronize(CurlewBackend backend);
+
+// Zeroed memory of the backend. `array` is the address of a pointer, as for PetscMalloc.
+PetscErrorCode CurlewAllocate(CurlewBackend backend, size_t bytes, void *array);
+PetscErrorCode CurlewFree(CurlewBackend backend, void *array);
+PetscErrorCode CurlewZero(CurlewBackend backend, void *array, size_t bytes);
+// Either side may be on the host or the device.
+PetscErrorCode CurlewCopy(CurlewBackend backend, void *to, const void *from, size_t bytes);
+
+// A vector whose VecGetArrayAndMemType gives the backend's memory.
+PetscErrorCode CurlewVecCreate(CurlewBackend backend, MPI_Comm comm, PetscInt local_size, Vec *vec);

@@ -1,0 +1,75 @@
+// Reference cells, quadrature rules and finite elements. All of it lives on the host.
+#pragma once
+
+#include <petscsys.h>
+
+// Quads and hexes are [-1, 1]^dim, with vertices in lexicographic order, x fastest. A simplex has vertex 0 at
+// (-1, ..., -1), and vertex i where coordinate i - 1 is +1 instead.
+typedef enum { CURLEW_POINT, CURLEW_SEGMENT, CURLEW_TRIANGLE, CURLEW_QUAD, CURLEW_TET, CURLEW_HEX } CurlewShape;
+
+typedef enum { CURLEW_H1, CURLEW_HCURL } CurlewFamily;
+
+typedef enum { CURLEW_GAUSS, CURLEW_LOBATTO } CurlewRule;
+
+enum { CURLEW_MAX_VERTICES = 8, CURLEW_MAX_ENTITIES = 26 };
+
+// A vertex, edge or face of a cell, with its vertices in the order of its own reference shape.
+typedef struct {
+  CurlewShape shape;
+  int vertices[4];
+} CurlewEntity;
+
+// A cell lists its vertices, then its edges, then its faces: those of dimension d are first[d] to first[d + 1] - 1,
+// and there are first[dim] in all.
+typedef struct {
+  const char *name;
+  int dim, vertices;
+  PetscBool tensor;
+  int first[4];
+  CurlewEntity entities[CURLEW_MAX_ENTITIES];
+  double coordinates[CURLEW_MAX_VERTICES][3];
+} CurlewReferenceCell;
+
+const CurlewReferenceCell *CurlewShapeGetCell(CurlewShape shape);
+
+// Points are [size][dim]; weights are positive and sum to the reference volume.
+typedef struct {
+  int dim, size;
+  double *points, *weights;
+} CurlewQuadrature;
+
+// On a tensor cell, the product of `order` points a direction, x fastest. On a simplex, a rule exact to degree
+// 2 (order - 1) with as few points as are known; it must be CURLEW_GAUSS.
+PetscErrorCode CurlewQuadratureCreate(CurlewShape shape, CurlewRule rule, int order, CurlewQuadrature *quadrature);
+PetscErrorCode CurlewQuadratureDestroy(CurlewQuadrature *quadrature);
+
+// Lagrange polynomials on `size` nodes of a segment, and their derivatives (may be NULL), as [count][size].
+PetscErrorCode CurlewLagrangeTabulate(int size, const double nodes[], int count, const double points[], double values[],
+                                      double derivatives[]);
+
+// H1 is Lagrange; degree 1 has the vertices as its nodes, in order. H(curl) is first-kind Nédélec, lowest at degree 1.
+//
+// On tensor cells the functions are products of Lagrange polynomials, numbered x fastest. H1 uses degree + 1 Lobatto
+// nodes along each axis. H(curl) lists the functions that point along x, then y, then z; each uses `degree` Gauss
+// nodes along its own axis and the Lobatto nodes along the others.
+typedef struct CurlewElement *CurlewElement;
+
+typedef struct {
+  CurlewShape shape;
+  CurlewFamily family;
+  int degree, dim;
+  int size;             // functions
+  int value_size;       // 1 in H1, dim in H(curl)
+  int derivative_size;  // of the gradient or the curl, which in 2D is a scalar
+} CurlewElementInfo;
+
+PetscErrorCode CurlewElementCreate(CurlewShape shape, CurlewFamily family, int degree, CurlewElement *element);
+PetscErrorCode CurlewElementDestroy(CurlewElement *element);
+const CurlewElementInfo *CurlewElementGetInfo(CurlewElement element);
+
+// The nodes of an H1 element, as [size][dim].
+PetscErrorCode CurlewElementGetNodes(CurlewElement element, const double **nodes);
+
+// Fills values[value_size][count][size] and derivatives[derivative_size][count][size]; either may be NULL.
+PetscErrorCode CurlewElementTabulate(CurlewElement element, int count, const double points[], double values[],
+                                     double derivatives[]);
