@@ -1,0 +1,123 @@
+// An element: the unknowns of its entities, and the functions that are dual to them.
+#include "internal.h"
+
+static PetscErrorCode CreateUnknowns(CurlewElement element) {
+  CurlewElementInfo *info = &element->info;
+  const int inside = CurlewShapeGetCell(info->shape)->first[info->dim];
+
+  PetscFunctionBeginUser;
+  for (int e = 0; e <= inside; e++) {
+    const CurlewShape shape = CurlewShapeGetEntityShape(info->shape, e);
+    if (!element->unknowns[shape].nodes) PetscCall(UnknownsCreate(element, shape, &element->unknowns[shape]));
+    element->first[e] = info->size;
+    info->size += element->unknowns[shape].size;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The cell's axis along which an axis of a tensor cell's entity lies.
+static int CellAxis(const CurlewFrame *frame, int axis) {
+  int d = 0;
+  while (frame->axes[axis][d] == 0) d++;
+  return d;
+}
+
+// A simplex numbers its functions entity by entity; a tensor cell, by their nodes.
+static PetscErrorCode NumberFunctions(CurlewElement element) {
+  const CurlewElementInfo *info = &element->info;
+  const CurlewReferenceCell *cell = CurlewShapeGetCell(info->shape);
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(info->size, &element->functions));
+  PetscCall(PetscCalloc1((size_t)info->size * info->dim + 1, &element->nodes));
+  for (int e = 0; e <= cell->first[cell->dim]; e++) {
+    const CurlewUnknowns *unknowns = CurlewElementGetUnknowns(element, e, NULL);
+    const CurlewFrame frame = CurlewShapeGetFrame(info->shape, e, 0);
+    for (int i = 0; i < unknowns->size; i++) {
+      int function = element->first[e] + i;
+      double node[3] = {0};
+      CurlewFrameMap(&frame, 1, &unknowns->nodes[(size_t)i * unknowns->dim], node);
+      if (cell->tensor)
+        function =
+            TensorFindFunction(element, node, info->family == CURLEW_H1 ? 0 : CellAxis(&frame, unknowns->axes[i]));
+      element->functions[element->first[e] + i] = function;
+      PetscCall(PetscArraycpy(&element->nodes[(size_t)function * info->dim], node, info->dim));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewElementCreate(CurlewShape shape, CurlewFamily family, int degree, CurlewElement *element) {
+  const CurlewReferenceCell *cell = CurlewShapeGetCell(shape);
+  const bool curl = family == CURLEW_HCURL;
+
+  PetscFunctionBeginUser;
+  PetscCheck(degree >= 1 && degree <= MAX_DEGREE, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "There is no element of degree %d: choose a degree from 1 to %d.", degree, MAX_DEGREE);
+  PetscCheck(!curl || cell->dim >= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "A %s has no H(curl) element: use cells of two or three dimensions.", cell->name);
+  PetscCall(PetscNew(element));
+  (*element)->info = (CurlewElementInfo){.shape = shape,
+                                         .family = family,
+                                         .degree = degree,
+                                         .dim = cell->dim,
+                                         .value_size = curl ? cell->dim : 1,
+                                         .derivative_size = curl && cell->dim == 2 ? 1 : cell->dim};
+  PetscCall(LineRule(CURLEW_GAUSS, degree, (*element)->gauss, NULL));
+  PetscCall(LineRule(CURLEW_LOBATTO, degree + 1, (*element)->lobatto, NULL));
+  PetscCall(CreateUnknowns(*element));
+  PetscCall(NumberFunctions(*element));
+  if (!cell->tensor) PetscCall(SimplexSetUp(*element));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewElementDestroy(CurlewElement *element) {
+  PetscFunctionBeginUser;
+  if (!*element) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int shape = 0; shape < NUM_SHAPES; shape++) PetscCall(UnknownsDestroy(&(*element)->unknowns[shape]));
+  PetscCall(PetscFree((*element)->functions));
+  PetscCall(PetscFree((*element)->nodes));
+  PetscCall(PetscFree((*element)->coefficients));
+  PetscCall(PetscFree(*element));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const CurlewElementInfo *CurlewElementGetInfo(CurlewElement element) {
+  return &element->info;
+}
+
+const CurlewUnknowns *CurlewElementGetUnknowns(CurlewElement element, int entity, const int **functions) {
+  if (functions) *functions = &element->functions[element->first[entity]];
+  return &element->unknowns[CurlewShapeGetEntityShape(element->info.shape, entity)];
+}
+
+PetscErrorCode CurlewElementGetNodes(CurlewElement element, const double **nodes) {
+  PetscFunctionBeginUser;
+  PetscCheck(element->info.family == CURLEW_H1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "Only H1 elements have nodes");
+  *nodes = element->nodes;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewElementTabulate(CurlewElement element, int count, const double points[], double values[],
+                                     double derivatives[]) {
+  if (!count) return PETSC_SUCCESS;
+  return (element->coefficients ? SimplexTabulate : TensorTabulate)(element, count, points, values, derivatives);
+}
+
+static PetscErrorCode TabulateValues(CurlewElement element, int count, const double points[], double table[]) {
+  return CurlewElementTabulate(element, count, points, table, NULL);
+}
+
+static PetscErrorCode TabulateGradients(CurlewElement element, int count, const double points[], double table[]) {
+  return CurlewElementTabulate(element, count, points, NULL, table);
+}
+
+PetscErrorCode CurlewElementTransfer(CurlewElement from, CurlewElement to, double matrix[]) {
+  const bool same_family = from->info.family == to->info.family;
+
+  PetscFunctionBeginUser;
+  PetscCheck(from->info.shape == to->info.shape && (same_family || from->info.family == CURLEW_H1), PETSC_COMM_SELF,
+             PETSC_ERR_ARG_INCOMP, "A transfer keeps the shape, and stays in a family or goes from H1 to H(curl)");
+  PetscCall(MeasureFields(to, same_family ? TabulateValues : TabulateGradients, from, from->info.size, matrix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,56 @@
+// What the files of this folder share.
+#pragma once
+
+#include <curlew/unknowns.h>
+
+// Simplex moments need symmetric rules of twice the degree, which are known up to degree 20.
+enum { MAX_DEGREE = 10, NUM_SHAPES = CURLEW_HEX + 1 };
+
+// Far above rounding, and far below the distance between two nodes.
+#define NODE_TOLERANCE 1e-9
+
+struct CurlewElement {
+  CurlewElementInfo info;
+  CurlewUnknowns unknowns[NUM_SHAPES];  // by the entity's shape
+  int first[CURLEW_MAX_ENTITIES + 1];   // where each entity starts in `functions`
+  int *functions;
+  double *nodes;                                      // [size][dim]
+  double gauss[MAX_DEGREE], lobatto[MAX_DEGREE + 1];  // the nodes along an axis of a tensor cell
+  double *coefficients;  // on a simplex, [polynomial][function] in the terms of TabulatePolynomials
+};
+
+// Tabulates the values of some fields, laid out as by CurlewElementTabulate.
+typedef PetscErrorCode Tabulator(CurlewElement element, int count, const double points[], double table[]);
+
+PETSC_INTERN CurlewFrame EntityFrame(const CurlewReferenceCell *cell, const CurlewEntity *side, int orientation);
+
+// Points in rising order on [-1, 1], exactly symmetric. `weights` may be NULL.
+PETSC_INTERN PetscErrorCode LineRule(CurlewRule rule, int size, double points[], double weights[]);
+
+// Sets the size, nodes and axes of the unknowns inside an entity of the element.
+PETSC_INTERN PetscErrorCode PlaceNodes(CurlewElement element, CurlewShape shape, CurlewUnknowns *unknowns);
+PETSC_INTERN PetscErrorCode DeriveTransforms(CurlewShape shape, CurlewFamily family, CurlewUnknowns *unknowns);
+PETSC_INTERN PetscErrorCode UnknownsCreate(CurlewElement element, CurlewShape shape, CurlewUnknowns *unknowns);
+PETSC_INTERN PetscErrorCode UnknownsDestroy(CurlewUnknowns *unknowns);
+// Fills matrix[element's size][size] with the element's unknowns for each of the fields that `source` tabulates.
+PETSC_INTERN PetscErrorCode MeasureFields(CurlewElement element, Tabulator *tabulate, CurlewElement source, int size,
+                                          double matrix[]);
+
+// The function of a tensor element that has this node and points along this axis.
+PETSC_INTERN int TensorFindFunction(CurlewElement element, const double node[], int axis);
+PETSC_INTERN PetscErrorCode TensorTabulate(CurlewElement element, int count, const double points[], double values[],
+                                           double derivatives[]);
+
+PETSC_INTERN PetscErrorCode SimplexSetUp(CurlewElement element);
+PETSC_INTERN PetscErrorCode SimplexTabulate(CurlewElement element, int count, const double points[], double values[],
+                                            double derivatives[]);
+// The Lagrange polynomials of this degree on nodes[size][dim] of a simplex, as values[count][size].
+PETSC_INTERN PetscErrorCode SimplexLagrange(int dim, int degree, int size, const double nodes[], int count,
+                                            const double points[], double values[]);
+
+// Entry k of the derivative, from gradients[component][direction]. The curl in 2D is the last entry of that in 3D.
+static inline double Derivative(const CurlewElementInfo *info, int k, double gradients[3][3]) {
+  if (info->family == CURLEW_H1) return gradients[0][k];
+  const int normal = info->dim == 2 ? 2 : k, a = (normal + 1) % 3, b = (normal + 2) % 3;
+  return gradients[b][a] - gradients[a][b];
+}
