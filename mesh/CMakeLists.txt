@@ -1,0 +1,19 @@
+add_library(
+  curlew_mesh STATIC
+  cells/geometry.c
+  cells/list.c
+  cells/order.c
+  cells/partition.c
+  groups.c
+  mesh.c
+  route.c
+  sources/arrays.c
+  sources/box.c
+  sources/check.c
+  sources/source.c
+  topology/share.c
+  topology/topology.c)
+target_include_directories(curlew_mesh PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(curlew_mesh PUBLIC curlew_elements)
+
+add_subdirectory(space)

@@ -15,7 +15,7 @@ typedef struct {
   int32_t *entities;    // [cell][entity of the reference cell]
 } CellBlock;
 
-// One side of a cell; `entity` counts among all the entities of its reference cell.
+// One side of a cell. `cell` counts within its block, and `entity` among all the entities of its reference cell.
 typedef struct {
   int32_t cell;
   int16_t block, entity;
@@ -51,7 +51,7 @@ typedef struct Mesh {
   int num_regions, num_surfaces;
   Group *regions, *surfaces;
   Group boundary;  // the facets that have one cell in the whole mesh
-} *Mesh;
+} * Mesh;
 
 // The unit box, with surfaces xmin, xmax, ..., zmax, numbered from 1. A tet box cuts each cube in six.
 typedef struct {
@@ -64,6 +64,10 @@ typedef struct {
 
 PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh);
 PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);
+// Straight cells without groups, from coordinates[vertex][dim] and cell_vertices[cell][vertex of the reference cell].
+// Only rank 0's arguments are read. The cells are checked and partitioned like those of a file.
+PetscErrorCode MeshCreateFromCells(MPI_Comm comm, CurlewShape shape, PetscInt vertices, const double coordinates[],
+                                   PetscInt cells, const PetscInt cell_vertices[], Mesh *mesh);
 PetscErrorCode MeshDestroy(Mesh *mesh);
 
 // Finds a group by name or number. An unknown one is refused with a list of those there are.

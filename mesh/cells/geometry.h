@@ -1,0 +1,25 @@
+// What the nodes of a cell say about its shape.
+#pragma once
+
+#include "mesh/cells/list.h"
+
+// A linear map between lists of points, without its zeros.
+typedef struct {
+  int rows, *starts, *columns;
+  double *weights;
+} NodeMap;
+
+PetscErrorCode NodeMapCreate(int rows, int columns, const double dense[], NodeMap *map);
+// From the nodes of one degree to those of another, or to the derivatives there as [axis][node].
+PetscErrorCode NodeMapCreateInterpolation(CurlewShape shape, int from, int to, bool derivatives, NodeMap *map);
+PetscErrorCode NodeMapDestroy(NodeMap *map);
+void NodeMapApply(const NodeMap *map, int dim, const double in[], double out[]);
+
+// Of a matrix whose columns start `stride` apart.
+double Determinant(int dim, size_t stride, const double a[]);
+
+// Flags the cells that their vertices alone describe, to rounding.
+PetscErrorCode CellSetFindStraight(const CellSet *set, bool straight[]);
+
+// The sign of each cell's Jacobian at the nodes of degree `sampling`: 0 if it changes or the cell is flat.
+PetscErrorCode CellSetGetHandedness(const CellSet *set, int sampling, int8_t signs[]);

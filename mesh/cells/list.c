@@ -1,0 +1,122 @@
+#include "mesh/cells/list.h"
+
+int NodesPerCell(CurlewShape shape, int degree) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
+  int nodes = 1;
+
+  for (int d = 1; d <= reference->dim; d++) nodes = reference->tensor ? nodes * (degree + 1) : nodes * (degree + d) / d;
+  return nodes;
+}
+
+PetscInt CellListCount(const CellList *list) {
+  PetscInt cells = 0;
+
+  for (int s = 0; s < list->num_sets; s++) cells += list->sets[s].cells;
+  return cells;
+}
+
+int CellListLocate(const CellList *list, PetscInt *cell) {
+  int s = 0;
+
+  while (*cell >= list->sets[s].cells) *cell -= list->sets[s++].cells;
+  return s;
+}
+
+CellDescription CellSetDescribe(const CellSet *set, PetscInt cell) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const int dim = reference->dim, size = NodesPerCell(set->shape, set->degree);
+  CellDescription description;
+  double x[3] = {0};
+
+  for (int i = 0; i < size * dim; i++) x[i % dim] += set->nodes[(size_t)cell * size * dim + i] / size;
+  if (dim == 2)
+    (void)snprintf(description.text, sizeof description.text, "%s at (%g, %g)", reference->name, x[0], x[1]);
+  else
+    (void)snprintf(description.text, sizeof description.text, "%s at (%g, %g, %g)", reference->name, x[0], x[1], x[2]);
+  return description;
+}
+
+PetscErrorCode GrowArray(PetscCount count, size_t item_bytes, PetscCount *capacity, void *array) {
+  PetscFunctionBeginUser;
+  if (count >= *capacity) {
+    *capacity = 2 * count + 64;
+    PetscCall(PetscRealloc(item_bytes * *capacity, array));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
+
+  PetscFunctionBeginUser;
+  PetscCheck(list->num_sets < MAX_CELL_SETS, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Too many kinds of cell");
+  list->dim = reference->dim;
+  *set = &list->sets[list->num_sets++];
+  **set = (CellSet){.shape = shape, .degree = degree, .cells = cells};
+  PetscCall(PetscMalloc1((size_t)cells * reference->vertices, &(*set)->vertices));
+  PetscCall(PetscMalloc1((size_t)cells * NodesPerCell(shape, degree) * list->dim, &(*set)->nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label) {
+  int l = 0;
+
+  PetscFunctionBeginUser;
+  while (l < list->num_labels && (list->labels[l].dim != dim || list->labels[l].number != number)) l++;
+  if (l == list->num_labels) {
+    PetscCall(PetscRealloc(sizeof(GroupLabel) * (l + 1), &list->labels));
+    list->labels[list->num_labels++] = (GroupLabel){.dim = dim, .number = number};
+  }
+  if (name && *name && !list->labels[l].name) PetscCall(PetscStrallocpy(name, &list->labels[l].name));
+  *label = l;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListAddMember(CellList *list, Member member) {
+  PetscFunctionBeginUser;
+  PetscCall(GrowArray(list->num_members, sizeof(Member), &list->member_capacity, &list->members));
+  list->members[list->num_members++] = member;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list) {
+  CellList outline = *list;
+  PetscMPIInt rank;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCallMPI(MPI_Bcast(&outline, sizeof outline, MPI_BYTE, 0, comm));
+  for (int s = 0; s < outline.num_sets && rank > 0; s++) {
+    CellSet *set;
+    PetscCall(CellListAddSet(list, outline.sets[s].shape, outline.sets[s].degree, 0, &set));
+  }
+  for (int l = 0; l < outline.num_labels; l++) {
+    struct {
+      int dim, number;
+      char name[512];
+    } label = {0};
+    int index;
+
+    if (rank == 0) {
+      label.dim = list->labels[l].dim;
+      label.number = list->labels[l].number;
+      PetscCall(PetscStrncpy(label.name, list->labels[l].name, sizeof label.name));
+    }
+    PetscCallMPI(MPI_Bcast(&label, sizeof label, MPI_BYTE, 0, comm));
+    PetscCall(CellListGetLabel(list, label.dim, label.number, label.name, &index));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListDestroy(CellList *list) {
+  PetscFunctionBeginUser;
+  for (int s = 0; s < list->num_sets; s++) {
+    PetscCall(PetscFree(list->sets[s].vertices));
+    PetscCall(PetscFree(list->sets[s].nodes));
+  }
+  for (int l = 0; l < list->num_labels; l++) PetscCall(PetscFree(list->labels[l].name));
+  PetscCall(PetscFree(list->labels));
+  PetscCall(PetscFree(list->members));
+  *list = (CellList){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,78 @@
+// The flat list of cells that a source gives and a Mesh is made from. Cells are tied together by vertex ids alone, and
+// each carries its own coordinates, so that any of them can move to any rank and a mesh can be periodic.
+#pragma once
+
+#include "mesh/mesh.h"
+
+enum { MAX_CELL_SETS = 4 };               // two shapes, each straight or curved
+enum { MAX_RANK_CELLS = INT32_MAX / 8 };  // leaves room for their entities in 32 bits
+enum { WHOLE_CELL = -1 };
+
+typedef struct {
+  CurlewShape shape;
+  int degree;  // of the geometry
+  PetscInt cells;
+  PetscInt64 *vertices;  // [cell][vertex]: ids in the whole mesh
+  double *nodes;         // as in a CellBlock
+} CellSet;
+
+typedef struct {
+  int dim, number;
+  char *name;  // or NULL
+} GroupLabel;
+
+// A cell in a region, or one of its facets in a surface.
+typedef struct {
+  int32_t cell, label;
+  int32_t entity;  // of the reference cell, or WHOLE_CELL
+} Member;
+
+// Cells are numbered set after set. Until they are ordered, all ranks list the same sets, empty or not, and they always
+// list the same labels.
+typedef struct {
+  int dim, num_sets, num_labels;
+  CellSet sets[MAX_CELL_SETS];
+  GroupLabel *labels;
+  PetscCount num_members, member_capacity;
+  Member *members;
+} CellList;
+
+// Mixes the bits of an id, the same way on every machine (the finaliser of SplitMix64).
+static inline uint64_t HashId(uint64_t id) {
+  id = (id ^ (id >> 30)) * 0xbf58476d1ce4e5b9;
+  id = (id ^ (id >> 27)) * 0x94d049bb133111eb;
+  return id ^ (id >> 31);
+}
+
+int NodesPerCell(CurlewShape shape, int degree);
+PetscInt CellListCount(const CellList *list);
+// The set that holds a cell, whose number becomes that within the set.
+int CellListLocate(const CellList *list, PetscInt *cell);
+
+// For messages: "hex at (0.5, 0.25, 1)".
+typedef struct {
+  char text[96];
+} CellDescription;
+
+CellDescription CellSetDescribe(const CellSet *set, PetscInt cell);
+
+// Allocates the arrays of a new set, for the caller to fill.
+PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set);
+// Finds or adds a label, and names it unless `name` is NULL.
+PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label);
+PetscErrorCode CellListAddMember(CellList *list, Member member);
+// Gives the other ranks, whose lists are zero, rank 0's labels and empty sets like its own.
+PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list);
+PetscErrorCode CellListDestroy(CellList *list);
+
+// Makes room for one more item in the array from PetscMalloc that `array` points to.
+PetscErrorCode GrowArray(PetscCount count, size_t item_bytes, PetscCount *capacity, void *array);
+
+// Moves cells to the ranks that PETSc's partitioner chooses.
+PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list);
+// Gives straight cells a set of degree 1, drops empty sets, and sorts each along a Hilbert curve through the box from
+// `lower` to `upper`. Cells flagged in `last`, which may be NULL, follow the others of their set.
+PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3], const bool last[]);
+
+// Collective. Leaves the list empty.
+PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh);

@@ -1,0 +1,168 @@
+// Partitions the graph of cells that share a facet, and moves the cells.
+#include <petscpartitioner.h>
+
+#include "mesh/route.h"
+#include "mesh/topology/topology.h"
+
+enum { MAX_FACETS = 6 };
+
+// Compressed rows, with neighbours in the whole mesh's numbering.
+typedef struct {
+  PetscInt cells, *starts, *neighbours;
+} Graph;
+
+// Rows first have MAX_FACETS places each, and the start of the next counts their entries.
+static void AddNeighbour(Graph *graph, PetscInt cell, PetscInt neighbour) {
+  graph->neighbours[(size_t)cell * MAX_FACETS + graph->starts[cell + 1]++] = neighbour;
+}
+
+static PetscErrorCode CompressRows(Graph *graph) {
+  PetscFunctionBeginUser;
+  for (PetscInt c = 0; c < graph->cells; c++) {
+    PetscInt *row = graph->neighbours + (size_t)c * MAX_FACETS, count = graph->starts[c + 1];
+
+    PetscCall(PetscSortRemoveDupsInt(&count, row));
+    PetscCall(PetscArraymove(graph->neighbours + graph->starts[c], row, count));
+    graph->starts[c + 1] = graph->starts[c] + count;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GraphCreate(MPI_Comm comm, const CellList *list, Graph *graph) {
+  PetscInt end, num_shared, *first_users;
+  SharedEntity *shared;
+  Topology topology;
+
+  PetscFunctionBeginUser;
+  graph->cells = CellListCount(list);
+  PetscCallMPI(MPI_Scan(&graph->cells, &end, 1, MPIU_INT, MPI_SUM, comm));
+  const PetscInt first = end - graph->cells;
+  PetscCall(TopologyCreate(list, &topology));
+  PetscCall(TopologyShare(comm, list, &topology, first, &num_shared, &shared));
+  PetscCall(PetscCalloc2(graph->cells + 1, &graph->starts, (size_t)graph->cells * MAX_FACETS, &graph->neighbours));
+  PetscCall(PetscMalloc1(topology.entities, &first_users));
+  for (PetscInt e = 0; e < topology.entities; e++) first_users[e] = -1;
+  for (FacetWalk walk = FacetWalkStart(list, &topology); FacetWalkNext(&walk);) {
+    PetscInt *other = &first_users[walk.cell_entities[walk.side]];
+
+    if (*other >= 0) {
+      AddNeighbour(graph, walk.cell, first + *other);
+      AddNeighbour(graph, *other, first + walk.cell);
+    }
+    *other = walk.cell;
+  }
+  for (PetscInt i = 0; i < num_shared; i++) {
+    if (shared[i].neighbour >= 0) AddNeighbour(graph, shared[i].cell, shared[i].neighbour);
+  }
+  PetscCall(CompressRows(graph));
+  PetscCall(PetscFree(first_users));
+  PetscCall(PetscFree(shared));
+  PetscCall(TopologyDestroy(&topology));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ChooseRanks(MPI_Comm comm, PetscPartitioner partitioner, const CellList *list,
+                                  PetscMPIInt destinations[]) {
+  const PetscInt *cells;
+  PetscSection parts;
+  PetscMPIInt size;
+  IS cells_by_part;
+  Graph graph;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCall(GraphCreate(comm, list, &graph));
+  PetscCall(PetscSectionCreate(comm, &parts));
+  PetscCall(PetscPartitionerPartition(partitioner, size, graph.cells, graph.starts, graph.neighbours, NULL, NULL, NULL,
+                                      parts, &cells_by_part));
+  PetscCall(ISGetIndices(cells_by_part, &cells));
+  for (PetscMPIInt rank = 0; rank < size; rank++) {
+    PetscInt offset, count;
+
+    PetscCall(PetscSectionGetOffset(parts, rank, &offset));
+    PetscCall(PetscSectionGetDof(parts, rank, &count));
+    for (PetscInt i = offset; i < offset + count; i++) destinations[cells[i]] = rank;
+  }
+  PetscCall(ISRestoreIndices(cells_by_part, &cells));
+  PetscCall(ISDestroy(&cells_by_part));
+  PetscCall(PetscSectionDestroy(&parts));
+  PetscCall(PetscFree2(graph.starts, graph.neighbours));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Also tells each cell's number on its new rank, where the cells of this set start at `first`.
+static PetscErrorCode MoveSet(MPI_Comm comm, CellSet *set, const PetscMPIInt destinations[], PetscInt first,
+                              int32_t new_numbers[]) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  int32_t *numbers;
+  Route route;
+
+  PetscFunctionBeginUser;
+  PetscCall(RouteCreate(comm, set->cells, destinations, &route));
+  PetscCall(RouteSend(&route, sizeof(PetscInt64) * reference->vertices, &set->vertices));
+  PetscCall(RouteSend(&route, sizeof(double) * NodesPerCell(set->shape, set->degree) * reference->dim, &set->nodes));
+  set->cells = route.received;
+  PetscCall(PetscMalloc1(set->cells, &numbers));
+  for (PetscInt c = 0; c < set->cells; c++) numbers[c] = (int32_t)(first + c);
+  PetscCall(RouteReply(&route, sizeof *numbers, numbers, new_numbers));
+  PetscCall(PetscFree(numbers));
+  PetscCall(RouteDestroy(&route));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MoveMembers(MPI_Comm comm, CellList *list, const PetscMPIInt cell_destinations[],
+                                  const int32_t new_numbers[]) {
+  PetscMPIInt *destinations;
+  PetscInt count;
+  Route route;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscIntCast(list->num_members, &count));
+  PetscCall(PetscMalloc1(count, &destinations));
+  for (PetscInt m = 0; m < count; m++) {
+    destinations[m] = cell_destinations[list->members[m].cell];
+    list->members[m].cell = new_numbers[list->members[m].cell];
+  }
+  PetscCall(RouteCreate(comm, count, destinations, &route));
+  PetscCall(RouteSend(&route, sizeof(Member), &list->members));
+  list->num_members = list->member_capacity = route.received;
+  PetscCall(RouteDestroy(&route));
+  PetscCall(PetscFree(destinations));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Redistribute(MPI_Comm comm, PetscPartitioner partitioner, CellList *list) {
+  const PetscInt cells = CellListCount(list);
+  PetscInt sent = 0, received = 0;
+  PetscMPIInt *destinations;
+  int32_t *new_numbers;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc2(cells + 1, &destinations, cells + 1, &new_numbers));
+  PetscCall(ChooseRanks(comm, partitioner, list, destinations));
+  for (CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
+    const PetscInt leaving = set->cells;
+
+    PetscCall(MoveSet(comm, set, destinations + sent, received, new_numbers + sent));
+    sent += leaving;
+    received += set->cells;
+  }
+  PetscCall(MoveMembers(comm, list, destinations, new_numbers));
+  PetscCall(PetscFree2(destinations, new_numbers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list) {
+  PetscPartitioner partitioner;
+  PetscMPIInt size;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  // Made on one rank too, so that its options count as known on any rank count.
+  PetscCall(PetscPartitionerCreate(comm, &partitioner));
+  if (PetscDefined(HAVE_PTSCOTCH)) PetscCall(PetscPartitionerSetType(partitioner, PETSCPARTITIONERPTSCOTCH));
+  PetscCall(PetscPartitionerSetFromOptions(partitioner));
+  if (size > 1) PetscCall(Redistribute(comm, partitioner, list));
+  PetscCall(PetscPartitionerDestroy(&partitioner));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,155 @@
+#include "mesh/groups.h"
+
+// A member as one number that sorts by cell.
+enum { SLOTS = CURLEW_MAX_ENTITIES + 1 };
+
+static PetscInt64 EncodeMember(Member member) {
+  return (PetscInt64)member.cell * SLOTS + member.entity - WHOLE_CELL;
+}
+
+static Facet DecodeFacet(const CellList *list, PetscInt64 code) {
+  PetscInt cell = (PetscInt)(code / SLOTS);
+  const int block = CellListLocate(list, &cell);
+
+  return (Facet){.cell = (int32_t)cell, .block = (int16_t)block, .entity = (int16_t)(code % SLOTS + WHOLE_CELL)};
+}
+
+// Lists each member once, in the order of the cells.
+static PetscErrorCode FillGroup(const CellList *list, const GroupLabel *label, PetscCount count, PetscInt64 codes[],
+                                Group *group) {
+  PetscFunctionBeginUser;
+  group->number = label->number;
+  PetscCall(PetscStrallocpy(label->name, &group->name));
+  PetscCall(PetscSortInt64(count, codes));
+  if (label->dim == list->dim)
+    PetscCall(PetscMalloc1(count, &group->cells));
+  else
+    PetscCall(PetscMalloc1(count, &group->facets));
+  for (PetscCount i = 0; i < count; i++) {
+    if (i > 0 && codes[i] == codes[i - 1]) continue;
+    if (label->dim == list->dim)
+      group->cells[group->count++] = (int32_t)(codes[i] / SLOTS);
+    else
+      group->facets[group->count++] = DecodeFacet(list, codes[i]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int CompareGroups(const void *a, const void *b) {
+  const int left = ((const Group *)a)->number, right = ((const Group *)b)->number;
+
+  return (left > right) - (left < right);
+}
+
+static PetscErrorCode CreateLabelledGroups(Mesh mesh, const CellList *list) {
+  PetscCount *ends;
+  PetscInt64 *codes;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc2(list->num_labels + 1, &ends, list->num_members + 1, &codes));
+  for (PetscCount m = 0; m < list->num_members; m++) ends[list->members[m].label + 1]++;
+  for (int l = 0; l < list->num_labels; l++) ends[l + 1] += ends[l];
+  for (PetscCount m = 0; m < list->num_members; m++) {
+    codes[ends[list->members[m].label]++] = EncodeMember(list->members[m]);
+  }
+  PetscCall(PetscCalloc2(list->num_labels + 1, &mesh->regions, list->num_labels + 1, &mesh->surfaces));
+  for (int l = 0; l < list->num_labels; l++) {
+    const GroupLabel *label = &list->labels[l];
+    const PetscCount start = l ? ends[l - 1] : 0;
+
+    if (label->dim < list->dim - 1 || label->dim > list->dim) continue;
+    Group *group =
+        label->dim == list->dim ? &mesh->regions[mesh->num_regions++] : &mesh->surfaces[mesh->num_surfaces++];
+    PetscCall(FillGroup(list, label, ends[l] - start, codes + start, group));
+  }
+  qsort(mesh->regions, mesh->num_regions, sizeof(Group), CompareGroups);
+  qsort(mesh->surfaces, mesh->num_surfaces, sizeof(Group), CompareGroups);
+  PetscCall(PetscFree2(ends, codes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshCreateGroups(Mesh mesh, const CellList *list, const Topology *topology) {
+  Group *boundary = &mesh->boundary;
+  PetscCount capacity = 0;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateLabelledGroups(mesh, list));
+  for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
+    if (topology->uses[walk.cell_entities[walk.side]] > 1) continue;
+    PetscCall(GrowArray(boundary->count, sizeof(Facet), &capacity, &boundary->facets));
+    boundary->facets[boundary->count++] =
+        (Facet){.cell = (int32_t)walk.cell_in_set, .block = (int16_t)walk.set, .entity = (int16_t)walk.side};
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DestroyGroups(int count, Group groups[]) {
+  PetscFunctionBeginUser;
+  for (int g = 0; g < count; g++) {
+    PetscCall(PetscFree(groups[g].name));
+    PetscCall(PetscFree(groups[g].cells));
+    PetscCall(PetscFree(groups[g].facets));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshDestroyGroups(Mesh mesh) {
+  PetscFunctionBeginUser;
+  PetscCall(DestroyGroups(mesh->num_regions, mesh->regions));
+  PetscCall(DestroyGroups(mesh->num_surfaces, mesh->surfaces));
+  PetscCall(DestroyGroups(1, &mesh->boundary));
+  PetscCall(PetscFree2(mesh->regions, mesh->surfaces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ListGroups(int count, const Group groups[], size_t size, char text[]) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscStrncpy(text, count ? "" : "none", size));
+  for (int g = 0; g < count; g++) {
+    const char *comma = g ? ", " : "";
+    char item[256];
+
+    if (groups[g].name)
+      PetscCall(PetscSNPrintf(item, sizeof item, "%s'%s' (%d)", comma, groups[g].name, groups[g].number));
+    else
+      PetscCall(PetscSNPrintf(item, sizeof item, "%s%d", comma, groups[g].number));
+    const bool fits = strlen(text) + strlen(item) + sizeof ", ..." < size;
+    PetscCall(PetscStrlcat(text, fits ? item : ", ...", size));
+    if (!fits) break;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A name wins over a number that is written the same.
+static PetscErrorCode FindGroup(MPI_Comm comm, const char kind[], int count, const Group groups[], const char name[],
+                                const Group **found) {
+  char *end, known[1024];
+  const long number = strtol(name, &end, 10);
+
+  PetscFunctionBeginUser;
+  *found = NULL;
+  for (int g = 0; g < count; g++) {
+    if (!groups[g].name || strcmp(groups[g].name, name) != 0) continue;
+    PetscCheck(!*found, comm, PETSC_ERR_USER_INPUT, "The %ss %d and %d are both named '%s'; give the number instead",
+               kind, (*found)->number, groups[g].number, name);
+    *found = &groups[g];
+  }
+  for (int g = 0; g < count && !*found && *name && !*end; g++) {
+    if (groups[g].number == number) *found = &groups[g];
+  }
+  if (*found) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ListGroups(count, groups, sizeof known, known));
+  SETERRQ(comm, PETSC_ERR_USER_INPUT, "The mesh has no %s '%s'; its %ss are: %s", kind, name, kind, known);
+}
+
+PetscErrorCode MeshFindRegion(Mesh mesh, const char name[], const Group **region) {
+  PetscFunctionBeginUser;
+  PetscCall(FindGroup(mesh->comm, "region", mesh->num_regions, mesh->regions, name, region));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshFindSurface(Mesh mesh, const char name[], const Group **surface) {
+  PetscFunctionBeginUser;
+  PetscCall(FindGroup(mesh->comm, "surface", mesh->num_surfaces, mesh->surfaces, name, surface));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

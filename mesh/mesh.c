@@ -1,0 +1,147 @@
+// From a list of cells to a Mesh: partition, order, match entities, choose their owners.
+#include "mesh/groups.h"
+
+#include <petscbt.h>  // must follow petscsys.h
+
+static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
+  const int dim = list->dim;
+  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  const PetscInt64 cells = CellListCount(list);
+
+  PetscFunctionBeginUser;
+  for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
+    const size_t size = (size_t)set->cells * NodesPerCell(set->shape, set->degree) * dim;
+
+    for (size_t i = 0; i < size; i += dim) {
+      for (int d = 0; d < 3; d++) {
+        const double x = d < dim ? set->nodes[i + d] : 0;
+        lower[d] = PetscMin(lower[d], x);
+        upper[d] = PetscMax(upper[d], x);
+      }
+    }
+  }
+  for (int d = 0; d < 3; d++) {
+    mesh->lower[d] = lower[d];
+    mesh->upper[d] = upper[d];
+  }
+  mesh->dim = dim;
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->lower, 3, MPI_DOUBLE, MPI_MIN, mesh->comm));
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->upper, 3, MPI_DOUBLE, MPI_MAX, mesh->comm));
+  PetscCallMPI(MPIU_Allreduce(&cells, &mesh->global_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The leaves of `owners` are the entities that another rank owns.
+static PetscErrorCode Connect(MPI_Comm comm, const CellList *list, Topology *topology, PetscSF *owners) {
+  PetscInt num_shared, num_leaves = 0, *leaves;
+  SharedEntity *shared;
+  PetscSFNode *roots;
+  PetscMPIInt rank;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(TopologyCreate(list, topology));
+  PetscCall(TopologyShare(comm, list, topology, 0, &num_shared, &shared));
+  PetscCall(PetscMalloc2(num_shared, &leaves, num_shared, &roots));
+  for (PetscInt i = 0; i < num_shared; i++) {
+    if (shared[i].owner.rank == rank) continue;
+    leaves[num_leaves] = shared[i].entity;
+    roots[num_leaves++] = shared[i].owner;
+  }
+  PetscCall(PetscSFCreate(comm, owners));
+  PetscCall(
+      PetscSFSetGraph(*owners, topology->entities, num_leaves, leaves, PETSC_COPY_VALUES, roots, PETSC_COPY_VALUES));
+  PetscCall(PetscFree2(leaves, roots));
+  PetscCall(PetscFree(shared));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Flags the cells that touch an entity owned by another rank.
+static PetscErrorCode FindHaloCells(MPI_Comm comm, const CellList *list, bool **halo) {
+  const PetscInt *leaves;
+  PetscInt num_leaves, cell = 0;
+  Topology topology;
+  PetscBT foreign;
+  PetscSF owners;
+
+  PetscFunctionBeginUser;
+  PetscCall(Connect(comm, list, &topology, &owners));
+  PetscCall(PetscSFGetGraph(owners, NULL, &num_leaves, &leaves, NULL));
+  PetscCall(PetscBTCreate(topology.entities, &foreign));
+  for (PetscInt i = 0; i < num_leaves; i++) PetscCall(PetscBTSet(foreign, leaves ? leaves[i] : i));
+  PetscCall(PetscCalloc1(CellListCount(list), halo));
+  for (int s = 0; s < list->num_sets; s++) {
+    const int size = CurlewShapeGetCell(list->sets[s].shape)->first[list->dim];
+    const int32_t *entity = topology.cell_entities[s];
+
+    for (PetscInt c = 0; c < list->sets[s].cells; c++, cell++) {
+      for (int e = 0; e < size; e++) (*halo)[cell] |= PetscBTLookup(foreign, *entity++);
+    }
+  }
+  PetscCall(PetscBTDestroy(&foreign));
+  PetscCall(PetscSFDestroy(&owners));
+  PetscCall(TopologyDestroy(&topology));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Takes the arrays that it needs from the list and the topology.
+static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology) {
+  PetscFunctionBeginUser;
+  mesh->num_blocks = list->num_sets;
+  PetscCall(PetscMalloc1(mesh->num_blocks, &mesh->blocks));
+  for (int b = 0; b < mesh->num_blocks; b++) {
+    CellSet *set = &list->sets[b];
+
+    mesh->blocks[b] =
+        (CellBlock){set->shape, set->degree, set->cells, mesh->cells, set->nodes, topology->cell_entities[b]};
+    mesh->cells += set->cells;
+    set->nodes = NULL;
+    topology->cell_entities[b] = NULL;
+  }
+  mesh->entities = topology->entities;
+  mesh->entity_shapes = topology->shapes;
+  mesh->vertex_ids = topology->vertex_ids;
+  topology->shapes = NULL;
+  topology->vertex_ids = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *result) {
+  bool *halo = NULL;
+  Topology topology;
+  PetscMPIInt size;
+  Mesh mesh;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCall(PetscNew(&mesh));
+  mesh->comm = comm;
+  PetscCall(Measure(mesh, list));
+  PetscCall(CellListPartition(comm, list));
+  if (size > 1) PetscCall(FindHaloCells(comm, list, &halo));
+  PetscCall(CellListOrder(list, mesh->lower, mesh->upper, halo));
+  PetscCall(PetscFree(halo));
+  PetscCall(Connect(comm, list, &topology, &mesh->owners));
+  PetscCall(MeshCreateGroups(mesh, list, &topology));
+  PetscCall(CreateBlocks(mesh, list, &topology));
+  PetscCall(TopologyDestroy(&topology));
+  PetscCall(CellListDestroy(list));
+  *result = mesh;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshDestroy(Mesh *mesh) {
+  PetscFunctionBeginUser;
+  if (!*mesh) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int b = 0; b < (*mesh)->num_blocks; b++) {
+    PetscCall(PetscFree((*mesh)->blocks[b].nodes));
+    PetscCall(PetscFree((*mesh)->blocks[b].entities));
+  }
+  PetscCall(PetscFree((*mesh)->blocks));
+  PetscCall(PetscFree((*mesh)->entity_shapes));
+  PetscCall(PetscFree((*mesh)->vertex_ids));
+  PetscCall(PetscSFDestroy(&(*mesh)->owners));
+  PetscCall(MeshDestroyGroups(*mesh));
+  PetscCall(PetscFree(*mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,56 @@
+#include "mesh/route.h"
+
+PetscErrorCode RouteCreate(MPI_Comm comm, PetscInt count, const PetscMPIInt destinations[], Route *route) {
+  PetscSFNode *mailboxes;
+  PetscSF to_mailboxes;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(count, &mailboxes));
+  for (PetscInt i = 0; i < count; i++) mailboxes[i] = (PetscSFNode){.rank = destinations[i], .index = 0};
+  PetscCall(PetscSFCreate(comm, &to_mailboxes));
+  PetscCall(PetscSFSetGraph(to_mailboxes, 1, count, NULL, PETSC_OWN_POINTER, mailboxes, PETSC_OWN_POINTER));
+  PetscCall(PetscSFGetMultiSF(to_mailboxes, &route->sf));
+  PetscCall(PetscObjectReference((PetscObject)route->sf));
+  PetscCall(PetscSFDestroy(&to_mailboxes));
+  PetscCall(PetscSFGetGraph(route->sf, &route->received, NULL, NULL, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RouteDestroy(Route *route) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscSFDestroy(&route->sf));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateItemType(size_t bytes, MPI_Datatype *type) {
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Type_contiguous((int)bytes, MPI_BYTE, type));
+  PetscCallMPI(MPI_Type_commit(type));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items) {
+  void **array = (void **)items, *received;
+  MPI_Datatype type;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc(item_bytes * route->received, &received));
+  PetscCall(CreateItemType(item_bytes, &type));
+  PetscCall(PetscSFReduceBegin(route->sf, type, *array, received, MPI_REPLACE));
+  PetscCall(PetscSFReduceEnd(route->sf, type, *array, received, MPI_REPLACE));
+  PetscCallMPI(MPI_Type_free(&type));
+  PetscCall(PetscFree(*array));
+  *array = received;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RouteReply(const Route *route, size_t reply_bytes, const void *replies, void *returned) {
+  MPI_Datatype type;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateItemType(reply_bytes, &type));
+  PetscCall(PetscSFBcastBegin(route->sf, type, replies, returned, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(route->sf, type, replies, returned, MPI_REPLACE));
+  PetscCallMPI(MPI_Type_free(&type));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,198 @@
+// The unit box. Each rank makes one slab of its cubes, which are numbered x fastest like its vertices.
+#include "mesh/cells/geometry.h"
+#include "mesh/sources/source.h"
+
+// The cells of one cube by its corners, all right-handed. Simplices share its diagonal, so that neighbours conform.
+typedef struct {
+  int cells;
+  int corners[6][CURLEW_MAX_VERTICES];
+} Cutting;
+
+static const Cutting cuttings[] = {
+    [CURLEW_TRIANGLE] = {2, {{0, 1, 3}, {0, 3, 2}}},
+    [CURLEW_QUAD] = {1, {{0, 1, 2, 3}}},
+    [CURLEW_TET] = {6, {{0, 1, 3, 7}, {0, 3, 2, 7}, {0, 2, 6, 7}, {0, 6, 4, 7}, {0, 4, 5, 7}, {0, 5, 1, 7}}},
+    [CURLEW_HEX] = {1, {{0, 1, 2, 3, 4, 5, 6, 7}}},
+};
+
+static const char *const side_names[] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
+
+typedef struct {
+  PetscInt64 id;
+  double x[3];
+} Vertex;
+
+static double KershawRight(double epsilon, double t) {
+  return t <= 0.5 ? (2 - epsilon) * t : 1 + epsilon * (t - 1);
+}
+
+static void ApplyKershaw(double epsilon, int dim, double x[]) {
+  static const double blends[] = {0, 0, 1, 0.5, 0, 1, 1};
+  const int layer = PetscMin((int)(6 * x[0]), 5);
+  const double blend = blends[layer] + (6 * x[0] - layer) * (blends[layer + 1] - blends[layer]);
+
+  for (int d = 1; d < dim; d++) {
+    const double left = 1 - KershawRight(epsilon, 1 - x[d]);
+    x[d] = left + blend * (KershawRight(epsilon, x[d]) - left);
+  }
+}
+
+// Moves a point along the diagonal by a bubble that is 1 at the box's centre.
+static void ApplyWarp(double amplitude, int dim, double x[]) {
+  for (int d = 0; d < dim; d++) amplitude *= 4 * x[d] * (1 - x[d]);
+  for (int d = 0; d < dim; d++) x[d] += amplitude;
+}
+
+static Vertex MakeVertex(const BoxOptions *box, int dim, const PetscInt cube[3], int corner) {
+  Vertex vertex = {0};
+  bool inner = true;
+
+  for (int d = dim - 1; d >= 0; d--) {
+    const PetscInt index = cube[d] + (corner >> d & 1);
+    vertex.id = vertex.id * (box->cubes[d] + 1) + index;
+    vertex.x[d] = (double)index;
+    inner &= index > 0 && index < box->cubes[d];
+  }
+  for (int d = 0; d < dim; d++) {
+    if (inner && box->jitter != 0)
+      vertex.x[d] += box->jitter * ((double)(HashId(3 * vertex.id + d) >> 11) * 0x1p-53 - 0.5);
+    vertex.x[d] /= (double)box->cubes[d];
+  }
+  if (box->kershaw != 0) ApplyKershaw(box->kershaw, dim, vertex.x);
+  return vertex;
+}
+
+// Whether a facet of the cell with these corners lies in a side of its cube.
+static bool LiesInSide(const CurlewEntity *facet, const int corners[], int side) {
+  for (int v = 0; v < CurlewShapeGetCell(facet->shape)->vertices; v++) {
+    if ((corners[facet->vertices[v]] >> side / 2 & 1) != side % 2) return false;
+  }
+  return true;
+}
+
+static PetscErrorCode MarkSides(const BoxOptions *box, const PetscInt cube[3], PetscInt first_cell, CellList *list) {
+  const Cutting *cutting = &cuttings[box->shape];
+
+  PetscFunctionBeginHot;
+  for (int side = 0; side < 2 * list->dim; side++) {
+    if (cube[side / 2] != (side % 2 ? box->cubes[side / 2] - 1 : 0)) continue;
+    const CurlewReferenceCell *reference = CurlewShapeGetCell(box->shape);
+    for (int c = 0; c < cutting->cells; c++) {
+      for (int f = reference->first[list->dim - 1]; f < reference->first[list->dim]; f++) {
+        if (!LiesInSide(&reference->entities[f], cutting->corners[c], side)) continue;
+        PetscCall(CellListAddMember(list, (Member){.cell = (int32_t)(first_cell + c), .label = side, .entity = f}));
+      }
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FillSlab(const BoxOptions *box, PetscInt64 first_cube, CellList *list) {
+  const Cutting *cutting = &cuttings[box->shape];
+  const CellSet *set = &list->sets[0];
+  const int dim = list->dim, vertices = CurlewShapeGetCell(box->shape)->vertices;
+  PetscInt64 *id = set->vertices;
+  double *node = set->nodes, straight[CURLEW_MAX_VERTICES * 3];
+  Vertex corners[8] = {0};
+  NodeMap to_nodes;
+
+  PetscFunctionBeginUser;
+  PetscCall(NodeMapCreateInterpolation(box->shape, 1, set->degree, false, &to_nodes));
+  for (PetscInt cell = 0; cell < set->cells; cell += cutting->cells) {
+    const PetscInt64 number = first_cube + cell / cutting->cells, row = number / box->cubes[0];
+    const PetscInt cube[3] = {(PetscInt)(number % box->cubes[0]), (PetscInt)(row % box->cubes[1]),
+                              (PetscInt)(row / box->cubes[1])};
+    const bool follows = cell > 0 && cube[0] > 0;
+
+    for (int k = 0; k < 1 << dim; k++)
+      corners[k] = follows && k % 2 == 0 ? corners[k + 1] : MakeVertex(box, dim, cube, k);
+    for (int c = 0; c < cutting->cells; c++, node += (size_t)to_nodes.rows * dim) {
+      double *x = set->degree == 1 ? node : straight;
+
+      for (int v = 0; v < vertices; v++) {
+        const Vertex *corner = &corners[cutting->corners[c][v]];
+        *id++ = corner->id;
+        for (int d = 0; d < 3; d++) {
+          if (d < dim) *x++ = corner->x[d];
+        }
+      }
+      if (set->degree == 1) continue;
+      NodeMapApply(&to_nodes, dim, straight, node);
+      for (int n = 0; n < to_nodes.rows; n++) ApplyWarp(box->warp, dim, node + (size_t)n * dim);
+    }
+    PetscCall(MarkSides(box, cube, cell, list));
+  }
+  PetscCall(NodeMapDestroy(&to_nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckUntangled(const CellSet *set) {
+  PetscInt cell = 0;
+  int8_t *signs;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(set->cells, &signs));
+  PetscCall(CellSetGetHandedness(set, set->degree, signs));
+  while (cell < set->cells && signs[cell] > 0) cell++;
+  PetscCall(PetscFree(signs));
+  PetscCheck(cell == set->cells, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "The %s is tangled; use a smaller -jitter or -warp, or a -kershaw nearer 1",
+             CellSetDescribe(set, cell).text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckOptions(MPI_Comm comm, const BoxOptions *box, PetscMPIInt ranks) {
+  const int dim = CurlewShapeGetCell(box->shape)->dim;
+  double cells = cuttings[box->shape].cells;
+  bool layered = true;
+
+  PetscFunctionBeginUser;
+  PetscCheck(dim >= 2, comm, PETSC_ERR_USER_INPUT, "A box is made of hexes, tets, quads or triangles");
+  for (int d = 0; d < dim; d++) {
+    PetscCheck(box->cubes[d] > 0, comm, PETSC_ERR_USER_INPUT,
+               "A %dD box needs a cell or more along each of its %d axes", dim, dim);
+    cells *= (double)box->cubes[d];
+    layered &= box->cubes[d] % (d == 0 ? 6 : 2) == 0;
+  }
+  PetscCheck(cells < (double)PETSC_INT_MAX, comm, PETSC_ERR_USER_INPUT,
+             "A box of %.3g cells is past this PETSc's indices; use a smaller one, or a PETSc with 64-bit indices",
+             cells);
+  PetscCheck(cells / ranks <= MAX_RANK_CELLS, comm, PETSC_ERR_USER_INPUT,
+             "A box of %.3g cells is too large for %d rank(s); use %.0f or more", cells, ranks,
+             ceil(cells / MAX_RANK_CELLS));
+  PetscCheck(box->jitter >= 0 && box->jitter < 1, comm, PETSC_ERR_USER_INPUT, "-jitter must be at least 0 and below 1");
+  PetscCheck(fabs(box->warp) < 1, comm, PETSC_ERR_USER_INPUT, "-warp must lie between -1 and 1");
+  PetscCheck(box->kershaw >= 0 && box->kershaw <= 1, comm, PETSC_ERR_USER_INPUT, "-kershaw must lie between 0 and 1");
+  PetscCheck(box->kershaw == 0 || layered, comm, PETSC_ERR_USER_INPUT,
+             "-kershaw needs a box with a multiple of 6 cells along x and an even number along the other axes");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ListSlab(MPI_Comm comm, const void *context, CellList *list) {
+  const BoxOptions *box = context;
+  const int dim = CurlewShapeGetCell(box->shape)->dim;
+  PetscInt64 cubes = 1;
+  PetscMPIInt rank, size;
+  CellSet *set;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCall(CheckOptions(comm, box, size));
+  for (int d = 0; d < dim; d++) cubes *= box->cubes[d];
+  const PetscInt64 first = cubes * rank / size, end = cubes * (rank + 1) / size;
+  const PetscInt cells = (PetscInt)(end - first) * cuttings[box->shape].cells;
+  PetscCall(CellListAddSet(list, box->shape, box->warp != 0 ? 2 : 1, cells, &set));
+  for (int side = 0, label; side < 2 * dim; side++) {
+    PetscCall(CellListGetLabel(list, dim - 1, side + 1, side_names[side], &label));
+  }
+  PetscCall(FillSlab(box, first, list));
+  if (box->jitter != 0 || box->warp != 0) PetscCall(CheckUntangled(set));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh) {
+  PetscFunctionBeginUser;
+  PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListSlab, .context = options, .parallel = true}, mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,106 @@
+// Checks a whole mesh that came from outside.
+#include "mesh/cells/geometry.h"
+#include "mesh/sources/source.h"
+#include "mesh/topology/topology.h"
+
+typedef struct {
+  Topology topology;
+  int8_t *handedness;  // by cell
+  int8_t *sides;       // by facet: on which side its first cell lies, or 0
+} Checker;
+
+static PetscErrorCode CheckCells(const CellSet *set, int8_t handedness[]) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const size_t size = (size_t)NodesPerCell(set->shape, set->degree) * reference->dim;
+
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < set->cells * size; i++) {
+    PetscCheck(isfinite(set->nodes[i]), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "A node's coordinate is not a finite number; make the mesh again");
+  }
+  PetscCall(CellSetGetHandedness(set, set->degree + (reference->tensor || set->degree > 1), handedness));
+  for (PetscInt c = 0; c < set->cells; c++) {
+    const PetscInt64 *ids = set->vertices + (size_t)c * reference->vertices;
+
+    PetscCheck(handedness[c] != 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "The %s is flat or tangled; refine or optimise the mesh there", CellSetDescribe(set, c).text);
+    for (int v = 0; v < reference->vertices; v++) {
+      for (int w = 0; w < v; w++) {
+        PetscCheck(
+            ids[v] != ids[w], PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+            "The %s has one vertex twice; mesh without collapsed cells, and with three cells or more across any period",
+            CellSetDescribe(set, c).text);
+      }
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// On which side of a facet a right-handed cell lies, +1 or -1, with the facet oriented by its vertex ids alone.
+static int SideOfFacet(const CurlewReferenceCell *reference, int side, const PetscInt64 ids[]) {
+  const CurlewEntity *facet = &reference->entities[side];
+  const int dim = reference->dim, count = CurlewShapeGetCell(facet->shape)->vertices;
+  double frame[3][3] = {0};
+  int origin = 0;
+
+  for (int v = 1; v < count; v++) {
+    if (ids[facet->vertices[v]] < ids[facet->vertices[origin]]) origin = v;
+  }
+  const int next = facet->vertices[count == 4 ? origin ^ 1 : (origin + 1) % count];
+  const int other = facet->vertices[count == 4 ? origin ^ 2 : (origin + 2) % count];
+  for (int d = 0; d < dim; d++) {
+    const double from = reference->coordinates[facet->vertices[origin]][d];
+
+    frame[0][d] = -0.5 - from;  // to a point inside every reference cell
+    frame[1][d] = reference->coordinates[next][d] - from;
+    frame[2][d] = reference->coordinates[other][d] - from;
+  }
+  return (Determinant(dim, 3, (const double *)frame) > 0) == (dim == 2 || ids[next] < ids[other]) ? 1 : -1;
+}
+
+// A straight simplex that was turned inside out looks like a mirrored one, until it is compared with its neighbours.
+static PetscErrorCode CheckFacets(const CellList *list, Checker *checker) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(checker->topology.entities, &checker->sides));
+  for (FacetWalk walk = FacetWalkStart(list, &checker->topology); FacetWalkNext(&walk);) {
+    const CellSet *set = &list->sets[walk.set];
+    const PetscInt64 *ids = set->vertices + (size_t)walk.cell_in_set * walk.reference->vertices;
+    const int32_t facet = walk.cell_entities[walk.side];
+    const int side = checker->handedness[walk.cell] * SideOfFacet(walk.reference, walk.side, ids);
+
+    PetscCheck(checker->topology.uses[facet] <= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "The %s shares a side with several cells; remove those that overlap",
+               CellSetDescribe(set, walk.cell_in_set).text);
+    PetscCheck(checker->sides[facet] != side, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "The %s is tangled with a neighbour, which it overlaps; refine or optimise the mesh there",
+               CellSetDescribe(set, walk.cell_in_set).text);
+    checker->sides[facet] = (int8_t)side;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Check(const CellList *list, Checker *checker) {
+  PetscInt first = 0;
+
+  PetscFunctionBeginUser;
+  PetscCheck(CellListCount(list) > 0 && list->dim >= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "The mesh has no cells; mesh it in 2D or 3D, and if it has physical groups put the cells in one");
+  PetscCall(PetscMalloc1(CellListCount(list), &checker->handedness));
+  for (int s = 0; s < list->num_sets; first += list->sets[s++].cells) {
+    PetscCall(CheckCells(&list->sets[s], checker->handedness + first));
+  }
+  PetscCall(TopologyCreate(list, &checker->topology));
+  PetscCall(CheckFacets(list, checker));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListCheck(const CellList *list) {
+  Checker checker = {0};
+
+  PetscFunctionBeginUser;
+  const PetscErrorCode outcome = Check(list, &checker);
+  PetscCall(PetscFree(checker.handedness));
+  PetscCall(PetscFree(checker.sides));
+  PetscCall(TopologyDestroy(&checker.topology));
+  PetscFunctionReturn(outcome);
+}

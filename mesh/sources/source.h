@@ -1,0 +1,18 @@
+// Where cells come from.
+#pragma once
+
+#include "mesh/cells/list.h"
+
+typedef struct {
+  // Fills a zeroed list, without communicating.
+  PetscErrorCode (*list_cells)(MPI_Comm comm, const void *context, CellList *list);
+  const void *context;
+  bool parallel;     // every rank lists its part, known to be sound; otherwise rank 0 lists all, which are checked
+  const char *name;  // starts any message; may be NULL
+} Source;
+
+// Collective. Any rank's error in listing the cells is raised on all as bad input.
+PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh);
+
+// Refuses a whole mesh with no cells, with flat or tangled ones, or whose vertex ids do not make it a manifold.
+PetscErrorCode CellListCheck(const CellList *list);

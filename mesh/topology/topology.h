@@ -1,0 +1,60 @@
+// The vertices, edges and faces of a list of cells, each known by the ids of its vertices.
+#pragma once
+
+#include "mesh/cells/list.h"
+
+enum { NO_ENTITY = -1 };
+
+// Entities are numbered as the cells first touch them.
+typedef struct {
+  PetscInt entities;
+  int32_t *cell_entities[MAX_CELL_SETS];  // [cell][entity of the reference cell]
+  uint8_t *shapes;
+  uint8_t *uses;           // cells around an edge or a face, up to 255
+  PetscInt64 *vertex_ids;  // by entity; -1 for those that are not vertices
+} Topology;
+
+PetscErrorCode TopologyCreate(const CellList *list, Topology *topology);
+PetscErrorCode TopologyDestroy(Topology *topology);
+
+// Steps through the facets of all cells: for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);).
+typedef struct {
+  const CellList *list;
+  const Topology *topology;
+  const CurlewReferenceCell *reference;
+  int set, side;                 // the side counts among all the entities of the reference cell
+  PetscInt cell, cell_in_set;    // the first in the list's numbering
+  const int32_t *cell_entities;  // the facet is cell_entities[side]
+} FacetWalk;
+
+static inline FacetWalk FacetWalkStart(const CellList *list, const Topology *topology) {
+  return (FacetWalk){.list = list, .topology = topology};
+}
+
+bool FacetWalkNextCell(FacetWalk *walk);
+
+static inline bool FacetWalkNext(FacetWalk *walk) {
+  return (walk->reference && ++walk->side < walk->reference->first[walk->reference->dim]) || FacetWalkNextCell(walk);
+}
+
+// The sorted ids of the vertices of one of a cell's entities, padded with -1.
+typedef struct {
+  PetscInt64 ids[4];
+} EntityKey;
+
+EntityKey EntityKeyCreate(int count, const PetscInt64 ids[]);
+EntityKey EntityKeyOfCell(const CellSet *set, PetscInt cell, int entity);
+// For qsort and bsearch, over any struct that starts with a key.
+int EntityKeyCompare(const void *a, const void *b);
+
+// An entity that other ranks have too.
+typedef struct {
+  PetscInt entity;
+  PetscSFNode owner;
+  PetscInt cell, neighbour;  // of a facet, its cells: in this list, and in the whole mesh; else -1 for the latter
+} SharedEntity;
+
+// Collective. Lists shared entities in increasing order, and counts the other rank's cell in the `uses` of each shared
+// facet. This rank's cells are numbered from `first_cell`. Owners depend only on which ranks have which cells.
+PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topology, PetscInt first_cell,
+                             PetscInt *count, SharedEntity **shared);
