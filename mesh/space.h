@@ -16,8 +16,17 @@ typedef struct Space {
   PetscInt64 global_size;   // the dimension of the space, fixed unknowns included
   PetscSF halo;             // roots are the owned unknowns; leaves 0 to ghosts - 1 are the ghosts
   CurlewElement *elements;  // by block
-} *Space;
 
+  // The unknowns of an entity or of a cell's inside are consecutive. An entity's are measured in the frame that
+  // mesh->vertex_ids gives it. Ghosts are grouped by their owner's rank, and fixed unknowns by their surface.
+  int entity_sizes[CURLEW_HEX + 1];  // by shape, all components together
+  int32_t *entity_starts;            // by entity, in the local vector
+  PetscInt *inside_starts;           // by block
+  int num_dirichlet;
+  PetscInt *dirichlet_starts;  // by Dirichlet surface, and last local_size
+} * Space;
+
+// Collective. The mesh must outlive the space.
 PetscErrorCode SpaceCreate(Mesh mesh, CurlewFamily family, int degree, int components, int num_dirichlet,
                            const Group *const dirichlet[], Space *space);
 PetscErrorCode SpaceDestroy(Space *space);
@@ -26,7 +35,8 @@ PetscErrorCode SpaceDestroy(Space *space);
 // hexes and lowest-order tets, curl-oriented for other Nédélec tets.
 PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices);
 
-// Fills values[count][components * value size] at the physical points[count][dim].
+// Fills values[count][components * value size] at the physical points[count][dim]. Each rank calls it as often as it
+// needs, so it must not communicate.
 typedef struct {
   PetscErrorCode (*evaluate)(void *context, PetscInt count, const double points[], double values[]);
   void *context;

@@ -52,8 +52,8 @@ PetscErrorCode CurlewElementCreate(CurlewShape shape, CurlewFamily family, int d
   const bool curl = family == CURLEW_HCURL;
 
   PetscFunctionBeginUser;
-  PetscCheck(degree >= 1 && degree <= MAX_DEGREE, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "There is no element of degree %d: choose a degree from 1 to %d.", degree, MAX_DEGREE);
+  PetscCheck(degree >= 1 && degree <= CURLEW_MAX_DEGREE, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "There is no element of degree %d: choose a degree from 1 to %d.", degree, CURLEW_MAX_DEGREE);
   PetscCheck(!curl || cell->dim >= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "A %s has no H(curl) element: use cells of two or three dimensions.", cell->name);
   PetscCall(PetscNew(element));

@@ -3,8 +3,7 @@
 
 #include <curlew/unknowns.h>
 
-// Simplex moments need symmetric rules of twice the degree, which are known up to degree 20.
-enum { MAX_DEGREE = 10, NUM_SHAPES = CURLEW_HEX + 1 };
+enum { NUM_SHAPES = CURLEW_HEX + 1 };
 
 // Far above rounding, and far below the distance between two nodes.
 #define NODE_TOLERANCE 1e-9
@@ -14,8 +13,8 @@ struct CurlewElement {
   CurlewUnknowns unknowns[NUM_SHAPES];  // by the entity's shape
   int first[CURLEW_MAX_ENTITIES + 1];   // where each entity starts in `functions`
   int *functions;
-  double *nodes;                                      // [size][dim]
-  double gauss[MAX_DEGREE], lobatto[MAX_DEGREE + 1];  // the nodes along an axis of a tensor cell
+  double *nodes;                                                    // [size][dim]
+  double gauss[CURLEW_MAX_DEGREE], lobatto[CURLEW_MAX_DEGREE + 1];  // the nodes along an axis of a tensor cell
   double *coefficients;  // on a simplex, [polynomial][function] in the terms of TabulatePolynomials
 };
 

@@ -35,7 +35,7 @@ static PetscErrorCode PlaceProductNodes(CurlewElement element, CurlewUnknowns *u
 
 // The nodes of a segment for each degree up to some bound, on [0, 1].
 typedef struct {
-  double nodes[MAX_DEGREE + 1][MAX_DEGREE + 1];
+  double nodes[CURLEW_MAX_DEGREE + 1][CURLEW_MAX_DEGREE + 1];
 } LineFamily;
 
 // Isaac's recursive nodes: the barycentric coordinates of the node with this multi-index, on the part of the simplex

@@ -44,7 +44,7 @@ int TensorFindFunction(CurlewElement element, const double node[], int axis) {
 // The Lagrange polynomials of one direction at one point.
 typedef struct {
   int size;
-  double values[MAX_DEGREE + 1], derivatives[MAX_DEGREE + 1];
+  double values[CURLEW_MAX_DEGREE + 1], derivatives[CURLEW_MAX_DEGREE + 1];
 } Factors;
 
 static double Multiply(int dim, const Factors factors[], int index, double gradient[3]) {

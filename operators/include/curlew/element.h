@@ -54,6 +54,9 @@ PetscErrorCode CurlewLagrangeTabulate(int size, const double nodes[], int count,
 // nodes along its own axis and the Lobatto nodes along the others.
 typedef struct CurlewElement *CurlewElement;
 
+// Simplex moments need symmetric rules of twice the degree, which are known up to degree 20.
+enum { CURLEW_MAX_DEGREE = 10 };
+
 typedef struct {
   CurlewShape shape;
   CurlewFamily family;

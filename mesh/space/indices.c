@@ -1,0 +1,100 @@
+// Each cell's offsets and orientations, from a table look-up for each of its entities.
+#include "mesh/space/internal.h"
+
+// An entity of the reference cell that has unknowns.
+typedef struct {
+  int entity, size;
+  const int *functions;
+  const CurlewTransform *transforms;
+  bool turns;  // its orientation matters
+} Carrier;
+
+typedef struct {
+  const CurlewReferenceCell *cell;
+  int count;
+  Carrier carriers[CURLEW_MAX_ENTITIES], inside;
+  bool turns, paired;
+} Plan;
+
+static Plan MakePlan(CurlewElement element) {
+  const CurlewElementInfo *info = CurlewElementGetInfo(element);
+  Plan plan = {.cell = CurlewShapeGetCell(info->shape)};
+  const int inside = plan.cell->first[info->dim];
+
+  for (int e = 0; e < inside; e++) {
+    const int *functions;
+    const CurlewUnknowns *unknowns = CurlewElementGetUnknowns(element, e, &functions);
+    const bool turns = unknowns->size > 1 || info->family == CURLEW_HCURL;
+    if (!unknowns->size) continue;
+    plan.carriers[plan.count++] = (Carrier){e, unknowns->size, functions, unknowns->transforms, turns};
+    plan.turns |= turns;
+    plan.paired |= unknowns->paired;
+  }
+  plan.inside.size = CurlewElementGetUnknowns(element, inside, &plan.inside.functions)->size;
+  return plan;
+}
+
+// The arrays of CurlewIndices while they are written. Flips and tridiagonals start as zero.
+typedef struct {
+  int32_t *offsets;
+  bool *flips;
+  int8_t (*tridiagonal)[3];
+} Arrays;
+
+static inline void FillEntity(const Carrier *carrier, int orientation, int32_t start, int components, size_t row,
+                              Arrays arrays) {
+  const int size = carrier->size, *functions = carrier->functions;
+  const CurlewTransform *transforms = &carrier->transforms[(size_t)orientation * size];
+
+  for (int i = 0; i < size; i++) arrays.offsets[row + functions[i]] = start + transforms[i].source * components;
+  for (int i = 0; arrays.flips && i < size; i++) arrays.flips[row + functions[i]] = transforms[i].mix[1] < 0;
+  for (int i = 0; arrays.tridiagonal && i < size; i++)
+    memcpy(arrays.tridiagonal[row + functions[i]], transforms[i].mix, sizeof transforms[i].mix);
+}
+
+static inline void FillInside(const Carrier *inside, int32_t start, int components, size_t row, Arrays arrays) {
+  const int size = inside->size, *functions = inside->functions;
+
+  for (int i = 0; i < size; i++) arrays.offsets[row + functions[i]] = start + i * components;
+  for (int i = 0; arrays.tridiagonal && i < size; i++) arrays.tridiagonal[row + functions[i]][1] = 1;
+}
+
+static void FillBlock(Space space, int b, const Plan *plan, size_t nodes, Arrays arrays) {
+  const CellBlock *block = &space->mesh->blocks[b];
+  const CurlewReferenceCell *cell = plan->cell;
+  const PetscInt inside_size = SpaceInsideSize(space, b);
+  const int components = space->components;
+
+  for (PetscInt c = 0; c < block->cells; c++) {
+    const int32_t *entities = &block->entities[(size_t)c * cell->first[cell->dim]];
+    PetscInt64 ids[CURLEW_MAX_VERTICES] = {0};
+    if (plan->turns) GatherVertexIds(space->mesh, cell, entities, ids);
+    for (int k = 0; k < plan->count; k++) {
+      const Carrier *carrier = &plan->carriers[k];
+      const int orientation = carrier->turns ? CurlewEntityOrient(&cell->entities[carrier->entity], ids) : 0;
+      FillEntity(carrier, orientation, space->entity_starts[entities[carrier->entity]], components, c * nodes, arrays);
+    }
+    FillInside(&plan->inside, (int32_t)(space->inside_starts[b] + c * inside_size), components, c * nodes, arrays);
+  }
+}
+
+PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices) {
+  const Plan plan = MakePlan(space->elements[block]);
+  Arrays arrays = {0};
+
+  PetscFunctionBeginUser;
+  *layout = (CurlewLayout){.cells = space->mesh->blocks[block].cells,
+                           .nodes = CurlewElementGetInfo(space->elements[block])->size,
+                           .components = space->components,
+                           .component_stride = 1,
+                           .vector_size = space->local_size};
+  const size_t size = (size_t)layout->cells * layout->nodes;
+  PetscCall(PetscMalloc1(size, &arrays.offsets));
+  if (plan.paired)
+    PetscCall(PetscCalloc1(size, &arrays.tridiagonal));
+  else if (space->family == CURLEW_HCURL)
+    PetscCall(PetscCalloc1(size, &arrays.flips));
+  FillBlock(space, block, &plan, layout->nodes, arrays);
+  *indices = (CurlewIndices){arrays.offsets, arrays.flips, (const int8_t *)arrays.tridiagonal};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
