@@ -10,6 +10,12 @@ add_library(
   sources/arrays.c
   sources/box.c
   sources/check.c
+  sources/file.c
+  sources/gmsh/cells.c
+  sources/gmsh/parse.c
+  sources/gmsh/stream.c
+  sources/gmsh/types.c
+  sources/plex.c
   sources/source.c
   topology/share.c
   topology/topology.c)

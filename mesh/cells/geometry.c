@@ -75,6 +75,12 @@ static double LargestMagnitude(int count, const double values[]) {
   return largest;
 }
 
+bool NearlyEqualVectors(const double a[3], const double b[3]) {
+  const double difference[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+
+  return LargestMagnitude(3, difference) <= 1e-4 * LargestMagnitude(3, a);
+}
+
 PetscErrorCode CellSetFindStraight(const CellSet *set, bool straight[]) {
   const int dim = CurlewShapeGetCell(set->shape)->dim, size = NodesPerCell(set->shape, set->degree) * dim;
   NodeMap to_vertices, from_vertices;

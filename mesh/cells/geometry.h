@@ -18,6 +18,9 @@ void NodeMapApply(const NodeMap *map, int dim, const double in[], double out[]);
 // Of a matrix whose columns start `stride` apart.
 double Determinant(int dim, size_t stride, const double a[]);
 
+// To the accuracy with which a mesher copies a periodic side.
+bool NearlyEqualVectors(const double a[3], const double b[3]);
+
 // Flags the cells that their vertices alone describe, to rounding.
 PetscErrorCode CellSetFindStraight(const CellSet *set, bool straight[]);
 

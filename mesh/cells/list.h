@@ -27,10 +27,14 @@ typedef struct {
   int32_t entity;  // of the reference cell, or WHOLE_CELL
 } Member;
 
+// How the sides of a periodic mesh, whose vertices have the same ids, are carried onto each other.
+typedef enum { NOT_PERIODIC, TRANSLATED, ROTATED } Periodicity;
+
 // Cells are numbered set after set. Until they are ordered, all ranks list the same sets, empty or not, and they always
 // list the same labels.
 typedef struct {
   int dim, num_sets, num_labels;
+  Periodicity periodicity;  // for checking; known only where the cells were read
   CellSet sets[MAX_CELL_SETS];
   GroupLabel *labels;
   PetscCount num_members, member_capacity;

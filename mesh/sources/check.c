@@ -3,8 +3,15 @@
 #include "mesh/sources/source.h"
 #include "mesh/topology/topology.h"
 
+// An edge as one cell sees it, from its vertex of lower id.
+typedef struct {
+  bool seen;
+  double ends[2][3];
+} Edge;
+
 typedef struct {
   Topology topology;
+  Edge *edges;         // by entity, as first seen
   int8_t *handedness;  // by cell
   int8_t *sides;       // by facet: on which side its first cell lies, or 0
 } Checker;
@@ -79,17 +86,79 @@ static PetscErrorCode CheckFacets(const CellList *list, Checker *checker) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Whether two edges with the same vertex ids are one, or periodic copies of each other. Under a rotation that cannot be
+// told for two edges that meet.
+static bool AreCopies(Periodicity periodicity, const Edge *a, const Edge *b) {
+  double along[2][3], lengths[2][3] = {0};
+  bool meet[2] = {true, true};
+
+  for (int d = 0; d < 3; d++) {
+    for (int i = 0; i < 2; i++) {
+      along[i][d] = (i ? b : a)->ends[1][d] - (i ? b : a)->ends[0][d];
+      lengths[i][0] = hypot(lengths[i][0], along[i][d]);
+      meet[i] &= a->ends[i][d] == b->ends[i][d];
+    }
+  }
+  if (periodicity == TRANSLATED) return NearlyEqualVectors(along[0], along[1]);
+  return meet[0] == meet[1] && NearlyEqualVectors(lengths[0], lengths[1]);
+}
+
+// The first cell with an edge that has the vertex ids of a different one, or the number of cells.
+static PetscInt FindAmbiguousCell(const CellList *list, int s, const NodeMap *to_vertices, Checker *checker) {
+  const CellSet *set = &list->sets[s];
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const size_t dim = list->dim, size = NodesPerCell(set->shape, set->degree) * dim;
+  double vertices[CURLEW_MAX_VERTICES * 3];
+
+  for (PetscInt c = 0; c < set->cells; c++) {
+    const PetscInt64 *ids = set->vertices + (size_t)c * reference->vertices;
+
+    NodeMapApply(to_vertices, list->dim, set->nodes + c * size, vertices);
+    for (int e = reference->first[1]; e < reference->first[2]; e++) {
+      const int *ends = reference->entities[e].vertices, flip = ids[ends[0]] > ids[ends[1]];
+      Edge edge = {.seen = true};
+      Edge *first = &checker->edges[checker->topology.cell_entities[s][(size_t)c * reference->first[dim] + e]];
+
+      for (int i = 0; i < 2; i++) memcpy(edge.ends[i], vertices + ends[i ^ flip] * dim, sizeof(double) * dim);
+      if (!first->seen) *first = edge;
+      if (!AreCopies(list->periodicity, first, &edge)) return c;
+    }
+  }
+  return set->cells;
+}
+
+static PetscErrorCode CheckPeriodicEdges(const CellList *list, Checker *checker) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(checker->topology.entities, &checker->edges));
+  for (int s = 0; s < list->num_sets; s++) {
+    const CellSet *set = &list->sets[s];
+    NodeMap to_vertices;
+
+    PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, 1, false, &to_vertices));
+    const PetscInt cell = FindAmbiguousCell(list, s, &to_vertices, checker);
+    PetscCall(NodeMapDestroy(&to_vertices));
+    PetscCheck(cell == set->cells, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "The periodic mesh cannot be joined near the %s; use three cells or more across each period and keep "
+               "off an axis of rotation, or give -mesh_periodic 0",
+               CellSetDescribe(set, cell).text);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Check(const CellList *list, Checker *checker) {
   PetscInt first = 0;
 
   PetscFunctionBeginUser;
   PetscCheck(CellListCount(list) > 0 && list->dim >= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The mesh has no cells; mesh it in 2D or 3D, and if it has physical groups put the cells in one");
+  PetscCheck(list->dim == 2 || list->num_sets == 1, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "The mesh has both tets and hexes, whose faces cannot match; mesh with one of them");
   PetscCall(PetscMalloc1(CellListCount(list), &checker->handedness));
   for (int s = 0; s < list->num_sets; first += list->sets[s++].cells) {
     PetscCall(CheckCells(&list->sets[s], checker->handedness + first));
   }
   PetscCall(TopologyCreate(list, &checker->topology));
+  if (list->periodicity != NOT_PERIODIC) PetscCall(CheckPeriodicEdges(list, checker));
   PetscCall(CheckFacets(list, checker));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -101,6 +170,22 @@ PetscErrorCode CellListCheck(const CellList *list) {
   const PetscErrorCode outcome = Check(list, &checker);
   PetscCall(PetscFree(checker.handedness));
   PetscCall(PetscFree(checker.sides));
+  PetscCall(PetscFree(checker.edges));
   PetscCall(TopologyDestroy(&checker.topology));
   PetscFunctionReturn(outcome);
+}
+
+PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]) {
+  PetscFunctionBeginUser;
+  PetscCheck(
+      upper[2] - lower[2] <= 1e-10 * fmax(upper[0] - lower[0], upper[1] - lower[1]), PETSC_COMM_SELF,
+      PETSC_ERR_USER_INPUT,
+      "The mesh is a surface in 3D; mesh the volume and put it in a physical group, or lay a 2D mesh in the xy plane");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RefuseShape(const char name[]) {
+  PetscFunctionBeginUser;
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+          "The mesh has %s cells, which are not supported; mesh with tets or hexes", name);
 }

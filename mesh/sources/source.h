@@ -16,3 +16,13 @@ PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh);
 
 // Refuses a whole mesh with no cells, with flat or tangled ones, or whose vertex ids do not make it a manifold.
 PetscErrorCode CellListCheck(const CellList *list);
+// Refuses 2D cells whose bounding box has depth.
+PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]);
+PetscErrorCode RefuseShape(const char name[]);
+
+PetscErrorCode CellListReadWithPlex(const char path[], CellList *list);
+
+// The place of a reference cell's vertex in the usual order of files, which goes round each quad.
+static inline int CyclicVertex(CurlewShape shape, int vertex) {
+  return shape == CURLEW_QUAD || shape == CURLEW_HEX ? vertex ^ (vertex >> 1 & 1) : vertex;
+}

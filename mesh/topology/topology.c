@@ -2,9 +2,7 @@
 // any locality was touched recently and is still in the cache.
 #include "mesh/topology/topology.h"
 
-#include <petsc/private/hashmap.h>
-
-PETSC_HASH_MAP(VertexMap, PetscInt64, int32_t, PetscHash_UInt64, PetscHashEqual, NO_ENTITY)
+#include "mesh/cells/idmap.h"
 
 typedef union {
   int32_t chains[2];  // from a vertex: its edges and its faces
@@ -19,7 +17,7 @@ typedef struct {
   Topology *topology;
   PetscCount capacity;
   Link *links;
-  PetscVertexMap vertices;
+  PetscIdMap vertices;
   struct {
     PetscInt64 id;
     int32_t entity;
@@ -56,12 +54,12 @@ static PetscErrorCode MatchVertex(Matcher *matcher, PetscInt64 id, int32_t *enti
 
   PetscFunctionBeginHot;
   if (matcher->recent[slot].id != id) {
-    PetscCall(PetscVertexMapPut(matcher->vertices, id, &place, &missing));
+    PetscCall(PetscIdMapPut(matcher->vertices, id, &place, &missing));
     if (missing) {
       const int32_t added = AddEntity(matcher, CURLEW_POINT, (Link){.chains = {NO_ENTITY, NO_ENTITY}});
-      PetscCall(PetscVertexMapIterSet(matcher->vertices, place, added));
+      PetscCall(PetscIdMapIterSet(matcher->vertices, place, added));
     }
-    PetscCall(PetscVertexMapIterGet(matcher->vertices, place, &matcher->recent[slot].entity));
+    PetscCall(PetscIdMapIterGet(matcher->vertices, place, &matcher->recent[slot].entity));
     matcher->recent[slot].id = id;
   }
   *entity = matcher->recent[slot].entity;
@@ -121,7 +119,7 @@ static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ListVertexIds(PetscVertexMap vertices, Topology *topology) {
+static PetscErrorCode ListVertexIds(PetscIdMap vertices, Topology *topology) {
   PetscHashIter place;
 
   PetscFunctionBeginUser;
@@ -144,11 +142,11 @@ PetscErrorCode TopologyCreate(const CellList *list, Topology *topology) {
   PetscFunctionBeginUser;
   *topology = (Topology){0};
   for (int slot = 0; slot < RECENT; slot++) matcher.recent[slot].id = -1;
-  PetscCall(PetscVertexMapCreate(&matcher.vertices));
+  PetscCall(PetscIdMapCreate(&matcher.vertices));
   for (int s = 0; s < list->num_sets; s++) PetscCall(MatchSet(&matcher, &list->sets[s], &topology->cell_entities[s]));
   PetscCall(PetscFree(matcher.links));
   PetscCall(ListVertexIds(matcher.vertices, topology));
-  PetscCall(PetscVertexMapDestroy(&matcher.vertices));
+  PetscCall(PetscIdMapDestroy(&matcher.vertices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

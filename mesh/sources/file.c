@@ -1,0 +1,60 @@
+// Opens a mesh file and picks its reader.
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "mesh/sources/gmsh/gmsh.h"
+#include "mesh/sources/source.h"
+
+typedef struct {
+  const char *path;
+  PetscBool periodic;
+} MeshFile;
+
+static PetscErrorCode ReadGmsh(const MeshFile *file, size_t size, char text[], GmshMesh *mesh, CellList *list) {
+  FILE *stream = fopen(file->path, "rb");
+
+  PetscFunctionBeginUser;
+  PetscCheck(stream, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot open the mesh: %s", strerror(errno));
+  const bool complete = fread(text, 1, size, stream) == size;
+  PetscCheck(fclose(stream) == 0 && complete, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot read the whole mesh");
+  text[size] = 0;
+  PetscCall(GmshMeshParse(text, size, file->periodic, mesh, list));
+  PetscCall(GmshMeshListCells(mesh, list));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, CellList *list) {
+  const MeshFile *file = context;
+  const char *extension = strrchr(file->path, '.');
+  GmshMesh mesh = {0};
+  struct stat status;
+  char *text;
+
+  PetscFunctionBeginUser;
+  PetscCheck(stat(file->path, &status) == 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot open the mesh: %s",
+             strerror(errno));
+  PetscCheck(S_ISREG(status.st_mode), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "This is not a plain file; name a mesh file");
+  PetscCheck(status.st_size > 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "The file is empty; save the mesh again");
+  if (!extension || strncmp(extension, ".msh", 4) != 0) {
+    PetscCall(CellListReadWithPlex(file->path, list));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(PetscMalloc1(status.st_size + 1, &text));
+  const PetscErrorCode outcome = ReadGmsh(file, status.st_size, text, &mesh, list);
+  PetscCall(GmshMeshDestroy(&mesh));
+  PetscCall(PetscFree(text));
+  PetscFunctionReturn(outcome);
+}
+
+PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh) {
+  MeshFile file = {path, PETSC_TRUE};
+
+  PetscFunctionBeginUser;
+  PetscOptionsBegin(comm, NULL, "Mesh files", NULL);
+  PetscCall(PetscOptionsBool("-mesh_periodic", "Join the sides that a Gmsh file lists as periodic", NULL, file.periodic,
+                             &file.periodic, NULL));
+  PetscOptionsEnd();
+  PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListFile, .context = &file, .name = path}, mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,50 @@
+// Gmsh files of version 2.2 and 4.1, text or binary. DMPlex's reader is not used for them: it drops a reversed member
+// of group 1, cuts names at a colon, refuses curved cells of two shapes, and crashes on a wrong node tag.
+#pragma once
+
+#include "mesh/cells/geometry.h"
+
+// An element type. Its nodes start with the vertices, in Gmsh's order.
+typedef struct {
+  int number;
+  CurlewShape shape;
+  int order, nodes;
+} GmshType;
+
+PetscErrorCode GmshTypeFind(int number, GmshType *type);
+// From an element's nodes to those of the H1 element of its order.
+PetscErrorCode GmshTypeCreateMap(GmshType type, NodeMap *map);
+
+typedef struct {
+  int32_t element, label;
+} GmshTag;
+
+// The elements of one shape. Version 2.2 repeats an element for each group that it is in.
+typedef struct {
+  GmshType type;
+  PetscCount count, capacity, num_tags, tag_capacity;
+  int32_t *nodes;  // [element][node]
+  GmshTag *tags;
+} GmshElements;
+
+typedef struct {
+  double x[3];
+  int32_t image;  // a node that this one is a periodic copy of, always an earlier one; or itself
+} GmshNode;
+
+typedef struct {
+  PetscCount num_nodes, node_capacity;
+  GmshNode *nodes;
+  GmshElements elements[CURLEW_HEX + 1];  // by shape
+} GmshMesh;
+
+// Reads text that has a zero after its end. Labels and the kind of periodicity go to the list.
+PetscErrorCode GmshMeshParse(const char text[], size_t size, bool periodic, GmshMesh *mesh, CellList *list);
+PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list);
+PetscErrorCode GmshMeshDestroy(GmshMesh *mesh);
+
+// The node that stands for all periodic copies of one.
+static inline int32_t GmshMeshOriginal(const GmshMesh *mesh, int32_t node) {
+  while (mesh->nodes[node].image != node) node = mesh->nodes[node].image;
+  return node;
+}

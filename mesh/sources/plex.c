@@ -1,0 +1,188 @@
+// The formats that DMPlex reads, with straight cells and numbered groups.
+#include <petscdmplex.h>
+
+#include "mesh/sources/source.h"
+#include "mesh/topology/topology.h"
+
+static const DMPolytopeType polytopes[] = {
+    [CURLEW_TRIANGLE] = DM_POLYTOPE_TRIANGLE,
+    [CURLEW_QUAD] = DM_POLYTOPE_QUADRILATERAL,
+    [CURLEW_TET] = DM_POLYTOPE_TETRAHEDRON,
+    [CURLEW_HEX] = DM_POLYTOPE_HEXAHEDRON,
+};
+
+// The vertices of a point, in the order of its closure.
+static PetscErrorCode GetVertices(DM dm, PetscInt point, int *count, PetscInt64 ids[CURLEW_MAX_VERTICES]) {
+  PetscInt first, end, size, *closure = NULL;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMPlexGetDepthStratum(dm, 0, &first, &end));
+  PetscCall(DMPlexGetTransitiveClosure(dm, point, PETSC_TRUE, &size, &closure));
+  *count = 0;
+  for (PetscInt i = 0; i < size && *count < CURLEW_MAX_VERTICES; i++) {
+    if (closure[2 * i] >= first && closure[2 * i] < end) ids[(*count)++] = closure[2 * i] - first;
+  }
+  PetscCall(DMPlexRestoreTransitiveClosure(dm, point, PETSC_TRUE, &size, &closure));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CopyCell(DM dm, PetscInt point, CellSet *set, size_t cell) {
+  const int dim = CurlewShapeGetCell(set->shape)->dim;
+  PetscInt order[CURLEW_MAX_VERTICES] = {0, 1, 2, 3, 4, 5, 6, 7}, space_dim, size;
+  PetscInt64 ids[CURLEW_MAX_VERTICES] = {0};
+  PetscScalar *coordinates = NULL;
+  const PetscScalar *array;
+  PetscBool by_cell;
+  int vertices;
+
+  PetscFunctionBeginUser;
+  PetscCall(GetVertices(dm, point, &vertices, ids));
+  PetscCall(DMPlexInvertCell(polytopes[set->shape], order));
+  PetscCall(DMGetCoordinateDim(dm, &space_dim));
+  PetscCall(DMPlexGetCellCoordinates(dm, point, &by_cell, &size, &array, &coordinates));
+  const bool straight = size == vertices * space_dim;
+  for (int v = 0; v < vertices && straight; v++) {
+    const PetscInt source = order[CyclicVertex(set->shape, v)];
+
+    set->vertices[cell * vertices + v] = ids[source];
+    PetscCall(PetscArraycpy(set->nodes + (cell * vertices + v) * dim, coordinates + source * space_dim, dim));
+  }
+  PetscCall(DMPlexRestoreCellCoordinates(dm, point, &by_cell, &size, &array, &coordinates));
+  PetscCheck(straight, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "Curved cells are read from Gmsh files only; convert the mesh");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Fills in the number in the list of each cell that is copied.
+static PetscErrorCode CopyShape(DM dm, CurlewShape shape, PetscInt numbers[], CellList *list) {
+  const PetscInt first = CellListCount(list);
+  const PetscInt *points;
+  PetscInt count;
+  CellSet *set;
+  IS stratum;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMGetStratumSize(dm, "celltype", polytopes[shape], &count));
+  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CellListAddSet(list, shape, 1, count, &set));
+  PetscCall(DMGetStratumIS(dm, "celltype", polytopes[shape], &stratum));
+  PetscCall(ISGetIndices(stratum, &points));
+  for (PetscInt c = 0; c < count; c++) {
+    PetscCall(CopyCell(dm, points[c], set, c));
+    numbers[points[c]] = first + c;
+  }
+  PetscCall(ISRestoreIndices(stratum, &points));
+  PetscCall(ISDestroy(&stratum));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddFacet(DM dm, PetscInt point, const PetscInt numbers[], int label, CellList *list) {
+  PetscInt64 ids[CURLEW_MAX_VERTICES] = {0};
+  const PetscInt *cells;
+  PetscInt num_cells;
+  int vertices;
+
+  PetscFunctionBeginUser;
+  PetscCall(GetVertices(dm, point, &vertices, ids));
+  const EntityKey key = EntityKeyCreate(vertices, ids);
+  PetscCall(DMPlexGetSupportSize(dm, point, &num_cells));
+  PetscCall(DMPlexGetSupport(dm, point, &cells));
+  for (PetscInt i = 0; i < num_cells; i++) {
+    PetscInt cell = numbers[cells[i]];
+    const CellSet *set = &list->sets[CellListLocate(list, &cell)];
+    const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+
+    for (int side = reference->first[list->dim - 1]; side < reference->first[list->dim]; side++) {
+      const EntityKey other = EntityKeyOfCell(set, cell, side);
+      if (EntityKeyCompare(&key, &other) == 0)
+        PetscCall(CellListAddMember(list, (Member){(int32_t)numbers[cells[i]], label, side}));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CopyGroup(DM dm, const char name[], int height, PetscInt value, const PetscInt numbers[],
+                                CellList *list) {
+  PetscInt first, end, count;
+  const PetscInt *points;
+  IS stratum;
+  int label;
+
+  PetscFunctionBeginUser;
+  PetscCall(CellListGetLabel(list, list->dim - height, (int)value, NULL, &label));
+  PetscCall(DMGetStratumSize(dm, name, value, &count));
+  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(DMPlexGetHeightStratum(dm, height, &first, &end));
+  PetscCall(DMGetStratumIS(dm, name, value, &stratum));
+  PetscCall(ISGetIndices(stratum, &points));
+  for (PetscInt i = 0; i < count; i++) {
+    if (points[i] < first || points[i] >= end) continue;
+    if (height == 0)
+      PetscCall(CellListAddMember(list, (Member){(int32_t)numbers[points[i]], label, WHOLE_CELL}));
+    else
+      PetscCall(AddFacet(dm, points[i], numbers, label, list));
+  }
+  PetscCall(ISRestoreIndices(stratum, &points));
+  PetscCall(ISDestroy(&stratum));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CopyGroups(DM dm, const char name[], int height, const PetscInt numbers[], CellList *list) {
+  const PetscInt *values;
+  PetscInt count;
+  IS value_set;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMGetLabelIdIS(dm, name, &value_set));
+  if (!value_set) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ISGetLocalSize(value_set, &count));
+  PetscCall(ISGetIndices(value_set, &values));
+  for (PetscInt i = 0; i < count; i++) PetscCall(CopyGroup(dm, name, height, values[i], numbers, list));
+  PetscCall(ISRestoreIndices(value_set, &values));
+  PetscCall(ISDestroy(&value_set));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CopyMesh(DM dm, PetscInt cells, PetscInt numbers[], CellList *list) {
+  PetscReal lower[3] = {0}, upper[3] = {0};
+  PetscBool periodic;
+  PetscInt dim;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMGetDimension(dm, &dim));
+  if (dim < 2 || cells == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  for (PetscInt c = 0; c < cells; c++) {
+    DMPolytopeType type;
+    bool known = false;
+
+    PetscCall(DMPlexGetCellType(dm, c, &type));
+    for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_HEX; shape++) known |= type == polytopes[shape];
+    if (!known) PetscCall(RefuseShape(DMPolytopeTypes[type]));
+  }
+  PetscCall(DMGetBoundingBox(dm, lower, upper));
+  if (dim == 2) PetscCall(CheckPlanar(lower, upper));
+  PetscCall(DMLocalizeCoordinates(dm));
+  PetscCall(DMGetCoordinatesLocalized(dm, &periodic));
+  list->periodicity = periodic ? TRANSLATED : NOT_PERIODIC;
+  for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_HEX; shape++) {
+    if (CurlewShapeGetCell(shape)->dim == dim) PetscCall(CopyShape(dm, shape, numbers, list));
+  }
+  PetscCall(CopyGroups(dm, "Cell Sets", 0, numbers, list));
+  PetscCall(CopyGroups(dm, "Face Sets", 1, numbers, list));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListReadWithPlex(const char path[], CellList *list) {
+  PetscInt cells, *numbers;
+  DM dm;
+
+  PetscFunctionBeginUser;
+  PetscCheck(!DMPlexCreateFromFile(PETSC_COMM_SELF, path, NULL, PETSC_TRUE, &dm), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "The file is not a mesh that Gmsh wrote or this PETSc reads, or it is damaged; convert it to Gmsh's .msh");
+  PetscCall(DMPlexGetHeightStratum(dm, 0, NULL, &cells));
+  PetscCall(PetscCalloc1(cells, &numbers));
+  const PetscErrorCode outcome = CopyMesh(dm, cells, numbers, list);
+  PetscCall(PetscFree(numbers));
+  PetscCall(DMDestroy(&dm));
+  PetscFunctionReturn(outcome);
+}
