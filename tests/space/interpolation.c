@@ -1,0 +1,151 @@
+// Interpolation: exactness, orders, and independence of the rank count.
+#include "tests/space/cases.h"
+
+static SpaceFunction Sampler(TestFormula *formula) {
+  return (SpaceFunction){TestFormulaSample, formula};
+}
+
+static TestNorms InterpolationError(Space space, TestFormula formula) {
+  double *local = CreateUnset(space);
+  TestNorms error;
+
+  OK(SpaceInterpolate(space, Sampler(&formula), local));
+  OK(TestMeasureError(space, local, &formula, &error));
+  OK(PetscFree(local));
+  return error;
+}
+
+static void CheckPolynomial(Space space, bool affine) {
+  const TestNorms error =
+      InterpolationError(space, TestPolynomial(space->family, space->mesh->dim, space->degree, affine));
+
+  ASSERT_BELOW(error.value, 1e-13);
+  ASSERT_BELOW(error.derivative, 1e-12);
+}
+
+static void CheckAffine(Space space) {
+  CheckPolynomial(space, true);
+}
+
+static void CheckMultilinear(Space space) {
+  CheckPolynomial(space, false);
+}
+
+static void PolynomialsAreReproducedOnShuffledMeshes(PETSC_UNUSED void **state) {
+  FOR_SHAPES(shape) {
+    const bool tensor = CurlewShapeGetCell(shape)->tensor;
+    Mesh mesh;
+    OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, shape, 3, 0.2, 3, &mesh));
+    CheckSpaces(&mesh, shape, tensor ? CheckMultilinear : CheckAffine);
+    if (!tensor) continue;
+    OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, shape, 2, 0, 6, &mesh));
+    CheckSpaces(&mesh, shape, CheckAffine);
+  }
+}
+
+// Pulled back from quadratic cells, a linear scalar is in the space of degree 2, and a linear vector in that of
+// degree 4.
+static void CheckLinear(Space space) {
+  if (space->degree != (space->family == CURLEW_H1 ? 2 : 4)) return;
+  const TestNorms error = InterpolationError(space, TestPolynomial(space->family, space->mesh->dim, 1, true));
+  ASSERT_BELOW(error.value + error.derivative, 1e-12);
+}
+
+static void LinearFieldsAreReproducedOnCurvedCells(PETSC_UNUSED void **state) {
+  for (int tet = 0; tet < 2; tet++) {
+    const CurlewShape shape = tet ? CURLEW_TET : CURLEW_HEX;
+    Mesh mesh = CreateBox(PETSC_COMM_WORLD, shape, 3, 0.05);
+    CheckSpaces(&mesh, shape, CheckLinear);
+  }
+}
+
+static TestNorms WaveError(Mesh mesh, CurlewFamily family, int degree) {
+  Space space;
+
+  OK(SpaceCreate(mesh, family, degree, 1, 0, NULL, &space));
+  const TestNorms error = InterpolationError(space, TestWave(family, 3));
+  OK(SpaceDestroy(&space));
+  return error;
+}
+
+// Point samples on tets would give the curl one order less.
+static void InterpolantsConvergeAtTheOptimalOrders(PETSC_UNUSED void **state) {
+  for (int tet = 0; tet < 2; tet++) {
+    Mesh coarse = CreateBox(PETSC_COMM_WORLD, tet ? CURLEW_TET : CURLEW_HEX, 2, 0);
+    Mesh fine = CreateBox(PETSC_COMM_WORLD, tet ? CURLEW_TET : CURLEW_HEX, 4, 0);
+    for (CurlewFamily family = CURLEW_H1; family <= CURLEW_HCURL; family++)
+      for (int degree = 1; degree <= 5; degree++) {
+        const TestNorms before = WaveError(coarse, family, degree), after = WaveError(fine, family, degree);
+        ASSERT_NEAR(log2(before.value / after.value), degree + (family == CURLEW_H1), 0.1);
+        ASSERT_NEAR(log2(before.derivative / after.derivative), degree, 0.1);
+      }
+    OK(MeshDestroy(&coarse));
+    OK(MeshDestroy(&fine));
+  }
+}
+
+// The norms of the field that has the boundary data, and zero for every other unknown.
+static TestNorms LiftNorms(MPI_Comm comm, CurlewShape shape, CurlewFamily family) {
+  TestFormula wave = TestWave(family, CurlewShapeGetCell(shape)->dim);
+  Mesh mesh;
+  Space space;
+  TestNorms norms;
+
+  OK(TestMeshCreateShuffled(comm, shape, 3, 0.2, 4, &mesh));
+  OK(SpaceCreate(mesh, family, 3, 1, 1, (const Group *[]){&mesh->boundary}, &space));
+  double *lift = CreateUnset(space), *whole = CreateUnset(space);
+  PetscInt64 wrong = 0;
+  OK(SpaceInterpolateDirichlet(space, (SpaceFunction[]){Sampler(&wave)}, lift));
+  OK(SpaceInterpolate(space, Sampler(&wave), whole));
+  for (PetscInt i = 0; i < space->local_size; i++) {
+    const bool fixed = i >= space->owned + space->ghosts;
+    wrong += fixed ? lift[i] != whole[i] : !isnan(lift[i]);
+    if (!fixed) lift[i] = 0;
+  }
+  assert_int_equal(SumOverRanks(wrong), 0);
+  OK(TestMeasureError(space, lift, NULL, &norms));
+  OK(PetscFree(lift));
+  OK(PetscFree(whole));
+  OK(SpaceDestroy(&space));
+  OK(MeshDestroy(&mesh));
+  return norms;
+}
+
+static void BoundaryDataIsTheSameOnAnyRankCount(PETSC_UNUSED void **state) {
+  FOR_SHAPES(shape) {
+    for (CurlewFamily family = CURLEW_H1; family <= CURLEW_HCURL; family++) {
+      const TestNorms serial = LiftNorms(PETSC_COMM_SELF, shape, family),
+                      parallel = LiftNorms(PETSC_COMM_WORLD, shape, family);
+      ASSERT_NEAR(parallel.value / serial.value, 1, 1e-13);
+      ASSERT_NEAR(parallel.derivative / serial.derivative, 1, 1e-13);
+    }
+  }
+}
+
+// Data with a jump needs this: rounding must not put one rank's point on the other side.
+static void CheckGhostsBitForBit(Space space) {
+  TestFormula wave = TestWave(space->family, space->mesh->dim);
+  double *own = CreateUnset(space), *copied = CreateUnset(space);
+  PetscInt64 wrong = 0;
+
+  OK(SpaceInterpolate(space, Sampler(&wave), own));
+  OK(PetscArraycpy(copied, own, space->owned));
+  OK(TestUpdateGhosts(space, copied));
+  for (PetscInt i = 0; i < space->local_size; i++) wrong += own[i] != copied[i];
+  assert_int_equal(SumOverRanks(wrong), 0);
+  OK(PetscFree(own));
+  OK(PetscFree(copied));
+}
+
+static void RanksFindTheSameSharedUnknowns(PETSC_UNUSED void **state) {
+  FOR_SHAPES(shape) {
+    Mesh mesh;
+    OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, shape, 3, 0.2, 5, &mesh));
+    CheckSpaces(&mesh, shape, CheckGhostsBitForBit);
+  }
+}
+
+TEST_MAIN(cmocka_unit_test(PolynomialsAreReproducedOnShuffledMeshes),
+          cmocka_unit_test(LinearFieldsAreReproducedOnCurvedCells),
+          cmocka_unit_test(InterpolantsConvergeAtTheOptimalOrders),
+          cmocka_unit_test(BoundaryDataIsTheSameOnAnyRankCount), cmocka_unit_test(RanksFindTheSameSharedUnknowns))
