@@ -1,1 +1,46 @@
 add_subdirectory(elements)
+
+add_library(
+  curlew_operators SHARED
+  fused/apply.c
+  fused/dense_plan.c
+  fused/diagonal.c
+  fused/entries.c
+  fused/glue.c
+  fused/modes.c
+  fused/operator.c
+  fused/scratch_layout.c
+  fused/standalone.c
+  fused/tensor_plan.c
+  fused/term.c
+  fused/term_run.c
+  objects/basis.c
+  objects/geometry.c
+  objects/owner_sum.c
+  objects/qfunction.c
+  objects/restriction.c
+  objects/restriction_apply.c
+  objects/signature.c
+  parallel/assembly.c
+  parallel/cg.c
+  parallel/matrix.c
+  runtime/backend.c
+  runtime/cache.c
+  runtime/cpu.c
+  runtime/cuda.c
+  runtime/nvrtc.c
+  runtime/source.c
+  runtime/text.c
+  $<TARGET_OBJECTS:curlew_elements>)
+target_include_directories(curlew_operators PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE .)
+target_compile_definitions(curlew_operators PRIVATE _GNU_SOURCE)
+target_link_libraries(curlew_operators PUBLIC curlew_petsc PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(curlew_operators PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+if(CUDAToolkit_FOUND)
+  target_compile_definitions(curlew_operators PRIVATE CURLEW_HAVE_TOOLKIT)
+  # Older CMake makes CUDA::nvrtc link the driver, which a machine without a GPU lacks.
+  target_link_libraries(curlew_operators PRIVATE "${CUDA_nvrtc_LIBRARY}" CUDA::cudart)
+endif()
+
+file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h)
+curlew_embed(curlew_operators curlew_kernel_files ${kernel_files})

@@ -23,8 +23,7 @@ typedef struct {
 // Gives NULL if a CUDA backend can be made, else a phrase that says why not.
 const char *CurlewWhyNoCuda(void);
 
-// CUDA uses PETSc's device and stream where PETSc has CUDA, else the current device and its default stream.
-// Reads the options -kernel_cache DIR and -kernel_view.
+// CUDA uses PETSc's device and stream. Reads the options -kernel_cache DIR, -kernel_cc COMPILER and -kernel_view.
 PetscErrorCode CurlewBackendCreate(CurlewBackendType type, CurlewBackend *backend);
 PetscErrorCode CurlewBackendDestroy(CurlewBackend *backend);
 const CurlewBackendInfo *CurlewBackendGetInfo(CurlewBackend backend);

@@ -42,3 +42,6 @@ PetscErrorCode CurlewOperatorGetDiagonal(CurlewOperator op, double diagonal[]);
 
 // Prints the source that is compiled for each term.
 PetscErrorCode CurlewOperatorViewSource(CurlewOperator op, PetscViewer viewer);
+// Compiles each term for a GPU of this compute capability, such as 90, to check a QFunction where there is no GPU.
+// Gives PETSC_ERR_SUP if Curlew was built without the CUDA Toolkit.
+PetscErrorCode CurlewOperatorCompileForCuda(CurlewOperator op, int compute_capability);

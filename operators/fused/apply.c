@@ -1,0 +1,162 @@
+// Applies an operator: which vector each port gets, and which entries must be zeroed first.
+#include "fused/operator.h"
+
+static PetscBool Writes(const Port *port, const double *passive) {
+  return port->shape.output && port->passive == passive;
+}
+
+// Whether a strided restriction reaches each of `size` entries exactly once.
+static PetscBool StridesCover(CurlewRestriction restriction, PetscCount size) {
+  const PetscCount counts[3] = {restriction->layout.cells, restriction->layout.components, restriction->layout.nodes};
+  const PetscCount strides[3] = {restriction->strides.cell, restriction->strides.component, restriction->strides.node};
+  PetscCount covered = 1;
+
+  for (int round = 0; round < 3; round++)
+    for (int i = 0; i < 3; i++)
+      if (strides[i] == covered) covered *= counts[i];
+  return covered == size && (PetscCount)CellVectorSize(restriction) == size;
+}
+
+static void CountWriters(CurlewRestriction restriction, PetscCount split, unsigned char writers[]) {
+  const CurlewLayout *layout = &restriction->layout;
+  HostTerm terms[MAX_TERMS];
+
+  for (PetscInt cell = 0; cell < layout->cells; cell++)
+    for (int node = 0; node < layout->nodes; node++) {
+      const int found = RestrictionGetPackedRow(restriction, cell, node, terms);
+      for (int t = 0; t < found; t++)
+        for (int c = 0; c < layout->components; c++) {
+          const PetscCount entry = terms[t].entry + (PetscCount)c * layout->component_stride;
+          // A zero coefficient is skipped by the deterministic sum, so its entry must be zeroed.
+          if (entry < split) writers[entry] = writers[entry] || !terms[t].coefficient ? 2 : 1;
+        }
+    }
+}
+
+PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, PetscCount split,
+                                   PetscCount *first_private) {
+  CurlewRestriction strided = NULL;
+  unsigned char *writers;
+  int ports = 0;
+
+  PetscFunctionBeginUser;
+  for (int t = 0; t < op->num_terms; t++)
+    for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++) {
+      ports += Writes(port, passive);
+      if (Writes(port, passive) && !port->shape.form.terms) strided = port->restriction;
+    }
+  *first_private = strided && ports == 1 && StridesCover(strided, split) ? 0 : split;
+  if (strided) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(PetscCalloc1(split, &writers));
+  for (int t = 0; t < op->num_terms; t++)
+    for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++)
+      if (Writes(port, passive)) CountWriters(port->restriction, split, writers);
+  while (*first_private > 0 && writers[*first_private - 1] == 1) --*first_private;
+  PetscCall(PetscFree(writers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The output with this vector, or the place for it.
+static Output *FindOutput(CurlewOperator op, const double *passive) {
+  Output *output = op->outputs;
+  while (output < op->outputs + op->num_outputs && output->passive != passive) output++;
+  return output;
+}
+
+static PetscErrorCode ListOutputs(CurlewOperator op) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(1 + (size_t)op->num_terms * PORT_COUNT, &op->outputs));
+  op->outputs[op->num_outputs++].size = op->y_size;
+  for (int t = 0; t < op->num_terms; t++)
+    for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++) {
+      if (!port->shape.output) continue;
+      Output *output = FindOutput(op, port->passive);
+      op->num_outputs += output == op->outputs + op->num_outputs;
+      output->passive = port->passive;
+      output->size = PetscMax(output->size, port->restriction->layout.vector_size);
+    }
+  for (Output *output = op->outputs; output < op->outputs + op->num_outputs; output++)
+    PetscCall(OperatorFindPrivate(op, output->passive, output->size, &output->first_private));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static SplitVector Overwritten(const Output *output, double *array) {
+  SplitVector vector = WholeVector(array);
+  vector.first_private = PetscMin(output->first_private, vector.split);
+  return vector;
+}
+
+void GetPassiveVectors(Term term, SplitVector vectors[]) {
+  for (int p = 0; p < term->num_ports; p++) vectors[p] = WholeVector(term->ports[p].passive);
+}
+
+PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, PetscInt end,
+                               const Application *application) {
+  SplitVector vectors[PORT_COUNT];
+
+  PetscFunctionBeginUser;
+  if (first == end) PetscFunctionReturn(PETSC_SUCCESS);
+  GetPassiveVectors(term, vectors);
+  for (int p = 0; p < term->num_ports; p++) {
+    const Port *port = &term->ports[p];
+    if (port->shape.active)
+      vectors[p] = port->shape.output ? application->y : application->x;
+    else if (port->shape.output && application->overwrites_passive)
+      vectors[p] = Overwritten(FindOutput(op, port->passive), port->passive);
+  }
+  if (!SumsByOwner(op->backend)) {
+    PetscCall(TermRun(term, application->energy ? APPLY_WITH_ENERGY : APPLY, first, end, vectors, application->energy));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCheck(first == 0 && end == term->cells, PETSC_COMM_SELF, PETSC_ERR_PLIB, "A deterministic term runs whole");
+  PetscCall(TermRun(term, APPLY_TO_CELLS, first, end, vectors, NULL));
+  for (int p = 0; p < term->num_ports; p++) {
+    const Port *port = &term->ports[p];
+    if (port->shape.output)
+      PetscCall(RestrictionSumByOwner(port->restriction, CURLEW_SIGNED, port->cell_vector, vectors[p]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// On the CPU a dot product of its own costs too little to be worth another kernel.
+PetscBool OperatorHasEnergy(CurlewOperator op) {
+  for (int t = 0; t < op->num_terms; t++)
+    if (!TermHasEnergy(op->terms[t])) return PETSC_FALSE;
+  return OnGpu(op->backend) && !SumsByOwner(op->backend);
+}
+
+static PetscErrorCode RunTerms(CurlewOperator op, const Application *application) {
+  PetscFunctionBeginUser;
+  for (int t = 0; t < op->num_terms; t++)
+    PetscCall(OperatorRunTerm(op, op->terms[t], 0, op->terms[t]->cells, application));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckVectors(CurlewOperator op, const double x[], const double y[]) {
+  PetscFunctionBeginUser;
+  for (int t = 0; t < op->num_terms; t++)
+    for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++)
+      PetscCheck(!port->shape.active || !op->terms[t]->cells || (port->shape.output ? y && y != x : x != NULL),
+                 PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The operator's active fields need distinct x and y");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewOperatorApply(CurlewOperator op, const double x[], double y[]) {
+  PetscFunctionBeginUser;
+  PetscCall(CheckVectors(op, x, y));
+  if (!op->outputs) PetscCall(ListOutputs(op));
+  for (const Output *output = op->outputs; output < op->outputs + op->num_outputs; output++) {
+    double *array = output->passive ? output->passive : y;
+    if (array) PetscCall(CurlewZero(op->backend, array, output->first_private * sizeof *array));
+  }
+  PetscCall(RunTerms(op, &(Application){WholeVector(x), Overwritten(op->outputs, y), PETSC_TRUE, NULL}));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewOperatorApplyAdd(CurlewOperator op, const double x[], double y[]) {
+  PetscFunctionBeginUser;
+  PetscCall(CheckVectors(op, x, y));
+  PetscCall(RunTerms(op, &(Application){WholeVector(x), WholeVector(y), PETSC_FALSE, NULL}));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,81 @@
+// An operator's exact diagonal.
+#include "fused/operator.h"
+
+// Whether some cell meets an unknown twice, as on a periodic mesh one cell wide.
+static PetscErrorCode FindRepeats(CurlewRestriction restriction, PetscBool *repeats) {
+  const CurlewLayout *layout = &restriction->layout;
+  HostTerm terms[MAX_TERMS];
+  int *last_cell;
+
+  PetscFunctionBeginUser;
+  *repeats = PETSC_FALSE;
+  PetscCall(PetscCalloc1(layout->vector_size, &last_cell));
+  for (int cell = 0; cell < layout->cells && !*repeats; cell++)
+    for (int node = 0; node < layout->nodes; node++) {
+      RestrictionGetRow(restriction, CURLEW_UNORIENTED, cell, node, terms);
+      for (int c = 0; c < layout->components; c++) {
+        int *seen = &last_cell[terms[0].entry + c * RestrictionComponentStride(restriction)];
+        *repeats |= *seen == cell + 1;
+        *seen = cell + 1;
+      }
+    }
+  PetscCall(PetscFree(last_cell));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The kernels cover the usual case: one space, tested against itself.
+static PetscErrorCode HasDiagonalKernel(Term term, PetscBool *has) {
+  const Port *trial = TermGetActivePort(term, PETSC_FALSE), *test = TermGetActivePort(term, PETSC_TRUE);
+  PetscBool repeats;
+
+  PetscFunctionBeginUser;
+  *has = PETSC_FALSE;
+  if (!trial || !test || !test->basis || trial->basis != test->basis || trial->restriction != test->restriction ||
+      (IsTensor(term) && test->restriction->arrays[TRIDIAGONAL].host))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindRepeats(test->restriction, &repeats));
+  *has = !repeats;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddFromKernel(Term term, double diagonal[]) {
+  Port *test = TermGetActivePort(term, PETSC_TRUE);
+  SplitVector vectors[PORT_COUNT];
+
+  PetscFunctionBeginUser;
+  GetPassiveVectors(term, vectors);
+  // Freed first so that the kernel gets a zeroed one, and afterwards since it is larger than the vectors.
+  PetscCall(CurlewFree(term->backend, &test->cell_vector));
+  PetscCall(TermRun(term, CELL_DIAGONAL, 0, term->cells, vectors, NULL));
+  PetscCall(CurlewRestrictionApplyTranspose(test->restriction, CURLEW_UNORIENTED, test->cell_vector, diagonal));
+  PetscCall(CurlewFree(term->backend, &test->cell_vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddFromEntries(Term term, PetscCount size, double diagonal[]) {
+  Entries entries = {0};
+  double *sums;
+
+  PetscFunctionBeginUser;
+  PetscCall(TermListEntries(term, PETSC_TRUE, &entries));
+  PetscCall(PetscMalloc1(size, &sums));
+  PetscCall(CurlewCopy(term->backend, sums, diagonal, size * sizeof *sums));
+  for (PetscCount i = 0; i < entries.count; i++) sums[entries.rows[i]] += entries.values[i];
+  PetscCall(CurlewCopy(term->backend, diagonal, sums, size * sizeof *sums));
+  PetscCall(PetscFree(sums));
+  PetscCall(EntriesDestroy(&entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewOperatorGetDiagonal(CurlewOperator op, double diagonal[]) {
+  PetscFunctionBeginUser;
+  PetscCheck(op->x_size == op->y_size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "Only a square operator has a diagonal");
+  PetscCall(CurlewZero(op->backend, diagonal, op->y_size * sizeof *diagonal));
+  for (int t = 0; t < op->num_terms; t++) {
+    PetscBool has_kernel;
+    if (!op->terms[t]->cells) continue;
+    PetscCall(HasDiagonalKernel(op->terms[t], &has_kernel));
+    PetscCall(has_kernel ? AddFromKernel(op->terms[t], diagonal) : AddFromEntries(op->terms[t], op->y_size, diagonal));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,115 @@
+// Writes a term's source: constants that describe it, then its family's kernel, then the user's QFunction.
+#include "fused/term.h"
+#include "runtime/source.h"
+
+PetscErrorCode ReadTuningOption(const char name[], int *value) {
+  PetscInt given = *value;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsGetInt(NULL, NULL, name, &given, NULL));
+  *value = (int)given;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int GeometryKind(Term term) {
+  return !term->geometry ? GEOMETRY_NONE : term->geometry->affine ? GEOMETRY_AFFINE : GEOMETRY_CURVED;
+}
+
+static int GeometrySize(Term term) {
+  if (!term->geometry || term->coordinates) return 0;
+  const CurlewElementInfo *info = CurlewElementGetInfo(term->geometry->element);
+  return info->dim * (term->geometry->affine ? info->dim + term->needs_position : info->size);
+}
+
+static PetscErrorCode PrintSizes(const Plan *plan, Text *source) {
+  Term term = plan->term;
+  const int geometry = GeometryKind(term);
+
+  PetscFunctionBeginUser;
+  PetscCall(TextPrint(source, "#define WITH_ENERGY %d\n#define DIAGONAL %d\n", plan->variant == APPLY_WITH_ENERGY,
+                      plan->variant == CELL_DIAGONAL));
+  PetscCall(TextPrint(source, "enum { CELL_DIM = %d, GEOMETRY = %d, GEOMETRY_DEGREE = %d, GEOMETRY_SIZE = %d };\n",
+                      term->rule ? term->rule->info.dim : 1, geometry,
+                      geometry == GEOMETRY_CURVED ? CurlewElementGetInfo(term->geometry->element)->degree : 1,
+                      plan->geometry_size));
+  PetscCall(TextPrint(source,
+                      "enum { PARAMETER_SLOTS = %d, INPUT_SLOTS = %d, OUTPUT_SLOTS = %d, BLOCK_THREADS = %d };\n",
+                      term->parameter_slots, PetscMax(term->input_slots, 1), term->output_slots, plan->launch.threads));
+  if (plan->variant == CELL_DIAGONAL)
+    PetscCall(TextPrint(source, "enum { ACTIVE_INPUT = %d, ACTIVE_OUTPUT = %d };\n",
+                        (int)(TermGetActivePort(term, PETSC_FALSE) - term->ports),
+                        (int)(TermGetActivePort(term, PETSC_TRUE) - term->ports)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrintPorts(const Plan *plan, Text *source) {
+  Term term = plan->term;
+
+  PetscFunctionBeginUser;
+  PetscCall(TextPrint(source, "static const PortShape port_shapes[] = {\n"));
+  for (const PortShape *s = plan->shapes; s < plan->shapes + term->num_ports; s++) {
+    PetscCall(TextPrint(source, "{.form = "));
+    PetscCall(PrintIndexForm(source, s->form));
+    PetscCall(TextPrint(source,
+                        ",\n .output = %d, .active = %d, .value_size = %d, .derivative_size = %d, .has_basis = %d, "
+                        ".curl = %d, .value_slot = %d, .derivative_slot = %d,\n .line_nodes = %d, .closed_table = %d, "
+                        ".open_table = %d, .derivative_table = %d, .first_cube = %d, .value_points = %d, "
+                        ".derivative_points = %d, .first_held = %d},\n",
+                        s->output, s->active, s->value_size, s->derivative_size, s->has_basis, s->curl, s->value_slot,
+                        s->derivative_slot, s->line_nodes, s->closed_table, s->open_table, s->derivative_table,
+                        s->first_cube, s->value_points, s->derivative_points, s->first_held));
+  }
+  PetscCall(TextPrint(source, "};\nstatic const SlotRange slot_ranges[] = {\n"));
+  for (const SlotRange *r = term->ranges; r < term->ranges + term->num_ranges; r++)
+    PetscCall(TextPrint(source, "{.output = %d, .slot = %d, .size = %d, .map = %d, .partner = %d},\n", r->output,
+                        r->slot, r->size, r->map, r->partner));
+  PetscCall(TextPrint(source, "};\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A tensor kernel's diagonal makes up the active input instead of loading it.
+static PetscBool PortRuns(const Plan *plan, int p) {
+  const Port *port = &plan->term->ports[p];
+  if (!port->shape.active) return !port->shape.output || plan->variant < CELL_MATRIX;
+  return !(plan->variant == CELL_DIAGONAL && IsTensor(plan->term));
+}
+
+// Lists in the form of macros, so that every index is a literal before any loop is unrolled.
+static PetscErrorCode PrintLists(const Plan *plan, Text *source) {
+  static const char *const sides[] = {"INPUT", "OUTPUT"};
+
+  PetscFunctionBeginUser;
+  for (int output = 0; output < 2; output++) {
+    PetscCall(TextPrint(source, "#define EACH_%s_PORT(STEP)", sides[output]));
+    for (int p = 0; p < plan->term->num_ports; p++)
+      if (plan->shapes[p].output == output && PortRuns(plan, p)) PetscCall(TextPrint(source, " STEP(%d)", p));
+    PetscCall(TextPrint(source, "\n#define EACH_%s_RANGE(STEP)", sides[output]));
+    for (int r = 0; r < plan->term->num_ranges; r++)
+      if (plan->term->ranges[r].output == output) PetscCall(TextPrint(source, " STEP(%d)", r));
+    PetscCall(TextPrint(source, "\n"));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, Text *source, Launch *launch) {
+  Plan plan = {.term = term, .variant = variant, .limits = limits, .geometry_size = GeometrySize(term)};
+
+  PetscFunctionBeginUser;
+  for (int p = 0; p < term->num_ports; p++) {
+    plan.shapes[p] = term->ports[p].shape;
+    if (UsesCellVector(&term->ports[p], variant)) plan.shapes[p].form = CellVectorForm(term->ports[p].restriction);
+  }
+  PetscCall(IsTensor(term) ? PlanTensorKernel(&plan) : PlanDenseKernel(&plan));
+  PetscCall(TextPrint(source, "#define PORT_COUNT %d\n", term->num_ports));
+  PetscCall(SourceAppendKernelFile(source, "portable.h"));
+  PetscCall(SourceAppendKernelFile(source, "ports.h"));
+  PetscCall(PrintSizes(&plan, source));
+  PetscCall(PrintPorts(&plan, source));
+  PetscCall(PrintLists(&plan, source));
+  PetscCall(TextPrint(source, "%s", plan.constants.data));
+  PetscCall(TextDestroy(&plan.constants));
+  PetscCall(SourceAppendKernelFile(source, IsTensor(term) ? "tensor_kernel.h" : "dense_kernel.h"));
+  PetscCall(QFunctionPrint(term->qfunction, source));
+  *launch = plan.launch;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

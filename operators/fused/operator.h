@@ -1,0 +1,48 @@
+// An operator's insides.
+#pragma once
+
+#include "fused/term.h"
+
+// A vector that the terms add to. Its entries from `first_private` on need no zeroing; see SplitVector.
+typedef struct {
+  double *passive;  // NULL for y
+  PetscCount size, first_private;
+} Output;
+
+struct CurlewOperator {
+  int references;
+  CurlewBackend backend;
+  PetscCount x_size, y_size;
+  int num_terms;
+  Term *terms;
+  int num_outputs;
+  Output *outputs;  // y, then the passive ones; found on first use
+};
+
+// What one application reads and writes, besides passive fields.
+typedef struct {
+  SplitVector x, y;
+  PetscBool overwrites_passive;
+  double *energy;  // if not NULL, x . A x is added to these partial sums; see OperatorHasEnergy
+} Application;
+
+PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, PetscInt end,
+                               const Application *application);
+PetscBool OperatorHasEnergy(CurlewOperator op);
+
+// The least index from which every entry of an output, up to `split`, has exactly one writer.
+PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, PetscCount split,
+                                   PetscCount *first_private);
+
+// The entries of a linear operator, on the host, with repeats that are to be summed.
+typedef struct {
+  PetscCount count;
+  PetscInt *rows, *columns;
+  double *values;
+} Entries;
+
+PetscErrorCode TermListEntries(Term term, PetscBool diagonal_only, Entries *entries);
+PetscErrorCode EntriesDestroy(Entries *entries);
+
+// The vectors of a term's passive inputs, by port.
+void GetPassiveVectors(Term term, SplitVector vectors[]);

@@ -1,0 +1,236 @@
+// Matches a QFunction's parameters with fields, and groups the fields into ports.
+#include "fused/term.h"
+
+#define CheckField(condition, term, field, ...)                                                                   \
+  do {                                                                                                            \
+    char problem_[256];                                                                                           \
+    if (condition) break;                                                                                         \
+    PetscCall(PetscSNPrintf(problem_, sizeof problem_, __VA_ARGS__));                                             \
+    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "%s: parameter %s %s", (term)->qfunction->path, (field)->name, \
+            problem_);                                                                                            \
+  } while (0)
+
+static PetscBool IsGeometric(const CurlewField *field) {
+  return field->evaluation == CURLEW_WEIGHT || field->evaluation == CURLEW_POSITION;
+}
+
+static PetscErrorCode FindField(Term term, const char name[], int count, const CurlewField fields[],
+                                const CurlewField **field) {
+  char known[512] = "";
+
+  PetscFunctionBeginUser;
+  for (*field = fields; *field < fields + count; ++*field) {
+    if (!strcmp((*field)->name, name)) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(PetscStrlcat(known, known[0] ? ", " : "", sizeof known));
+    PetscCall(PetscStrlcat(known, (*field)->name, sizeof known));
+  }
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "%s: parameter %s is none of the fields, which are %s",
+          term->qfunction->path, name, known);
+}
+
+// The cells and points come from whichever field gives them; CheckAgreement holds the others to that.
+static void FindCellsAndPoints(Term term, int count, const CurlewField *const fields[]) {
+  for (int p = count - 1; p >= 0; p--) {
+    if (fields[p]->basis) term->rule = fields[p]->basis;
+    if (IsGeometric(fields[p]) || !fields[p]->restriction) continue;
+    term->cells = fields[p]->restriction->layout.cells;
+    term->points = PetscMax(term->points, fields[p]->restriction->layout.nodes);
+  }
+  if (term->rule) term->points = term->rule->info.points;
+  if (term->geometry) term->cells = term->geometry->cells;
+}
+
+static PetscErrorCode CheckAgreement(Term term, const CurlewField *field, PetscBool output) {
+  CurlewBasis basis = field->basis;
+  CurlewRestriction restriction = field->restriction;
+
+  PetscFunctionBeginUser;
+  CheckField(!basis || BasesSharePoints(basis, term->rule), term, field,
+             "has a basis with other points than the rest, or a dense basis beside a tensor one");
+  if (IsGeometric(field)) {
+    CheckField(!output, term, field, "is given by the operator, so it must be const");
+    CheckField(term->rule, term, field, "needs a basis, for its points");
+    CheckField(term->geometry || field->evaluation == CURLEW_WEIGHT, term, field, "needs a geometry");
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  CheckField(restriction && restriction->backend == term->backend, term, field,
+             "needs a restriction on the QFunction's backend");
+  CheckField(restriction->layout.cells == term->cells, term, field,
+             "has %" PetscInt_FMT " cells where the rest have %" PetscInt_FMT, restriction->layout.cells, term->cells);
+  const int nodes = basis ? basis->info.nodes : term->points;
+  CheckField(restriction->layout.nodes == nodes || (!basis && !output && restriction->form.same_in_cell), term, field,
+             "has a restriction of %d nodes where %d are needed", restriction->layout.nodes, nodes);
+  CheckField(field->evaluation == CURLEW_VALUE || (basis && basis->info.derivative_size), term, field,
+             "needs a basis with derivatives");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int FieldSize(Term term, const CurlewField *field) {
+  if (IsGeometric(field)) return field->evaluation == CURLEW_WEIGHT ? 1 : term->rule->info.dim;
+  const int components = field->restriction->layout.components;
+  if (!field->basis) return components;
+  return components *
+         (field->evaluation == CURLEW_VALUE ? field->basis->info.value_size : field->basis->info.derivative_size);
+}
+
+static int FieldMap(Term term, const CurlewField *field) {
+  if (IsGeometric(field)) return field->evaluation == CURLEW_WEIGHT ? MAP_WEIGHT : MAP_POSITION;
+  if (!term->geometry || !field->basis) return MAP_NONE;
+  const PetscBool derivative = field->evaluation == CURLEW_DERIVATIVE;
+  if (field->basis->info.family == CURLEW_H1) return derivative ? MAP_COVARIANT : MAP_SCALAR;
+  return !derivative ? MAP_COVARIANT : field->basis->info.dim == 3 ? MAP_CONTRAVARIANT : MAP_DENSITY;
+}
+
+static int *SlotOf(Port *port, CurlewEvaluation evaluation) {
+  return evaluation == CURLEW_VALUE ? &port->shape.value_slot : &port->shape.derivative_slot;
+}
+
+// A value and a derivative of the same unknowns share a port, and so one gather.
+static Port *ConnectPort(Term term, const CurlewField *field, PetscBool output, int slot) {
+  CurlewBasis basis = field->basis;
+  Port *port = term->ports;
+
+  while (port < term->ports + term->num_ports &&
+         !(port->restriction == field->restriction && port->basis == basis && port->passive == field->passive &&
+           port->shape.output == output && *SlotOf(port, field->evaluation) == UNUSED))
+    port++;
+  if (port == term->ports + term->num_ports) {
+    term->num_ports++;
+    *port = (Port){.restriction = field->restriction, .basis = basis, .passive = field->passive};
+    port->shape = (PortShape){.form = field->restriction->form,
+                              .output = output,
+                              .active = !field->passive,
+                              .value_size = basis ? basis->info.value_size : 1,
+                              .derivative_size = basis ? basis->info.derivative_size : 0,
+                              .has_basis = basis != NULL,
+                              .curl = basis && basis->info.family == CURLEW_HCURL,
+                              .value_slot = UNUSED,
+                              .derivative_slot = UNUSED};
+  }
+  *SlotOf(port, field->evaluation) = slot;
+  return port;
+}
+
+static PetscErrorCode AddParameter(Term term, int p, const CurlewField *field) {
+  const PetscBool output = term->qfunction->signature.parameters[p].output;
+  int *slots = output ? &term->output_slots : &term->input_slots;
+  int size;
+
+  PetscFunctionBeginUser;
+  PetscCall(CheckAgreement(term, field, output));
+  PetscCall(QFunctionGetSize(term->qfunction, p, &size));
+  CheckField(size == FieldSize(term, field), term, field, "has %d entries, but its field has %d", size,
+             FieldSize(term, field));
+  term->ranges[term->num_ranges++] = (SlotRange){output, *slots, size, FieldMap(term, field), UNUSED};
+  term->needs_position |= field->evaluation == CURLEW_POSITION;
+  term->needs_weight |= field->evaluation == CURLEW_WEIGHT;
+  if (!IsGeometric(field)) ConnectPort(term, field, output, *slots);
+  *slots += size;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void FindPartners(Term term, const CurlewField *const fields[]) {
+  for (int out = 0; out < term->num_ranges; out++)
+    for (int in = 0; in < term->num_ranges; in++) {
+      const CurlewField *a = fields[in], *b = fields[out];
+      if (term->ranges[out].output && !term->ranges[in].output && !a->passive && !b->passive &&
+          a->restriction == b->restriction && a->basis == b->basis && a->evaluation == b->evaluation)
+        term->ranges[out].partner = term->ranges[in].slot;
+    }
+}
+
+// A dense kernel interpolates a curved cell's coordinates like any other field.
+static PetscErrorCode AddCoordinates(Term term) {
+  const CurlewElementInfo *info = CurlewElementGetInfo(term->geometry->element);
+  const CurlewQuadrature *quadrature = &term->rule->quadrature;
+  const size_t table = (size_t)quadrature->size * info->size;
+  const CurlewLayout layout = {term->cells, info->size, info->dim, 0, (PetscCount)term->cells * info->size * info->dim};
+  CurlewField field = {.evaluation = CURLEW_DERIVATIVE, .passive = term->geometry->data};
+  double *values, *derivatives;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc2(table, &values, table * info->dim, &derivatives));
+  PetscCall(GeometryTabulate(term->geometry, quadrature, values, derivatives));
+  PetscCall(
+      CurlewBasisCreateDense(term->backend, CURLEW_H1, info->size, quadrature, values, derivatives, &field.basis));
+  PetscCall(PetscFree2(values, derivatives));
+  PetscCall(CurlewRestrictionCreateStrided(term->backend, layout, NULL, &field.restriction));
+  term->coordinates = ConnectPort(term, &field, PETSC_FALSE, term->input_slots);
+  term->input_slots += info->dim * info->dim;
+  if (term->needs_position) {
+    term->coordinates->shape.value_slot = term->input_slots;
+    term->input_slots += info->dim;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ConnectFields(Term term, int count, const CurlewField fields[]) {
+  const Signature *signature = &term->qfunction->signature;
+  const CurlewField *matched[MAX_PARAMETERS];
+  const int parameters = signature->count;
+
+  PetscFunctionBeginUser;
+  for (int p = 0; p < parameters; p++)
+    PetscCall(FindField(term, signature->parameters[p].name, count, fields, &matched[p]));
+  FindCellsAndPoints(term, parameters, matched);
+  if (!term->rule) term->geometry = NULL;  // nothing to map
+  if (term->geometry) {
+    const CurlewReferenceCell *cell = CurlewShapeGetCell(CurlewElementGetInfo(term->geometry->element)->shape);
+    PetscCheck(cell->dim == term->rule->info.dim && (cell->tensor || !term->rule->tensor) &&
+                   term->geometry->backend == term->backend,
+               PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP, "The geometry and the bases differ in shape or backend");
+  }
+  for (int p = 0; p < parameters; p++) PetscCall(AddParameter(term, p, matched[p]));
+  FindPartners(term, matched);
+  term->parameter_slots = term->input_slots;
+  if (term->geometry && !IsTensor(term)) PetscCall(term->geometry->affine ? FindModes(term) : AddCoordinates(term));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TermCreate(CurlewQFunction qfunction, CurlewGeometry geometry, int count, const CurlewField fields[],
+                          Term *term) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(term));
+  (*term)->backend = qfunction->backend;
+  (*term)->qfunction = qfunction;
+  (*term)->geometry = geometry;
+  const PetscErrorCode status = ConnectFields(*term, count, fields);
+  if (status) PetscCall(TermDestroy(term));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TermDestroy(Term *handle) {
+  Term term = *handle;
+
+  PetscFunctionBeginUser;
+  if (!term) PetscFunctionReturn(PETSC_SUCCESS);
+  for (Port *port = term->ports; port < term->ports + term->num_ports; port++) {
+    PetscCall(CurlewFree(term->backend, &port->cell_vector));
+    for (int t = 0; t < 2; t++) PetscCall(CurlewFree(term->backend, &port->tables[t]));
+  }
+  if (term->coordinates) {
+    PetscCall(CurlewRestrictionDestroy(&term->coordinates->restriction));
+    PetscCall(CurlewBasisDestroy(&term->coordinates->basis));
+  }
+  PetscCall(CurlewFree(term->backend, &term->point_table));
+  PetscCall(PetscFree(term->modes));
+  PetscCall(PetscFree(*handle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscBool TermHasEnergy(Term term) {
+  for (int r = 0; r < term->num_ranges; r++)
+    if (term->ranges[r].output && term->ranges[r].partner == UNUSED) return PETSC_FALSE;
+  return PETSC_TRUE;
+}
+
+Port *TermGetActivePort(Term term, PetscBool output) {
+  Port *found = NULL;
+  for (Port *port = term->ports; port < term->ports + term->num_ports; port++) {
+    if (!port->shape.active || port->shape.output != output) continue;
+    if (found) return NULL;
+    found = port;
+  }
+  return found;
+}

@@ -1,0 +1,76 @@
+// Launches a term's kernels, compiling each on first use.
+#include "fused/term.h"
+
+PetscBool UsesCellVector(const Port *port, Variant variant) {
+  if (variant == APPLY_TO_CELLS) return port->shape.output;
+  return variant >= CELL_MATRIX && port->shape.active;
+}
+
+PetscErrorCode PortGetCellVector(Port *port, double **cell_vector) {
+  CurlewRestriction restriction = port->restriction;
+  const size_t size =
+      port->shape.output ? CellVectorSize(restriction) : (size_t)CellVectorData(restriction).cell_stride;
+
+  PetscFunctionBeginUser;
+  if (!port->cell_vector) PetscCall(CurlewAllocate(restriction->backend, size * sizeof(double), &port->cell_vector));
+  *cell_vector = port->cell_vector;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Compile(Term term, Variant variant) {
+  Launch *launch = &term->launches[variant];
+  Text source = {0};
+
+  PetscFunctionBeginUser;
+  PetscCall(TermWriteSource(term, variant, term->backend->limits, &source, launch));
+  const PetscErrorCode status = KernelGet(term->backend, source.data, &launch->kernel);
+  PetscCall(TextDestroy(&source));
+  PetscCall(status);
+  if (!IsTensor(term) && !term->point_table) PetscCall(UploadDenseTables(term));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode GetPortData(Term term, Port *port, Variant variant, const SplitVector *vector, PortData *data) {
+  PetscFunctionBeginUser;
+  *data = (PortData){.tables = {port->tables[0], port->tables[1]}};
+  if (!UsesCellVector(port, variant)) {
+    data->vector = *vector;
+    PetscCall(RestrictionGetData(port->restriction, CURLEW_SIGNED, &data->index));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  data->index = CellVectorData(port->restriction);
+  if (!port->shape.output) data->index.cell_stride = 0;
+  PetscCall(PortGetCellVector(port, &data->vector.head));
+  // A tensor cell's diagonal is a sum of several passes; all else is stored once.
+  data->vector.first_private = variant == CELL_DIAGONAL && IsTensor(term);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end, const SplitVector vectors[],
+                       double *energy) {
+  const Launch *launch = &term->launches[variant];
+  CurlewQFunction qfunction = term->qfunction;
+  FusedArguments args;
+
+  PetscFunctionBeginUser;
+  if (first == end) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(qfunction->context || qfunction->signature.context_position < 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "%s takes a context, but none was set", qfunction->path);
+  if (!launch->kernel) PetscCall(Compile(term, variant));
+  args.first_cell = (int)first;
+  args.end_cell = (int)end;
+  args.geometry = term->geometry ? term->geometry->data : NULL;
+  args.origins = term->geometry ? term->geometry->origins : NULL;
+  args.points = term->point_table;
+  args.context = qfunction->context;
+  args.energy = energy;
+  args.tridiagonal = NULL;
+  for (int p = 0; p < term->num_ports; p++)
+    PetscCall(GetPortData(term, &term->ports[p], variant, &vectors[p], &args.ports[p]));
+  if (variant == CELL_DIAGONAL)
+    PetscCall(RestrictionGetArray(TermGetActivePort(term, PETSC_TRUE)->restriction, TRIDIAGONAL, CURLEW_DEVICE,
+                                  &args.tridiagonal));
+  const LaunchShape shape = {(end - first - 1) / launch->cells_a_block + 1, launch->threads, launch->shared_bytes};
+  PetscCall(KernelLaunch(term->backend, launch->kernel, shape, &args));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,85 @@
+// What the host hands to kernels. Both sides compile this file.
+#pragma once
+
+// Kernels read an indexed restriction as `terms` words a node. A word holds an offset, and in its top bit the sign of
+// its coefficient; a node with fewer terms is filled with NO_TERM. Plain offsets are already in this form.
+enum { OFFSET_BITS = 0x7fffffff, NO_TERM = -1, MAX_TERMS = 3 };
+
+typedef struct {
+  int nodes, components;
+  int terms;         // 0 if strided
+  int has_signs;     // whether top bits may be set
+  int use_signs;     // if not, they are masked off
+  int scaled;        // whether a coefficient's magnitude may exceed 1
+  int same_in_cell;  // strided, with one value for all the nodes of a cell
+} IndexForm;
+
+typedef struct {
+  const int *words;                 // [cell][node][term]
+  const unsigned char *magnitudes;  // likewise, if scaled
+  long long cell_stride, component_stride, node_stride;
+} IndexData;
+
+// Entry i is head[i] below `split` and tail[i] from there on, so that ghosts need not follow the owned unknowns in
+// memory. An entry from `first_private` up to `split` has one writer, which stores it: no zeroing, and no atomic.
+typedef struct {
+  double *head, *tail;
+  long long split, first_private;
+} SplitVector;
+
+typedef struct {
+  IndexData index;
+  SplitVector vector;
+  const double *tables[2];  // dense kernels: values and derivatives, in the order they are multiplied
+} PortData;
+
+// A scalar that many blocks contribute to is kept as this many partial sums.
+enum { PARTIAL_SUMS = 1024 };
+
+#ifndef PORT_COUNT
+#define PORT_COUNT 32
+#endif
+
+typedef struct {
+  int first_cell, end_cell;
+  const double *geometry, *origins;
+  const double *points;  // dense kernels: [point][weight, coordinates]
+  const void *context;
+  double *energy;                  // partial sums of x . A x
+  const signed char *tridiagonal;  // diagonal kernels, if curl-oriented
+  PortData ports[PORT_COUNT];
+} FusedArguments;
+
+typedef struct {
+  long long cells;
+  IndexData index;
+  SplitVector vector;
+  double *cell_vector;
+} RestrictionArguments;
+
+// Entry first + i of the vector sums the terms starts[i] to starts[i + 1] - 1, whose words index the cell vector.
+typedef struct {
+  int first, count, use_signs;
+  const int *starts, *words;
+  const unsigned char *magnitudes;  // or NULL
+  const double *cell_vector;
+  SplitVector vector;
+} OwnerSumArguments;
+
+enum { VECTOR_THREADS = 256, NODES_A_THREAD = 4 };
+
+enum { CG_TURN, CG_UPDATE, CG_DOT, CG_PASSES };
+enum { CG_NO_PRECONDITIONER, CG_JACOBI, CG_OTHER, CG_PRECONDITIONERS };
+
+// The vectors of conjugate gradients: solution, residual, preconditioned residual, direction and its image.
+typedef struct {
+  long long size;
+  long long zeroed;  // how much of w to clear for the operator
+  double *x, *r, *p, *w;
+  const double *z;        // r itself without a preconditioner, or with Jacobi's
+  const double *inverse;  // of the diagonal, for Jacobi; else NULL
+  int first_step;
+  // Partial sums: r . z for this step and the one before, p . A p, and r . r where the host can read it.
+  double *rz, *old_rz, *pw, *host_sums;
+  double *step_length;
+} CgArguments;

@@ -1,0 +1,235 @@
+// The fused operator on cells without tensor structure, or its diagonal: dense products, batched over cells.
+//
+// A team of TEAM threads works on a cell, and member m holds nodes and points m, m + TEAM, ... in registers. Points
+// come in tiles of TEAM * SPAN. With FP64 tensor cores a team is four threads, which is how one instruction spreads a
+// row of its operands: the eight teams of a warp multiply together, and each product's result is already in place
+// for the QFunction and for the transposed product. Elsewhere a team is one thread.
+#include "pointwise.h"
+
+enum { TILE = TEAM * SPAN, TILES = (POINT_COUNT + TILE - 1) / TILE, FRAGMENT = TILE * TEAM };
+
+#if TEAM > 1
+#define MEMBER ((int)threadIdx.x % TEAM)
+#else
+#define MEMBER 0
+#endif
+
+#if UNROLLS_NODES
+#define FOR_HELD UNROLLED
+#else
+#define FOR_HELD ROLLED
+#endif
+
+// For each cell, sums[s * stride] of member m += sum over members k of factor(k) * fragment[column (m, s)][k].
+INLINE void AddProduct(reals *sums, int stride, reals factor, const real *fragment) {
+#if TEAM > 1
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+      : "+d"(sums[0]), "+d"(sums[stride])
+      : "d"(factor), "d"(READ_ONLY(fragment + threadIdx.x % 32)));
+#else
+  UNROLLED(s, SPAN) sums[s * stride] += READ_ONLY(fragment + s) * factor;
+#endif
+}
+
+INLINE int NodeSteps(const PortShape port) {
+  return (port.form.nodes + TEAM - 1) / TEAM;
+}
+
+// What a member holds of one component, in whole tiles.
+INLINE int HeldNodes(const PortShape port) {
+  return (port.form.nodes + TILE - 1) / TILE * SPAN;
+}
+
+// The values or the derivatives of a port.
+typedef struct {
+  int slot, rows, points;
+} Quantity;
+
+INLINE Quantity QuantityOf(const PortShape port, int derivative) {
+  const Quantity values = {port.value_slot, port.value_size, port.value_points};
+  const Quantity derivatives = {port.derivative_slot, port.derivative_size, port.derivative_points};
+  return derivative ? derivatives : values;
+}
+
+INLINE int PointInTile(int tile, int s) {
+  return tile * TILE + s * TEAM + MEMBER;
+}
+
+INLINE void GatherHeld(const FusedArguments *args, int p, int cell, reals *held) {
+  const PortShape port = port_shapes[p];
+  if (!port.has_basis) return;
+  UNROLLED(c, port.form.components) {
+    FOR_HELD(k, NodeSteps(port)) {
+      // The tables are zero for nodes past the last.
+      const int node = Smaller(k * TEAM + MEMBER, port.form.nodes - 1);
+      held[port.first_held + c * HeldNodes(port) + k] = GatherLanes(args, p, cell, c, node);
+    }
+  }
+}
+
+INLINE void ScatterHeld(const FusedArguments *args, int p, int cell, const reals *held) {
+  const PortShape port = port_shapes[p];
+  if (!port.has_basis) return;
+  UNROLLED(c, port.form.components) {
+    FOR_HELD(k, NodeSteps(port)) {
+      const int node = k * TEAM + MEMBER;
+      if (node < port.form.nodes) ScatterLanes(args, p, cell, c, node, held[port.first_held + c * HeldNodes(port) + k]);
+    }
+  }
+}
+
+// Tables are [tile][node step][row][fragment]. Points past the last repeat it, so the QFunction sees nothing odd.
+INLINE void InterpolateTile(const FusedArguments *args, int p, int cell, int tile, const reals *held, reals *in) {
+  const PortShape port = port_shapes[p];
+  if (!port.has_basis)
+    UNROLLED(c, port.form.components) {
+      UNROLLED(s, SPAN) {
+        const int point = Smaller(PointInTile(tile, s), POINT_COUNT - 1);
+        in[s * INPUT_SLOTS + port.value_slot + c] = GatherLanes(args, p, cell, c, point);
+      }
+    }
+  if (port.has_basis)
+    UNROLLED(derivative, 2) {
+      const Quantity quantity = QuantityOf(port, derivative);
+      if (quantity.slot == UNUSED || tile * TILE >= quantity.points) continue;
+      const real *table = args->ports[p].tables[derivative] + tile * NodeSteps(port) * quantity.rows * FRAGMENT;
+      FOR_HELD(k, NodeSteps(port)) {
+        UNROLLED(row, quantity.rows) {
+          UNROLLED(c, port.form.components) {
+            AddProduct(in + quantity.slot + c * quantity.rows + row, INPUT_SLOTS,
+                       held[port.first_held + c * HeldNodes(port) + k], table + (k * quantity.rows + row) * FRAGMENT);
+          }
+        }
+      }
+    }
+}
+
+// Tables are [tile][node tile][point step][row][fragment], and zero for points past the last.
+INLINE void IntegrateTile(const FusedArguments *args, int p, int cell, int tile, const reals *out, reals *held) {
+  const PortShape port = port_shapes[p];
+  if (!port.has_basis)
+    UNROLLED(c, port.form.components) {
+      UNROLLED(s, SPAN) {
+        const int point = PointInTile(tile, s);
+        if (point < POINT_COUNT) ScatterLanes(args, p, cell, c, point, out[s * OUTPUT_SLOTS + port.value_slot + c]);
+      }
+    }
+  if (port.has_basis)
+    UNROLLED(derivative, 2) {
+      const Quantity quantity = QuantityOf(port, derivative);
+      if (quantity.slot == UNUSED || tile * TILE >= quantity.points) continue;
+      const int node_tiles = HeldNodes(port) / SPAN, step = SPAN * quantity.rows * FRAGMENT;
+      const real *table = args->ports[p].tables[derivative] + tile * node_tiles * step;
+      FOR_HELD(j, node_tiles) {
+        UNROLLED(s, SPAN) {
+          if (TEAM > 1 && tile * TILE + s * TEAM >= quantity.points) continue;
+          UNROLLED(row, quantity.rows) {
+            UNROLLED(c, port.form.components) {
+              AddProduct(held + port.first_held + c * HeldNodes(port) + j * SPAN, 1,
+                         out[s * OUTPUT_SLOTS + quantity.slot + c * quantity.rows + row],
+                         table + j * step + (s * quantity.rows + row) * FRAGMENT);
+            }
+          }
+        }
+      }
+    }
+}
+
+// The coordinates of a curved cell come through the last input port, in the slots after the QFunction's.
+INLINE PointMap MapCurvedPoint(const reals *in) {
+  PointMap map;
+  UNROLLED(c, CELL_DIM) {
+    UNROLLED(a, CELL_DIM) map.tangents[a][c] = in[PARAMETER_SLOTS + c * CELL_DIM + a];
+    if (INPUT_SLOTS > PARAMETER_SLOTS + CELL_DIM * CELL_DIM) map.position[c] = in[INPUT_SLOTS - CELL_DIM + c];
+  }
+  return map;
+}
+
+// held_out = B^T D B held_in. Returns this member's share of x . A x, if that is wanted.
+INLINE reals ApplyToHeld(const FusedArguments *args, int cell, const reals *held_in, reals *held_out) {
+  reals geometry[12], energy = EmptySum();
+  UNROLLED(i, GEOMETRY_SIZE) geometry[i] = LoadGeometry(args, cell, i);
+  FOR_HELD(k, HELD_OUTPUTS) held_out[k] = EmptySum();
+#if UNROLLS_TILES
+  UNROLLED(tile, TILES) {
+#else
+  ROLLED(tile, TILES) {
+#endif
+    reals in[SPAN * INPUT_SLOTS], out[SPAN * OUTPUT_SLOTS];
+    UNROLLED(s, SPAN)
+      UNROLLED(slot, INPUT_SLOTS) in[s * INPUT_SLOTS + slot] = EmptySum();
+#define INTERPOLATE(p) InterpolateTile(args, p, cell, tile, held_in, in);
+    EACH_INPUT_PORT(INTERPOLATE)
+    UNROLLED(s, SPAN) {
+      const real *point = args->points + PointInTile(tile, s) * 4;
+      const real at[3] = {READ_ONLY(point + 1), READ_ONLY(point + 2), READ_ONLY(point + 3)};
+      PointMap map;
+      if (GEOMETRY == GEOMETRY_AFFINE) map = MapAffinePoint(geometry, at);
+      if (GEOMETRY == GEOMETRY_CURVED) map = MapCurvedPoint(in + s * INPUT_SLOTS);
+      const real weight = UNIT_WEIGHTS ? 1 : READ_ONLY(point);
+      const reals share = EvaluatePoint(args->context, &map, weight, in + s * INPUT_SLOTS, out + s * OUTPUT_SLOTS);
+      if (PointInTile(tile, s) < POINT_COUNT) energy += share;
+    }
+#define INTEGRATE(p) IntegrateTile(args, p, cell, tile, out, held_out);
+    EACH_OUTPUT_PORT(INTEGRATE)
+  }
+  return energy;
+}
+
+#if DIAGONAL
+// Entry (node, column) of the cell's orientation; signs alone do not change a diagonal.
+INLINE reals OrientationEntry(const FusedArguments *args, int cell, int nodes, int node, int column) {
+  if (node >= nodes || node < column - 1 || node > column + 1) return InAllLanes(0);
+  if (!args->tridiagonal) return InAllLanes(node == column);
+  reals values;
+  UNROLLED(lane, LANES) {
+    const long long own = Smaller(cell + lane, args->end_cell - 1);
+    LANE(values, lane) = args->tridiagonal[(own * nodes + node) * 3 + 1 + column - node];
+  }
+  return values;
+}
+
+// The energy of each oriented basis function in turn. ACTIVE_OUTPUT writes a cell vector.
+INLINE void WriteDiagonal(const FusedArguments *args, int cell, reals *held_in, reals *held_out) {
+  const PortShape trial = port_shapes[ACTIVE_INPUT], test = port_shapes[ACTIVE_OUTPUT];
+  const int nodes = test.form.nodes, held = HeldNodes(test), size = test.form.components * held;
+  ROLLED(column, test.form.components * nodes) {
+    FOR_HELD(k, size) {
+      const int node = k / held == column / nodes ? k % held * TEAM + MEMBER : nodes;
+      held_in[trial.first_held + k] = OrientationEntry(args, cell, nodes, node, column % nodes);
+    }
+    ApplyToHeld(args, cell, held_in, held_out);
+    reals sum = EmptySum();
+    FOR_HELD(k, size) sum += held_in[trial.first_held + k] * held_out[test.first_held + k];
+    sum = SumOverThreads(sum, TEAM);
+    if (MEMBER == 0) ScatterLanes(args, ACTIVE_OUTPUT, cell, column / nodes, column % nodes, sum);
+  }
+}
+#endif
+
+INLINE reals RunCell(const FusedArguments *args, int cell) {
+  reals held_in[HELD_INPUTS], held_out[HELD_OUTPUTS];
+#define GATHER(p) \
+  if (!DIAGONAL || !port_shapes[p].active) GatherHeld(args, p, cell, held_in);
+  EACH_INPUT_PORT(GATHER)
+#if DIAGONAL
+  WriteDiagonal(args, cell, held_in, held_out);
+  return EmptySum();
+#else
+  const reals energy = ApplyToHeld(args, cell, held_in, held_out);
+#define SCATTER(p) ScatterHeld(args, p, cell, held_out);
+  EACH_OUTPUT_PORT(SCATTER)
+  return energy;
+#endif
+}
+
+KERNEL(FusedArguments, BLOCK_THREADS, RESIDENT_BLOCKS) {
+#if ON_GPU
+  // Teams past the last cell still take part in their warp's products.
+  const int cell = args.first_cell + blockIdx.x * (BLOCK_THREADS / TEAM) + threadIdx.x / TEAM;
+  const real energy = RunCell(&args, cell);
+  AddEnergy(&args, cell < args.end_cell ? energy : 0);
+#else
+  for (int cell = args.first_cell; cell < args.end_cell; cell += LANES) RunCell(&args, cell);
+#endif
+}

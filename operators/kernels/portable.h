@@ -1,0 +1,117 @@
+// The few words that let one kernel source compile as CUDA under NVRTC and as C for the CPU.
+//
+// `reals` holds one number for each of LANES cells: a SIMD vector on the CPU, a plain number on the GPU.
+// Every loop written with UNROLLED must have a bound that is constant once its function is inlined.
+#pragma once
+
+typedef double real;
+
+#ifdef __CUDACC_RTC__
+
+#define ON_GPU 1
+#define restrict __restrict__
+#define M_PI 3.14159265358979323846
+#define INLINE static __device__ __forceinline__
+#define KERNEL(Arguments, ...) \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) CurlewKernel(const __grid_constant__ Arguments args)
+#define UNROLLED(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
+#define ROLLED(i, n) _Pragma("unroll 1") for (int i = 0; i < (n); i++)
+#define FOR_LANES(lane) UNROLLED(lane, LANES)
+#define FOR_ITEMS(i, n) \
+  for (long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x; i < (n); i += gridDim.x * (long long)blockDim.x)
+#define LANE(value, lane) (value)
+#define READ_ONLY(pointer) __ldg(pointer)
+
+typedef int int32_t;
+typedef unsigned uint32_t;
+typedef long long int64_t;
+typedef real reals;
+enum { LANES = 1 };
+
+INLINE void AddTo(real *target, real value) {
+  atomicAdd(target, value);
+}
+
+// A division without its branch for subnormals: 20 bits from the hardware, tripled by one Halley step.
+INLINE real Reciprocal(real value) {
+  real guess;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(value));
+  const real error = fma(-value, guess, 1.0);
+  return fma(guess, fma(error, error, error), guess);
+}
+
+INLINE real WithSignOf(real magnitude, real sign) {
+  return copysign(magnitude, sign);
+}
+
+// The sum over each group of `width` neighbouring threads of a warp, in all of them.
+INLINE real SumOverThreads(real value, int width) {
+#pragma unroll
+  for (int step = width / 2; step; step /= 2) value += __shfl_xor_sync(~0u, value, step);
+  return value;
+}
+
+#else
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ON_GPU 0
+#define INLINE static inline __attribute__((always_inline))
+#define KERNEL(Arguments, ...)                    \
+  INLINE void KernelBody(const Arguments args);   \
+  void CurlewKernel(const Arguments *arguments) { \
+    KernelBody(*arguments);                       \
+  }                                               \
+  INLINE void KernelBody(const Arguments args)
+#define UNROLLED(i, n) _Pragma("GCC unroll 64") for (int i = 0; i < (n); i++)
+#define ROLLED(i, n) _Pragma("GCC unroll 1") for (int i = 0; i < (n); i++)
+// Kept as a loop, so that the compiler's loop vectoriser sees it.
+#define FOR_LANES(lane) ROLLED(lane, LANES)
+#define FOR_ITEMS(i, n) for (long long i = 0; i < (n); i++)
+#define LANE(value, lane) (value)[lane]
+#define READ_ONLY(pointer) (*(pointer))
+
+#ifdef __AVX512F__
+enum { LANES = 8 };
+#else
+enum { LANES = 4 };
+#endif
+typedef real reals __attribute__((vector_size(LANES * sizeof(real))));
+
+INLINE void AddTo(real *target, real value) {
+  *target += value;
+}
+
+INLINE reals Reciprocal(reals value) {
+  return 1 / value;
+}
+
+INLINE reals WithSignOf(reals magnitude, reals sign) {
+  typedef int64_t bits __attribute__((vector_size(sizeof(reals))));
+  return (reals)(((bits)magnitude & INT64_MAX) | ((bits)sign & INT64_MIN));
+}
+
+INLINE reals SumOverThreads(reals value, int width) {
+  return value;
+}
+
+#endif
+
+#define QFUNCTION INLINE void
+
+INLINE reals InAllLanes(real value) {
+  const reals zero = {0};
+  return value - zero;
+}
+
+// Compilers may drop the addition of -0.0, but not that of +0.0.
+INLINE reals EmptySum(void) {
+  return InAllLanes(-0.0);
+}
+
+INLINE int Smaller(int a, int b) {
+  return a < b ? a : b;
+}

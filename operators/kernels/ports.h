@@ -1,0 +1,40 @@
+// How a fused kernel is specialised. Both the host and the kernels compile this file.
+//
+// At each point the kernel keeps two flat arrays, of inputs and of outputs, in which each of the QFunction's
+// parameters has consecutive slots. A port is a restriction and a basis that fill, or drain, the slots of a value,
+// of a derivative, or of both.
+#pragma once
+
+#include "arguments.h"
+
+enum { UNUSED = -1 };
+
+// How a reference quantity becomes a physical one.
+enum {
+  MAP_NONE,           // data at the points
+  MAP_SCALAR,         // H1 values
+  MAP_COVARIANT,      // H1 gradients and H(curl) values
+  MAP_CONTRAVARIANT,  // curls in 3D
+  MAP_DENSITY,        // curls in 2D
+  MAP_WEIGHT,
+  MAP_POSITION
+};
+
+enum { GEOMETRY_NONE, GEOMETRY_AFFINE, GEOMETRY_CURVED };
+
+typedef struct {
+  int output, slot, size, map;
+  int partner;  // for an output, the input slot with the same active quantity
+} SlotRange;
+
+typedef struct {
+  IndexForm form;
+  int output, active;
+  int value_size, derivative_size;  // of each component; there are no derivatives without a basis
+  int has_basis, curl;
+  int value_slot, derivative_slot;  // or UNUSED
+  // Tensor kernels: nodes along an axis, where the folded tables start (UNUSED for the identity), and the first cube.
+  int line_nodes, closed_table, open_table, derivative_table, first_cube;
+  // Dense kernels: how many points carry values and derivatives, and where the port's nodes start in a thread.
+  int value_points, derivative_points, first_held;
+} PortShape;

@@ -1,0 +1,99 @@
+// The diagonal on tensor cells. Each quantity of a basis function (its value, or a derivative along one axis) is a
+// product over the axes, and so is the product of two quantities. So each pair of them costs one transposed
+// interpolation, with the entrywise products of their tables.
+//
+// Only passive inputs are loaded. ACTIVE_INPUT and ACTIVE_OUTPUT share their basis; the latter writes a cell vector.
+
+enum { VALUE_QUANTITY = 3 };  // the others are numbered by axis
+
+// The slot that a part's quantity feeds, or UNUSED.
+INLINE int QuantitySlot(const PortShape port, int part, int quantity) {
+  if (quantity == VALUE_QUANTITY) return port.value_slot == UNUSED ? UNUSED : port.value_slot + part;
+  return NeedsDerivative(port, CELL_DIM, part, quantity) ? DerivativeSlot(port, CELL_DIM, part, quantity) : UNUSED;
+}
+
+INLINE real QuantitySign(const PortShape port, int part, int quantity) {
+  return quantity != VALUE_QUANTITY && DerivativeIsSubtracted(port, part, quantity) ? -1 : 1;
+}
+
+typedef struct {
+  int part, trial, test;
+} QuantityPair;
+
+// `plain_tables` holds values, derivatives and open values, each as [point][line_nodes].
+INLINE void ContractPair(const QuantityPair pair, int axis, const reals *at_points, reals *at_nodes) {
+  const PortShape port = port_shapes[ACTIVE_OUTPUT];
+  if (axis >= CELL_DIM) {
+    at_nodes[0] = at_points[0];
+    return;
+  }
+  const int size = LINE_POINTS * port.line_nodes, values = IsOpen(port, pair.part, axis) ? 2 * size : 0;
+  const real *trial = plain_tables + (pair.trial == axis ? size : values);
+  const real *test = plain_tables + (pair.test == axis ? size : values);
+  UNROLLED(p, port.line_nodes) {
+    at_nodes[p] = EmptySum();
+    UNROLLED(q, LINE_POINTS)
+      at_nodes[p] += trial[q * port.line_nodes + p] * test[q * port.line_nodes + p] * at_points[q];
+  }
+}
+
+INLINE void WeighPairAlongX(const CellBatch batch, const QuantityPair pair, int cube) {
+  const PortShape port = port_shapes[ACTIVE_OUTPUT];
+  const int trial_slot = QuantitySlot(port_shapes[ACTIVE_INPUT], pair.part, pair.trial);
+  const int test_slot = QuantitySlot(port, pair.part, pair.test);
+  const real sign = QuantitySign(port, pair.part, pair.trial) * QuantitySign(port, pair.part, pair.test);
+  FOR_LINES(item, POINTS_Y * POINTS_Z, batch) {
+    const LinePlace line = PlaceAlongX(item);
+    reals in[LINE_POINTS][INPUT_SLOTS], out[OUTPUT_SLOTS], at_points[LINE_SIZE], at_nodes[LINE_SIZE];
+    LineMap map;
+    CLEAR_INPUTS(in);
+    EACH_INPUT_PORT(ALONG_X)
+    MapLine(batch, line, &map);
+    ROLLED(q, LINE_POINTS) {
+      UNROLLED(slot, INPUT_SLOTS)
+        if (slot == trial_slot) in[q][slot] = InAllLanes(sign);
+      EvaluateOnLine(batch, &map, q, in[q], out);
+      UNROLLED(slot, OUTPUT_SLOTS)
+        if (slot == test_slot) at_points[q] = out[slot];
+    }
+    ContractPair(pair, 0, at_points, at_nodes);
+    WriteLine(LineInCube(batch, cube, line), 0, port.line_nodes, at_nodes);
+  }
+}
+
+INLINE void AddPair(const CellBatch batch, const QuantityPair pair) {
+  const PortShape port = port_shapes[ACTIVE_OUTPUT];
+  const int cube = CUBE_COUNT - 1;
+  reals at_points[LINE_SIZE], at_nodes[LINE_SIZE];
+  WeighPairAlongX(batch, pair, cube);
+  FINISH_PASS();
+  FOR_LINES(item, port.line_nodes * POINTS_Z, batch) {
+    reals *start = LineInCube(batch, cube, PlaceAlongY(port, item));
+    ReadLine(start, 1, POINTS_Y, at_points);
+    ContractPair(pair, 1, at_points, at_nodes);
+    WriteLine(start, 1, NodesAlong(port, 1), at_nodes);
+  }
+  FINISH_PASS();
+  FOR_LINES(item, NodesAlong(port, 0) * NodesAlong(port, 1), batch) {
+    const LinePlace line = PlaceAlongZ(port, item);
+    if (!HasLine(port, pair.part, line, 2)) continue;
+    ReadLine(LineInCube(batch, cube, line), 2, POINTS_Z, at_points);
+    ContractPair(pair, 2, at_points, at_nodes);
+    for (int z = 0; z < RuleAlong(port, pair.part, 2).nodes; z++) {
+      ScatterLanes(batch.args, ACTIVE_OUTPUT, batch.first_cell + line.slot, pair.part / port.value_size,
+                   NodeOnLine(port, pair.part, line, z), at_nodes[z]);
+    }
+  }
+  FINISH_PASS();
+}
+
+INLINE reals RunBatch(const CellBatch batch) {
+  LoadBatch(batch);
+  ROLLED(n, PartCount(port_shapes[ACTIVE_OUTPUT]) * 16) {
+    const QuantityPair pair = {n / 16, n / 4 % 4, n % 4};
+    if (QuantitySlot(port_shapes[ACTIVE_INPUT], pair.part, pair.trial) != UNUSED &&
+        QuantitySlot(port_shapes[ACTIVE_OUTPUT], pair.part, pair.test) != UNUSED)
+      AddPair(batch, pair);
+  }
+  return EmptySum();
+}

@@ -1,0 +1,123 @@
+#include "objects/basis.h"
+
+#include "fused/standalone.h"
+
+static PetscErrorCode NewBasis(CurlewBackend backend, CurlewFamily family, int dim, int nodes, int points,
+                               CurlewBasis *basis) {
+  const PetscBool curl = family == CURLEW_HCURL;
+
+  PetscFunctionBeginUser;
+  PetscCheck(dim >= 1 + curl && dim <= 3 && nodes > 0 && points > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "A basis needs nodes, points, and 1 to 3 dimensions (2 or 3 in H(curl))");
+  PetscCall(PetscNew(basis));
+  (*basis)->references = 1;
+  (*basis)->backend = backend;
+  (*basis)->info = (CurlewBasisInfo){family, dim, nodes, points, curl ? dim : 1, curl && dim == 2 ? 1 : dim};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Duplicate(const double from[], size_t count, double **to) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(count, to));
+  PetscCall(PetscArraycpy(*to, from, count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewBasisCreateDense(CurlewBackend backend, CurlewFamily family, int nodes,
+                                      const CurlewQuadrature *quadrature, const double values[],
+                                      const double derivatives[], CurlewBasis *handle) {
+  const size_t points = (size_t)quadrature->size;
+
+  PetscFunctionBeginUser;
+  PetscCall(NewBasis(backend, family, quadrature->dim, nodes, quadrature->size, handle));
+  CurlewBasis basis = *handle;
+  basis->quadrature = *quadrature;
+  PetscCall(Duplicate(quadrature->points, points * quadrature->dim, &basis->quadrature.points));
+  PetscCall(Duplicate(quadrature->weights, points, &basis->quadrature.weights));
+  PetscCall(Duplicate(values, points * nodes * basis->info.value_size, &basis->values));
+  if (derivatives)
+    PetscCall(Duplicate(derivatives, points * nodes * basis->info.derivative_size, &basis->derivatives));
+  else
+    basis->info.derivative_size = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TabulateLine(CurlewRule rule, int nodes, const CurlewQuadrature *at, double **values,
+                                   double **derivatives) {
+  CurlewQuadrature line;
+
+  PetscFunctionBeginUser;
+  PetscCall(CurlewQuadratureCreate(CURLEW_SEGMENT, rule, nodes, &line));
+  PetscCall(PetscMalloc1((size_t)at->size * nodes, values));
+  if (derivatives) PetscCall(PetscMalloc1((size_t)at->size * nodes, derivatives));
+  PetscCall(
+      CurlewLagrangeTabulate(nodes, line.points, at->size, at->points, *values, derivatives ? *derivatives : NULL));
+  PetscCall(CurlewQuadratureDestroy(&line));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateTensor(CurlewBackend backend, const CurlewElementInfo *element, CurlewRule rule, int order,
+                                   CurlewBasis *handle) {
+  CurlewQuadrature line;
+
+  PetscFunctionBeginUser;
+  PetscCheck(order <= MAX_LINE_POINTS && element->degree < MAX_LINE_POINTS, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "A tensor basis has at most %d nodes and points a direction", MAX_LINE_POINTS);
+  PetscCall(CurlewQuadratureCreate(CURLEW_SEGMENT, rule, order, &line));
+  PetscCall(
+      NewBasis(backend, element->family, element->dim, element->size, (int)PetscPowInt(order, element->dim), handle));
+  CurlewBasis basis = *handle;
+  basis->tensor = PETSC_TRUE;
+  basis->line_nodes = element->degree + 1;
+  basis->collocated = rule == CURLEW_LOBATTO && order == basis->line_nodes;
+  basis->quadrature = line;
+  PetscCall(TabulateLine(CURLEW_LOBATTO, basis->line_nodes, &line, &basis->values, &basis->derivatives));
+  if (element->family == CURLEW_HCURL)
+    PetscCall(TabulateLine(CURLEW_GAUSS, element->degree, &line, &basis->open_values, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewBasisCreate(CurlewBackend backend, CurlewElement element, CurlewRule rule, int order,
+                                 CurlewBasis *handle) {
+  const CurlewElementInfo *info = CurlewElementGetInfo(element);
+  CurlewQuadrature quadrature;
+
+  PetscFunctionBeginUser;
+  if (CurlewShapeGetCell(info->shape)->tensor) {
+    PetscCall(CreateTensor(backend, info, rule, order, handle));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(CurlewQuadratureCreate(info->shape, rule, order, &quadrature));
+  PetscCall(NewBasis(backend, info->family, info->dim, info->size, quadrature.size, handle));
+  CurlewBasis basis = *handle;
+  basis->quadrature = quadrature;
+  PetscCall(PetscMalloc1((size_t)quadrature.size * info->size * info->value_size, &basis->values));
+  PetscCall(PetscMalloc1((size_t)quadrature.size * info->size * info->derivative_size, &basis->derivatives));
+  PetscCall(CurlewElementTabulate(element, quadrature.size, quadrature.points, basis->values, basis->derivatives));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewBasisDestroy(CurlewBasis *handle) {
+  CurlewBasis basis = *handle;
+
+  PetscFunctionBeginUser;
+  ReleaseOrReturn(handle, basis);
+  PetscCall(StandaloneDestroy(&basis->standalone));
+  PetscCall(CurlewQuadratureDestroy(&basis->quadrature));
+  PetscCall(PetscFree(basis->values));
+  PetscCall(PetscFree(basis->derivatives));
+  PetscCall(PetscFree(basis->open_values));
+  PetscCall(PetscFree(basis));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const CurlewBasisInfo *CurlewBasisGetInfo(CurlewBasis basis) {
+  return &basis->info;
+}
+
+PetscBool BasesSharePoints(CurlewBasis a, CurlewBasis b) {
+  if (a->tensor != b->tensor || a->info.dim != b->info.dim || a->info.points != b->info.points) return PETSC_FALSE;
+  for (int i = 0; i < a->quadrature.size * a->quadrature.dim; i++)
+    if (fabs(a->quadrature.points[i] - b->quadrature.points[i]) > 1e-14) return PETSC_FALSE;
+  return PETSC_TRUE;
+}

@@ -1,0 +1,23 @@
+// A geometry's insides.
+#pragma once
+
+#include <curlew/geometry.h>
+
+#include "runtime/runtime.h"
+
+// In the backend's memory, `data` holds for each cell:
+//   if affine, its tangents as [axis][coordinate], with the image of the reference origin in `origins`;
+//   else on a tensor cell, its map's monomial coefficients as [coordinate][z power][y power][x power];
+//   else its nodes as [coordinate][node].
+struct CurlewGeometry {
+  int references;
+  CurlewBackend backend;
+  CurlewElement element;
+  PetscInt cells;
+  PetscBool affine;
+  double *data, *origins;
+};
+
+// The functions that a curved cell's `data` multiplies, laid out as by CurlewElementTabulate.
+PetscErrorCode GeometryTabulate(CurlewGeometry geometry, const CurlewQuadrature *at, double values[],
+                                double derivatives[]);

@@ -1,0 +1,79 @@
+// The deterministic transpose: E^T stored by rows, so that each entry of the vector has one writer.
+#include "objects/restriction.h"
+#include "runtime/source.h"
+
+// Walks the cell vector in order. Without `words` it only counts each entry's terms; with them, it places the terms.
+static void PlaceTerms(CurlewRestriction restriction, CurlewSigns signs, int next[], int words[],
+                       unsigned char magnitudes[]) {
+  const CurlewLayout *layout = &restriction->layout;
+  HostTerm terms[MAX_TERMS];
+  int position = 0;
+
+  for (PetscInt cell = 0; cell < layout->cells; cell++)
+    for (int c = 0; c < layout->components; c++)
+      for (int node = 0; node < layout->nodes; node++, position++) {
+        const int count = RestrictionGetRow(restriction, signs, cell, node, terms);
+        for (int t = 0; t < count; t++) {
+          const int at = next[terms[t].entry + c * RestrictionComponentStride(restriction)]++;
+          if (words) words[at] = PackTerm(position, terms[t].coefficient);
+          if (magnitudes) magnitudes[at] = (unsigned char)abs(terms[t].coefficient);
+        }
+      }
+}
+
+static PetscErrorCode Transpose(CurlewRestriction restriction, CurlewSigns signs, OwnerSumArguments *sum) {
+  CurlewBackend backend = restriction->backend;
+  const IndexForm form = RestrictionGetForm(restriction, signs);
+  const PetscCount size = restriction->layout.vector_size;
+  unsigned char *magnitudes = NULL;
+  int *starts, *words, first = 0, end = (int)size;
+
+  PetscFunctionBeginUser;
+  PetscCheck(size < INT32_MAX && CellVectorSize(restriction) * PetscMax(form.terms, 1) < INT32_MAX, PETSC_COMM_SELF,
+             PETSC_ERR_USER_INPUT, "A deterministic sum takes fewer than 2^31 terms a rank; use more ranks");
+  PetscCall(PetscCalloc1(size + 2, &starts));
+  PlaceTerms(restriction, signs, starts + 2, NULL, NULL);
+  for (PetscCount i = 2; i < size + 2; i++) starts[i] += starts[i - 1];
+  const size_t terms = (size_t)starts[size + 1];
+  PetscCall(PetscMalloc1(terms, &words));
+  if (form.scaled) PetscCall(PetscMalloc1(terms, &magnitudes));
+  PlaceTerms(restriction, signs, starts + 1, words, magnitudes);
+
+  while (first < end && starts[first + 1] == 0) first++;
+  while (first < end && starts[end - 1] == starts[end]) end--;
+  *sum = (OwnerSumArguments){.first = first, .count = end - first};
+  PetscCall(Upload(backend, starts + first, (sum->count + 1) * sizeof *starts, &sum->starts));
+  PetscCall(PetscFree(starts));
+  PetscCall(MoveToBackend(backend, words, terms * sizeof *words, &sum->words));
+  if (magnitudes) PetscCall(MoveToBackend(backend, magnitudes, terms, &sum->magnitudes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
+                                     SplitVector vector) {
+  CurlewBackend backend = restriction->backend;
+  const PetscBool offsets_alone = signs == CURLEW_UNORIENTED && restriction->arrays[TRIDIAGONAL].host;
+  OwnerSumArguments *sum = &restriction->owner_sums[offsets_alone];
+
+  PetscFunctionBeginUser;
+  if (!sum->starts) PetscCall(Transpose(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, sum));
+  if (!restriction->owner_sum_kernel) {
+    Text source = {0};
+    PetscCall(SourceAppendKernelFile(&source, "owner_sum_kernel.h"));
+    PetscCall(KernelGet(backend, source.data, &restriction->owner_sum_kernel));
+    PetscCall(TextDestroy(&source));
+  }
+  sum->use_signs = signs == CURLEW_SIGNED;
+  sum->cell_vector = cell_vector;
+  sum->vector = vector;
+  PetscCall(KernelLaunch(backend, restriction->owner_sum_kernel, ShapeForItems(sum->count), sum));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewFree(backend, &sum->starts));
+  PetscCall(CurlewFree(backend, &sum->words));
+  PetscCall(CurlewFree(backend, &sum->magnitudes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,144 @@
+#include "objects/qfunction.h"
+
+#include "fused/standalone.h"
+#include "runtime/source.h"
+
+PetscErrorCode CurlewQFunctionCreateFromSource(CurlewBackend backend, const char name[], const char source[],
+                                               CurlewQFunction *handle) {
+  CurlewQFunction qfunction;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&qfunction));
+  qfunction->references = 1;
+  qfunction->backend = backend;
+  const PetscErrorCode status = ParseSignature(name, source, &qfunction->signature);
+  if (status) PetscCall(CurlewQFunctionDestroy(&qfunction));
+  PetscCall(status);
+  PetscCall(PetscStrallocpy(name, &qfunction->path));
+  PetscCall(SourceAppendUserText(&qfunction->source, name, source));
+  *handle = qfunction;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewQFunctionCreate(CurlewBackend backend, const char path[], CurlewQFunction *qfunction) {
+  Text source = {0};
+  PetscBool found;
+
+  PetscFunctionBeginUser;
+  PetscCall(TextAppendFile(&source, path, &found));
+  const PetscErrorCode status =
+      found ? CurlewQFunctionCreateFromSource(backend, path, source.data, qfunction) : PETSC_SUCCESS;
+  PetscCall(TextDestroy(&source));
+  PetscCheck(found, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot read the QFunction file %s", path);
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewQFunctionDestroy(CurlewQFunction *handle) {
+  CurlewQFunction qfunction = *handle;
+
+  PetscFunctionBeginUser;
+  ReleaseOrReturn(handle, qfunction);
+  PetscCall(StandaloneDestroy(&qfunction->standalone));
+  PetscCall(CurlewFree(qfunction->backend, &qfunction->context));
+  PetscCall(TextDestroy(&qfunction->source));
+  PetscCall(PetscFree(qfunction->path));
+  PetscCall(PetscFree(qfunction));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewQFunctionGetParameters(CurlewQFunction qfunction, int *count, const CurlewParameter **parameters) {
+  PetscFunctionBeginUser;
+  *count = qfunction->signature.count;
+  *parameters = qfunction->signature.parameters;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The index of a defined name, or the number of them.
+static int FindDefine(CurlewQFunction qfunction, const char name[]) {
+  int d = 0;
+  while (d < qfunction->num_defines && strcmp(qfunction->defines[d].name, name) != 0) d++;
+  return d;
+}
+
+PetscErrorCode CurlewQFunctionDefine(CurlewQFunction qfunction, const char name[], int value) {
+  const int d = FindDefine(qfunction, name);
+
+  PetscFunctionBeginUser;
+  PetscCheck(qfunction->references == 1 && !qfunction->standalone, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+             "Define %s before the QFunction is used", name);
+  PetscCheck(d < MAX_DEFINES && strlen(name) < NAME_LENGTH, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+             "A QFunction takes up to %d names of under %d letters", MAX_DEFINES, NAME_LENGTH);
+  PetscCall(PetscStrncpy(qfunction->defines[d].name, name, NAME_LENGTH));
+  qfunction->defines[d].value = value;
+  qfunction->num_defines = PetscMax(qfunction->num_defines, d + 1);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewQFunctionSetLinear(CurlewQFunction qfunction) {
+  PetscFunctionBeginUser;
+  qfunction->linear = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewQFunctionSetContext(CurlewQFunction qfunction, const void *context, size_t bytes) {
+  PetscFunctionBeginUser;
+  if (bytes != qfunction->context_bytes) {
+    PetscCall(CurlewFree(qfunction->backend, &qfunction->context));
+    PetscCall(CurlewAllocate(qfunction->backend, bytes, &qfunction->context));
+    qfunction->context_bytes = bytes;
+  }
+  PetscCall(CurlewCopy(qfunction->backend, qfunction->context, context, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode QFunctionGetSize(CurlewQFunction qfunction, int parameter, int *size) {
+  const ParameterSyntax *syntax = &qfunction->signature.syntax[parameter];
+
+  PetscFunctionBeginUser;
+  *size = 1;
+  for (int r = 0; r < syntax->rank; r++) {
+    const int d = FindDefine(qfunction, syntax->extents[r]);
+    const long extent = d < qfunction->num_defines ? qfunction->defines[d].value : strtol(syntax->extents[r], NULL, 0);
+    PetscCheck(extent > 0 && extent <= MAX_FIELD_SIZE / *size, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "%s: the size %s of parameter %s is neither a name that the program defines nor a number from 1 to %d",
+               qfunction->path, syntax->extents[r], syntax->name, MAX_FIELD_SIZE);
+    *size *= (int)extent;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrintArgument(CurlewQFunction qfunction, int p, int slots[2], Text *source) {
+  const ParameterSyntax *syntax = &qfunction->signature.syntax[p];
+  const PetscBool output = qfunction->signature.parameters[p].output;
+  int size;
+
+  PetscFunctionBeginUser;
+  if (syntax->rank == 2) PetscCall(TextPrint(source, "(%sreal(*)[%s])", output ? "" : "const ", syntax->extents[1]));
+  PetscCall(TextPrint(source, "%s%s_[%d]", syntax->rank ? "&" : "", output ? "out" : "in", slots[output]));
+  PetscCall(QFunctionGetSize(qfunction, p, &size));
+  slots[output] += size;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode QFunctionPrint(CurlewQFunction qfunction, Text *source) {
+  const Signature *signature = &qfunction->signature;
+  int slots[2] = {0, 0};
+
+  PetscFunctionBeginUser;
+  for (int d = 0; d < qfunction->num_defines; d++)
+    PetscCall(TextPrint(source, "#define %s %d\n", qfunction->defines[d].name, qfunction->defines[d].value));
+  PetscCall(TextPrint(source,
+                      "%s#line 1 \"generated\"\n"
+                      "INLINE void CallQFunction(const void *restrict context_, const real *in_, real *out_) {\n  %s(",
+                      qfunction->source.data, signature->function));
+  for (int position = 0, p = 0; position < signature->count + (signature->context_position >= 0); position++) {
+    if (position) PetscCall(TextPrint(source, ", "));
+    if (position == signature->context_position)
+      PetscCall(TextPrint(source, "(const %s *)context_", signature->context_type));
+    else
+      PetscCall(PrintArgument(qfunction, p++, slots, source));
+  }
+  PetscCall(TextPrint(source, ");\n}\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

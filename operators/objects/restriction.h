@@ -1,0 +1,99 @@
+// A restriction's insides.
+#pragma once
+
+#include <curlew/restriction.h>
+
+#include "kernels/arguments.h"
+#include "runtime/runtime.h"
+
+enum { OFFSETS, FLIPS, TRIDIAGONAL, INDEX_ARRAYS };
+
+// One of the caller's arrays. It is always on the host, and reaches the device when it is asked for there.
+typedef struct {
+  void *host, *device;
+  PetscBool owns_host, owns_device;
+} MirroredArray;
+
+struct CurlewRestriction {
+  int references;
+  CurlewBackend backend;
+  CurlewLayout layout;
+  CurlewStrides strides;
+  MirroredArray arrays[INDEX_ARRAYS];
+  IndexForm form;
+  IndexData packed;                 // made on first use
+  OwnerSumArguments owner_sums[2];  // likewise: of the restriction, and of its offsets alone
+  Kernel kernels[3][2];             // by CurlewSigns, then transpose
+  Kernel owner_sum_kernel;
+};
+
+// One product of a row of E, for component 0.
+typedef struct {
+  PetscCount entry;
+  int coefficient;
+} HostTerm;
+
+// Lists the row's non-zero terms, and returns how many there are.
+static inline int RestrictionGetRow(CurlewRestriction restriction, CurlewSigns signs, PetscCount cell, int node,
+                                    HostTerm terms[MAX_TERMS]) {
+  const int nodes = restriction->layout.nodes;
+  const PetscCount at = cell * nodes + node;
+  const int32_t *offsets = restriction->arrays[OFFSETS].host;
+  const bool *flips = restriction->arrays[FLIPS].host;
+  const int8_t *tridiagonal = restriction->arrays[TRIDIAGONAL].host;
+  int count = 0;
+
+  if (!offsets)
+    terms[count++] = (HostTerm){cell * restriction->strides.cell + node * restriction->strides.node, 1};
+  else if (!tridiagonal || signs == CURLEW_UNORIENTED)
+    terms[count++] = (HostTerm){offsets[at], flips && flips[at] && signs == CURLEW_SIGNED ? -1 : 1};
+  else
+    for (int d = node ? -1 : 0; d <= (node + 1 < nodes); d++) {
+      const int coefficient = (int)tridiagonal[3 * at + 1 + d];
+      if (coefficient)
+        terms[count++] = (HostTerm){offsets[at + d], signs == CURLEW_SIGNED ? coefficient : abs(coefficient)};
+    }
+  return count;
+}
+
+// The row as kernels see it. They always take a first term, so a row of zeros gets one with coefficient 0.
+static inline int RestrictionGetPackedRow(CurlewRestriction restriction, PetscCount cell, int node,
+                                          HostTerm terms[MAX_TERMS]) {
+  const int count = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
+  if (count) return count;
+  RestrictionGetRow(restriction, CURLEW_UNORIENTED, cell, node, terms);
+  terms[0].coefficient = 0;
+  return 1;
+}
+
+static inline PetscCount RestrictionComponentStride(CurlewRestriction restriction) {
+  return restriction->form.terms ? restriction->layout.component_stride : restriction->strides.component;
+}
+
+static inline size_t CellVectorSize(CurlewRestriction restriction) {
+  return (size_t)restriction->layout.cells * restriction->layout.components * restriction->layout.nodes;
+}
+
+static inline int PackTerm(PetscCount entry, int coefficient) {
+  return (int)entry | (coefficient < 0 ? ~OFFSET_BITS : 0);
+}
+
+// A vector in one piece, all of whose entries are added to.
+static inline SplitVector WholeVector(const double *array) {
+  return (SplitVector){(double *)array, (double *)array, INT32_MAX, INT32_MAX};
+}
+
+// One of the INDEX_ARRAYS, or NULL. `result` is the address of a pointer.
+PetscErrorCode RestrictionGetArray(CurlewRestriction restriction, int a, CurlewMemory memory, void *result);
+
+// How kernels address the restriction, and a cell vector of its shape.
+IndexForm RestrictionGetForm(CurlewRestriction restriction, CurlewSigns signs);
+PetscErrorCode RestrictionGetData(CurlewRestriction restriction, CurlewSigns signs, IndexData *data);
+IndexForm CellVectorForm(CurlewRestriction restriction);
+IndexData CellVectorData(CurlewRestriction restriction);
+PetscErrorCode PrintIndexForm(Text *source, IndexForm form);
+
+// vector += E^T cell_vector, in a fixed order.
+PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
+                                     SplitVector vector);
+PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum);

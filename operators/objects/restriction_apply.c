@@ -1,0 +1,56 @@
+// A restriction applied on its own.
+#include "objects/restriction.h"
+#include "runtime/source.h"
+
+static PetscErrorCode Launch(CurlewRestriction restriction, CurlewSigns signs, PetscBool transpose,
+                             const double vector[], const double cell_vector[]) {
+  RestrictionArguments args = {restriction->layout.cells, {0}, WholeVector(vector), (double *)cell_vector};
+  Kernel *kernel = &restriction->kernels[signs][transpose];
+
+  PetscFunctionBeginUser;
+  if (!args.cells) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!*kernel) {
+    Text source = {0};
+    PetscCall(SourceAppendKernelFile(&source, "restrict.h"));
+    PetscCall(TextPrint(&source, "#define TRANSPOSE %d\nstatic const IndexForm restriction_form = ", transpose));
+    PetscCall(PrintIndexForm(&source, RestrictionGetForm(restriction, signs)));
+    PetscCall(TextPrint(&source, ";\n"));
+    PetscCall(SourceAppendKernelFile(&source, "restriction_kernel.h"));
+    PetscCall(KernelGet(restriction->backend, source.data, kernel));
+    PetscCall(TextDestroy(&source));
+  }
+  PetscCall(RestrictionGetData(restriction, signs, &args.index));
+  const LaunchShape shape = ShapeForItems(args.cells * restriction->layout.nodes / NODES_A_THREAD + 1);
+  PetscCall(KernelLaunch(restriction->backend, *kernel, shape, &args));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewRestrictionApply(CurlewRestriction restriction, CurlewSigns signs, const double vector[],
+                                      double cell_vector[]) {
+  return Launch(restriction, signs, PETSC_FALSE, vector, cell_vector);
+}
+
+PetscErrorCode CurlewRestrictionApplyTranspose(CurlewRestriction restriction, CurlewSigns signs,
+                                               const double cell_vector[], double vector[]) {
+  if (SumsByOwner(restriction->backend))
+    return RestrictionSumByOwner(restriction, signs, cell_vector, WholeVector(vector));
+  return Launch(restriction, signs, PETSC_TRUE, vector, cell_vector);
+}
+
+PetscErrorCode CurlewRestrictionGetMultiplicity(CurlewRestriction restriction, double vector[]) {
+  const CurlewLayout *layout = &restriction->layout;
+  HostTerm terms[MAX_TERMS];
+  double *counts;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(layout->vector_size, &counts));
+  for (PetscInt cell = 0; cell < layout->cells; cell++)
+    for (int node = 0; node < layout->nodes; node++) {
+      RestrictionGetRow(restriction, CURLEW_UNORIENTED, cell, node, terms);
+      for (int c = 0; c < layout->components; c++)
+        counts[terms[0].entry + c * RestrictionComponentStride(restriction)]++;
+    }
+  PetscCall(CurlewCopy(restriction->backend, vector, counts, layout->vector_size * sizeof *counts));
+  PetscCall(PetscFree(counts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

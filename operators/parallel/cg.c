@@ -1,0 +1,317 @@
+// Conjugate gradients as a KSP, around the passes of kernels/cg_kernel.h.
+//
+// Without a preconditioner, or with Jacobi's, the next direction and its product are queued before the host looks at
+// the residual's norm. So on one rank the device never waits for the host, at the price of one product too many.
+#include <petsc/private/kspimpl.h>
+
+#include "parallel/matrix.h"
+#include "runtime/source.h"
+
+enum { X, R, P, W, Z, VECTORS };                         // Z holds the inverse diagonal for Jacobi
+enum { RZ, OTHER_RZ, PW, STEP_LENGTH, DEVICE_SCALARS };  // PARTIAL_SUMS entries each
+enum { HOST_RR, HOST_RZ, HOST_PW, HOST_SCALARS };
+
+typedef struct {
+  CurlewBackend backend;
+  Kernel kernels[CG_PRECONDITIONERS][CG_PASSES];
+  double *scalars, *host_scalars;
+} FusedCG;
+
+// One solve.
+typedef struct {
+  KSP ksp;
+  FusedCG *cg;
+  Mat mat;
+  ShellMatrix *shell;
+  int preconditioner;
+  PetscMPIInt ranks;
+  LaunchShape shape;
+  Vec vectors[VECTORS];
+  double *arrays[VECTORS];
+  PetscBool holds_arrays;
+  CgArguments args;
+  double rr, rz, pw;  // as the host last saw them
+} Solve;
+
+static double *Scalar(double *scalars, int which) {
+  return scalars + (ptrdiff_t)which * PARTIAL_SUMS;
+}
+
+// The vectors' arrays are kept from pass to pass, and given back only before PETSc may look at the vectors.
+static PetscErrorCode HoldArrays(Solve *solve, PetscBool hold) {
+  PetscFunctionBeginUser;
+  if (solve->holds_arrays == hold) PetscFunctionReturn(PETSC_SUCCESS);
+  solve->holds_arrays = hold;
+  for (int v = 0; v < VECTORS && solve->vectors[v]; v++) {
+    PetscMemType memory;
+    if (hold) PetscCall(VecGetArrayAndMemType(solve->vectors[v], &solve->arrays[v], &memory));
+    if (hold) PetscCall(CheckMemory(solve->cg->backend, (PetscInt)solve->args.size, memory));
+    if (!hold) PetscCall(VecRestoreArrayAndMemType(solve->vectors[v], &solve->arrays[v]));
+  }
+  solve->args.x = solve->arrays[X];
+  solve->args.r = solve->arrays[R];
+  solve->args.p = solve->arrays[P];
+  solve->args.w = solve->arrays[W];
+  solve->args.z = solve->arrays[solve->preconditioner == CG_OTHER ? Z : R];
+  solve->args.inverse = solve->arrays[Z];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode LaunchPass(Solve *solve, int pass, CgArguments *args) {
+  Kernel *kernel = &solve->cg->kernels[solve->preconditioner][pass];
+
+  PetscFunctionBeginUser;
+  if (!*kernel) {
+    Text source = {0};
+    PetscCall(TextPrint(&source, "#define CG_PASS %d\n#define PRECONDITIONER %d\n", pass, solve->preconditioner));
+    PetscCall(SourceAppendKernelFile(&source, "cg_kernel.h"));
+    PetscCall(KernelGet(solve->cg->backend, source.data, kernel));
+    PetscCall(TextDestroy(&source));
+  }
+  PetscCall(KernelLaunch(solve->cg->backend, *kernel, solve->shape, args));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RunPass(Solve *solve, int pass) {
+  PetscFunctionBeginUser;
+  PetscCall(HoldArrays(solve, PETSC_TRUE));
+  PetscCall(LaunchPass(solve, pass, &solve->args));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Dot(Solve *solve, int a, int b, double *partial_sums) {
+  PetscFunctionBeginUser;
+  PetscCall(HoldArrays(solve, PETSC_TRUE));
+  CgArguments args = {.size = solve->args.size, .p = solve->arrays[a], .w = solve->arrays[b], .pw = partial_sums};
+  PetscCall(LaunchPass(solve, CG_DOT, &args));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double Total(const double partial_sums[], PetscCount count) {
+  double sum = 0;
+  for (PetscCount i = 0; i < count; i++) sum += partial_sums[i];
+  return sum;
+}
+
+// A total over ranks goes back as the first partial sum.
+static PetscErrorCode SetScalar(Solve *solve, double *partial_sums, double total) {
+  const double sums[PARTIAL_SUMS] = {total};
+  return CurlewCopy(solve->cg->backend, partial_sums, sums, sizeof sums);
+}
+
+static PetscErrorCode SumOverRanks(Solve *solve, double *partial_sums, double *total) {
+  double sums[PARTIAL_SUMS];
+
+  PetscFunctionBeginUser;
+  PetscCall(CurlewCopy(solve->cg->backend, sums, partial_sums, sizeof sums));
+  *total = Total(sums, PARTIAL_SUMS);
+  if (solve->ranks == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, total, 1, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)solve->ksp)));
+  PetscCall(SetScalar(solve, partial_sums, *total));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Waits for the last update of the residual, and takes what it left for the host.
+static PetscErrorCode ReadScalars(Solve *solve) {
+  CurlewBackend backend = solve->cg->backend;
+  double *host = solve->cg->host_scalars;
+  const PetscCount count = OnGpu(backend) ? solve->shape.blocks : 1;
+
+  PetscFunctionBeginUser;
+  PetscCall(backend->driver->wait(backend));
+  double sums[2] = {Total(Scalar(host, HOST_RR), count),
+                    Total(Scalar(host, solve->preconditioner == CG_JACOBI ? HOST_RZ : HOST_RR), count)};
+  if (solve->ranks > 1) {
+    PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)solve->ksp)));
+    if (solve->preconditioner != CG_OTHER) PetscCall(SetScalar(solve, solve->args.rz, sums[1]));
+  }
+  solve->rr = sums[0];
+  if (solve->preconditioner != CG_OTHER) solve->rz = sums[1];
+  solve->pw = *Scalar(host, HOST_PW);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Precondition(Solve *solve) {
+  PetscFunctionBeginUser;
+  PetscCall(HoldArrays(solve, PETSC_FALSE));
+  PetscCall(KSP_PCApply(solve->ksp, solve->vectors[R], solve->vectors[Z]));
+  PetscCall(Dot(solve, R, Z, solve->args.rz));
+  PetscCall(SumOverRanks(solve, solve->args.rz, &solve->rz));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// p, w = A p and p . w.
+static PetscErrorCode Turn(Solve *solve) {
+  const PetscBool sums_energy = solve->shell && OperatorHasEnergy(solve->shell->op);
+  double total;
+
+  PetscFunctionBeginUser;
+  PetscCall(RunPass(solve, CG_TURN));
+  if (solve->shell) {
+    PetscCall(ShellMatrixMultiply(solve->shell, solve->args.p, solve->args.w, sums_energy ? solve->args.pw : NULL));
+  } else {
+    PetscCall(HoldArrays(solve, PETSC_FALSE));
+    PetscCall(KSP_MatMult(solve->ksp, solve->mat, solve->vectors[P], solve->vectors[W]));
+  }
+  if (!sums_energy) PetscCall(Dot(solve, P, W, solve->args.pw));
+  if (solve->ranks > 1) PetscCall(SumOverRanks(solve, solve->args.pw, &total));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TestConvergence(Solve *solve) {
+  KSP ksp = solve->ksp;
+
+  PetscFunctionBeginUser;
+  ksp->rnorm = ksp->normtype == KSP_NORM_NONE ? 0 : PetscSqrtReal(solve->rr);
+  if (ksp->numbermonitors || ksp->converged != KSPConvergedDefault) PetscCall(HoldArrays(solve, PETSC_FALSE));
+  PetscCall(KSPLogResidualHistory(ksp, ksp->rnorm));
+  PetscCall(KSPMonitor(ksp, ksp->its, ksp->rnorm));
+  PetscCall((*ksp->converged)(ksp, ksp->its, ksp->rnorm, &ksp->reason, ksp->cnvP));
+  if (ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
+  if (PetscIsInfOrNanReal(solve->rr))
+    ksp->reason = KSP_DIVERGED_NANORINF;
+  else if (solve->rr == 0)
+    ksp->reason = KSP_CONVERGED_ATOL;
+  else if (ksp->its && solve->pw <= 0)
+    ksp->reason = KSP_DIVERGED_INDEFINITE_MAT;
+  else if (ksp->its && solve->rz <= 0)
+    ksp->reason = KSP_DIVERGED_INDEFINITE_PC;
+  else if (ksp->its >= ksp->max_it)
+    ksp->reason = KSP_DIVERGED_ITS;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Iterate(Solve *solve) {
+  CurlewBackend backend = solve->cg->backend;
+  KSP ksp = solve->ksp;
+  const PetscBool runs_ahead = solve->preconditioner != CG_OTHER;
+
+  PetscFunctionBeginUser;
+  for (ksp->its = 0;; ksp->its++) {
+    solve->args.first_step = ksp->its == 0;
+    solve->args.rz = Scalar(solve->cg->scalars, ksp->its % 2 ? RZ : OTHER_RZ);
+    solve->args.old_rz = Scalar(solve->cg->scalars, ksp->its % 2 ? OTHER_RZ : RZ);
+    PetscCall(RunPass(solve, CG_UPDATE));
+    PetscCall(backend->driver->mark(backend));
+    if (runs_ahead && solve->ranks == 1) PetscCall(Turn(solve));
+    PetscCall(ReadScalars(solve));
+    if (runs_ahead && solve->ranks > 1) PetscCall(Turn(solve));
+    PetscCall(TestConvergence(solve));
+    if (ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
+    if (runs_ahead) continue;
+    PetscCall(Precondition(solve));
+    PetscCall(Turn(solve));
+  }
+}
+
+// The passes apply no preconditioner, or Jacobi's, themselves; PETSc's own call also removes a null space.
+static PetscErrorCode ClassifyPreconditioner(Solve *solve) {
+  PetscBool none, jacobi;
+  MatNullSpace null_space;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectTypeCompare((PetscObject)solve->ksp->pc, PCNONE, &none));
+  PetscCall(PetscObjectTypeCompare((PetscObject)solve->ksp->pc, PCJACOBI, &jacobi));
+  PetscCall(MatGetNullSpace(solve->mat, &null_space));
+  solve->preconditioner = null_space ? CG_OTHER : none ? CG_NO_PRECONDITIONER : jacobi ? CG_JACOBI : CG_OTHER;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StartVectors(Solve *solve) {
+  KSP ksp = solve->ksp;
+  const int count = solve->preconditioner == CG_NO_PRECONDITIONER ? Z : VECTORS;
+  Vec *vectors = solve->vectors;
+
+  PetscFunctionBeginUser;
+  if (ksp->nwork != count - 1 || !ksp->work) PetscCall(KSPSetWorkVecs(ksp, count - 1));
+  vectors[X] = ksp->vec_sol;
+  for (int v = R; v < count; v++) vectors[v] = ksp->work[v - R];
+  if (solve->preconditioner == CG_JACOBI) {
+    PetscCall(VecSet(vectors[W], 1));
+    PetscCall(PCApply(ksp->pc, vectors[W], vectors[Z]));
+  }
+  if (ksp->guess_zero) {
+    PetscCall(VecCopy(ksp->vec_rhs, vectors[R]));
+  } else {
+    PetscCall(KSP_MatMult(ksp, solve->mat, vectors[X], vectors[R]));
+    PetscCall(VecAYPX(vectors[R], -1, ksp->vec_rhs));
+  }
+  PetscCall(VecFlag(vectors[R], ksp->reason == KSP_DIVERGED_PC_FAILED));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SolveFused(KSP ksp) {
+  FusedCG *cg = ksp->data;
+  Solve solve = {.ksp = ksp, .cg = cg};
+  PetscInt size;
+
+  PetscFunctionBeginUser;
+  PetscCall(PCGetOperators(ksp->pc, &solve.mat, NULL));
+  PetscCall(GetShellMatrix(solve.mat, &solve.shell));
+  if (!cg->backend && solve.shell) PetscCall(CurlewKSPSetFusedCG(ksp, solve.shell->op->backend));
+  PetscCheck(cg->backend, PetscObjectComm((PetscObject)ksp), PETSC_ERR_ORDER, "Call CurlewKSPSetFusedCG first");
+  PetscCheck(!ksp->transpose_solve, PetscObjectComm((PetscObject)ksp), PETSC_ERR_SUP, "No transposed solves");
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)ksp), &solve.ranks));
+  PetscCall(ClassifyPreconditioner(&solve));
+  PetscCall(StartVectors(&solve));
+  PetscCall(VecGetLocalSize(ksp->vec_sol, &size));
+  solve.shape = ShapeForItems(PetscMin(PetscMax(size, 1), PARTIAL_SUMS * VECTOR_THREADS));
+  solve.args = (CgArguments){.size = size,
+                             .zeroed = solve.shell ? solve.shell->first_private : 0,
+                             .pw = Scalar(cg->scalars, PW),
+                             .host_sums = cg->host_scalars,
+                             .step_length = Scalar(cg->scalars, STEP_LENGTH)};
+  PetscCall(CurlewZero(cg->backend, cg->scalars, sizeof(double[DEVICE_SCALARS][PARTIAL_SUMS])));
+  PetscCall(Iterate(&solve));
+  PetscCall(HoldArrays(&solve, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The work vectors wait until the preconditioner's type is known.
+static PetscErrorCode SetUp(PETSC_UNUSED KSP ksp) {
+  return PETSC_SUCCESS;
+}
+
+static PetscErrorCode FreeScalars(FusedCG *cg) {
+  PetscFunctionBeginUser;
+  if (!cg->backend) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CurlewFree(cg->backend, &cg->scalars));
+  PetscCall(cg->backend->driver->free(PETSC_TRUE, cg->host_scalars));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Destroy(KSP ksp) {
+  PetscFunctionBeginUser;
+  PetscCall(FreeScalars(ksp->data));
+  PetscCall(PetscFree(ksp->data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Create(KSP ksp) {
+  FusedCG *cg;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&cg));
+  ksp->data = cg;
+  ksp->ops->setup = SetUp;
+  ksp->ops->solve = SolveFused;
+  ksp->ops->destroy = Destroy;
+  ksp->ops->buildsolution = KSPBuildSolutionDefault;
+  ksp->ops->buildresidual = KSPBuildResidualDefault;
+  PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_UNPRECONDITIONED, PC_LEFT, 2));
+  PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_NONE, PC_LEFT, 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewKSPSetFusedCG(KSP ksp, CurlewBackend backend) {
+  PetscFunctionBeginUser;
+  PetscCall(KSPRegister(KSPCURLEWCG, Create));
+  PetscCall(KSPSetType(ksp, KSPCURLEWCG));
+  FusedCG *cg = ksp->data;
+  PetscCall(FreeScalars(cg));
+  *cg = (FusedCG){.backend = backend};
+  PetscCall(CurlewAllocate(backend, sizeof(double[DEVICE_SCALARS][PARTIAL_SUMS]), &cg->scalars));
+  PetscCall(
+      backend->driver->allocate(sizeof(double[HOST_SCALARS][PARTIAL_SUMS]), PETSC_TRUE, (void **)&cg->host_scalars));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

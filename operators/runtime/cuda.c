@@ -1,0 +1,140 @@
+// The CUDA backend, on PETSc's device and stream.
+#include "runtime/runtime.h"
+
+#if !PetscDefined(HAVE_CUDA) || !defined(CURLEW_HAVE_TOOLKIT)
+
+const char *CurlewWhyNoCuda(void) {
+  return PetscDefined(HAVE_CUDA) ? "Curlew was built without the CUDA Toolkit" : "PETSc was built without CUDA";
+}
+
+const Driver cuda_driver = {0};
+
+#else
+
+#include <petscdevice_cuda.h>
+
+const char *CurlewWhyNoCuda(void) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorStubLibrary) return "no NVIDIA driver is installed";
+  if (status != cudaSuccess) return cudaGetErrorString(status);
+  return count ? NULL : "no GPU is visible";
+}
+
+static PetscErrorCode Open(CurlewBackend backend) {
+  struct cudaDeviceProp properties;
+  int device;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscDeviceInitialize(PETSC_DEVICE_CUDA));
+  PetscCall(PetscGetCurrentCUDAStream((cudaStream_t *)&backend->stream));
+  PetscCallCUDA(cudaEventCreateWithFlags((cudaEvent_t *)&backend->event, cudaEventDisableTiming));
+  PetscCallCUDA(cudaGetDevice(&device));
+  PetscCallCUDA(cudaGetDeviceProperties(&properties, device));
+  PetscCall(PetscStrncpy(backend->info.device, properties.name, sizeof backend->info.device));
+  backend->limits = (DeviceLimits){10 * properties.major + properties.minor, properties.multiProcessorCount,
+                                   properties.sharedMemPerBlockOptin};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Close(CurlewBackend backend) {
+  PetscFunctionBeginUser;
+  PetscCallCUDA(cudaEventDestroy(backend->event));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Allocate(size_t bytes, PetscBool host_visible, void **array) {
+  PetscFunctionBeginUser;
+  *array = NULL;
+  if (bytes) PetscCallCUDA(host_visible ? cudaMallocHost(array, bytes) : cudaMalloc(array, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Free(PetscBool host_visible, void *array) {
+  PetscFunctionBeginUser;
+  if (array) PetscCallCUDA(host_visible ? cudaFreeHost(array) : cudaFree(array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Zero(CurlewBackend backend, void *array, size_t bytes) {
+  PetscFunctionBeginUser;
+  PetscCallCUDA(cudaMemsetAsync(array, 0, bytes, backend->stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The caller may reuse a host array at once, pinned or not.
+static PetscErrorCode Copy(CurlewBackend backend, void *to, const void *from, size_t bytes) {
+  struct cudaPointerAttributes target, origin;
+
+  PetscFunctionBeginUser;
+  PetscCallCUDA(cudaPointerGetAttributes(&target, to));
+  PetscCallCUDA(cudaPointerGetAttributes(&origin, from));
+  PetscCallCUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, backend->stream));
+  if (target.type != cudaMemoryTypeDevice || origin.type != cudaMemoryTypeDevice)
+    PetscCallCUDA(cudaStreamSynchronize(backend->stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Mark(CurlewBackend backend) {
+  PetscFunctionBeginUser;
+  PetscCallCUDA(cudaEventRecord(backend->event, backend->stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Wait(CurlewBackend backend) {
+  PetscFunctionBeginUser;
+  PetscCallCUDA(cudaEventSynchronize(backend->event));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DescribeCompiler(CurlewBackend backend, Text *description) {
+  return NvrtcDescribe(backend->limits.capability, description);
+}
+
+static PetscErrorCode Compile(CurlewBackend backend, const char source[], Text *binary, Text *log) {
+  return NvrtcCompile(backend->limits.capability, source, binary, log);
+}
+
+static PetscErrorCode Load(CurlewBackend backend, const Text *binary, Kernel kernel) {
+  struct cudaFuncAttributes attributes;
+
+  PetscFunctionBeginUser;
+  PetscCallCUDA(cudaLibraryLoadData((cudaLibrary_t *)&kernel->module, binary->data, NULL, NULL, 0, NULL, NULL, 0));
+  PetscCallCUDA(cudaLibraryGetKernel((cudaKernel_t *)&kernel->function, kernel->module, "CurlewKernel"));
+  PetscCallCUDA(cudaFuncGetAttributes(&attributes, kernel->function));
+  PetscCallCUDA(cudaFuncSetAttribute(kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                     (int)(backend->limits.shared_bytes - attributes.sharedSizeBytes)));
+  PetscCall(PetscInfo(NULL, "Kernel with %d registers and %zu bytes of local memory a thread\n", attributes.numRegs,
+                      attributes.localSizeBytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Unload(Kernel kernel) {
+  PetscFunctionBeginUser;
+  PetscCallCUDA(cudaLibraryUnload(kernel->module));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Launch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments) {
+  const dim3 blocks = {(unsigned)shape.blocks, 1, 1}, threads = {(unsigned)shape.threads, 1, 1};
+
+  PetscFunctionBeginUser;
+  PetscCallCUDA(cudaLaunchKernel(kernel->function, blocks, threads, &arguments, shape.shared_bytes, backend->stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const Driver cuda_driver = {.open = Open,
+                            .close = Close,
+                            .allocate = Allocate,
+                            .free = Free,
+                            .zero = Zero,
+                            .copy = Copy,
+                            .mark = Mark,
+                            .wait = Wait,
+                            .describe_compiler = DescribeCompiler,
+                            .compile = Compile,
+                            .load = Load,
+                            .unload = Unload,
+                            .launch = Launch};
+
+#endif

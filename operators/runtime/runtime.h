@@ -1,0 +1,92 @@
+// The backend's insides: what differs between the CPU and CUDA, and kernels compiled at run time.
+#pragma once
+
+#include <curlew/backend.h>
+
+#include "runtime/text.h"
+
+// A compiled source, whose entry point is CurlewKernel. The backend keeps it until it is destroyed.
+typedef struct Kernel {
+  void *module, *function;
+  int file;  // the CPU's in-memory library
+  Text source;
+  struct Kernel *next;
+} * Kernel;
+
+// The CPU ignores this: its kernels loop over all their work.
+typedef struct {
+  PetscCount blocks;
+  int threads;
+  size_t shared_bytes;
+} LaunchShape;
+
+typedef struct {
+  int capability;  // such as 90; 0 on the CPU
+  int multiprocessors;
+  size_t shared_bytes;  // the most that a block may have
+} DeviceLimits;
+
+typedef struct {
+  PetscErrorCode (*open)(CurlewBackend backend);
+  PetscErrorCode (*close)(CurlewBackend backend);
+  // Memory that is `host_visible` can be written by kernels and read by the host, after a mark.
+  PetscErrorCode (*allocate)(size_t bytes, PetscBool host_visible, void **array);
+  PetscErrorCode (*free)(PetscBool host_visible, void *array);
+  PetscErrorCode (*zero)(CurlewBackend backend, void *array, size_t bytes);
+  PetscErrorCode (*copy)(CurlewBackend backend, void *to, const void *from, size_t bytes);
+  // Waiting returns once the work queued before the last mark is done.
+  PetscErrorCode (*mark)(CurlewBackend backend);
+  PetscErrorCode (*wait)(CurlewBackend backend);
+  // Names the compiler, its options and its target, for the cache's key.
+  PetscErrorCode (*describe_compiler)(CurlewBackend backend, Text *description);
+  // Leaves `binary` empty if the source is at fault.
+  PetscErrorCode (*compile)(CurlewBackend backend, const char source[], Text *binary, Text *log);
+  PetscErrorCode (*load)(CurlewBackend backend, const Text *binary, Kernel kernel);
+  PetscErrorCode (*unload)(Kernel kernel);
+  PetscErrorCode (*launch)(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments);
+} Driver;
+
+struct CurlewBackend {
+  const Driver *driver;
+  CurlewBackendInfo info;
+  DeviceLimits limits;
+  PetscBool deterministic, view_kernels;
+  char cache_folder[PETSC_MAX_PATH_LEN], c_compiler[PETSC_MAX_PATH_LEN];
+  Text compiler_description;
+  Kernel kernels;
+  void *stream, *event;
+};
+
+extern const Driver cpu_driver, cuda_driver;
+
+// Finds the source's kernel in memory or on disk, or compiles it.
+PetscErrorCode KernelGet(CurlewBackend backend, const char source[], Kernel *kernel);
+// Frees the log, and raises its first error if there is no binary.
+PetscErrorCode CheckCompiled(const Text *binary, Text *log);
+PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments);
+// For kernels that spread `items` over their threads with FOR_ITEMS.
+LaunchShape ShapeForItems(PetscCount items);
+
+PetscErrorCode NvrtcDescribe(int capability, Text *description);
+PetscErrorCode NvrtcCompile(int capability, const char source[], Text *binary, Text *log);
+
+// A copy of a host array in the backend's memory.
+PetscErrorCode Upload(CurlewBackend backend, const void *host, size_t bytes, void *array);
+// The same, but it takes the host array, from PetscMalloc, and may reuse it.
+PetscErrorCode MoveToBackend(CurlewBackend backend, void *host, size_t bytes, void *array);
+
+static inline PetscBool OnGpu(CurlewBackend backend) {
+  return backend->info.type == CURLEW_CUDA;
+}
+
+// The CPU sums in a fixed order anyway.
+static inline PetscBool SumsByOwner(CurlewBackend backend) {
+  return backend->deterministic && OnGpu(backend);
+}
+
+// Clears a handle to a counted object, and leaves the function unless it was the last one.
+#define ReleaseOrReturn(handle, object)                                          \
+  do {                                                                           \
+    *(handle) = NULL;                                                            \
+    if (!(object) || --(object)->references) PetscFunctionReturn(PETSC_SUCCESS); \
+  } while (0)

@@ -1,0 +1,80 @@
+#include "runtime/text.h"
+
+#include <stdarg.h>
+
+static PetscErrorCode Reserve(Text *text, size_t count) {
+  PetscFunctionBeginUser;
+  if (text->size + count < text->capacity) PetscFunctionReturn(PETSC_SUCCESS);
+  text->capacity = 2 * (text->size + count) + 64;
+  PetscCall(PetscRealloc(text->capacity, &text->data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TextAppend(Text *text, const void *bytes, size_t count) {
+  PetscFunctionBeginUser;
+  PetscCall(Reserve(text, count));
+  PetscCall(PetscMemcpy(text->data + text->size, bytes, count));
+  text->size += count;
+  text->data[text->size] = '\0';
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TextPrint(Text *text, const char format[], ...) {
+  va_list arguments;
+
+  PetscFunctionBeginUser;
+  va_start(arguments, format);
+  const int count = vsnprintf(NULL, 0, format, arguments);
+  va_end(arguments);
+  PetscCheck(count >= 0, PETSC_COMM_SELF, PETSC_ERR_SYS, "Cannot format \"%s\"", format);
+  PetscCall(Reserve(text, (size_t)count));
+  va_start(arguments, format);
+  text->size += (size_t)vsnprintf(text->data + text->size, (size_t)count + 1, format, arguments);
+  va_end(arguments);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TextAppendStream(Text *text, FILE *stream) {
+  char chunk[16384];
+  size_t count;
+
+  PetscFunctionBeginUser;
+  do {
+    count = fread(chunk, 1, sizeof chunk, stream);
+    PetscCall(TextAppend(text, chunk, count));
+  } while (count == sizeof chunk);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TextAppendFile(Text *text, const char path[], PetscBool *found) {
+  FILE *file = fopen(path, "rb");
+
+  PetscFunctionBeginUser;
+  *found = PETSC_FALSE;
+  if (!file) PetscFunctionReturn(PETSC_SUCCESS);
+  const PetscErrorCode status = TextAppendStream(text, file);
+  const bool read = !ferror(file);
+  *found = fclose(file) == 0 && read;
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscBool TextWriteAndClose(const Text *text, FILE *stream) {
+  if (!stream) return PETSC_FALSE;
+  const bool whole = fwrite(text->data, 1, text->size, stream) == text->size;
+  return fclose(stream) == 0 && whole;
+}
+
+PetscErrorCode TextDestroy(Text *text) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(text->data));
+  *text = (Text){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// FNV-1a.
+uint64_t HashBytes(const void *bytes, size_t count) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (size_t i = 0; i < count; i++) hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+  return hash;
+}

@@ -1,0 +1,20 @@
+// A growing run of bytes, always followed by a NUL.
+#pragma once
+
+#include <petscsys.h>
+
+typedef struct {
+  char *data;
+  size_t size, capacity;
+} Text;
+
+PetscErrorCode TextAppend(Text *text, const void *bytes, size_t count);
+PetscErrorCode TextPrint(Text *text, const char format[], ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
+PetscErrorCode TextAppendStream(Text *text, FILE *stream);
+// Appends nothing if the file cannot be opened.
+PetscErrorCode TextAppendFile(Text *text, const char path[], PetscBool *found);
+// Whether all of it reached the stream, which this closes.
+PetscBool TextWriteAndClose(const Text *text, FILE *stream);
+PetscErrorCode TextDestroy(Text *text);
+
+uint64_t HashBytes(const void *bytes, size_t count);
