@@ -1,0 +1,36 @@
+add_library(curlew_expression STATIC expression/graph.c expression/operations.c expression/parse.c
+                                     expression/schedule.c)
+target_include_directories(curlew_expression PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(curlew_expression PUBLIC curlew_petsc)
+
+add_executable(
+  curlew
+  main.c
+  model/data.c
+  model/domain.c
+  model/model.c
+  model/problems.c
+  program/arguments.c
+  program/device.c
+  program/failure.c
+  program/file.c
+  program/options.c
+  program/progress.c
+  program/report.c
+  solver/benchmark.c
+  solver/binding.c
+  solver/discretization.c
+  solver/field.c
+  solver/formula.c
+  solver/krylov.c
+  solver/load.c
+  solver/physics.c
+  solver/solve.c
+  solver/system.c)
+set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(curlew PRIVATE curlew_expression curlew_operators curlew_mesh PkgConfig::JANSSON
+                                     $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
+
+file(GLOB qfunction_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/qfunctions/*.h")
+curlew_embed(curlew curlew_qfunctions ${qfunction_files})

@@ -1,0 +1,52 @@
+// Real-valued expressions: parsed, simplified, differentiated, evaluated on the host and printed as C.
+#pragma once
+
+#include <petscsys.h>
+
+enum { EXPRESSION_MAX_LENGTH = 10000, EXPRESSION_MAX_NESTING = 100, EXPRESSION_MAX_NODES = 65536 };
+
+// Expressions are the nodes of a graph in which equal subexpressions are one node, so that a derivative is only a
+// small multiple of its expression's size. Two expressions that are built alike compare equal.
+typedef struct Graph *Graph;
+typedef int32_t Expression;
+
+// Every graph starts with these.
+enum { EXPRESSION_ZERO, EXPRESSION_ONE };
+
+PetscErrorCode GraphCreate(Graph *graph);
+PetscErrorCode GraphDestroy(Graph *graph);
+
+// These nest like arithmetic, so they return no error: a graph that has run out of nodes is refused on its next use.
+Expression ExpressionNumber(Graph graph, double number);
+Expression ExpressionVariable(Graph graph, int index);
+Expression ExpressionAdd(Graph graph, Expression a, Expression b);
+Expression ExpressionSubtract(Graph graph, Expression a, Expression b);
+Expression ExpressionMultiply(Graph graph, Expression a, Expression b);
+Expression ExpressionEqual(Graph graph, Expression a, Expression b);
+Expression ExpressionIf(Graph graph, Expression condition, Expression a, Expression b);
+
+// `number` may be NULL.
+bool ExpressionIsNumber(Graph graph, Expression expression, double *number);
+// Sets bit i if any of the expressions depends on variable i.
+PetscErrorCode ExpressionGetVariables(Graph graph, int count, const Expression expressions[], uint32_t *variables);
+
+// Characters first to last - 1 of a text. Messages start with the label and count columns from the start of the text.
+typedef struct {
+  const char *label, *text;
+  size_t first, last;
+} Excerpt;
+
+// Reads a scalar if `size` is 1, else a vector of that size or 0. The names x, y and z stand for xyz[].
+PetscErrorCode ExpressionParse(Graph graph, Excerpt excerpt, const Expression xyz[3], int size, Expression values[]);
+
+// Jumps, as in if(), floor() and comparisons, contribute nothing.
+PetscErrorCode ExpressionDifferentiate(Graph graph, Expression expression, int variable, Expression *derivative);
+
+// Fills values[point][count] from variables[point][num_variables].
+PetscErrorCode ExpressionEvaluate(Graph graph, int count, const Expression expressions[], PetscInt points,
+                                  int num_variables, const double variables[], double values[]);
+
+// Prints C statements that set result[0], result[1], ... from the variables, spelt as in `names`. The text holds no
+// numbers, so that it compiles to one kernel whatever they are: it reads them from context[], which the caller frees.
+PetscErrorCode ExpressionPrint(Graph graph, int count, const Expression expressions[], const char *const names[],
+                               FILE *file, int *context_size, double **context);

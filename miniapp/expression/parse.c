@@ -1,0 +1,196 @@
+// From text to expressions, by precedence climbing.
+#include <ctype.h>
+#include <math.h>
+
+#include "miniapp/expression/graph.h"
+
+enum { EITHER, BOTH, COMPARISON, SUM, PRODUCT, SIGN, POWER };  // from loose to tight
+
+typedef struct {
+  const char *symbol;
+  int precedence, code;
+  const char *definition;  // in place of a code
+} Infix;
+
+// Longer symbols come before their prefixes.
+static const Infix infixes[] = {
+    {"||", EITHER, 0, "if(x,1,y!=0)"},  {"&&", BOTH, 0, "if(x,y!=0,0)"},   {"<=", COMPARISON, OP_AT_MOST, NULL},
+    {">=", COMPARISON, 0, "y<=x"},      {"<", COMPARISON, OP_LESS, NULL},  {">", COMPARISON, 0, "y<x"},
+    {"==", COMPARISON, OP_EQUAL, NULL}, {"!=", COMPARISON, 0, "1-(x==y)"}, {"+", SUM, OP_ADD, NULL},
+    {"-", SUM, OP_SUBTRACT, NULL},      {"*", PRODUCT, OP_MULTIPLY, NULL}, {"/", PRODUCT, OP_DIVIDE, NULL},
+    {"^", POWER, OP_POWER, NULL},
+};
+
+// The first fault ends the text, so that every rule then returns at once.
+typedef struct {
+  Graph graph;
+  const Expression *xyz;
+  const char *next, *end;
+  int nesting;
+  const char *fault_at;
+  char fault[128];
+} Parser;
+
+static Expression ParseAbove(Parser *parser, int precedence);
+
+PETSC_ATTRIBUTE_FORMAT(3, 4) static Expression Fail(Parser *parser, const char *at, const char format[], ...) {
+  if (!parser->fault_at) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(parser->fault, sizeof parser->fault, format, arguments);
+    va_end(arguments);
+    parser->fault_at = at;
+  }
+  parser->next = parser->end;
+  return EXPRESSION_ZERO;
+}
+
+// Skips blanks and gives the next character, or 0 at the end.
+static int Peek(Parser *parser) {
+  while (parser->next < parser->end && isspace((unsigned char)*parser->next)) parser->next++;
+  return parser->next < parser->end ? (unsigned char)*parser->next : 0;
+}
+
+static bool Accept(Parser *parser, char symbol) {
+  if (Peek(parser) != symbol) return false;
+  parser->next++;
+  return true;
+}
+
+static void Expect(Parser *parser, char symbol) {
+  if (!Accept(parser, symbol)) Fail(parser, parser->next, "expected '%c'", symbol);
+}
+
+// Reads `a, b, ...` and the closing bracket. Gives their number, but keeps only three.
+static int ParseList(Parser *parser, char closing, Expression items[3]) {
+  int count = 0;
+  do {
+    const Expression item = ParseAbove(parser, EITHER);
+    if (count < 3) items[count] = item;
+    count++;
+  } while (Accept(parser, ','));
+  Expect(parser, closing);
+  return count;
+}
+
+static Expression ParseNumber(Parser *parser) {
+  const char *start = parser->next;
+  char *end;
+  const double number = strtod(start, &end);
+  if (end == start || end > start + strspn(start, "0123456789.eE+-")) return Fail(parser, start, "malformed number");
+  if (!isfinite(number)) return Fail(parser, start, "the number is too large");
+  parser->next = end;
+  return ExpressionNumber(parser->graph, number);
+}
+
+static Expression Combine(Graph graph, int code, const char definition[], const Expression operands[3]) {
+  if (definition) return GraphExpand(graph, definition, operands);
+  return GraphApply(graph, code, operands[0], operands[1], operands[2]);
+}
+
+static Expression ParseCall(Parser *parser, const char *start, int code) {
+  const Operation *function = &operations[code];
+  Expression arguments[3] = {EXPRESSION_ZERO};
+  Expect(parser, '(');
+  if (ParseList(parser, ')', arguments) != function->arity) {
+    return Fail(parser, start, "%s takes %d argument%s", function->name, function->arity,
+                function->arity > 1 ? "s" : "");
+  }
+  return Combine(parser->graph, code, function->definition, arguments);
+}
+
+static Expression ParseName(Parser *parser) {
+  const char *start = parser->next;
+  while (parser->next < parser->end && (isalnum((unsigned char)*parser->next) || *parser->next == '_')) parser->next++;
+  const int length = (int)(parser->next - start);
+  if (length == 1 && *start >= 'x' && *start <= 'z') return parser->xyz[*start - 'x'];
+  if (length == 2 && !strncmp(start, "pi", 2)) return ExpressionNumber(parser->graph, PETSC_PI);
+  for (int code = 0; code < num_operations; code++) {
+    const char *name = operations[code].name;
+    if (name && !strncmp(start, name, length) && !name[length]) return ParseCall(parser, start, code);
+  }
+  return Fail(parser, start, "unknown name '%.*s'; use x, y, z, pi and functions such as sin", PetscMin(length, 32),
+              start);
+}
+
+static Expression ParseOperand(Parser *parser) {
+  const int first = Peek(parser);
+  if (isdigit(first) || first == '.') return ParseNumber(parser);
+  if (isalpha(first)) return ParseName(parser);
+  if (Accept(parser, '+')) return ParseAbove(parser, SIGN);
+  if (Accept(parser, '-')) return ExpressionSubtract(parser->graph, EXPRESSION_ZERO, ParseAbove(parser, SIGN));
+  if (!Accept(parser, '(')) return Fail(parser, parser->next, "expected a number, a name or '('");
+  const Expression inner = ParseAbove(parser, EITHER);
+  Expect(parser, ')');
+  return inner;
+}
+
+static const Infix *PeekInfix(Parser *parser) {
+  if (!Peek(parser)) return NULL;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(infixes); i++) {
+    if (!strncmp(parser->next, infixes[i].symbol, strlen(infixes[i].symbol))) return &infixes[i];
+  }
+  return NULL;
+}
+
+// Reads operands that are joined by operators of this precedence or tighter.
+static Expression ParseAbove(Parser *parser, int precedence) {
+  if (parser->nesting > EXPRESSION_MAX_NESTING) {
+    return Fail(parser, parser->next, "nested more than %d deep", EXPRESSION_MAX_NESTING);
+  }
+  parser->nesting++;
+  Expression left = ParseOperand(parser);
+  bool compared = false;
+  for (const Infix *infix = PeekInfix(parser); infix && infix->precedence >= precedence; infix = PeekInfix(parser)) {
+    if (compared && infix->precedence == COMPARISON) {
+      return Fail(parser, parser->next, "comparisons do not chain; join them with &&");
+    }
+    compared = infix->precedence == COMPARISON;
+    parser->next += strlen(infix->symbol);
+    // Powers group from the right, and all else from the left.
+    const Expression right = ParseAbove(parser, infix->precedence == POWER ? POWER : infix->precedence + 1);
+    left = Combine(parser->graph, infix->code, infix->definition, (Expression[3]){left, right});
+  }
+  parser->nesting--;
+  return left;
+}
+
+Expression GraphExpand(Graph graph, const char text[], const Expression xyz[3]) {
+  Parser parser = {.graph = graph, .xyz = xyz, .next = text, .end = text + strlen(text)};
+  return ParseAbove(&parser, EITHER);
+}
+
+static void ParseValue(Parser *parser, int size, Expression values[]) {
+  Expression items[3] = {EXPRESSION_ZERO};
+  const bool vector = Peek(parser) == '[';
+  const char *start = parser->next;
+  int count = 1;
+  if (Accept(parser, '[')) {
+    count = ParseList(parser, ']', items);
+  } else {
+    items[0] = ParseAbove(parser, EITHER);
+  }
+  if (Peek(parser)) Fail(parser, parser->next, "expected an operator or the end");
+  if (size == 1 && vector) Fail(parser, start, "expected a scalar, not a vector");
+  if (count != size && (vector || items[0] != EXPRESSION_ZERO)) {
+    Fail(parser, start, "expected a vector of %d entries, as in %s", size, size == 2 ? "[a,b]" : "[a,b,c]");
+  }
+  for (int i = 0; i < size; i++) values[i] = items[i];
+}
+
+PetscErrorCode ExpressionParse(Graph graph, Excerpt excerpt, const Expression xyz[3], int size, Expression values[]) {
+  const int reach = 50;  // characters shown on each side of a fault
+  Parser parser = {
+      .graph = graph, .xyz = xyz, .next = excerpt.text + excerpt.first, .end = excerpt.text + excerpt.last};
+
+  PetscFunctionBeginUser;
+  PetscCheck(excerpt.last - excerpt.first <= EXPRESSION_MAX_LENGTH, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "%s: an expression may have at most %d characters", excerpt.label, EXPRESSION_MAX_LENGTH);
+  ParseValue(&parser, size, values);
+  if (parser.fault_at) {
+    const int column = (int)(parser.fault_at - excerpt.text), before = PetscMin(column, reach);
+    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "%s, column %d: %s\n  %.*s\n  %*s^", excerpt.label, column + 1,
+            parser.fault, before + reach, parser.fault_at - before, before, "");
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

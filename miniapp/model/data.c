@@ -1,0 +1,84 @@
+#include "miniapp/model/data.h"
+
+#include <ctype.h>
+
+PetscErrorCode DataAppend(Data *data, const Group *group, const Expression value[]) {
+  Piece piece = {.group = group};
+
+  PetscFunctionBeginUser;
+  if (!group) data->count = 0;  // it hides all before it
+  PetscCall(PetscArraycpy(piece.value, value, data->size));
+  PetscCall(PetscRealloc((data->count + 1) * sizeof piece, &data->pieces));
+  data->pieces[data->count++] = piece;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The place of an equals sign that is no part of a comparison, or else `last`.
+static size_t FindAssignment(Excerpt excerpt) {
+  const char *text = excerpt.text;
+  for (size_t i = excerpt.first; i < excerpt.last; i++) {
+    if (text[i] == '=' && text[i + 1] != '=' && (i == 0 || !strchr("<>!=", text[i - 1]))) return i;
+  }
+  return excerpt.last;
+}
+
+static PetscErrorCode FindGroup(Excerpt name, Mesh mesh, GroupFinder *find, const Group **group) {
+  char *copy;
+
+  PetscFunctionBeginUser;
+  while (name.first < name.last && isspace((unsigned char)name.text[name.first])) name.first++;
+  while (name.first < name.last && isspace((unsigned char)name.text[name.last - 1])) name.last--;
+  PetscCall(PetscStrallocpy(name.text + name.first, &copy));
+  copy[name.last - name.first] = 0;
+  PetscCall(find(mesh, copy, group));
+  PetscCall(PetscFree(copy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DataParse(Data *data, const char text[], Graph graph, const Expression xyz[3], Mesh mesh,
+                         GroupFinder *find) {
+  Excerpt piece = {.label = data->option, .text = text};
+
+  PetscFunctionBeginUser;
+  do {
+    const Group *group = NULL;
+    Expression value[3];
+    piece.last = piece.first + strcspn(text + piece.first, ";");
+    const size_t equals = FindAssignment(piece);
+    PetscCheck(equals < piece.last || piece.first == 0, mesh->comm, PETSC_ERR_USER_INPUT,
+               "%s, column %zu: expected NAME=EXPR; only the first expression may go without a name", data->option,
+               piece.first + 1);
+    if (equals < piece.last) {
+      PetscCall(FindGroup((Excerpt){.text = text, .first = piece.first, .last = equals}, mesh, find, &group));
+      piece.first = equals + 1;
+    }
+    PetscCall(ExpressionParse(graph, piece, xyz, data->size, value));
+    PetscCall(DataAppend(data, group, value));
+    piece.first = piece.last + strspn(text + piece.last, "; ");
+  } while (text[piece.first]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DataDestroy(Data *data) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(data->pieces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void DataSelect(const Data *data, Graph graph, Expression piece, Expression value[]) {
+  for (int i = 0; i < data->size; i++) {
+    value[i] = data->pieces[0].value[i];
+    for (int p = 1; p < data->count; p++) {
+      const Expression holds = ExpressionEqual(graph, piece, ExpressionNumber(graph, p));
+      value[i] = ExpressionIf(graph, holds, data->pieces[p].value[i], value[i]);
+    }
+  }
+}
+
+void DataMarkCells(const Data *data, Mesh mesh, double pieces[]) {
+  for (PetscInt cell = 0; cell < mesh->cells; cell++) pieces[cell] = 0;
+  for (int p = 1; p < data->count; p++) {
+    const Group *region = data->pieces[p].group;
+    for (PetscInt i = 0; i < region->count; i++) pieces[region->cells[i]] = p;
+  }
+}

@@ -1,0 +1,33 @@
+// Data by region or by surface: EXPR, or NAME=EXPR;NAME=EXPR.
+#pragma once
+
+#include "mesh/mesh.h"
+#include "miniapp/expression/expression.h"
+
+typedef struct {
+  const Group *group;  // NULL for everywhere
+  Expression value[3];
+} Piece;
+
+// Where pieces overlap, the later one holds.
+typedef struct {
+  const char *option;
+  int size;  // of a value
+  int count;
+  Piece *pieces;
+} Data;
+
+typedef PetscErrorCode GroupFinder(Mesh mesh, const char name[], const Group **group);
+
+PetscErrorCode DataAppend(Data *data, const Group *group, const Expression value[]);
+// Appends the pieces of a text.
+PetscErrorCode DataParse(Data *data, const char text[], Graph graph, const Expression xyz[3], Mesh mesh,
+                         GroupFinder *find);
+PetscErrorCode DataDestroy(Data *data);
+
+// The rest is for data by region, whose first piece holds everywhere.
+
+// The data as one expression, in which `piece` stands for the index of the piece that holds.
+void DataSelect(const Data *data, Graph graph, Expression piece, Expression value[]);
+// Fills pieces[cell] with that index.
+void DataMarkCells(const Data *data, Mesh mesh, double pieces[]);

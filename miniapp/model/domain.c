@@ -1,0 +1,115 @@
+#include "miniapp/model/domain.h"
+
+enum { DEFAULT_CUBES = 6, MAX_CUBES = 1000000000 };
+
+static PetscErrorCode ParseCubes(const char text[], int *dim, PetscInt cubes[3]) {
+  const char *next = text;
+  bool valid = true;
+
+  PetscFunctionBeginUser;
+  *dim = 0;
+  do {
+    char *end;
+    const long count = strtol(next, &end, 10);
+    valid = valid && *dim < 3 && count >= 1 && count <= MAX_CUBES && (*end == ',' || !*end);
+    if (valid) cubes[(*dim)++] = (PetscInt)count;
+    next = end;
+  } while (valid && *next++);
+  PetscCheck(valid && *dim >= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-box takes two or three counts from 1 to %d, as in 8,8,4, not '%s'", MAX_CUBES, text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static CurlewShape NamedShape(const char name[]) {
+  if (!strcmp(name, "tri")) return CURLEW_TRIANGLE;
+  if (!strcmp(name, "quad")) return CURLEW_QUAD;
+  return strcmp(name, "tet") ? CURLEW_HEX : CURLEW_TET;
+}
+
+static double CountUnknowns(const Problem *problem, int degree, const BoxOptions *box) {
+  const CurlewReferenceCell *cell = CurlewShapeGetCell(box->shape);
+  const double p = degree, x = (double)box->cubes[0], y = (double)box->cubes[1];
+  const double z = cell->dim == 3 ? (double)box->cubes[2] : 0;
+  const double lines = x + y + z, squares = x * y + y * z + z * x, cubes = x * y * z;
+  if (problem->family == CURLEW_H1) return problem->components * (p * x + 1) * (p * y + 1) * (p * z + 1);
+  if (cell->tensor) return p * lines + 2 * p * p * squares + 3 * p * p * p * cubes;
+  const double edges = lines + 3 * squares + 7 * cubes, triangles = 2 * squares + 12 * cubes, tets = 6 * cubes;
+  return p * edges + p * (p - 1) * triangles + p * (p - 1) * (p - 2) / 2 * tets;
+}
+
+// Grows the shortest side until the next step would lead further from the target.
+static void FitCubes(const Problem *problem, int degree, double target, BoxOptions *box) {
+  const int dim = CurlewShapeGetCell(box->shape)->dim, kershaw_steps[3] = {6, 2, 2}, plain_steps[3] = {1, 1, 1};
+  const int *steps = box->kershaw > 0 ? kershaw_steps : plain_steps;
+  for (int d = 0; d < 3; d++) box->cubes[d] = d < dim ? steps[d] : 1;
+  for (;;) {
+    BoxOptions grown = *box;
+    int shortest = 0;
+    for (int d = 1; d < dim; d++) {
+      if (box->cubes[d] + steps[d] < box->cubes[shortest] + steps[shortest]) shortest = d;
+    }
+    grown.cubes[shortest] += steps[shortest];
+    if (CountUnknowns(problem, degree, &grown) - target >= target - CountUnknowns(problem, degree, box)) return;
+    *box = grown;
+  }
+}
+
+static PetscErrorCode CreateBox(MPI_Comm comm, const Options *options, const Problem *problem, Mesh *mesh) {
+  BoxOptions box = {.cubes = {DEFAULT_CUBES, DEFAULT_CUBES, DEFAULT_CUBES},
+                    .jitter = options->jitter,
+                    .kershaw = options->kershaw,
+                    .warp = options->warp};
+  int dim = 3, ranks;
+
+  PetscFunctionBeginUser;
+  PetscCheck(!options->box || options->dofs_per_rank < 0, comm, PETSC_ERR_USER_INPUT,
+             "-box and -dofs_per_rank both size the box; give one of them");
+  if (options->box) PetscCall(ParseCubes(options->box, &dim, box.cubes));
+  box.shape = dim == 3 ? CURLEW_HEX : CURLEW_QUAD;
+  if (options->cell) box.shape = NamedShape(options->cell);
+  const int cell_dim = CurlewShapeGetCell(box.shape)->dim;
+  PetscCheck(!options->box || dim == cell_dim, comm, PETSC_ERR_USER_INPUT, "-cell %s needs a -box of %d counts",
+             options->cell, cell_dim);
+  if (cell_dim == 2) box.cubes[2] = 1;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  if (options->dofs_per_rank > 0) FitCubes(problem, options->degree, options->dofs_per_rank * ranks, &box);
+  const double share = CountUnknowns(problem, options->degree, &box) / ranks;
+  PetscCheck(share < INT32_MAX, comm, PETSC_ERR_USER_INPUT,
+             "The box has %.3g unknowns a rank, but a rank holds fewer than 2^31; use a smaller box or more ranks",
+             share);
+  PetscCall(MeshCreateBox(comm, &box, mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DomainCreateMesh(MPI_Comm comm, const Options *options, const Problem *problem, Mesh *mesh) {
+  const bool box_options = options->box || options->cell || options->dofs_per_rank > 0 || options->jitter != 0 ||
+                           options->kershaw != 0 || options->warp != 0;
+
+  PetscFunctionBeginUser;
+  PetscCheck(!options->mesh || !box_options, comm, PETSC_ERR_USER_INPUT,
+             "-box, -cell, -dofs_per_rank, -jitter, -kershaw and -warp describe a box; leave them out with -mesh");
+  PetscCall(options->mesh ? MeshCreateFromFile(comm, options->mesh, mesh) : CreateBox(comm, options, problem, mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DomainChooseQuadrature(Mesh mesh, const Options *options, const Problem *problem, int *q_extra) {
+  static const int max_degrees[2][2] = {[CURLEW_H1] = {8, 6}, [CURLEW_HCURL] = {6, 5}};  // tensor cells, simplices
+  enum { SIMPLICES, CURVED };
+  int has[2] = {0, 0};
+
+  PetscFunctionBeginUser;
+  for (int b = 0; b < mesh->num_blocks; b++) {
+    has[SIMPLICES] |= !CurlewShapeGetCell(mesh->blocks[b].shape)->tensor;
+    has[CURVED] |= mesh->blocks[b].geometry_degree > 1;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, has, 2, MPI_INT, MPI_MAX, mesh->comm));
+  const int max_degree = max_degrees[problem->family][has[SIMPLICES]];
+  PetscCheck(options->degree <= max_degree, mesh->comm, PETSC_ERR_USER_INPUT,
+             "-degree must be from 1 to %d for %s on %s", max_degree, problem->name,
+             has[SIMPLICES] ? "tets and triangles" : "hexes and quads");
+  PetscCheck(problem->rule == CURLEW_GAUSS || !has[SIMPLICES], mesh->comm, PETSC_ERR_USER_INPUT,
+             "%s uses Lobatto points, which only hexes and quads have; use bp3 or bp4", problem->name);
+  *q_extra = problem->bake_off ? problem->q_extra : has[CURVED];
+  if (options->q_extra != OPTION_UNSET) *q_extra = options->q_extra;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

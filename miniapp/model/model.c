@@ -1,0 +1,162 @@
+#include "miniapp/model/model.h"
+
+// sum += sign * d(term)/d(axis)
+static PetscErrorCode AddPartial(Graph graph, int sign, Expression term, int axis, Expression *sum) {
+  Expression partial;
+
+  PetscFunctionBeginUser;
+  PetscCall(ExpressionDifferentiate(graph, term, VARIABLE_X + axis, &partial));
+  *sum = sign > 0 ? ExpressionAdd(graph, *sum, partial) : ExpressionSubtract(graph, *sum, partial);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Entry `to` of the gradient or curl is a sum of terms sign * d(value[from])/d(axis).
+typedef struct {
+  int to, from, axis, sign;
+} Term;
+
+static int ListDerivativeTerms(Model model, Term terms[MAX_DERIVATIVE_SIZE]) {
+  int count = 0;
+  for (int to = 0; to < model->derivative_size; to++) {
+    if (model->problem->family == CURLEW_H1) {
+      terms[count++] = (Term){to, to / model->dim, to % model->dim, 1};
+    } else {
+      const int normal = model->dim == 3 ? to : 2, first = (normal + 1) % 3, second = (normal + 2) % 3;
+      terms[count++] = (Term){to, second, first, 1};
+      terms[count++] = (Term){to, first, second, -1};
+    }
+  }
+  return count;
+}
+
+// With D the gradient or the curl, the strong form is f = D*(alpha D u) + beta u. The adjoint D* has the terms of D,
+// transposed and negated.
+static PetscErrorCode DifferentiateExact(Model model, bool derive_source) {
+  Graph graph = model->graph;
+  Term terms[MAX_DERIVATIVE_SIZE];
+  const int count = ListDerivativeTerms(model, terms);
+
+  PetscFunctionBeginUser;
+  for (const Term *term = terms; term < terms + count; term++) {
+    PetscCall(AddPartial(graph, term->sign, model->exact[term->from], term->axis, &model->exact_derivative[term->to]));
+  }
+  if (!derive_source) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int i = 0; i < model->value_size; i++)
+    model->source[i] = ExpressionMultiply(graph, model->beta, model->exact[i]);
+  for (const Term *term = terms; term < terms + count; term++) {
+    const Expression flux = ExpressionMultiply(graph, model->alpha, model->exact_derivative[term->to]);
+    PetscCall(AddPartial(graph, -term->sign, flux, term->axis, &model->source[term->from]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The built-in solution is stretched from the unit box to the mesh's.
+static PetscErrorCode ParseExact(Model model, Mesh mesh, const char given[], const Expression xyz[3]) {
+  const char *text = given ? given : model->problem->solutions[model->dim - 2];
+  Graph graph = model->graph;
+  Expression point[3] = {xyz[0], xyz[1], xyz[2]};
+
+  PetscFunctionBeginUser;
+  for (int d = 0; !given && d < model->dim; d++) {
+    const Expression shifted = ExpressionSubtract(graph, xyz[d], ExpressionNumber(graph, mesh->lower[d]));
+    point[d] = ExpressionMultiply(graph, shifted, ExpressionNumber(graph, 1 / (mesh->upper[d] - mesh->lower[d])));
+  }
+  PetscCall(ExpressionParse(graph, (Excerpt){"-exact", text, 0, strlen(text)}, point, model->value_size, model->exact));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ParseRegional(Model model, Mesh mesh, const Options *options, const Expression xyz[3]) {
+  const struct {
+    const char *option, *text;
+    int size;
+    double fallback;
+    Expression *whole;
+  } rows[NUM_REGIONAL] = {[ALPHA] = {"-alpha", options->alpha, 1, model->problem->alpha, &model->alpha},
+                          [BETA] = {"-beta", options->beta, 1, model->problem->beta, &model->beta},
+                          [SOURCE] = {"-source", options->source, model->value_size, 0, model->source}};
+
+  PetscFunctionBeginUser;
+  PetscCheck(!model->problem->bake_off || !(options->alpha || options->beta), mesh->comm, PETSC_ERR_USER_INPUT,
+             "The coefficients of %s are fixed; use -problem poisson with -alpha and -beta", model->problem->name);
+  for (int r = 0; r < NUM_REGIONAL; r++) {
+    const Expression fallback[MAX_VALUE_SIZE] = {ExpressionNumber(model->graph, rows[r].fallback)};
+    Data *data = &model->regional[r];
+    *data = (Data){.option = rows[r].option, .size = rows[r].size};
+    PetscCall(DataAppend(data, NULL, fallback));
+    if (rows[r].text) PetscCall(DataParse(data, rows[r].text, model->graph, xyz, mesh, MeshFindRegion));
+    DataSelect(data, model->graph, ExpressionVariable(model->graph, VARIABLE_PIECE + r), rows[r].whole);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ParseDirichlet(Model model, Mesh mesh, const char text[], const Expression xyz[3]) {
+  Data *data = &model->dirichlet;
+
+  PetscFunctionBeginUser;
+  *data = (Data){.option = text ? "-dirichlet" : "-exact", .size = model->value_size};
+  if (text) {
+    PetscCall(DataParse(data, text, model->graph, xyz, mesh, MeshFindSurface));
+  } else if (!model->problem->natural) {
+    PetscCall(DataAppend(data, NULL, model->exact));  // which is zero if there is none
+  }
+  if (data->count > 0 && !data->pieces[0].group) data->pieces[0].group = &mesh->boundary;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh mesh, Model *created) {
+  Model model;
+  Expression xyz[3] = {EXPRESSION_ZERO};
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&model));
+  *created = model;
+  model->problem = problem;
+  model->dim = mesh->dim;
+  model->value_size = ProblemValueSize(problem, mesh->dim);
+  model->derivative_size = ProblemDerivativeSize(problem, mesh->dim);
+  model->has_exact = options->exact || !(options->source || options->dirichlet);
+  PetscCall(GraphCreate(&model->graph));
+  for (int d = 0; d < mesh->dim; d++) xyz[d] = ExpressionVariable(model->graph, VARIABLE_X + d);
+
+  PetscCall(ParseRegional(model, mesh, options, xyz));
+  if (model->has_exact) {
+    const bool weak = options->qfunction || model->regional[ALPHA].count > 1;
+    if (weak && !options->source) model->forcing = FORCING_WEAK_FORM;
+    PetscCall(ParseExact(model, mesh, options->exact, xyz));
+    PetscCall(DifferentiateExact(model, !weak && !options->source));
+  }
+  PetscCall(ParseDirichlet(model, mesh, options->dirichlet, xyz));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ModelDestroy(Model *model) {
+  PetscFunctionBeginUser;
+  if (!*model) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int r = 0; r < NUM_REGIONAL; r++) PetscCall(DataDestroy(&(*model)->regional[r]));
+  PetscCall(DataDestroy(&(*model)->dirichlet));
+  PetscCall(GraphDestroy(&(*model)->graph));
+  PetscCall(PetscFree(*model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The squared distances of `exact` from the variables that start at `first`, and from zero.
+static void SumSquares(Graph graph, int size, const Expression exact[], int first, Expression sums[2]) {
+  sums[0] = sums[1] = EXPRESSION_ZERO;
+  for (int i = 0; i < size; i++) {
+    const Expression error = ExpressionSubtract(graph, ExpressionVariable(graph, first + i), exact[i]);
+    sums[0] = ExpressionAdd(graph, sums[0], ExpressionMultiply(graph, error, error));
+    sums[1] = ExpressionAdd(graph, sums[1], ExpressionMultiply(graph, exact[i], exact[i]));
+  }
+}
+
+void ModelGetNormIntegrands(Model model, Expression integrands[NUM_NORMS]) {
+  Graph graph = model->graph;
+  Expression *values = &integrands[NORM_L2_ERROR], derivatives[2];
+  SumSquares(graph, model->value_size, model->exact, VARIABLE_VALUE, values);
+  SumSquares(graph, model->derivative_size, model->exact_derivative, VARIABLE_DERIVATIVE, derivatives);
+  for (int i = 0; i < 2; i++) {
+    const Expression stiffness = ExpressionMultiply(graph, model->alpha, derivatives[i]);
+    integrands[NORM_ENERGY_ERROR + i] =
+        ExpressionAdd(graph, stiffness, ExpressionMultiply(graph, model->beta, values[i]));
+  }
+}

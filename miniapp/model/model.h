@@ -1,0 +1,47 @@
+// A problem with all its data, as expressions.
+#pragma once
+
+#include "miniapp/model/data.h"
+#include "miniapp/model/problems.h"
+#include "miniapp/program/options.h"
+
+// The data that go by region.
+typedef enum { ALPHA, BETA, SOURCE, NUM_REGIONAL } Regional;
+
+enum { MAX_VALUE_SIZE = 3, MAX_DERIVATIVE_SIZE = 9 };
+
+// The first index of each kind of variable: the position, which piece of each regional datum holds in the cell, and
+// the discrete solution with its gradient or curl.
+enum {
+  VARIABLE_X = 0,
+  VARIABLE_PIECE = VARIABLE_X + 3,
+  VARIABLE_VALUE = VARIABLE_PIECE + NUM_REGIONAL,
+  VARIABLE_DERIVATIVE = VARIABLE_VALUE + MAX_VALUE_SIZE,
+  NUM_VARIABLES = VARIABLE_DERIVATIVE + MAX_DERIVATIVE_SIZE
+};
+
+// Where the right-hand side comes from.
+typedef enum {
+  FORCING_SOURCE,    // (f, v), with f given or derived from the exact solution by the strong form
+  FORCING_WEAK_FORM  // a(exact, v), where the strong form is unknown or would miss the jumps between regions
+} Forcing;
+
+typedef struct Model {
+  const Problem *problem;
+  int dim, value_size, derivative_size;
+  Graph graph;
+  Data regional[NUM_REGIONAL];
+  Expression alpha, beta, source[MAX_VALUE_SIZE];  // over the whole mesh
+  Data dirichlet;                                  // every piece has a surface
+  Forcing forcing;
+  bool has_exact;
+  Expression exact[MAX_VALUE_SIZE], exact_derivative[MAX_DERIVATIVE_SIZE];
+} * Model;
+
+// The model points at the mesh's groups.
+PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh mesh, Model *model);
+PetscErrorCode ModelDestroy(Model *model);
+
+// The integrands of the squared L2 and energy norms of the error, and of the exact solution.
+enum { NORM_L2_ERROR, NORM_L2_EXACT, NORM_ENERGY_ERROR, NORM_ENERGY_EXACT, NUM_NORMS };
+void ModelGetNormIntegrands(Model model, Expression integrands[NUM_NORMS]);

@@ -1,0 +1,50 @@
+#include "miniapp/model/problems.h"
+
+// The exponentials keep these from being eigenfunctions, which CG would find in a step or two.
+#define SQUARE "sin(pi*x)*sin(pi*y)"
+#define CUBE SQUARE "*sin(pi*z)"
+#define ONE_COMPONENT .components = 1, .solutions = {SQUARE "*exp(x+y/2)", CUBE "*exp(x+y/2)"}
+#define TRIPLE(bump) "[" bump "*exp(x)," bump "*exp(y)," bump "*exp(x-y)]"
+#define THREE_COMPONENTS .components = 3, .solutions = {TRIPLE(SQUARE), TRIPLE(CUBE)}
+
+#define MASS .bake_off = true, .family = CURLEW_H1, .beta = 1, .natural = true, .qfunctions = {"mass.h"}
+#define LAPLACE .bake_off = true, .family = CURLEW_H1, .alpha = 1, .qfunctions = {"laplace.h"}
+
+static const Problem problems[] = {
+    {.name = "poisson",
+     .family = CURLEW_H1,
+     .alpha = 1,
+     .qfunctions = {"diffusion_reaction.h", "diffusion.h", "laplace.h"},
+     ONE_COMPONENT},
+    {.name = "maxwell",
+     .family = CURLEW_HCURL,
+     .components = 1,
+     .alpha = 1,
+     .beta = 1,
+     .qfunctions = {"maxwell.h", "curl_curl.h"},
+     .solutions = {"[exp(x)*sin(pi*y), exp(y)*sin(pi*x)]",
+                   "[exp(x)*sin(pi*y)*sin(pi*z), exp(y)*sin(pi*z)*sin(pi*x), exp(z)*sin(pi*x)*sin(pi*y)]"}},
+    {.name = "bp1", MASS, ONE_COMPONENT, .rule = CURLEW_GAUSS, .q_extra = 1},
+    {.name = "bp2", MASS, THREE_COMPONENTS, .rule = CURLEW_GAUSS, .q_extra = 1},
+    {.name = "bp3", LAPLACE, ONE_COMPONENT, .rule = CURLEW_GAUSS, .q_extra = 1},
+    {.name = "bp4", LAPLACE, THREE_COMPONENTS, .rule = CURLEW_GAUSS, .q_extra = 1},
+    {.name = "bp5", LAPLACE, ONE_COMPONENT, .rule = CURLEW_LOBATTO},
+    {.name = "bp6", LAPLACE, THREE_COMPONENTS, .rule = CURLEW_LOBATTO},
+};
+
+PetscErrorCode ProblemFind(const char name[], const Problem **problem) {
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(problems); i++) {
+    *problem = &problems[i];
+    if (!strcmp(name, problems[i].name)) PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_PLIB, "Problem %s has no row", name);
+}
+
+int ProblemValueSize(const Problem *problem, int dim) {
+  return problem->family == CURLEW_H1 ? problem->components : dim;
+}
+
+int ProblemDerivativeSize(const Problem *problem, int dim) {
+  return problem->family == CURLEW_H1 ? problem->components * dim : dim * (dim - 1) / 2;
+}

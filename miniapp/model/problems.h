@@ -1,0 +1,26 @@
+// The problems that -problem names.
+#pragma once
+
+#include <curlew/element.h>
+
+// Which terms the coefficients leave; a kernel computes only those that its QFunction names.
+typedef enum { TERMS_ALL, TERMS_NO_BETA, TERMS_UNIT_ALPHA_NO_BETA, NUM_TERMS } Terms;
+
+typedef struct {
+  const char *name;
+  CurlewFamily family;
+  int components;
+  double alpha, beta;  // defaults
+  bool bake_off;       // its definition fixes the coefficients, and q_extra by default
+  CurlewRule rule;
+  int q_extra;
+  bool natural;                       // has no Dirichlet boundary by default
+  const char *qfunctions[NUM_TERMS];  // files of qfunctions/; NULL falls back to the one before
+  const char *solutions[2];           // built in, for the unit square and cube, on whose sides their trace is zero
+} Problem;
+
+PetscErrorCode ProblemFind(const char name[], const Problem **problem);
+
+// Of a value of the unknown, and of its gradient or curl.
+int ProblemValueSize(const Problem *problem, int dim);
+int ProblemDerivativeSize(const Problem *problem, int dim);

@@ -1,0 +1,14 @@
+// Which processor each rank uses.
+#pragma once
+
+#include <curlew/backend.h>
+
+// Between MPI_Init and PetscInitialize: gives each rank of a node its own GPU, and tells PETSc whether MPI takes device
+// memory. The user's own PETSc options override both.
+PetscErrorCode DeviceSetDefaults(void);
+
+enum { DEVICE_REASON_SIZE = 256 };
+
+// `choice` is "auto", "cuda" or "cpu". All ranks get the same kind of backend; `why_no_gpu` is empty if it is CUDA.
+PetscErrorCode DeviceCreateBackend(MPI_Comm comm, const char choice[], CurlewBackend *backend,
+                                   char why_no_gpu[DEVICE_REASON_SIZE]);

@@ -1,0 +1,127 @@
+#include "miniapp/program/options.h"
+
+#include <math.h>
+
+#include "miniapp/program/failure.h"
+
+#define OPTION(field, type) .name = "-" #field, .kind = TAKES_##type, .offset = offsetof(Options, field)
+
+// Those that describe the problem come before -backend.
+const OptionDefinition option_definitions[] = {
+    {OPTION(problem, CHOICE), .argument = "poisson|maxwell|bp1|bp2|bp3|bp4|bp5|bp6", .help = "the equation (maxwell)"},
+    {OPTION(qfunction, TEXT), .argument = "FILE", .help = "your own pointwise physics, in C"},
+    {OPTION(degree, INTEGER), .argument = "P", .help = "of the elements; 1 is the lowest (2)", .least = 1, .most = 8},
+    {OPTION(q_extra, INTEGER), .argument = "K",
+     .help = "P+1+K points a direction, or degree 2(P+K) on simplices (0; 1 if curved)", .most = 6},
+    {OPTION(mesh, TEXT), .argument = "FILE", .help = "a Gmsh file, or another that DMPlex reads"},
+    {OPTION(box, TEXT), .argument = "NX,NY[,NZ]", .help = "the unit box, with sides xmin ... zmax (6,6,6)"},
+    {OPTION(cell, CHOICE), .argument = "hex|tet|quad|tri", .help = "the box's cells (hex, or quad in 2D)"},
+    {OPTION(dofs_per_rank, REAL), .argument = "N", .help = "a box with about N unknowns a rank", .least = 1,
+     .most = INT32_MAX},
+    {OPTION(jitter, REAL), .argument = "A", .help = "moves inner vertices at random by up to A/2 of a cell (0)",
+     .most = 1},
+    {OPTION(kershaw, REAL), .argument = "EPS", .help = "distorts the box by the Kershaw map; 1 leaves it uniform",
+     .least = 1e-6, .most = 1},
+    {OPTION(warp, REAL), .argument = "A", .help = "curves the box's cells smoothly (0)", .least = -1, .most = 1},
+    {OPTION(alpha, DATA), .argument = "DATA", .help = "by region, positive (1)"},
+    {OPTION(beta, DATA), .argument = "DATA", .help = "by region, not negative (0 for poisson, 1 for maxwell)"},
+    {OPTION(source, DATA), .argument = "DATA", .help = "f, by region (0)"},
+    {OPTION(dirichlet, DATA), .argument = "DATA", .help = "by surface; others are then natural (all: 0, or -exact)"},
+    {OPTION(exact, DATA), .argument = "EXPR", .help = "a solution to derive f and boundary data from, and to check"},
+    {OPTION(backend, CHOICE), .argument = "auto|cuda|cpu", .help = "where to run (auto)"},
+    {OPTION(deterministic, FLAG), .argument = "", .help = "repeat bit for bit"},
+    {OPTION(benchmark, FLAG), .argument = "", .help = "time the operator and CG iterations instead of solving"},
+    {OPTION(json, TEXT), .argument = "FILE", .help = "also write the report here"},
+    {.name = NULL}};
+
+static const Options defaults = {.problem = "maxwell",
+                                 .degree = 2,
+                                 .q_extra = OPTION_UNSET,
+                                 .dofs_per_rank = OPTION_UNSET,
+                                 .backend = "auto",
+                                 .built_in = true};
+
+static bool IsChoice(const char word[], const char choices[]) {
+  for (const char *choice = choices; *choice; choice += *choice == '|') {
+    const size_t length = strcspn(choice, "|");
+    if (!strncmp(word, choice, length) && !word[length]) return true;
+    choice += length;
+  }
+  return false;
+}
+
+static PetscErrorCode ReadNumber(const OptionDefinition *option, const char text[], void *field) {
+  const bool whole = option->kind == TAKES_INTEGER;
+  char *end;
+  const double number = strtod(text, &end);
+
+  PetscFunctionBeginUser;
+  PetscCheck(!*end && number >= option->least && number <= option->most && (!whole || number == floor(number)),
+             PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "%s must be a %snumber from %.10g to %.10g, not '%s'", option->name,
+             whole ? "whole " : "", option->least, option->most, text);
+  if (whole) {
+    *(int *)field = (int)number;
+  } else {
+    *(double *)field = number;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadValue(const OptionDefinition *option, const char text[], void *field) {
+  PetscFunctionBeginUser;
+  if (option->kind == TAKES_FLAG) {
+    FailureBlame(option->name);
+    PetscCall(PetscOptionsGetBool(NULL, NULL, option->name, field, NULL));
+    FailureBlame(NULL);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCheck(text && *text, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "%s needs a value: %s", option->name,
+             option->argument);
+  PetscCheck(option->kind != TAKES_CHOICE || IsChoice(text, option->argument), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "%s must be one of %s, not '%s'", option->name, option->argument, text);
+  if (option->kind == TAKES_INTEGER || option->kind == TAKES_REAL) {
+    PetscCall(ReadNumber(option, text, field));
+  } else {
+    *(const char **)field = option->kind == TAKES_DATA ? text + strspn(text, " ") : text;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OptionsRead(Options *options) {
+  PetscFunctionBeginUser;
+  *options = defaults;
+  for (const OptionDefinition *option = option_definitions; option->name; option++) {
+    const char *text = NULL;
+    PetscBool given;
+    PetscCall(PetscOptionsFindPair(NULL, NULL, option->name, &text, &given));
+    if (!given) continue;
+    PetscCall(ReadValue(option, text, (char *)options + option->offset));
+    if (option->offset < offsetof(Options, backend)) options->built_in = false;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OptionsPrintHelp(MPI_Comm comm) {
+  const int column = 26;
+
+  PetscFunctionBeginUser;
+  PetscCall(
+      PetscPrintf(comm,
+                  "usage: [mpiexec -n RANKS] curlew [OPTION...]\n"
+                  "Solves -div(alpha grad u) + beta u = f (poisson) or curl(alpha curl u) + beta u = f (maxwell)."
+                  "\nWith no options it solves and checks a small Maxwell problem. Defaults are in brackets.\n\n"));
+  for (const OptionDefinition *option = option_definitions; option->name; option++) {
+    PetscCall(PetscPrintf(comm, "  %s %-*s %s\n", option->name, column - (int)strlen(option->name), option->argument,
+                          option->help));
+  }
+  PetscCall(PetscPrintf(comm,
+                        "  -kernel_cache DIR           where compiled kernels are kept\n"
+                        "  -kernel_cc COMPILER         the C compiler for CPU kernels\n"
+                        "  -kernel_view                print the kernels' source\n"
+                        "  -version, -help\n\n"
+                        "DATA is EXPR or 'NAME=EXPR;NAME=EXPR'. An EXPR is in x, y and z, such as 'sin(pi*x)^2' or "
+                        "'[-y,x,0]'.\nPETSc's options work too: -ksp_type, -ksp_rtol, -pc_type, -log_view, "
+                        "-options_file; '-help petsc' lists them.\n"
+                        "Exit status: 0 done, 1 did not converge or failed, 2 bad input.\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,36 @@
+// The program's own options.
+#pragma once
+
+#include <petscsys.h>
+
+// A text that was not given is NULL, and a number OPTION_UNSET, unless its help names a plain default.
+enum { OPTION_UNSET = -1 };
+
+typedef struct {
+  const char *problem, *qfunction;
+  int degree, q_extra;
+  const char *mesh, *box, *cell;
+  double dofs_per_rank, jitter, kershaw, warp;
+  const char *alpha, *beta, *source, *dirichlet, *exact;
+  const char *backend, *json;
+  PetscBool deterministic, benchmark;
+  bool built_in;  // no option changes the default problem
+} Options;
+
+typedef enum { TAKES_FLAG, TAKES_INTEGER, TAKES_REAL, TAKES_TEXT, TAKES_CHOICE, TAKES_DATA } OptionKind;
+
+typedef struct {
+  const char *name;
+  OptionKind kind;
+  size_t offset;         // in Options
+  const char *argument;  // as the help shows it; of a choice, the words allowed, with bars between
+  const char *help;
+  double least, most;
+} OptionDefinition;
+
+// Ends with a NULL name.
+extern const OptionDefinition option_definitions[];
+
+// The texts live in PETSc's options database.
+PetscErrorCode OptionsRead(Options *options);
+PetscErrorCode OptionsPrintHelp(MPI_Comm comm);

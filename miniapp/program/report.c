@@ -1,0 +1,147 @@
+#include "miniapp/program/report.h"
+
+#include <jansson.h>
+#include <math.h>
+
+#include "miniapp/program/file.h"
+
+enum { FORMAT_VERSION = 1 };  // changes when a key goes or changes its meaning
+
+void ReportInitialize(const Options *options, Report *report) {
+  *report = (Report){.options = options, .residual = NAN, .energy = NAN, .l2_error = NAN, .energy_error = NAN};
+}
+
+static const char *BackendName(const Report *report) {
+  return report->backend.type == CURLEW_CUDA ? "cuda" : "cpu";
+}
+
+static double Gdofs(const Report *report, double seconds) {
+  return 1e-9 * (double)report->dofs / seconds;
+}
+
+static PetscErrorCode PrintSolve(MPI_Comm comm, const Report *report) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscPrintf(comm, "Solver        %s with %s: %s %" PetscInt_FMT " iterations, residual %.1e\n", report->ksp,
+                        report->pc, report->converged ? "converged in" : "DID NOT CONVERGE in", report->iterations,
+                        report->residual));
+  if (!report->converged) PetscCall(PetscPrintf(comm, "              %s\n", report->reason));
+  if (report->singular) {
+    PetscCall(PetscPrintf(comm, "              the problem is singular: %s\n",
+                          report->converged ? "only the solution's derivative is unique"
+                                            : "it has a solution only if the source is compatible"));
+  }
+  PetscCall(PetscPrintf(comm, "Energy        %.12g\n", report->energy));
+  if (!isnan(report->l2_error)) PetscCall(PetscPrintf(comm, "L2 error      %.3e\n", report->l2_error));
+  if (!isnan(report->energy_error)) PetscCall(PetscPrintf(comm, "Energy error  %.3e\n", report->energy_error));
+  PetscCall(PetscPrintf(comm, "Solve         %.3f s\n", report->solve_seconds));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrintBenchmark(MPI_Comm comm, const Report *report) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscPrintf(comm, "Operator      %.4g GDoF/s, %.1f us an application\n",
+                        Gdofs(report, report->operator_seconds), 1e6 * report->operator_seconds));
+  PetscCall(PetscPrintf(comm, "CG            %.4g GDoF/s, %.1f us an iteration of %s with %s\n",
+                        Gdofs(report, report->cg_seconds), 1e6 * report->cg_seconds, report->ksp, report->pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Print(MPI_Comm comm, const Report *report) {
+  const Options *options = report->options;
+  const CurlewBackendInfo *backend = &report->backend;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscPrintf(comm,
+                        "Problem       %s%s%s, degree %d, %" PetscInt64_FMT " cells, %" PetscInt64_FMT " unknowns\n",
+                        options->problem, options->qfunction ? " with " : "",
+                        options->qfunction ? options->qfunction : "", options->degree, report->cells, report->dofs));
+  PetscCall(PetscPrintf(comm, "Backend       %s (%s), %d rank%s%s\n", BackendName(report), backend->device,
+                        report->ranks, report->ranks > 1 ? "s" : "", options->deterministic ? ", deterministic" : ""));
+  if (report->why_no_gpu[0]) PetscCall(PetscPrintf(comm, "              no GPU used: %s\n", report->why_no_gpu));
+  PetscCall(options->benchmark ? PrintBenchmark(comm, report) : PrintSolve(comm, report));
+  PetscCall(PetscPrintf(comm, "Set-up        %.3f s\n", report->setup_seconds));
+  PetscCall(PetscPrintf(comm, "Kernels       %d loaded, %d of them compiled, in %.3f s\n", backend->kernels_loaded,
+                        backend->kernels_compiled, backend->kernel_seconds));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Jansson makes no value of NULL, NAN or a text that is not UTF-8, and "o*" then leaves the key out.
+static json_t *DescribeRun(const Report *report) {
+  const Options *options = report->options;
+  const CurlewBackendInfo *backend = &report->backend;
+  // clang-format off
+  return json_pack("{si ss ss so* so* si si si ss so* so* sb si sI sI ss ss sf si si sf}",
+                   "format", FORMAT_VERSION,
+                   "version", CURLEW_VERSION,
+                   "problem", options->problem,
+                   "qfunction", json_string(options->qfunction),
+                   "mesh", json_string(options->mesh),
+                   "dim", report->dim,
+                   "degree", options->degree,
+                   "q_extra", report->q_extra,
+                   "backend", BackendName(report),
+                   "device", json_string(backend->device),
+                   "why_no_gpu", json_string(report->why_no_gpu[0] ? report->why_no_gpu : NULL),
+                   "deterministic", (int)options->deterministic,
+                   "ranks", report->ranks,
+                   "cells", (json_int_t)report->cells,
+                   "dofs", (json_int_t)report->dofs,
+                   "ksp", report->ksp,
+                   "pc", report->pc,
+                   "setup_seconds", report->setup_seconds,
+                   "kernels_loaded", backend->kernels_loaded,
+                   "kernels_compiled", backend->kernels_compiled,
+                   "kernel_seconds", backend->kernel_seconds);
+  // clang-format on
+}
+
+static json_t *DescribeResults(const Report *report) {
+  // clang-format off
+  if (report->options->benchmark) {
+    return json_pack("{sf sf sf sf}",
+                     "operator_gdofs", Gdofs(report, report->operator_seconds),
+                     "cg_gdofs", Gdofs(report, report->cg_seconds),
+                     "operator_seconds", report->operator_seconds,
+                     "cg_seconds", report->cg_seconds);
+  }
+  return json_pack("{sb ss sI so* sb so* so* so* sf}",
+                   "converged", report->converged,
+                   "reason", report->reason,
+                   "iterations", (json_int_t)report->iterations,
+                   "residual", json_real(report->residual),
+                   "singular", report->singular,
+                   "energy", json_real(report->energy),
+                   "l2_error", json_real(report->l2_error),
+                   "energy_error", json_real(report->energy_error),
+                   "solve_seconds", report->solve_seconds);
+  // clang-format on
+}
+
+static PetscErrorCode WriteJson(MPI_Comm comm, const Report *report) {
+  json_t *json = DescribeRun(report);
+
+  PetscFunctionBeginUser;
+  const int failed = json_object_update_new(json, DescribeResults(report));
+  char *text = failed ? NULL : json_dumps(json, JSON_INDENT(2));
+  json_decref(json);
+  PetscCheck(text, PETSC_COMM_SELF, PETSC_ERR_LIB, "Jansson could not build the report");
+  const PetscErrorCode error = FileWrite(comm, report->options->json, text);
+  free(text);
+  PetscCall(error);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ReportPublish(MPI_Comm comm, CurlewBackend backend, Report *report) {
+  const CurlewBackendInfo *own = CurlewBackendGetInfo(backend);
+  CurlewBackendInfo *most = &report->backend;
+
+  PetscFunctionBeginUser;
+  *most = *own;
+  PetscCallMPI(MPI_Comm_size(comm, &report->ranks));
+  PetscCallMPI(MPI_Allreduce(&own->kernels_loaded, &most->kernels_loaded, 1, MPI_INT, MPI_MAX, comm));
+  PetscCallMPI(MPI_Allreduce(&own->kernels_compiled, &most->kernels_compiled, 1, MPI_INT, MPI_MAX, comm));
+  PetscCallMPI(MPI_Allreduce(&own->kernel_seconds, &most->kernel_seconds, 1, MPI_DOUBLE, MPI_MAX, comm));
+  PetscCall(Print(comm, report));
+  if (report->options->json) PetscCall(WriteJson(comm, report));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,6 @@
+// The rates of the operator and of whole Krylov iterations.
+#pragma once
+
+#include "miniapp/solver/krylov.h"
+
+PetscErrorCode Benchmark(CurlewBackend backend, Mat matrix, KSP ksp, Report *report);

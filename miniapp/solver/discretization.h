@@ -1,0 +1,31 @@
+// A space on a backend: each block's geometry, restriction and basis.
+#pragma once
+
+#include <curlew/operator.h>
+
+#include "mesh/space.h"
+
+typedef struct {
+  CurlewGeometry geometry;
+  CurlewRestriction restriction;
+  CurlewBasis basis;
+} Block;
+
+// It points at the space; the operators made from it do not.
+typedef struct Discretization {
+  CurlewBackend backend;
+  Space space;
+  CurlewRule rule;
+  int order;  // as for CurlewBasisCreate
+  int num_blocks;
+  Block *blocks;
+} * Discretization;
+
+PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
+                                    Discretization *discretization);
+PetscErrorCode DiscretizationDestroy(Discretization *discretization);
+// For the operators and fields made from now on.
+PetscErrorCode DiscretizationSetQuadrature(Discretization discretization, CurlewRule rule, int order);
+
+// Zero, on this rank alone, as [owned | ghosts | fixed].
+PetscErrorCode DiscretizationCreateLocalVector(Discretization discretization, Vec *local);

@@ -1,0 +1,111 @@
+#include "miniapp/solver/formula.h"
+
+// An array parameter that holds the variables from `first` on.
+typedef struct {
+  const char *name;
+  int first, size;
+} Input;
+
+enum { INPUT_X, INPUT_PIECE, INPUT_VALUE, INPUT_DERIVATIVE, NUM_INPUTS };
+
+static bool Needs(uint32_t variables, Input input) {
+  return (variables >> input.first) & ((1U << input.size) - 1);
+}
+
+// Only the inputs that occur are declared, since a kernel computes all that its QFunction names.
+static PetscErrorCode PrintSource(Graph graph, Formula formula, const Input inputs[], uint32_t variables, FILE *file,
+                                  int *context_size, double **context) {
+  char spellings[NUM_VARIABLES][32];
+  const char *names[NUM_VARIABLES] = {NULL};
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "QFUNCTION Formula(const real *context"));
+  for (const Input *input = inputs; input < inputs + NUM_INPUTS; input++) {
+    if (!Needs(variables, *input)) continue;
+    PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, ", const real %s[%d]", input->name, input->size));
+    for (int i = 0; i < input->size; i++) {
+      PetscCall(PetscSNPrintf(spellings[input->first + i], sizeof *spellings, "%s[%d]", input->name, i));
+      names[input->first + i] = spellings[input->first + i];
+    }
+  }
+  PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, ", real result[%d]) {\n", formula.size));
+  PetscCall(ExpressionPrint(graph, formula.size, formula.entries, names, file, context_size, context));
+  PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "}\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateQFunction(CurlewBackend backend, Graph graph, Formula formula, const Input inputs[],
+                                      uint32_t variables, CurlewQFunction *qfunction) {
+  char *source = NULL;
+  size_t length;
+  double *context;
+  int context_size;
+  FILE *file = open_memstream(&source, &length);
+
+  PetscFunctionBeginUser;
+  PetscCheck(file, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a QFunction's source");
+  const PetscErrorCode error = PrintSource(graph, formula, inputs, variables, file, &context_size, &context);
+  PetscCheck(!fclose(file), PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a QFunction's source");
+  PetscCall(error);
+  PetscCall(CurlewQFunctionCreateFromSource(backend, "formula.h", source, qfunction));
+  if (context_size > 0) PetscCall(CurlewQFunctionSetContext(*qfunction, context, context_size * sizeof *context));
+  PetscCall(PetscFree(context));
+  free(source);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreatePieces(Discretization discretization, Model model, Field *field) {
+  Mesh mesh = discretization->space->mesh;
+  const PetscCount cells = mesh->cells;
+  double *pieces;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(NUM_REGIONAL * cells + 1, &pieces));
+  for (int r = 0; r < NUM_REGIONAL; r++) DataMarkCells(&model->regional[r], mesh, &pieces[r * cells]);
+  PetscCall(FieldCreate(discretization, FIELD_BY_CELL, NUM_REGIONAL, pieces, field));
+  PetscCall(PetscFree(pieces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The result goes to the field if there is one, else to the local vector.
+static PetscErrorCode Evaluate(Discretization discretization, Model model, Formula formula, Field field, Vec local) {
+  const Input inputs[NUM_INPUTS] = {[INPUT_X] = {"x", VARIABLE_X, model->dim},
+                                    [INPUT_PIECE] = {"piece", VARIABLE_PIECE, NUM_REGIONAL},
+                                    [INPUT_VALUE] = {"u", VARIABLE_VALUE, model->value_size},
+                                    [INPUT_DERIVATIVE] = {"du", VARIABLE_DERIVATIVE, model->derivative_size}};
+  uint32_t variables;
+  Field pieces = NULL;
+  CurlewQFunction qfunction;
+  CurlewOperator op;
+
+  PetscFunctionBeginUser;
+  PetscCall(ExpressionGetVariables(model->graph, formula.size, formula.entries, &variables));
+  variables |= 1U << VARIABLE_X;  // tells the operator its points even if nothing else has a basis
+  if (Needs(variables, inputs[INPUT_PIECE])) PetscCall(CreatePieces(discretization, model, &pieces));
+  PetscCall(CreateQFunction(discretization->backend, model->graph, formula, inputs, variables, &qfunction));
+  const Binding bindings[] = {{"x", CURLEW_POSITION, NULL},
+                              {"piece", CURLEW_VALUE, pieces},
+                              {"u", CURLEW_VALUE, NULL},
+                              {"du", CURLEW_DERIVATIVE, NULL},
+                              {"result", CURLEW_VALUE, field}};
+  PetscCall(BindOperator(discretization, qfunction, PETSC_STATIC_ARRAY_LENGTH(bindings), bindings, &op));
+  PetscCall(ApplyToLocalVectors(op, formula.solution, local));
+  PetscCall(CurlewOperatorDestroy(&op));
+  PetscCall(CurlewQFunctionDestroy(&qfunction));
+  PetscCall(FieldDestroy(&pieces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormulaCreateField(Discretization discretization, Model model, Formula formula, FieldKind kind,
+                                  Field *field) {
+  PetscFunctionBeginUser;
+  PetscCall(FieldCreate(discretization, kind, formula.size, NULL, field));
+  PetscCall(Evaluate(discretization, model, formula, *field, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormulaIntegrate(Discretization discretization, Model model, Formula formula, Vec local) {
+  PetscFunctionBeginUser;
+  PetscCall(Evaluate(discretization, model, formula, NULL, local));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

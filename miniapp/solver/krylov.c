@@ -1,0 +1,90 @@
+#include "miniapp/solver/krylov.h"
+
+#include <petsc/private/kspimpl.h>
+
+#include "miniapp/program/arguments.h"
+#include "miniapp/program/failure.h"
+#include "miniapp/program/progress.h"
+
+// Unless the user chose a norm, or the method cannot measure this one on the side that the user chose.
+static PetscErrorCode PreferUnpreconditionedNorm(KSP ksp) {
+  const PetscInt *sides = ksp->normsupporttable[KSP_NORM_UNPRECONDITIONED];
+  PetscBool chosen;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_norm_type", &chosen));
+  const bool able = ksp->pc_side_set == PC_SIDE_DEFAULT ? sides[PC_LEFT] || sides[PC_RIGHT] : sides[ksp->pc_side_set];
+  if (chosen || !able) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(KSPSetNormType(ksp, KSP_NORM_UNPRECONDITIONED));
+  PetscCall(KSPSetPCSide(ksp, ksp->pc_side_set));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp) {
+  // On ill-conditioned problems CG's residual climbs far before it falls, hence the wide bound on divergence.
+  const double relative = 1e-8, absolute = 0, divergence = 1e10;
+  const PetscInt max_iterations = 100000;
+  PC pc;
+
+  PetscFunctionBeginUser;
+  PetscCall(KSPCreate(comm, ksp));
+  PetscCall(CurlewKSPSetFusedCG(*ksp, backend));
+  PetscCall(KSPGetPC(*ksp, &pc));
+  PetscCall(PCSetType(pc, preconditioner));
+  PetscCall(KSPSetTolerances(*ksp, relative, absolute, divergence, max_iterations));
+  FailureBlame("the solver options");
+  PetscCall(KSPSetFromOptions(*ksp));
+  PetscCall(PreferUnpreconditionedNorm(*ksp));
+  FailureBlame(NULL);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode NeedsEntries(PC pc, bool *needs) {
+  PetscBool none, jacobi;
+  PCJacobiType kind = PC_JACOBI_DIAGONAL;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCNONE, &none));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCJACOBI, &jacobi));
+  if (jacobi) PetscCall(PCJacobiGetType(pc, &kind));
+  *needs = !none && !(jacobi && kind == PC_JACOBI_DIAGONAL);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
+  Mat assembled = NULL;
+  KSPType ksp_type;
+  PCType pc_type;
+  PC pc;
+  bool needs_entries = false;
+
+  PetscFunctionBeginUser;
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(NeedsEntries(pc, &needs_entries));
+  if (needs_entries) {
+    PetscCall(ProgressAnnounce("assembling a matrix for the preconditioner"));
+    PetscCall(CurlewMatCreateAssembled(system->op, system->space->halo, &assembled));
+  }
+  PetscCall(KSPSetOperators(ksp, system->matrix, assembled ? assembled : system->matrix));
+  PetscCall(MatDestroy(&assembled));
+  PetscCall(ProgressAnnounce("setting up the solver"));
+  FailureBlame("the solver options");
+  PetscCall(KSPSetUp(ksp));
+  PetscCall(KSPSetUpOnBlocks(ksp));
+  FailureBlame(NULL);
+  PetscCall(ArgumentsRefuseUnused(PetscObjectComm((PetscObject)ksp), true));
+
+  PetscCall(KSPGetType(ksp, &ksp_type));
+  PetscCall(PCGetType(pc, &pc_type));
+  PetscCall(PetscStrncpy(report->ksp, ksp_type, sizeof report->ksp));
+  PetscCall(PetscStrncpy(report->pc, pc_type, sizeof report->pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SecondsSince(MPI_Comm comm, CurlewBackend backend, double start, double *seconds) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewBackendSynchronize(backend));
+  *seconds = ProgressSeconds() - start;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, seconds, 1, MPI_DOUBLE, MPI_MAX, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,13 @@
+// The Krylov solver, with Curlew's defaults under PETSc's options.
+#pragma once
+
+#include "miniapp/program/report.h"
+#include "miniapp/solver/system.h"
+
+// Reads the options, which may override the preconditioner given here. The solver has no matrix yet.
+PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp);
+// Assembles a matrix if the preconditioner needs entries, then refuses any option that is still unread.
+PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report);
+
+// Waits for the backend, and gives the slowest rank's time since `start`, which is on the clock of ProgressSeconds.
+PetscErrorCode SecondsSince(MPI_Comm comm, CurlewBackend backend, double start, double *seconds);

@@ -1,0 +1,171 @@
+#include "miniapp/solver/load.h"
+
+#include <math.h>
+
+#include "miniapp/solver/formula.h"
+
+static bool IsZero(int size, const Expression value[]) {
+  for (int i = 0; i < size; i++) {
+    if (value[i] != EXPRESSION_ZERO) return false;
+  }
+  return true;
+}
+
+typedef struct {
+  Model model;
+  const Expression *value;
+} BoundaryData;
+
+static PetscErrorCode EvaluateBoundaryData(void *context, PetscInt count, const double points[], double values[]) {
+  const BoundaryData *data = context;
+  Model model = data->model;
+
+  PetscFunctionBeginUser;
+  PetscCall(ExpressionEvaluate(model->graph, model->value_size, data->value, count, model->dim, points, values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The sum of magnitudes over all ranks, which unlike other norms keeps a NaN and cannot underflow.
+static PetscErrorCode CheckFinite(MPI_Comm comm, Vec local, const char option[]) {
+  double norm;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecNorm(local, NORM_1, &norm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &norm, 1, MPI_DOUBLE, MPI_SUM, comm));
+  PetscCheck(isfinite(norm), comm, PETSC_ERR_USER_INPUT,
+             "The data from %s are not finite everywhere; look for a division by zero, or a root or logarithm out of "
+             "range",
+             option);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetFixed(System system, Vec local) {
+  const Data *dirichlet = &system->model->dirichlet;
+  BoundaryData *data;
+  SpaceFunction *functions;
+  double *values;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc2(dirichlet->count, &data, dirichlet->count, &functions));
+  for (int i = 0; i < dirichlet->count; i++) {
+    data[i] = (BoundaryData){system->model, dirichlet->pieces[i].value};
+    functions[i] = (SpaceFunction){EvaluateBoundaryData, &data[i]};
+  }
+  PetscCall(VecGetArray(local, &values));
+  PetscCall(SpaceInterpolateDirichlet(system->space, functions, values));
+  PetscCall(VecRestoreArray(local, &values));
+  PetscCall(PetscFree2(data, functions));
+  PetscCall(CheckFinite(system->space->mesh->comm, local, dirichlet->option));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// a(exact, v): the physics runs on the exact solution's values at the points. That operator has no active input to
+// be linear in, so it has a QFunction of its own.
+static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
+  Discretization discretization = system->discretization;
+  Model model = system->model;
+  const Formula exact[] = {[ROLE_U] = {model->value_size, model->exact, NULL},
+                           [ROLE_DU] = {model->derivative_size, model->exact_derivative, NULL}};
+  Field fields[NUM_ROLES];
+  Physics physics;
+  CurlewOperator op;
+
+  PetscFunctionBeginUser;
+  PetscCall(PhysicsCreate(discretization->backend, model, system->options->qfunction, &physics));
+  PetscCall(PetscArraycpy(fields, system->coefficients, NUM_ROLES));
+  for (int role = ROLE_U; role <= ROLE_DU; role++) {
+    if (physics.uses[role])
+      PetscCall(FormulaCreateField(discretization, model, exact[role], FIELD_BY_POINT, &fields[role]));
+  }
+  PetscCall(PhysicsCreateOperator(discretization, &physics, fields, &op));
+  PetscCall(ApplyToLocalVectors(op, NULL, integrals));
+  PetscCall(CurlewOperatorDestroy(&op));
+  for (int role = ROLE_U; role <= ROLE_DU; role++) PetscCall(FieldDestroy(&fields[role]));
+  PetscCall(PhysicsDestroy(&physics));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode IntegrateSource(System system, Vec integrals) {
+  Model model = system->model;
+
+  PetscFunctionBeginUser;
+  if (model->forcing == FORCING_WEAK_FORM) {
+    PetscCall(IntegrateWeakForm(system, integrals));
+  } else if (!IsZero(model->value_size, model->source)) {
+    PetscCall(
+        FormulaIntegrate(system->discretization, model, (Formula){model->value_size, model->source, NULL}, integrals));
+  }
+  PetscCall(CheckFinite(system->space->mesh->comm, integrals, system->options->source ? "-source" : "-exact"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Lift(System system, Vec local, Vec integrals) {
+  const Data *dirichlet = &system->model->dirichlet;
+  bool zero = true;
+  Vec share;
+
+  PetscFunctionBeginUser;
+  for (int i = 0; i < dirichlet->count; i++) zero &= IsZero(dirichlet->size, dirichlet->pieces[i].value);
+  if (zero) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SetFixed(system, local));
+  PetscCall(VecDuplicate(local, &share));
+  PetscCall(ApplyToLocalVectors(system->op, local, share));
+  PetscCall(VecAXPY(integrals, -1, share));
+  PetscCall(VecDestroy(&share));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// On a device PetscSF sums with atomics, in no fixed order, so a deterministic run sums on the host.
+static PetscErrorCode SumIntoOwners(System system, Vec local, Vec global) {
+  const bool on_host = system->options->deterministic;
+  Space space = system->space;
+  PetscMemType memory = PETSC_MEMTYPE_HOST;
+  double *values, *owned;
+
+  PetscFunctionBeginUser;
+  PetscCall(on_host ? VecGetArray(local, &values) : VecGetArrayAndMemType(local, &values, &memory));
+  double *ghosts = PetscSafePointerPlusOffset(values, space->owned);
+  PetscCall(PetscSFReduceWithMemTypeBegin(space->halo, MPI_DOUBLE, memory, ghosts, memory, values, MPI_SUM));
+  PetscCall(PetscSFReduceEnd(space->halo, MPI_DOUBLE, ghosts, values, MPI_SUM));
+  PetscCall(VecGetArrayWriteAndMemType(global, &owned, NULL));
+  PetscCall(CurlewCopy(system->discretization->backend, owned, values, space->owned * sizeof *values));
+  PetscCall(CurlewBackendSynchronize(system->discretization->backend));
+  PetscCall(VecRestoreArrayWriteAndMemType(global, &owned));
+  PetscCall(on_host ? VecRestoreArray(local, &values) : VecRestoreArrayAndMemType(local, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode LoadAssemble(System system, Vec local, Vec load) {
+  const double safe_range = 1e120;  // leaves room for the squares that a Krylov method forms
+  Vec integrals;
+  double size;
+
+  PetscFunctionBeginUser;
+  PetscCall(DiscretizationCreateLocalVector(system->discretization, &integrals));
+  PetscCall(IntegrateSource(system, integrals));
+  PetscCall(Lift(system, local, integrals));
+  PetscCall(SumIntoOwners(system, integrals, load));
+  PetscCall(VecDestroy(&integrals));
+  PetscCall(VecNorm(load, NORM_1, &size));
+  PetscCheck(size == 0 || (size > 1 / safe_range && size < safe_range), system->space->mesh->comm, PETSC_ERR_USER_INPUT,
+             "The right-hand side has size %g, beyond what double precision can solve for; change the units", size);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode LoadScatterSolution(System system, Vec solution, Vec local) {
+  Space space = system->space;
+  PetscMemType memory;
+  const double *owned;
+  double *values;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecGetArrayReadAndMemType(solution, &owned, NULL));
+  PetscCall(VecGetArrayAndMemType(local, &values, &memory));
+  double *ghosts = PetscSafePointerPlusOffset(values, space->owned);
+  PetscCall(CurlewCopy(system->discretization->backend, values, owned, space->owned * sizeof *values));
+  PetscCall(PetscSFBcastWithMemTypeBegin(space->halo, MPI_DOUBLE, memory, values, memory, ghosts, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(space->halo, MPI_DOUBLE, values, ghosts, MPI_REPLACE));
+  PetscCall(VecRestoreArrayAndMemType(local, &values));
+  PetscCall(VecRestoreArrayReadAndMemType(solution, &owned));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,9 @@
+// From a model's data to the right-hand side, and from the solved unknowns back to a whole field.
+#pragma once
+
+#include "miniapp/solver/system.h"
+
+// Sets the fixed unknowns of `local`, which starts as zero, and fills `load` with the source less their share.
+PetscErrorCode LoadAssemble(System system, Vec local, Vec load);
+// Copies a solution to the owned and ghost unknowns of `local`.
+PetscErrorCode LoadScatterSolution(System system, Vec solution, Vec local);

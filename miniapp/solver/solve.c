@@ -1,0 +1,134 @@
+#include "miniapp/solver/solve.h"
+
+#include <math.h>
+
+#include "miniapp/program/progress.h"
+#include "miniapp/solver/formula.h"
+#include "miniapp/solver/load.h"
+
+static PetscErrorCode Monitor(KSP ksp, PetscInt iteration, double norm, void *first_norm) {
+  (void)ksp;
+  PetscFunctionBeginUser;
+  if (iteration == 0) *(double *)first_norm = norm;
+  if (*(double *)first_norm > 0) PetscCall(ProgressIterate(iteration, norm / *(double *)first_norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// One product before the clock starts, so that the solve's time holds no compilation of the operator.
+static PetscErrorCode WarmUp(KSP ksp, Mat matrix, Vec load, Vec solution) {
+  PC pc;
+
+  PetscFunctionBeginUser;
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCApply(pc, load, solution));  // Jacobi fetches the diagonal only now
+  PetscCall(MatMult(matrix, load, solution));
+  PetscCall(VecZeroEntries(solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A method's own residual may drift from the true one, or be another norm, so its word is not enough. Rounding alone
+// leaves a true residual far above a tight tolerance, hence the floor.
+static PetscErrorCode JudgeConvergence(KSP ksp, Mat matrix, Vec load, Vec solution, Report *report) {
+  const double slack = 100, rounding_floor = 1e-6;
+  double relative, absolute, load_norm, residual_norm;
+  KSPConvergedReason reason;
+  Vec residual;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecDuplicate(load, &residual));
+  PetscCall(MatResidual(matrix, load, solution, residual));
+  PetscCall(VecNorm(residual, NORM_2, &residual_norm));
+  PetscCall(VecDestroy(&residual));
+  PetscCall(VecNorm(load, NORM_2, &load_norm));
+  PetscCall(KSPGetTolerances(ksp, &relative, &absolute, NULL, NULL));
+  PetscCall(KSPGetIterationNumber(ksp, &report->iterations));
+  PetscCall(KSPGetConvergedReason(ksp, &reason));
+  const bool small = residual_norm <= fmax(fmax(slack * relative, rounding_floor) * load_norm, slack * absolute);
+  report->residual = load_norm > 0 ? residual_norm / load_norm : residual_norm;
+  report->converged = reason > 0 && small;
+  report->reason = reason > 0 && !small ? "DIVERGED_TRUE_RESIDUAL" : KSPConvergedReasons[reason];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Each cell is on one rank, so the ranks' own products sum to a(u, u).
+static PetscErrorCode MeasureEnergy(System system, Vec local, double *energy) {
+  Vec product;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecDuplicate(local, &product));
+  PetscCall(ApplyToLocalVectors(system->op, local, product));
+  PetscCall(VecDot(local, product, energy));
+  PetscCall(VecDestroy(&product));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, energy, 1, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Absolute where the exact solution's norm is zero.
+static double RelativeError(FieldSummary error, FieldSummary exact) {
+  return sqrt(fabs(exact.sum != 0 ? error.sum / exact.sum : error.sum));
+}
+
+// The operator's own points would flatter the solution, which is most accurate just there.
+static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
+  Discretization discretization = system->discretization;
+  const CurlewRule rule = discretization->rule;
+  const int order = discretization->order;
+  Expression integrands[NUM_NORMS];
+  FieldSummary norms[NUM_NORMS];
+  Field integrals;
+
+  PetscFunctionBeginUser;
+  ModelGetNormIntegrands(system->model, integrands);
+  PetscCall(DiscretizationSetQuadrature(discretization, CURLEW_GAUSS, PetscMax(order, system->space->degree + 3)));
+  PetscCall(FormulaCreateField(discretization, system->model, (Formula){NUM_NORMS, integrands, local}, FIELD_INTEGRALS,
+                               &integrals));
+  PetscCall(DiscretizationSetQuadrature(discretization, rule, order));
+  for (int i = 0; i < NUM_NORMS; i++) PetscCall(FieldSummarize(integrals, i, &norms[i]));
+  PetscCall(FieldDestroy(&integrals));
+  PetscCheck(isfinite(norms[NORM_L2_EXACT].sum + norms[NORM_ENERGY_EXACT].sum), system->space->mesh->comm,
+             PETSC_ERR_USER_INPUT, "The norms of -exact are not finite; it must be defined on the whole mesh");
+  if (!system->singular) report->l2_error = RelativeError(norms[NORM_L2_ERROR], norms[NORM_L2_EXACT]);
+  report->energy_error = RelativeError(norms[NORM_ENERGY_ERROR], norms[NORM_ENERGY_EXACT]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SolveFor(System system, KSP ksp, Vec local, Report *report) {
+  MPI_Comm comm = system->space->mesh->comm;
+  CurlewBackend backend = system->discretization->backend;
+  Vec solution, load;
+  double first_norm = 0;
+
+  PetscFunctionBeginUser;
+  PetscCall(MatCreateVecs(system->matrix, &solution, &load));
+  PetscCall(ProgressAnnounce("integrating the right-hand side"));
+  PetscCall(LoadAssemble(system, local, load));
+  PetscCall(WarmUp(ksp, system->matrix, load, solution));
+  PetscCall(SecondsSince(comm, backend, 0, &report->setup_seconds));
+
+  PetscCall(ProgressAnnounce("solving"));
+  PetscCall(KSPMonitorSet(ksp, Monitor, &first_norm, NULL));
+  const double start = ProgressSeconds();
+  PetscCall(KSPSolve(ksp, load, solution));
+  PetscCall(SecondsSince(comm, backend, start, &report->solve_seconds));
+  PetscCall(KSPMonitorCancel(ksp));
+
+  PetscCall(JudgeConvergence(ksp, system->matrix, load, solution, report));
+  PetscCall(LoadScatterSolution(system, solution, local));
+  PetscCall(VecDestroy(&solution));
+  PetscCall(VecDestroy(&load));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Solve(System system, KSP ksp, Report *report) {
+  Vec local;
+
+  PetscFunctionBeginUser;
+  report->singular = system->singular;
+  PetscCall(DiscretizationCreateLocalVector(system->discretization, &local));
+  PetscCall(SolveFor(system, ksp, local, report));
+  PetscCall(ProgressAnnounce("measuring the solution"));
+  PetscCall(MeasureEnergy(system, local, &report->energy));
+  if (system->model->has_exact) PetscCall(MeasureErrors(system, local, report));
+  PetscCall(VecDestroy(&local));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,131 @@
+#include "miniapp/solver/system.h"
+
+#include <math.h>
+
+#include "miniapp/program/progress.h"
+#include "miniapp/solver/formula.h"
+
+static PetscErrorCode CreateSpace(Mesh mesh, Model model, int degree, Space *space) {
+  const Data *dirichlet = &model->dirichlet;
+  const Group **surfaces;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(dirichlet->count, &surfaces));
+  for (int i = 0; i < dirichlet->count; i++) surfaces[i] = dirichlet->pieces[i].group;
+  PetscCall(
+      SpaceCreate(mesh, model->problem->family, degree, model->problem->components, dirichlet->count, surfaces, space));
+  PetscCall(PetscFree(surfaces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateByCell(System system, const Data *data, Field *field) {
+  Mesh mesh = system->space->mesh;
+  double *values;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(mesh->cells, &values));
+  DataMarkCells(data, mesh, values);
+  for (PetscInt cell = 0; cell < mesh->cells; cell++) {
+    ExpressionIsNumber(system->model->graph, data->pieces[(int)values[cell]].value[0], &values[cell]);
+  }
+  PetscCall(FieldCreate(system->discretization, FIELD_BY_CELL, 1, values, field));
+  PetscCall(PetscFree(values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Stores no more values than the coefficient has, since the kernel reads them in every application.
+static PetscErrorCode CreateCoefficient(System system, Regional which, Field *field, FieldSummary *range) {
+  Model model = system->model;
+  const Data *data = &model->regional[which];
+  const Expression whole = which == ALPHA ? model->alpha : model->beta;
+  bool by_cell = true;
+  double number;
+
+  PetscFunctionBeginUser;
+  for (int p = 0; p < data->count; p++) by_cell &= ExpressionIsNumber(model->graph, data->pieces[p].value[0], NULL);
+  if (ExpressionIsNumber(model->graph, whole, &number)) {
+    PetscCall(FieldCreate(system->discretization, FIELD_UNIFORM, 1, &number, field));
+  } else if (by_cell) {
+    PetscCall(CreateByCell(system, data, field));
+  } else {
+    PetscCall(FormulaCreateField(system->discretization, model, (Formula){1, &whole, NULL}, FIELD_BY_POINT, field));
+  }
+  PetscCall(FieldSummarize(*field, 0, range));
+  PetscCheck(isfinite(range->sum), (*field)->comm, PETSC_ERR_USER_INPUT,
+             "%s is not finite everywhere; look for a division by zero, or a root or logarithm out of range",
+             data->option);
+  PetscCheck(which == ALPHA ? range->least > 0 : range->least >= 0, (*field)->comm, PETSC_ERR_USER_INPUT,
+             "%s must %s, but falls to %g", data->option, which == ALPHA ? "be positive" : "not be negative",
+             range->least);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Only the term in v holds gradients in H(curl), wherever they are; in H1 a fixed unknown holds the constants too.
+static PetscErrorCode FindSingular(System system, const Physics *physics, FieldSummary beta) {
+  const bool reaction = physics->uses[ROLE_V];
+  int fixed = system->space->fixed > 0;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fixed, 1, MPI_INT, MPI_MAX, system->space->mesh->comm));
+  system->singular =
+      system->space->family == CURLEW_HCURL ? !reaction || beta.least == 0 : !fixed && (!reaction || beta.most == 0);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateOperator(System system) {
+  Discretization discretization = system->discretization;
+  const Options *options = system->options;
+  Field *coefficients = system->coefficients;
+  FieldSummary alpha, beta = {.least = 1, .most = 1};
+  Physics physics;
+
+  PetscFunctionBeginUser;
+  PetscCall(PhysicsCreate(discretization->backend, system->model, options->qfunction, &physics));
+  PetscCall(CurlewQFunctionSetLinear(physics.qfunction));
+  if (physics.uses[ROLE_ALPHA]) PetscCall(CreateCoefficient(system, ALPHA, &coefficients[ROLE_ALPHA], &alpha));
+  if (physics.uses[ROLE_BETA]) PetscCall(CreateCoefficient(system, BETA, &coefficients[ROLE_BETA], &beta));
+  PetscCall(FindSingular(system, &physics, beta));
+  PetscCall(PhysicsCreateOperator(discretization, &physics, coefficients, &system->op));
+  if (options->qfunction) {
+    PetscCall(PhysicsCheck(discretization->backend, system->model, system->space->mesh, options, &physics));
+  }
+  PetscCall(PhysicsDestroy(&physics));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
+                            System *created) {
+  System system;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&system));
+  *created = system;
+  *system = (struct System){.options = options, .model = model};
+  PetscCall(ProgressAnnounce("numbering the unknowns"));
+  PetscCall(CreateSpace(mesh, model, options->degree, &system->space));
+  PetscCall(DiscretizationCreate(backend, system->space, model->problem->rule, options->degree + 1 + q_extra,
+                                 &system->discretization));
+  PetscCall(ProgressAnnounce("building the operator"));
+  PetscCall(CreateOperator(system));
+  PetscCall(CurlewMatCreate(system->op, system->space->halo, &system->matrix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemKeepOnlyMatrix(System system) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewOperatorDestroy(&system->op));
+  PetscCall(DiscretizationDestroy(&system->discretization));
+  PetscCall(SpaceDestroy(&system->space));
+  system->model = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemDestroy(System *system) {
+  PetscFunctionBeginUser;
+  if (!*system) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SystemKeepOnlyMatrix(*system));
+  PetscCall(MatDestroy(&(*system)->matrix));
+  for (int role = 0; role < NUM_ROLES; role++) PetscCall(FieldDestroy(&(*system)->coefficients[role]));
+  PetscCall(PetscFree(*system));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
