@@ -68,7 +68,7 @@ PetscErrorCode TensorTabulate(CurlewElement element, int count, const double poi
   PetscFunctionBeginUser;
   for (int q = 0; q < count; q++)
     for (int axis = 0; axis < info->value_size; axis++) {
-      Factors factors[3];
+      Factors factors[3] = {0};
       for (int d = 0; d < info->dim; d++) {
         const double *nodes;
         factors[d].size = GetLine(element, axis, d, &nodes);

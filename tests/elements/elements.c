@@ -157,7 +157,7 @@ static void CheckProducts(CurlewElement element, const CurlewElementInfo *info) 
   OK(CurlewElementTabulate(element, 1, point, values, NULL));
   for (int i = 0; i < info->size; i++) {
     double expected = 1;
-    for (int d = 0, rest = i % per_axis; d < info->dim; d++) {
+    for (int d = 0, rest = i % per_axis; d < PetscMin(info->dim, 3); d++) {
       const bool gauss = info->family == CURLEW_HCURL && d == i / per_axis;
       const int size = info->degree + !gauss;
       expected *= Lagrange(gauss ? CURLEW_GAUSS : CURLEW_LOBATTO, size, rest % size, point[d]);

@@ -61,7 +61,8 @@ static PetscErrorCode DraftFinish(MPI_Comm comm, Draft *draft, Mesh *mesh) {
 static void SetVertex(Draft *draft, PetscInt vertex, const double x[3], double noise) {
   const int dim = draft->cell->dim;
   double *to = &draft->coordinates[draft->vertex_places[vertex] * dim];
-  for (int d = 0; d < dim; d++) to[d] = x[d] + 0.2 * x[(d + 1) % dim] + noise / 2 * TestRandom(&draft->state);
+  for (int d = 0; d < PetscMin(dim, 3); d++)
+    to[d] = x[d] + 0.2 * x[(d + 1) % dim] + noise / 2 * TestRandom(&draft->state);
 }
 
 // A simplex's symmetry permutes its vertices; a tensor cell's permutes its axes and reverses some.
