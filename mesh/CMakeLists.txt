@@ -1,5 +1,6 @@
 add_library(
   curlew_mesh STATIC
+  arrays.c
   cells/geometry.c
   cells/list.c
   cells/order.c
@@ -7,12 +8,14 @@ add_library(
   groups.c
   mesh.c
   route.c
-  sources/arrays.c
   sources/box.c
   sources/check.c
+  sources/check_periodic.c
   sources/file.c
+  sources/given.c
   sources/gmsh/cells.c
   sources/gmsh/parse.c
+  sources/gmsh/periodic.c
   sources/gmsh/stream.c
   sources/gmsh/types.c
   sources/plex.c

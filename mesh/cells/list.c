@@ -36,15 +36,6 @@ CellDescription CellSetDescribe(const CellSet *set, PetscInt cell) {
   return description;
 }
 
-PetscErrorCode GrowArray(PetscCount count, size_t item_bytes, PetscCount *capacity, void *array) {
-  PetscFunctionBeginUser;
-  if (count >= *capacity) {
-    *capacity = 2 * count + 64;
-    PetscCall(PetscRealloc(item_bytes * *capacity, array));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
 
@@ -53,8 +44,8 @@ PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, Pet
   list->dim = reference->dim;
   *set = &list->sets[list->num_sets++];
   **set = (CellSet){.shape = shape, .degree = degree, .cells = cells};
-  PetscCall(PetscMalloc1((size_t)cells * reference->vertices, &(*set)->vertices));
-  PetscCall(PetscMalloc1((size_t)cells * NodesPerCell(shape, degree) * list->dim, &(*set)->nodes));
+  PetscCall(AllocateArray(cells, sizeof(PetscInt64) * reference->vertices, &(*set)->vertices));
+  PetscCall(AllocateArray(cells, sizeof(double) * NodesPerCell(shape, degree) * list->dim, &(*set)->nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -69,6 +60,14 @@ PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char 
   }
   if (name && *name && !list->labels[l].name) PetscCall(PetscStrallocpy(name, &list->labels[l].name));
   *label = l;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListDropLabels(CellList *list) {
+  PetscFunctionBeginUser;
+  for (int l = 0; l < list->num_labels; l++) PetscCall(PetscFree(list->labels[l].name));
+  PetscCall(PetscFree(list->labels));
+  list->num_labels = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -114,8 +113,7 @@ PetscErrorCode CellListDestroy(CellList *list) {
     PetscCall(PetscFree(list->sets[s].vertices));
     PetscCall(PetscFree(list->sets[s].nodes));
   }
-  for (int l = 0; l < list->num_labels; l++) PetscCall(PetscFree(list->labels[l].name));
-  PetscCall(PetscFree(list->labels));
+  PetscCall(CellListDropLabels(list));
   PetscCall(PetscFree(list->members));
   *list = (CellList){0};
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,6 +2,7 @@
 // each carries its own coordinates, so that any of them can move to any rank and a mesh can be periodic.
 #pragma once
 
+#include "mesh/arrays.h"
 #include "mesh/mesh.h"
 
 enum { MAX_CELL_SETS = 4 };               // two shapes, each straight or curved
@@ -64,13 +65,11 @@ CellDescription CellSetDescribe(const CellSet *set, PetscInt cell);
 PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set);
 // Finds or adds a label, and names it unless `name` is NULL.
 PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label);
+PetscErrorCode CellListDropLabels(CellList *list);
 PetscErrorCode CellListAddMember(CellList *list, Member member);
 // Gives the other ranks, whose lists are zero, rank 0's labels and empty sets like its own.
 PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list);
 PetscErrorCode CellListDestroy(CellList *list);
-
-// Makes room for one more item in the array from PetscMalloc that `array` points to.
-PetscErrorCode GrowArray(PetscCount count, size_t item_bytes, PetscCount *capacity, void *array);
 
 // Moves cells to the ranks that PETSc's partitioner chooses.
 PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list);

@@ -1,8 +1,8 @@
 // Sorts cells into blocks, and along a Hilbert curve within each.
 #include "mesh/cells/geometry.h"
 
-// A key holds, from the top: curved, last, and the position along the curve.
-enum { LEVELS = 18, LAST_BIT = 3 * LEVELS, CURVED_BIT, KEY_BITS, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+// A key holds, from the top: straightened, last, and the position along the curve.
+enum { LEVELS = 18, LAST_BIT = 3 * LEVELS, STRAIGHTENED_BIT, KEY_BITS, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
 typedef struct {
   uint64_t key;
@@ -111,80 +111,112 @@ static void RadixSort(PetscInt count, int bits, KeyedCell keyed[], KeyedCell scr
   }
 }
 
-// Lists a set's cells in their new order, of which the first `num_straight` are straight.
+// Lists a set's cells in their new order, in which those that will drop to degree 1 come last.
 static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const double upper[3], const bool last[],
-                              PetscInt order[], PetscInt *num_straight) {
-  KeyedCell *keyed, *scratch;
+                              PetscInt order[], PetscInt *straightened) {
+  KeyedCell *keyed;
   bool *straight;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc3(set->cells, &keyed, set->cells, &scratch, set->cells, &straight));
+  PetscCall(AllocateArray(set->cells, 2 * sizeof *keyed, &keyed));
+  PetscCall(PetscCalloc1(set->cells, &straight));
   SetCurveKeys(set, lower, upper, keyed);
   if (set->degree > 1) PetscCall(CellSetFindStraight(set, straight));
-  *num_straight = 0;
   for (PetscInt c = 0; c < set->cells; c++) {
-    const bool curved = set->degree > 1 && !straight[c];
-    keyed[c].key |= (uint64_t)curved << CURVED_BIT | (uint64_t)(last && last[c]) << LAST_BIT;
-    *num_straight += !curved;
+    keyed[c].key |= (uint64_t)straight[c] << STRAIGHTENED_BIT | (uint64_t)(last && last[c]) << LAST_BIT;
+    *straightened += straight[c];
   }
-  RadixSort(set->cells, KEY_BITS, keyed, scratch);
+  RadixSort(set->cells, KEY_BITS, keyed, keyed + set->cells);
   for (PetscInt c = 0; c < set->cells; c++) order[c] = keyed[c].cell;
-  PetscCall(PetscFree3(keyed, scratch, straight));
+  PetscCall(PetscFree(keyed));
+  PetscCall(PetscFree(straight));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void GatherRows(PetscInt count, const PetscInt rows[], size_t row_bytes, const void *from, void *to) {
-  for (PetscInt i = 0; i < count; i++) {
-    memcpy((char *)to + i * row_bytes, (const char *)from + rows[i] * row_bytes, row_bytes);
-  }
+static void CopyCell(const CellSet *from, size_t source, const CellSet *to, size_t target, size_t ids, size_t doubles) {
+  memcpy(to->vertices + target * ids, from->vertices + source * ids, sizeof(PetscInt64) * ids);
+  memcpy(to->nodes + target * doubles, from->nodes + source * doubles, sizeof(double) * doubles);
 }
 
-// Adds the chosen cells of `from` to the list as a set with geometry of the given degree.
-static PetscErrorCode AddSubset(CellList *list, const CellSet *from, int degree, PetscInt count,
-                                const PetscInt chosen[]) {
-  const CurlewReferenceCell *reference = CurlewShapeGetCell(from->shape);
-  const size_t size = (size_t)NodesPerCell(from->shape, from->degree) * reference->dim;
-  CellSet *set;
+// In place, one cycle at a time, since a second copy of the nodes would set the peak of memory. Uses up `order`.
+static PetscErrorCode PermuteSet(const CellSet *set, PetscInt order[]) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const size_t ids = reference->vertices, doubles = (size_t)NodesPerCell(set->shape, set->degree) * reference->dim;
+  CellSet held;
 
   PetscFunctionBeginUser;
-  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CellListAddSet(list, from->shape, degree, count, &set));
-  GatherRows(count, chosen, sizeof(PetscInt64) * reference->vertices, from->vertices, set->vertices);
-  if (degree == from->degree) {
-    GatherRows(count, chosen, sizeof(double) * size, from->nodes, set->nodes);
-  } else {
-    NodeMap map;
-
-    PetscCall(NodeMapCreateInterpolation(from->shape, from->degree, degree, false, &map));
-    for (PetscInt c = 0; c < count; c++) {
-      NodeMapApply(&map, list->dim, from->nodes + chosen[c] * size, set->nodes + (size_t)c * map.rows * list->dim);
+  PetscCall(PetscMalloc2(ids, &held.vertices, doubles, &held.nodes));
+  for (PetscInt start = 0; start < set->cells; start++) {
+    if (order[start] == start) continue;
+    CopyCell(set, start, &held, 0, ids, doubles);
+    for (PetscInt gap = start, source = -1; source != start; gap = source) {
+      source = order[gap];
+      order[gap] = gap;
+      CopyCell(source == start ? &held : set, source == start ? 0 : source, set, gap, ids, doubles);
     }
-    PetscCall(NodeMapDestroy(&map));
   }
+  PetscCall(PetscFree2(held.vertices, held.nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Adds the cells of `from` that start at `first` to the list, by their vertices alone.
+static PetscErrorCode AddStraightened(CellList *list, const CellSet *from, PetscInt first) {
+  const size_t ids = CurlewShapeGetCell(from->shape)->vertices;
+  const size_t doubles = (size_t)NodesPerCell(from->shape, from->degree) * list->dim;
+  CellSet *set;
+  NodeMap map;
+
+  PetscFunctionBeginUser;
+  PetscCall(CellListAddSet(list, from->shape, 1, from->cells - first, &set));
+  PetscCall(PetscArraycpy(set->vertices, from->vertices + first * ids, set->cells * ids));
+  PetscCall(NodeMapCreateInterpolation(from->shape, from->degree, 1, false, &map));
+  for (PetscInt c = 0; c < set->cells; c++) {
+    NodeMapApply(&map, list->dim, from->nodes + (first + c) * doubles, set->nodes + c * ids * list->dim);
+  }
+  PetscCall(NodeMapDestroy(&map));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Hands a sorted set to the list, as two if some cells are straightened.
+static PetscErrorCode AddSorted(CellList *list, CellSet set, PetscInt straightened) {
+  const PetscInt kept = set.cells - straightened;
+  CellSet *place = kept > 0 ? &list->sets[list->num_sets++] : NULL;
+
+  PetscFunctionBeginUser;
+  if (straightened > 0) PetscCall(AddStraightened(list, &set, kept));
+  if (!place) {
+    PetscCall(PetscFree(set.vertices));
+    PetscCall(PetscFree(set.nodes));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  set.cells = kept;
+  if (straightened > 0)
+    PetscCall(PetscRealloc(sizeof(double) * NodesPerCell(set.shape, set.degree) * list->dim * kept, &set.nodes));
+  *place = set;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3], const bool last[]) {
-  CellList old = *list;
+  const CellList old = *list;
+  const PetscInt cells = CellListCount(list);
   PetscInt *order, *new_numbers, first = 0;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc2(CellListCount(list), &order, CellListCount(list), &new_numbers));
+  PetscCall(AllocateArray(cells, sizeof *order, &order));
+  PetscCall(AllocateArray(cells, sizeof *new_numbers, &new_numbers));
   list->num_sets = 0;
-  for (CellSet *set = old.sets; set < old.sets + old.num_sets; first += set++->cells) {
-    PetscInt straight = 0;
+  for (const CellSet *set = old.sets; set < old.sets + old.num_sets; first += set++->cells) {
+    PetscInt straightened = 0;
 
-    if (set->cells == 0) continue;
-    PetscCall(SortSet(set, lower, upper, last ? last + first : NULL, order, &straight));
-    PetscCall(AddSubset(list, set, 1, straight, order));
-    PetscCall(AddSubset(list, set, set->degree, set->cells - straight, order + straight));
+    if (set->cells > 0) PetscCall(SortSet(set, lower, upper, last ? last + first : NULL, order, &straightened));
     for (PetscInt c = 0; c < set->cells; c++) new_numbers[first + order[c]] = first + c;
-    PetscCall(PetscFree(set->vertices));
-    PetscCall(PetscFree(set->nodes));
+    PetscCall(PermuteSet(set, order));
+    PetscCall(AddSorted(list, *set, straightened));
   }
   for (PetscCount m = 0; m < list->num_members; m++) {
     list->members[m].cell = (int32_t)new_numbers[list->members[m].cell];
   }
-  PetscCall(PetscFree2(order, new_numbers));
+  PetscCall(PetscFree(order));
+  PetscCall(PetscFree(new_numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,17 +1,9 @@
 // Checks a whole mesh that came from outside.
 #include "mesh/cells/geometry.h"
 #include "mesh/sources/source.h"
-#include "mesh/topology/topology.h"
-
-// An edge as one cell sees it, from its vertex of lower id.
-typedef struct {
-  bool seen;
-  double ends[2][3];
-} Edge;
 
 typedef struct {
   Topology topology;
-  Edge *edges;         // by entity, as first seen
   int8_t *handedness;  // by cell
   int8_t *sides;       // by facet: on which side its first cell lies, or 0
 } Checker;
@@ -25,7 +17,8 @@ static PetscErrorCode CheckCells(const CellSet *set, int8_t handedness[]) {
     PetscCheck(isfinite(set->nodes[i]), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
                "A node's coordinate is not a finite number; make the mesh again");
   }
-  PetscCall(CellSetGetHandedness(set, set->degree + (reference->tensor || set->degree > 1), handedness));
+  const int sampling = reference->tensor || set->degree > 1 ? PetscMin(set->degree + 1, CURLEW_MAX_DEGREE) : 1;
+  PetscCall(CellSetGetHandedness(set, sampling, handedness));
   for (PetscInt c = 0; c < set->cells; c++) {
     const PetscInt64 *ids = set->vertices + (size_t)c * reference->vertices;
 
@@ -86,65 +79,6 @@ static PetscErrorCode CheckFacets(const CellList *list, Checker *checker) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Whether two edges with the same vertex ids are one, or periodic copies of each other. Under a rotation that cannot be
-// told for two edges that meet.
-static bool AreCopies(Periodicity periodicity, const Edge *a, const Edge *b) {
-  double along[2][3], lengths[2][3] = {0};
-  bool meet[2] = {true, true};
-
-  for (int d = 0; d < 3; d++) {
-    for (int i = 0; i < 2; i++) {
-      along[i][d] = (i ? b : a)->ends[1][d] - (i ? b : a)->ends[0][d];
-      lengths[i][0] = hypot(lengths[i][0], along[i][d]);
-      meet[i] &= a->ends[i][d] == b->ends[i][d];
-    }
-  }
-  if (periodicity == TRANSLATED) return NearlyEqualVectors(along[0], along[1]);
-  return meet[0] == meet[1] && NearlyEqualVectors(lengths[0], lengths[1]);
-}
-
-// The first cell with an edge that has the vertex ids of a different one, or the number of cells.
-static PetscInt FindAmbiguousCell(const CellList *list, int s, const NodeMap *to_vertices, Checker *checker) {
-  const CellSet *set = &list->sets[s];
-  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
-  const size_t dim = list->dim, size = NodesPerCell(set->shape, set->degree) * dim;
-  double vertices[CURLEW_MAX_VERTICES * 3];
-
-  for (PetscInt c = 0; c < set->cells; c++) {
-    const PetscInt64 *ids = set->vertices + (size_t)c * reference->vertices;
-
-    NodeMapApply(to_vertices, list->dim, set->nodes + c * size, vertices);
-    for (int e = reference->first[1]; e < reference->first[2]; e++) {
-      const int *ends = reference->entities[e].vertices, flip = ids[ends[0]] > ids[ends[1]];
-      Edge edge = {.seen = true};
-      Edge *first = &checker->edges[checker->topology.cell_entities[s][(size_t)c * reference->first[dim] + e]];
-
-      for (int i = 0; i < 2; i++) memcpy(edge.ends[i], vertices + ends[i ^ flip] * dim, sizeof(double) * dim);
-      if (!first->seen) *first = edge;
-      if (!AreCopies(list->periodicity, first, &edge)) return c;
-    }
-  }
-  return set->cells;
-}
-
-static PetscErrorCode CheckPeriodicEdges(const CellList *list, Checker *checker) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(checker->topology.entities, &checker->edges));
-  for (int s = 0; s < list->num_sets; s++) {
-    const CellSet *set = &list->sets[s];
-    NodeMap to_vertices;
-
-    PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, 1, false, &to_vertices));
-    const PetscInt cell = FindAmbiguousCell(list, s, &to_vertices, checker);
-    PetscCall(NodeMapDestroy(&to_vertices));
-    PetscCheck(cell == set->cells, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-               "The periodic mesh cannot be joined near the %s; use three cells or more across each period and keep "
-               "off an axis of rotation, or give -mesh_periodic 0",
-               CellSetDescribe(set, cell).text);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode Check(const CellList *list, Checker *checker) {
   PetscInt first = 0;
 
@@ -158,7 +92,7 @@ static PetscErrorCode Check(const CellList *list, Checker *checker) {
     PetscCall(CheckCells(&list->sets[s], checker->handedness + first));
   }
   PetscCall(TopologyCreate(list, &checker->topology));
-  if (list->periodicity != NOT_PERIODIC) PetscCall(CheckPeriodicEdges(list, checker));
+  if (list->periodicity != NOT_PERIODIC) PetscCall(CheckPeriodic(list, &checker->topology));
   PetscCall(CheckFacets(list, checker));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -170,7 +104,6 @@ PetscErrorCode CellListCheck(const CellList *list) {
   const PetscErrorCode outcome = Check(list, &checker);
   PetscCall(PetscFree(checker.handedness));
   PetscCall(PetscFree(checker.sides));
-  PetscCall(PetscFree(checker.edges));
   PetscCall(TopologyDestroy(&checker.topology));
   PetscFunctionReturn(outcome);
 }

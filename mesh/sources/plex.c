@@ -2,7 +2,6 @@
 #include <petscdmplex.h>
 
 #include "mesh/sources/source.h"
-#include "mesh/topology/topology.h"
 
 static const DMPolytopeType polytopes[] = {
     [CURLEW_TRIANGLE] = DM_POLYTOPE_TRIANGLE,

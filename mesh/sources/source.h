@@ -1,7 +1,7 @@
 // Where cells come from.
 #pragma once
 
-#include "mesh/cells/list.h"
+#include "mesh/topology/topology.h"
 
 typedef struct {
   // Fills a zeroed list, without communicating.
@@ -16,6 +16,7 @@ PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh);
 
 // Refuses a whole mesh with no cells, with flat or tangled ones, or whose vertex ids do not make it a manifold.
 PetscErrorCode CellListCheck(const CellList *list);
+PetscErrorCode CheckPeriodic(const CellList *list, const Topology *topology);
 // Refuses 2D cells whose bounding box has depth.
 PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]);
 PetscErrorCode RefuseShape(const char name[]);

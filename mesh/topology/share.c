@@ -19,13 +19,6 @@ typedef struct {
   PetscInt holders, neighbour;
 } Verdict;
 
-static unsigned VertexMask(const CurlewEntity *entity) {
-  unsigned mask = 0;
-
-  for (int v = 0; v < CurlewShapeGetCell(entity->shape)->vertices; v++) mask |= 1U << entity->vertices[v];
-  return mask;
-}
-
 static PetscErrorCode ListCandidates(const CellList *list, const Topology *topology, PetscMPIInt rank,
                                      PetscInt first_cell, PetscInt *count, Candidate **candidates) {
   PetscCount capacity = 0;
@@ -37,11 +30,10 @@ static PetscErrorCode ListCandidates(const CellList *list, const Topology *topol
   PetscCall(PetscBTCreate(topology->entities, &listed));
   for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
     if (topology->uses[walk.cell_entities[walk.side]] > 1) continue;
-    const unsigned facet = VertexMask(&walk.reference->entities[walk.side]);
     for (int e = 0; e <= walk.side; e++) {
       const int32_t entity = walk.cell_entities[e];
 
-      if ((VertexMask(&walk.reference->entities[e]) & ~facet) || PetscBTLookupSet(listed, entity)) continue;
+      if (!EntityLiesIn(walk.reference, e, walk.side) || PetscBTLookupSet(listed, entity)) continue;
       PetscCall(GrowArray(*count, sizeof(Candidate), &capacity, candidates));
       (*candidates)[(*count)++] = (Candidate){.key = EntityKeyOfCell(&list->sets[walk.set], walk.cell_in_set, e),
                                               .holder = {.rank = rank, .index = entity},

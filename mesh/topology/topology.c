@@ -1,27 +1,33 @@
-// Matches entities by their sorted vertices. Each hangs in a short chain from its highest vertex, which in a list with
-// any locality was touched recently and is still in the cache.
+// Matches edges by their vertices, and faces by their edges. Each hangs in a short chain from the highest of those,
+// which in a list with any locality was touched recently and is still in the cache.
 #include "mesh/topology/topology.h"
 
 #include "mesh/cells/idmap.h"
 
-typedef union {
-  int32_t chains[2];  // from a vertex: its edges and its faces
-  struct {
-    int32_t next, others[3];  // the remaining vertices, falling, padded with NO_ENTITY
+typedef struct {
+  int32_t next;
+  union {
+    struct {
+      int32_t other_vertex, chain;  // of an edge; a vertex has only the chain
+    };
+    int32_t other_edges[3];  // of a face, falling, padded with NO_ENTITY
   };
 } Link;
 
-enum { RECENT = 1 << 12 };
+// Consecutive vertex ids share a page, which keeps the hash map small enough for the cache.
+enum { PAGE_IDS = 16 };
+
+typedef struct {
+  PetscInt64 number;
+  int32_t entities[PAGE_IDS];
+} Page;
 
 typedef struct {
   Topology *topology;
-  PetscCount capacity;
+  PetscCount capacity, num_pages, page_capacity;
   Link *links;
-  PetscIdMap vertices;
-  struct {
-    PetscInt64 id;
-    int32_t entity;
-  } recent[RECENT];  // spares most look-ups in the map
+  Page *pages;
+  PetscIdMap page_indices;
 } Matcher;
 
 // Makes room for the entities of one more cell.
@@ -43,26 +49,35 @@ static int32_t AddEntity(Matcher *matcher, CurlewShape shape, Link link) {
 
   matcher->links[entity] = link;
   matcher->topology->shapes[entity] = (uint8_t)shape;
-  matcher->topology->uses[entity] = 1;
+  matcher->topology->uses[entity] = 0;
   return entity;
 }
 
-static PetscErrorCode MatchVertex(Matcher *matcher, PetscInt64 id, int32_t *entity) {
-  const size_t slot = (uint64_t)id * 0x9e3779b97f4a7c15 >> 52;
-  PetscHashIter place;
-  PetscBool missing;
+static PetscErrorCode AddPage(Matcher *matcher, PetscInt64 number, int32_t *index) {
+  PetscFunctionBeginUser;
+  PetscCall(GrowArray(matcher->num_pages, sizeof(Page), &matcher->page_capacity, &matcher->pages));
+  *index = (int32_t)matcher->num_pages++;
+  matcher->pages[*index].number = number;
+  for (int i = 0; i < PAGE_IDS; i++) matcher->pages[*index].entities[i] = NO_ENTITY;
+  PetscCall(PetscIdMapSet(matcher->page_indices, number, *index));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatchVertices(Matcher *matcher, int count, const PetscInt64 ids[], int32_t entities[]) {
+  PetscInt64 number = -1;
+  int32_t page = 0;
 
   PetscFunctionBeginHot;
-  if (matcher->recent[slot].id != id) {
-    PetscCall(PetscIdMapPut(matcher->vertices, id, &place, &missing));
-    if (missing) {
-      const int32_t added = AddEntity(matcher, CURLEW_POINT, (Link){.chains = {NO_ENTITY, NO_ENTITY}});
-      PetscCall(PetscIdMapIterSet(matcher->vertices, place, added));
+  for (int v = 0; v < count; v++) {
+    if (v == 0 || ids[v] / PAGE_IDS != number) {
+      number = ids[v] / PAGE_IDS;
+      PetscCall(PetscIdMapGet(matcher->page_indices, number, &page));
+      if (page < 0) PetscCall(AddPage(matcher, number, &page));
     }
-    PetscCall(PetscIdMapIterGet(matcher->vertices, place, &matcher->recent[slot].entity));
-    matcher->recent[slot].id = id;
+    int32_t *entity = &matcher->pages[page].entities[ids[v] % PAGE_IDS];
+    if (*entity == NO_ENTITY) *entity = AddEntity(matcher, CURLEW_POINT, (Link){.chain = NO_ENTITY});
+    entities[v] = *entity;
   }
-  *entity = matcher->recent[slot].entity;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -73,65 +88,84 @@ static inline void SortPair(int32_t *high, int32_t *low) {
   *low = a > b ? b : a;
 }
 
-static inline int32_t MatchEntity(Matcher *matcher, const CurlewEntity *entity, bool face, const int32_t vertices[]) {
-  int32_t a = vertices[entity->vertices[0]], b = vertices[entity->vertices[1]], c = NO_ENTITY, d = NO_ENTITY;
+static int32_t MatchEdge(Matcher *matcher, int32_t a, int32_t b) {
+  Link *links = matcher->links;
 
   SortPair(&a, &b);
-  if (face) {
-    c = vertices[entity->vertices[2]];
-    if (entity->shape == CURLEW_QUAD) d = vertices[entity->vertices[3]];
-    SortPair(&c, &d);
-    SortPair(&a, &c);
-    SortPair(&b, &d);
-    SortPair(&b, &c);
+  for (int32_t e = links[a].chain; e != NO_ENTITY; e = links[e].next) {
+    if (links[e].other_vertex == b) return e;
   }
+  links[a].chain =
+      AddEntity(matcher, CURLEW_SEGMENT, (Link){.next = links[a].chain, .other_vertex = b, .chain = NO_ENTITY});
+  return links[a].chain;
+}
+
+static int32_t MatchFace(Matcher *matcher, CurlewShape shape, const int edges[4], const int32_t entities[]) {
+  int32_t a = entities[edges[0]], b = entities[edges[1]], c = entities[edges[2]];
+  int32_t d = shape == CURLEW_QUAD ? entities[edges[3]] : NO_ENTITY;
   Link *links = matcher->links;
-  int32_t *chain = &links[a].chains[face];
-  for (int32_t e = *chain; e != NO_ENTITY; e = links[e].next) {
-    if (((links[e].others[0] ^ b) | (links[e].others[1] ^ c) | (links[e].others[2] ^ d)) == 0) {
-      uint8_t *uses = &matcher->topology->uses[e];
-      *uses += *uses < UINT8_MAX;
-      return e;
+
+  SortPair(&a, &b);
+  SortPair(&c, &d);
+  SortPair(&a, &c);
+  SortPair(&b, &d);
+  SortPair(&b, &c);
+  for (int32_t f = links[a].chain; f != NO_ENTITY; f = links[f].next) {
+    const int32_t *others = links[f].other_edges;
+    if (((others[0] ^ b) | (others[1] ^ c) | (others[2] ^ d)) == 0) return f;
+  }
+  links[a].chain = AddEntity(matcher, shape, (Link){.next = links[a].chain, .other_edges = {b, c, d}});
+  return links[a].chain;
+}
+
+static void ListFaceEdges(const CurlewReferenceCell *reference, int edges[][4]) {
+  for (int f = reference->first[2]; f < reference->first[reference->dim]; f++) {
+    for (int e = reference->first[1], count = 0; e < reference->first[2]; e++) {
+      if (EntityLiesIn(reference, e, f)) edges[f][count++] = e;
     }
   }
-  *chain = AddEntity(matcher, entity->shape, (Link){.next = *chain, .others = {b, c, d}});
-  return *chain;
 }
 
 static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **cell_entities) {
   const CurlewReferenceCell reference = *CurlewShapeGetCell(set->shape);
   const int size = reference.first[reference.dim];
+  int face_edges[CURLEW_MAX_ENTITIES][4] = {0};
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1((size_t)set->cells * size, cell_entities));
+  ListFaceEdges(&reference, face_edges);
+  PetscCall(AllocateArray(set->cells, sizeof(int32_t) * size, cell_entities));
   for (PetscInt c = 0; c < set->cells; c++) {
     const PetscInt64 *ids = set->vertices + (size_t)c * reference.vertices;
     int32_t *entities = *cell_entities + (size_t)c * size;
-    int e = 0;
+    int e = reference.vertices;
 
     if (matcher->topology->entities >= PetscMin(matcher->capacity, INT32_MAX) - CURLEW_MAX_ENTITIES) {
       PetscCall(Reserve(matcher));
     }
-    for (; e < reference.first[1]; e++) PetscCall(MatchVertex(matcher, ids[e], &entities[e]));
-    for (; e < reference.first[2]; e++) entities[e] = MatchEntity(matcher, &reference.entities[e], false, entities);
-    for (; e < size; e++) entities[e] = MatchEntity(matcher, &reference.entities[e], true, entities);
+    PetscCall(MatchVertices(matcher, reference.vertices, ids, entities));
+    for (; e < reference.first[2]; e++) {
+      const int *ends = reference.entities[e].vertices;
+      entities[e] = MatchEdge(matcher, entities[ends[0]], entities[ends[1]]);
+    }
+    for (; e < size; e++) entities[e] = MatchFace(matcher, reference.entities[e].shape, face_edges[e], entities);
+    for (e = reference.first[reference.dim - 1]; e < size; e++) {
+      uint8_t *uses = &matcher->topology->uses[entities[e]];
+      *uses += *uses < UINT8_MAX;
+    }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ListVertexIds(PetscIdMap vertices, Topology *topology) {
-  PetscHashIter place;
-
+static PetscErrorCode ListVertexIds(const Matcher *matcher, Topology *topology) {
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(topology->entities, &topology->vertex_ids));
+  PetscCall(AllocateArray(topology->entities, sizeof(PetscInt64), &topology->vertex_ids));
   for (PetscInt e = 0; e < topology->entities; e++) topology->vertex_ids[e] = -1;
-  PetscHashIterBegin(vertices, place);
-  while (!PetscHashIterAtEnd(vertices, place)) {
-    int32_t entity;
+  for (PetscCount p = 0; p < matcher->num_pages; p++) {
+    const Page *page = &matcher->pages[p];
 
-    PetscHashIterGetVal(vertices, place, entity);
-    PetscHashIterGetKey(vertices, place, topology->vertex_ids[entity]);
-    PetscHashIterNext(vertices, place);
+    for (int i = 0; i < PAGE_IDS; i++) {
+      if (page->entities[i] != NO_ENTITY) topology->vertex_ids[page->entities[i]] = page->number * PAGE_IDS + i;
+    }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -141,12 +175,12 @@ PetscErrorCode TopologyCreate(const CellList *list, Topology *topology) {
 
   PetscFunctionBeginUser;
   *topology = (Topology){0};
-  for (int slot = 0; slot < RECENT; slot++) matcher.recent[slot].id = -1;
-  PetscCall(PetscIdMapCreate(&matcher.vertices));
+  PetscCall(PetscIdMapCreate(&matcher.page_indices));
   for (int s = 0; s < list->num_sets; s++) PetscCall(MatchSet(&matcher, &list->sets[s], &topology->cell_entities[s]));
   PetscCall(PetscFree(matcher.links));
-  PetscCall(ListVertexIds(matcher.vertices, topology));
-  PetscCall(PetscIdMapDestroy(&matcher.vertices));
+  PetscCall(ListVertexIds(&matcher, topology));
+  PetscCall(PetscFree(matcher.pages));
+  PetscCall(PetscIdMapDestroy(&matcher.page_indices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -175,6 +209,17 @@ bool FacetWalkNextCell(FacetWalk *walk) {
   walk->cell_entities =
       walk->topology->cell_entities[walk->set] + (size_t)walk->cell_in_set * walk->reference->first[list->dim];
   return true;
+}
+
+static unsigned VertexMask(const CurlewEntity *entity) {
+  unsigned mask = 0;
+
+  for (int v = 0; v < CurlewShapeGetCell(entity->shape)->vertices; v++) mask |= 1U << entity->vertices[v];
+  return mask;
+}
+
+bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other) {
+  return (VertexMask(&reference->entities[entity]) & ~VertexMask(&reference->entities[other])) == 0;
 }
 
 EntityKey EntityKeyCreate(int count, const PetscInt64 ids[]) {

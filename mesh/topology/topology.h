@@ -10,7 +10,7 @@ typedef struct {
   PetscInt entities;
   int32_t *cell_entities[MAX_CELL_SETS];  // [cell][entity of the reference cell]
   uint8_t *shapes;
-  uint8_t *uses;           // cells around an edge or a face, up to 255
+  uint8_t *uses;           // by entity: the cells that have it as a facet, up to 255
   PetscInt64 *vertex_ids;  // by entity; -1 for those that are not vertices
 } Topology;
 
@@ -36,6 +36,8 @@ bool FacetWalkNextCell(FacetWalk *walk);
 static inline bool FacetWalkNext(FacetWalk *walk) {
   return (walk->reference && ++walk->side < walk->reference->first[walk->reference->dim]) || FacetWalkNextCell(walk);
 }
+
+bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other);
 
 // The sorted ids of the vertices of one of a cell's entities, padded with -1.
 typedef struct {

@@ -2,7 +2,6 @@
 #include "mesh/cells/idmap.h"
 #include "mesh/sources/gmsh/gmsh.h"
 #include "mesh/sources/source.h"
-#include "mesh/topology/topology.h"
 
 static bool HasDimension(const GmshElements *elements, int dim) {
   return elements->count > 0 && CurlewShapeGetCell(elements->type.shape)->dim == dim;
@@ -179,7 +178,10 @@ PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list) {
     PetscCall(MergeRepeats(elements));
     PetscCall(AddCells(mesh, elements, list));
   }
+  list->periodicity = mesh->periodicity;
   PetscCall(AddSurfaces(mesh, list));
+  // "Save all" in version 2 keeps the names of groups and empties them. Data given for one must not pass unnoticed.
+  if (list->num_members == 0) PetscCall(CellListDropLabels(list));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -29,19 +29,33 @@ typedef struct {
 
 typedef struct {
   double x[3];
-  int32_t image;  // a node that this one is a periodic copy of, always an earlier one; or itself
+  PetscInt64 entity;  // of the model, in which it lies; known in version 4 only
+  int32_t image;      // a node that this one is a periodic copy of, always an earlier one; or itself
 } GmshNode;
 
 typedef struct {
   PetscCount num_nodes, node_capacity;
   GmshNode *nodes;
+  Periodicity periodicity;
   GmshElements elements[CURLEW_HEX + 1];  // by shape
 } GmshMesh;
 
-// Reads text that has a zero after its end. Labels and the kind of periodicity go to the list.
+// Reads text that has a zero after its end. Labels go to the list.
 PetscErrorCode GmshMeshParse(const char text[], size_t size, bool periodic, GmshMesh *mesh, CellList *list);
 PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list);
 PetscErrorCode GmshMeshDestroy(GmshMesh *mesh);
+
+// One of the model's entities as a periodic copy of another.
+typedef struct {
+  PetscInt64 copy, source;
+  double map[4][4];  // affine, from the source
+  PetscCount pairs;  // joined so far
+  double first_shift[3];
+} GmshLink;
+
+void GmshMeshJoin(GmshMesh *mesh, GmshLink *link, int32_t copy, int32_t source);
+// For a link that lists no nodes, as Gmsh writes those of transfinite surfaces.
+PetscErrorCode GmshMeshJoinByMap(GmshMesh *mesh, GmshLink *link);
 
 // The node that stands for all periodic copies of one.
 static inline int32_t GmshMeshOriginal(const GmshMesh *mesh, int32_t node) {

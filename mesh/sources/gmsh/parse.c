@@ -55,7 +55,7 @@ static PetscErrorCode ParseFormat(Parser *parser) {
   const PetscInt64 bytes = GetCountLine(stream);
   PetscCall(CheckIntact(parser, bytes == 4 || bytes == 8));
   PetscCheck(parser->old || version == 4.1, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "Gmsh format %g is not supported; save the mesh in format 4.1 or 2.2", version);
+             "Gmsh format %.1f is not supported; save the mesh in format 4.1 or 2.2", version);
   stream->size_bytes = parser->old ? 4 : (int)bytes;
   stream->binary = parser->binary;
   PetscCheck(!parser->binary || StreamGetInt(stream) == 1 || stream->failed, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
@@ -137,18 +137,19 @@ static PetscErrorCode ParseNodes(Parser *parser) {
 
   PetscFunctionBeginUser;
   for (PetscInt64 blocks = parser->old ? GetCountLine(stream) : GetBlockCount(stream); blocks > 0; blocks--) {
-    PetscInt64 count = 1;
+    PetscInt64 count = 1, entity = 0;
     int parameters = 0;
 
     if (!parser->old) {
       const int dim = StreamGetInt(stream);
-      StreamGetInt(stream);
+      entity = EntityId(dim, StreamGetInt(stream));
       parameters = StreamGetInt(stream) ? dim : 0;
       count = StreamGetCount(stream);
     }
     for (PetscInt64 i = 0; i < count; i++) PetscCall(ParseNodeTag(parser));
     for (PetscCount n = mesh->num_nodes - count; n < mesh->num_nodes; n++) {
       for (int d = 0; d < 3; d++) mesh->nodes[n].x[d] = StreamGetDouble(stream);
+      mesh->nodes[n].entity = entity;
       StreamSkipDoubles(stream, parameters);
     }
   }
@@ -238,43 +239,29 @@ static PetscErrorCode ParseOldElements(Parser *parser) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The pairs of nodes of one link between two of the model's entities.
-static PetscErrorCode ParseCopies(Parser *parser) {
-  GmshNode *nodes = parser->mesh->nodes;
-  const PetscInt64 pairs = StreamGetCount(&parser->stream);
-  double first_shift[3] = {0};
+static PetscErrorCode ParseLink(Parser *parser) {
+  Stream *stream = &parser->stream;
+  const int dim = StreamGetInt(stream), copy = StreamGetInt(stream), source = StreamGetInt(stream);
+  const PetscInt64 entries = parser->old ? 16 * StreamAccept(stream, "Affine") : StreamGetCount(stream);
+  GmshLink link = {.copy = EntityId(dim, copy), .source = EntityId(dim, source)};
 
   PetscFunctionBeginUser;
-  for (PetscInt64 p = 0; p < pairs; p++) {
-    double shift[3];
-    int32_t a, b;
+  PetscCall(CheckIntact(parser, entries == 0 || entries == 16));
+  for (int i = 0; i < entries; i++) link.map[i / 4][i % 4] = StreamGetDouble(stream);
+  for (PetscInt64 pairs = StreamGetCount(stream); pairs > 0; pairs--) {
+    int32_t nodes[2];
 
-    PetscCall(ParseNodeReference(parser, &a));
-    PetscCall(ParseNodeReference(parser, &b));
-    for (int d = 0; d < 3; d++) shift[d] = nodes[a].x[d] - nodes[b].x[d];
-    if (p == 0) PetscCall(PetscArraycpy(first_shift, shift, 3));
-    const Periodicity kind = NearlyEqualVectors(shift, first_shift) ? TRANSLATED : ROTATED;
-    parser->list->periodicity = PetscMax(parser->list->periodicity, kind);
-    a = GmshMeshOriginal(parser->mesh, a);
-    b = GmshMeshOriginal(parser->mesh, b);
-    nodes[PetscMax(a, b)].image = PetscMin(a, b);
+    for (int i = 0; i < 2; i++) PetscCall(ParseNodeReference(parser, &nodes[i]));
+    GmshMeshJoin(parser->mesh, &link, nodes[0], nodes[1]);
   }
+  if (link.pairs == 0 && entries > 0) PetscCall(GmshMeshJoinByMap(parser->mesh, &link));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode ParsePeriodic(Parser *parser) {
-  Stream *stream = &parser->stream;
-
   PetscFunctionBeginUser;
-  stream->binary &= !parser->old;
-  for (PetscInt64 links = StreamGetCount(stream); links > 0 && !stream->failed; links--) {
-    for (int i = 0; i < 3; i++) StreamGetInt(stream);
-    if (!parser->old)
-      StreamSkipDoubles(stream, StreamGetCount(stream));
-    else if (StreamAccept(stream, "Affine"))
-      StreamSkipDoubles(stream, 16);
-    PetscCall(ParseCopies(parser));
-  }
+  parser->stream.binary &= !parser->old;
+  for (PetscInt64 links = StreamGetCount(&parser->stream); links > 0; links--) PetscCall(ParseLink(parser));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,0 +1,65 @@
+// Joins the nodes that are periodic copies of each other.
+#include "mesh/sources/gmsh/gmsh.h"
+
+void GmshMeshJoin(GmshMesh *mesh, GmshLink *link, int32_t copy, int32_t source) {
+  double shift[3];
+
+  for (int d = 0; d < 3; d++) shift[d] = mesh->nodes[copy].x[d] - mesh->nodes[source].x[d];
+  if (link->pairs++ == 0) memcpy(link->first_shift, shift, sizeof shift);
+  if (!NearlyEqualVectors(shift, link->first_shift)) mesh->periodicity = ROTATED;
+  if (mesh->periodicity == NOT_PERIODIC) mesh->periodicity = TRANSLATED;
+  const int32_t a = GmshMeshOriginal(mesh, copy), b = GmshMeshOriginal(mesh, source);
+  mesh->nodes[PetscMax(a, b)].image = PetscMin(a, b);
+}
+
+typedef struct {
+  double x[3], height;
+  int32_t node;
+  bool copy;
+} Point;
+
+static int CompareHeights(const void *a, const void *b) {
+  const double left = ((const Point *)a)->height, right = ((const Point *)b)->height;
+
+  return (left > right) - (left < right);
+}
+
+// Points that coincide come next to each other when sorted along a direction that no grid follows.
+static Point MakePoint(const GmshMesh *mesh, const GmshLink *link, int32_t node) {
+  static const double direction[3] = {0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
+  const double *x = mesh->nodes[node].x;
+  Point point = {.node = node, .copy = mesh->nodes[node].entity == link->copy};
+
+  for (int d = 0; d < 3; d++) {
+    const double *row = link->map[d];
+    point.x[d] = point.copy ? x[d] : row[0] * x[0] + row[1] * x[1] + row[2] * x[2] + row[3];
+    point.height += direction[d] * point.x[d];
+  }
+  return point;
+}
+
+PetscErrorCode GmshMeshJoinByMap(GmshMesh *mesh, GmshLink *link) {
+  PetscCount count = 0, capacity = 0;
+  double tolerance = 0;
+  Point *points = NULL;
+
+  PetscFunctionBeginUser;
+  for (int32_t n = 0; n < mesh->num_nodes; n++) {
+    if (mesh->nodes[n].entity != link->copy && mesh->nodes[n].entity != link->source) continue;
+    PetscCall(GrowArray(count, sizeof *points, &capacity, &points));
+    points[count++] = MakePoint(mesh, link, n);
+    for (int d = 0; d < 3; d++) tolerance = fmax(tolerance, 1e-9 * fabs(mesh->nodes[n].x[d]));
+  }
+  if (count > 0) qsort(points, count, sizeof *points, CompareHeights);
+  for (PetscCount i = 0; i < count; i++) {
+    for (PetscCount j = i + 1; j < count && points[j].height - points[i].height <= 2 * tolerance; j++) {
+      const Point *copy = &points[points[i].copy ? i : j], *source = &points[points[i].copy ? j : i];
+      bool coincide = copy->copy && !source->copy;
+
+      for (int d = 0; d < 3; d++) coincide &= fabs(copy->x[d] - source->x[d]) <= tolerance;
+      if (coincide) GmshMeshJoin(mesh, link, copy->node, source->node);
+    }
+  }
+  PetscCall(PetscFree(points));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,254 @@
+// Mesh files, good and bad.
+#include <unistd.h>
+
+#include "support.h"
+
+enum { TEXT_SIZE = 1 << 14 };
+
+static char scratch[PETSC_MAX_PATH_LEN];
+
+// Only rank 0 reads a mesh, so each rank may have its own copy.
+static const char *WriteScratch(const char extension[], const char text[], size_t size) {
+  char folder[PETSC_MAX_PATH_LEN];
+
+  if (scratch[0]) assert_int_equal(remove(scratch), 0);
+  OK(PetscGetTmp(PETSC_COMM_SELF, folder, sizeof folder));
+  OK(PetscSNPrintf(scratch, sizeof scratch, "%s/curlew-XXXXXX%s", folder, extension));
+  const int file = mkstemps(scratch, (int)strlen(extension));
+  assert_int_equal(write(file, text, size), size);
+  assert_int_equal(close(file), 0);
+  return scratch;
+}
+
+static size_t Load(const char path[], char text[TEXT_SIZE]) {
+  FILE *file = fopen(path, "rb");
+  const size_t size = file ? fread(text, 1, TEXT_SIZE, file) : 0;
+
+  assert_true(file && fclose(file) == 0 && size < TEXT_SIZE);
+  return size;
+}
+
+static Mesh Read(const char path[]) {
+  Mesh mesh;
+
+  OK(MeshCreateFromFile(PETSC_COMM_WORLD, path, &mesh));
+  AssertValid(mesh);
+  return mesh;
+}
+
+static void AssertRefused(const char path[], const char words[]) {
+  Mesh mesh;
+
+  ASSERT_REFUSED(MeshCreateFromFile(PETSC_COMM_WORLD, path, &mesh), words);
+}
+
+static void AssertTextRefused(const char extension[], const char text[], const char words[]) {
+  AssertRefused(WriteScratch(extension, text, strlen(text)), words);
+}
+
+static void MeshesHaveTheirEntities(PETSC_UNUSED void **state) {
+  const struct {
+    const char *path;
+    PetscInt64 entities[4], boundary;
+  } cases[] = {{"meshes/insert_tet.msh", {416, 2280, 3460, 1595}, 540},
+               {"meshes/insert_hex.msh", {1439, 3864, 3522, 1096}, 468},
+               {"meshes/lshape_tri.msh", {80, 205, 126}, 32},
+               {"meshes/lshape_quad.msh", {411, 788, 378}, 64},
+               {"meshes/periodic.msh", {27, 81, 81, 27}, 0},
+               {"meshes/sector.msh", {12, 24, 12}, 8},
+               {"meshes/sector_v2.msh", {12, 24, 12}, 8}};
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
+    Mesh mesh = Read(cases[i].path);
+
+    for (int d = 0; d < 4; d++) assert_int_equal(CountEntities(mesh, d), cases[i].entities[d]);
+    assert_int_equal(CountMembers(mesh, &mesh->boundary), cases[i].boundary);
+    OK(MeshDestroy(&mesh));
+  }
+}
+
+// The curved volumes are sums over Gmsh's own Jacobians.
+static void CellsKeepTheirGeometry(PETSC_UNUSED void **state) {
+  const struct {
+    const char *path;
+    PetscInt64 curved;
+    double volume;
+  } cases[] = {{"meshes/pipe_tet2.msh", 65, 2.3563413182648607},
+               {"meshes/pipe_tet3.msh", 65, 2.356136308577872},
+               {"meshes/pipe_hex2.msh", 12, 2.355828541230254},
+               {"meshes/pipe_hex3.msh", 12, 2.3563576111264535},
+               {"meshes/pipe_hex20.msh", 12, 2.3558285412302546},
+               {"meshes/sector.msh", 10, 2.356078287527876},
+               {"meshes/cube_tet6.msh", 0, 1},
+               {"meshes/cube_hex5.msh", 0, 1},
+               {"meshes/periodic.msh", 0, 1}};
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
+    Mesh mesh = Read(cases[i].path);
+
+    assert_int_equal(CountCurvedCells(mesh), cases[i].curved);
+    AssertNear(Volume(mesh, NULL), cases[i].volume, 1e-12);
+    OK(MeshDestroy(&mesh));
+  }
+}
+
+static const Group *FindSurface(Mesh mesh, const char name[], PetscInt64 facets) {
+  const Group *surface;
+
+  OK(MeshFindSurface(mesh, name, &surface));
+  assert_int_equal(CountMembers(mesh, surface), facets);
+  return surface;
+}
+
+static void AssertRegion(Mesh mesh, const char name[], PetscInt64 cells, double volume) {
+  const Group *region;
+
+  OK(MeshFindRegion(mesh, name, &region));
+  assert_int_equal(CountMembers(mesh, region), cells);
+  AssertNear(Volume(mesh, region), volume, 1e-10);
+}
+
+static void AssertHasGroups(const char path[]) {
+  Mesh mesh = Read(path);
+  const Group *group;
+
+  assert_int_equal(mesh->global_cells, 16);
+  assert_int_equal(CountMembers(mesh, &mesh->boundary), 40);
+  AssertRegion(mesh, "left half", 8, 1);
+  AssertRegion(mesh, "all: both halves", 16, 2);
+  AssertRegion(mesh, "2", 16, 2);
+  AssertRegion(mesh, "7", 8, 1);
+  AssertRegion(mesh, "nothing", 0, 0);
+  FindSurface(mesh, "ends", 8);
+  AssertInPlane(mesh, FindSurface(mesh, "middle", 8), 0, 1);
+  AssertInPlane(mesh, FindSurface(mesh, "3", 4), 0, 0);
+  ASSERT_REFUSED(MeshFindSurface(mesh, "edge", &group),
+                 "no surface 'edge'; its surfaces are: 'ends' (1), 'middle' (2), 3");
+  ASSERT_REFUSED(MeshFindRegion(mesh, "7x", &group), "no region '7x'");
+  OK(MeshDestroy(&mesh));
+}
+
+static void EveryFormatGivesTheSameGroups(PETSC_UNUSED void **state) {
+  const char *const paths[] = {"meshes/groups.msh", "meshes/groups_v2.msh", "meshes/groups_all.msh",
+                               "meshes/groups_binary.msh", "meshes/groups_v2_binary.msh"};
+
+  for (int i = 0; i < 5; i++) AssertHasGroups(paths[i]);
+  for (int i = 0; i < 2; i++) {
+    char text[TEXT_SIZE], crlf[2 * TEXT_SIZE];
+    size_t length = 0;
+
+    for (size_t k = 0, size = Load(paths[i], text); k < size; crlf[length++] = text[k++]) {
+      if (text[k] == '\n') crlf[length++] = '\r';
+    }
+    AssertHasGroups(WriteScratch(".msh", crlf, length));
+  }
+}
+
+static void GroupsFollowCellsIntoTheirBlocks(PETSC_UNUSED void **state) {
+  Mesh mesh = Read("meshes/pipe_tet3.msh");
+  const Group *inner = FindSurface(mesh, "inner", 12);
+
+  for (const Facet *facet = inner->facets; facet < inner->facets + inner->count; facet++) {
+    double x[3];
+
+    assert_int_equal(mesh->blocks[facet->block].geometry_degree, 3);
+    GetVertex(&mesh->blocks[facet->block], facet->cell,
+              CurlewShapeGetCell(CURLEW_TET)->entities[facet->entity].vertices[0], x);
+    AssertNear(hypot(x[0], x[1]), 1, 1e-12);
+  }
+  OK(MeshDestroy(&mesh));
+}
+
+static void GroupsEmptiedBySavingAllAreUnknown(PETSC_UNUSED void **state) {
+  Mesh mesh = Read("meshes/sector_v2.msh");
+  const Group *region;
+
+  ASSERT_REFUSED(MeshFindRegion(mesh, "ring", &region), "its regions are: none");
+  OK(MeshDestroy(&mesh));
+}
+
+static void PeriodicMeshesThatCannotBeJoinedAreRefused(PETSC_UNUSED void **state) {
+  AssertRefused("meshes/periodic_coarse.msh", "three cells or more");
+  AssertRefused("meshes/periodic_partial.msh", "only part of a periodic side");
+  OK(PetscOptionsSetValue(NULL, "-mesh_periodic", "0"));
+  Mesh mesh = Read("meshes/periodic_coarse.msh");
+  OK(PetscOptionsClearValue(NULL, "-mesh_periodic"));
+  assert_int_equal(CountMembers(mesh, &mesh->boundary), 42);
+  OK(MeshDestroy(&mesh));
+}
+
+static void OtherFormatsGoThroughPlex(PETSC_UNUSED void **state) {
+  const char text[] = "3 1 8 8 0\n0 1 2 3 4 5 6 7\n0 0 0\n2 0 0\n2 1 0\n0 1 0\n0 0 1\n2 0 1\n2 1 1\n0 1 1\n";
+  Mesh mesh = Read(WriteScratch(".dat", text, strlen(text)));
+
+  AssertNear(Volume(mesh, NULL), 2, 1e-14);
+  OK(MeshDestroy(&mesh));
+}
+
+// Node tags have gaps, and the lengths are micrometres.
+static const char *WriteElements(int count, const char elements[]) {
+  char text[1024];
+
+  OK(PetscSNPrintf(
+      text, sizeof text,
+      "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Comments\nany words\n$EndComments\n$Nodes\n6\n10 0 0 0\n20 1e-6 0 0\n"
+      "30 0 1e-6 0\n40 0 0 1e-6\n50 1e-6 1e-6 0\n60 nan 0 0\n$EndNodes\n$Elements\n%d\n%s\n$EndElements\n",
+      count, elements));
+  return WriteScratch(".msh", text, strlen(text));
+}
+
+static void TagsMayHaveGapsAndCellsBeTiny(PETSC_UNUSED void **state) {
+  Mesh mesh = Read(WriteElements(1, "99 4 0 10 30 20 40"));
+
+  AssertNear(Volume(mesh, NULL), 1e-18 / 6, 1e-32);
+  OK(MeshDestroy(&mesh));
+}
+
+static void BadFilesAreRefused(PETSC_UNUSED void **state) {
+  AssertRefused("meshes/absent.msh", "meshes/absent.msh: Cannot open");
+  AssertRefused("meshes", "not a plain file");
+  AssertRefused("meshes/pipe.geo", "not a mesh");
+  AssertTextRefused(".msh", "", "empty");
+  AssertTextRefused(".msh", "Dear reader,\n", "not a Gmsh mesh");
+  AssertTextRefused(".msh", "$MeshFormat\n4 0 8\n$EndMeshFormat\n", "format 4.0 is not supported");
+  AssertRefused(WriteElements(0, ""), "no cells");
+  AssertRefused(WriteElements(1, "1 1 0 10 20"), "no cells");
+  AssertRefused(WriteElements(1, "1 2 0 20 30 40"), "surface in 3D");
+  AssertRefused(WriteElements(1, "1 7 0 10 20 50 30 40"), "pyramid");
+  AssertRefused(WriteElements(1, "1 6 0 10 20 30 40 50 60"), "prism");
+  AssertRefused(WriteElements(1, "1 99 0"), "type 99");
+  AssertRefused(WriteElements(1, "1 4 0 10 20 30 41"), "damaged in its $Elements");
+  AssertRefused(WriteElements(1, "1 4 0 10 20 30 50"), "tet at (5e-07, 5e-07, 0) is flat");
+  AssertRefused(WriteElements(1, "1 4 0 10 20 30 60"), "not a finite number");
+  AssertRefused(WriteElements(2, "1 4 0 10 20 30 40\n2 2 1 8 20 30 50"), "surface 8 is not the side of any cell");
+}
+
+static void TruncatedFilesAreRefused(PETSC_UNUSED void **state) {
+  const char *const paths[] = {"meshes/groups.msh", "meshes/groups_binary.msh", "meshes/groups_v2.msh",
+                               "meshes/groups_v2_binary.msh"};
+
+  for (int i = 0; i < 4; i++) {
+    char text[TEXT_SIZE];
+    const size_t size = Load(paths[i], text);
+
+    for (size_t part = 1; part < 10; part++) AssertRefused(WriteScratch(".msh", text, size * part / 10), "truncated");
+  }
+}
+
+int main(int argc, char **argv) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(MeshesHaveTheirEntities),
+      cmocka_unit_test(CellsKeepTheirGeometry),
+      cmocka_unit_test(EveryFormatGivesTheSameGroups),
+      cmocka_unit_test(GroupsFollowCellsIntoTheirBlocks),
+      cmocka_unit_test(GroupsEmptiedBySavingAllAreUnknown),
+      cmocka_unit_test(PeriodicMeshesThatCannotBeJoinedAreRefused),
+      cmocka_unit_test(OtherFormatsGoThroughPlex),
+      cmocka_unit_test(TagsMayHaveGapsAndCellsBeTiny),
+      cmocka_unit_test(BadFilesAreRefused),
+      cmocka_unit_test(TruncatedFilesAreRefused),
+  };
+  const int status = RunTests(argc, argv, tests, PETSC_STATIC_ARRAY_LENGTH(tests));
+
+  return scratch[0] && remove(scratch) != 0 ? 1 : status;
+}
