@@ -106,27 +106,25 @@ static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *result) {
+PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
   bool *halo = NULL;
   Topology topology;
   PetscMPIInt size;
-  Mesh mesh;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  PetscCall(PetscNew(&mesh));
-  mesh->comm = comm;
-  PetscCall(Measure(mesh, list));
+  PetscCall(PetscNew(mesh));
+  (*mesh)->comm = comm;
+  PetscCall(Measure(*mesh, list));
   PetscCall(CellListPartition(comm, list));
   if (size > 1) PetscCall(FindHaloCells(comm, list, &halo));
-  PetscCall(CellListOrder(list, mesh->lower, mesh->upper, halo));
+  PetscCall(CellListOrder(list, (*mesh)->lower, (*mesh)->upper, halo));
   PetscCall(PetscFree(halo));
-  PetscCall(Connect(comm, list, &topology, &mesh->owners));
-  PetscCall(MeshCreateGroups(mesh, list, &topology));
-  PetscCall(CreateBlocks(mesh, list, &topology));
+  PetscCall(Connect(comm, list, &topology, &(*mesh)->owners));
+  PetscCall(MeshCreateGroups(*mesh, list, &topology));
+  PetscCall(CreateBlocks(*mesh, list, &topology));
   PetscCall(TopologyDestroy(&topology));
   PetscCall(CellListDestroy(list));
-  *result = mesh;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

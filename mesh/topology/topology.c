@@ -175,6 +175,7 @@ PetscErrorCode TopologyCreate(const CellList *list, Topology *topology) {
 
   PetscFunctionBeginUser;
   *topology = (Topology){0};
+  PetscCall(Reserve(&matcher));
   PetscCall(PetscIdMapCreate(&matcher.page_indices));
   for (int s = 0; s < list->num_sets; s++) PetscCall(MatchSet(&matcher, &list->sets[s], &topology->cell_entities[s]));
   PetscCall(PetscFree(matcher.links));

@@ -75,7 +75,7 @@ static Site *PlaceInside(CurlewShape shape, int order, const Site corners[], Sit
   const int inner_order = order - (reference->tensor ? 2 : reference->vertices);
   Site inner[CURLEW_MAX_VERTICES];
 
-  if (inner_order < 0) return next;
+  if (order < 2 || inner_order < 0) return next;
   memcpy(inner, corners, sizeof(Site) * reference->vertices);
   for (int e = 0; e < layout->num_edges; e++) {
     const int a = layout->edges[e][0], b = layout->edges[e][1];
@@ -115,7 +115,9 @@ static PetscErrorCode GetNodes(GmshType type, double points[]) {
   }
   PetscCall(PetscCalloc1(size, &sites));
   PlaceAll(type.shape, type.order, corners, sites);
-  for (int i = 0; i < size * dim; i++) points[i] = 2.0 * sites[i / dim].x[i % dim] / type.order - 1;
+  for (int n = 0; n < size; n++) {
+    for (int d = 0; d < dim; d++) points[n * dim + d] = 2.0 * sites[n].x[d] / type.order - 1;
+  }
   PetscCall(PetscFree(sites));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
