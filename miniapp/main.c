@@ -7,8 +7,8 @@
 #include "miniapp/solver/benchmark.h"
 #include "miniapp/solver/solve.h"
 
-// The default problem's discretisation error, with a margin for the solver's.
-static const double built_in_l2_error = 1e-2;
+// The default problem's discretisation error is 1.55e-3.
+static const double built_in_l2_error = 2e-3;
 
 static PetscErrorCode RunProblem(MPI_Comm comm, const Options *options, CurlewBackend backend, KSP ksp,
                                  Report *report) {

@@ -48,5 +48,6 @@ PetscErrorCode ExpressionEvaluate(Graph graph, int count, const Expression expre
 
 // Prints C statements that set result[0], result[1], ... from the variables, spelt as in `names`. The text holds no
 // numbers, so that it compiles to one kernel whatever they are: it reads them from context[], which the caller frees.
+// That array has at least one entry, even if none is read.
 PetscErrorCode ExpressionPrint(Graph graph, int count, const Expression expressions[], const char *const names[],
                                FILE *file, int *context_size, double **context);

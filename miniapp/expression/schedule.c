@@ -138,7 +138,7 @@ PetscErrorCode ExpressionPrint(Graph graph, int count, const Expression expressi
 
   PetscFunctionBeginUser;
   PetscCall(ScheduleCreate(graph, count, expressions, &schedule));
-  PetscCall(PetscMalloc1(schedule.size, context));
+  PetscCall(PetscCalloc1(schedule.size, context));
   *context_size = 0;
   for (int s = 0; s < schedule.size; s++) {
     const Node *node = &graph->nodes[schedule.nodes[s]];

@@ -1,6 +1,6 @@
 #include "miniapp/program/progress.h"
 
-static const double quiet_seconds = 2, iteration_seconds = 5;
+static const double quiet_seconds = 1, iteration_seconds = 5;
 static double start, last_sign;
 
 void ProgressStart(void) {

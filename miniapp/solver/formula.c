@@ -48,7 +48,7 @@ static PetscErrorCode CreateQFunction(CurlewBackend backend, Graph graph, Formul
   PetscCheck(!fclose(file), PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a QFunction's source");
   PetscCall(error);
   PetscCall(CurlewQFunctionCreateFromSource(backend, "formula.h", source, qfunction));
-  if (context_size > 0) PetscCall(CurlewQFunctionSetContext(*qfunction, context, context_size * sizeof *context));
+  PetscCall(CurlewQFunctionSetContext(*qfunction, context, PetscMax(context_size, 1) * sizeof *context));
   PetscCall(PetscFree(context));
   free(source);
   PetscFunctionReturn(PETSC_SUCCESS);

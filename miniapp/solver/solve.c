@@ -14,15 +14,35 @@ static PetscErrorCode Monitor(KSP ksp, PetscInt iteration, double norm, void *fi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// One product before the clock starts, so that the solve's time holds no compilation of the operator.
-static PetscErrorCode WarmUp(KSP ksp, Mat matrix, Vec load, Vec solution) {
+// Jacobi fetches the diagonal in its first application, which is set-up all the same.
+static PetscErrorCode FinishSetUp(KSP ksp, Vec load, Vec solution) {
   PC pc;
 
   PetscFunctionBeginUser;
+  PetscCall(ProgressAnnounce("preparing the preconditioner"));
   PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCApply(pc, load, solution));  // Jacobi fetches the diagonal only now
-  PetscCall(MatMult(matrix, load, solution));
+  PetscCall(PCApply(pc, load, solution));
   PetscCall(VecZeroEntries(solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The kernels that the first iteration compiles count as set-up.
+static PetscErrorCode TimeSolve(CurlewBackend backend, KSP ksp, Vec load, Vec solution, Report *report) {
+  MPI_Comm comm = PetscObjectComm((PetscObject)ksp);
+  const CurlewBackendInfo *info = CurlewBackendGetInfo(backend);
+  double first_norm = 0;
+
+  PetscFunctionBeginUser;
+  PetscCall(SecondsSince(comm, backend, 0, &report->setup_seconds));
+  PetscCall(ProgressAnnounce("solving"));
+  PetscCall(KSPMonitorSet(ksp, Monitor, &first_norm, NULL));
+  const double start = ProgressSeconds(), kernel_start = info->kernel_seconds;
+  PetscCall(KSPSolve(ksp, load, solution));
+  double compiling = info->kernel_seconds - kernel_start;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &compiling, 1, MPI_DOUBLE, MPI_MAX, comm));
+  PetscCall(SecondsSince(comm, backend, start + compiling, &report->solve_seconds));
+  report->setup_seconds += compiling;
+  PetscCall(KSPMonitorCancel(ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,25 +113,14 @@ static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
 }
 
 static PetscErrorCode SolveFor(System system, KSP ksp, Vec local, Report *report) {
-  MPI_Comm comm = system->space->mesh->comm;
-  CurlewBackend backend = system->discretization->backend;
   Vec solution, load;
-  double first_norm = 0;
 
   PetscFunctionBeginUser;
   PetscCall(MatCreateVecs(system->matrix, &solution, &load));
   PetscCall(ProgressAnnounce("integrating the right-hand side"));
   PetscCall(LoadAssemble(system, local, load));
-  PetscCall(WarmUp(ksp, system->matrix, load, solution));
-  PetscCall(SecondsSince(comm, backend, 0, &report->setup_seconds));
-
-  PetscCall(ProgressAnnounce("solving"));
-  PetscCall(KSPMonitorSet(ksp, Monitor, &first_norm, NULL));
-  const double start = ProgressSeconds();
-  PetscCall(KSPSolve(ksp, load, solution));
-  PetscCall(SecondsSince(comm, backend, start, &report->solve_seconds));
-  PetscCall(KSPMonitorCancel(ksp));
-
+  PetscCall(FinishSetUp(ksp, load, solution));
+  PetscCall(TimeSolve(system->discretization->backend, ksp, load, solution, report));
   PetscCall(JudgeConvergence(ksp, system->matrix, load, solution, report));
   PetscCall(LoadScatterSolution(system, solution, local));
   PetscCall(VecDestroy(&solution));
