@@ -1,0 +1,78 @@
+// The matrix-free and the assembled parallel matrix against each other and the reference.
+#include "support/harness.h"
+#include "support/system.h"
+
+static const double *CheckMatrix(const System *system, Mat mat, const double input[]) {
+  const PetscInt n = system->size;
+  double *product = Zeros(n, sizeof *product), *diagonal = Zeros(n, sizeof *diagonal);
+  Vec x = CreateVector(system, input), y;
+
+  AddProduct(system->dense, n, n, false, input, product);
+  for (PetscInt i = 0; i < n; i++) diagonal[i] = system->dense[i * n + i];
+  OK(MatCreateVecs(mat, NULL, &y));
+  OK(VecSet(y, 1));
+  OK(MatGetDiagonal(mat, y));
+  ExpectWithin(1e-12, "diagonal", GatherVector(y), diagonal, n);
+  // The second product shows anything that the first left in the halo's buffers.
+  for (int i = 0; i < 2; i++) {
+    OK(MatMult(mat, x, y));
+    ExpectWithin(1e-12, mat == system->free ? "matrix-free product" : "assembled product", GatherVector(y), product, n);
+  }
+  ExpectWithin(0, "x stays", GatherVector(x), input, n);
+  const double *result = GatherVector(y);
+  OK(VecDestroy(&x));
+  OK(VecDestroy(&y));
+  return result;
+}
+
+static void CheckEntries(const System *system) {
+  const PetscInt n = system->size;
+  PetscInt *indices = Zeros(n, sizeof *indices);
+  double *rows = Zeros(system->owned * n, sizeof *rows);
+  PetscBool expected_type;
+
+  OK(PetscObjectTypeCompareAny((PetscObject)system->assembled, &expected_type, OnCuda() ? MATSEQAIJCUSPARSE : MATSEQAIJ,
+                               OnCuda() ? MATMPIAIJCUSPARSE : MATMPIAIJ, ""));
+  Expect(expected_type, "the assembled matrix lives with the backend");
+  if (!system->owned) return;
+  for (PetscInt i = 0; i < n; i++) indices[i] = i;
+  OK(MatGetValues(system->assembled, system->owned, indices + system->first, n, indices, rows));
+  ExpectWithin(1e-12, "entries", rows, system->dense + system->first * n, system->owned * n);
+}
+
+static void Check(Case c, bool idle_rank) {
+  c.symmetric = false;
+  System system = CreateSystem(c, idle_rank);
+  const double *x = RandomReals(system.size), *assembled = CheckMatrix(&system, system.assembled, x);
+  ExpectWithin(1e-12, "matrix-free against assembled", CheckMatrix(&system, system.free, x), assembled, system.size);
+  CheckEntries(&system);
+  DestroySystem(&system);
+}
+
+static void EachFamily(void **state) {
+  (void)state;
+  for (int c = 0; c < COUNT(families); c++) Check(families[c], false);
+}
+
+static void SeveralComponentsAndAnyTridiagonal(void **state) {
+  (void)state;
+  Check((Case){CURLEW_TET, CURLEW_H1, 1, AFFINE, TRIDIAGONAL, .components = 2, .cells = 75}, false);
+}
+
+static void ARankWithNothing(void **state) {
+  (void)state;
+  Check(families[0], true);
+}
+
+static void Deterministic(void **state) {
+  (void)state;
+  OK(CurlewBackendSetDeterministic(backend, PETSC_TRUE));
+  Check(families[0], false);
+}
+
+int main(int argc, char **argv) {
+  const struct CMUnitTest tests[] = {TEST(EachFamily), TEST(SeveralComponentsAndAnyTridiagonal), TEST(ARankWithNothing),
+                                     TEST(Deterministic)};
+  Start(&argc, &argv);
+  return Finish(cmocka_run_group_tests(tests, NULL, NULL));
+}
