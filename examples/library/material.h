@@ -1,0 +1,4 @@
+// The QFunction's context. The program and the QFunction both include this file.
+typedef struct {
+  double conductivity, slope;
+} Material;
