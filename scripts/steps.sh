@@ -33,7 +33,7 @@ end_setup() {
 # logged FILE COMMAND... keeps the command's output out of sight unless it fails.
 logged() {
   log=$1
-  "${@:2}" >"$log" 2>&1 </dev/null 9>&-
+  ("${@:2}") >"$log" 2>&1 </dev/null 9>&-
   log=
 }
 
