@@ -1,0 +1,16 @@
+curlew_test(expression SOURCES expression.c LIBRARIES curlew_expression)
+
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# curlew_program_test(NAME ARGUMENT...) runs Python on these arguments, with the program's and mpiexec's paths.
+function(curlew_program_test name)
+  add_test(NAME program_${name} COMMAND Python3::Interpreter -B ${ARGN} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(program_${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
+                                                  "CURLEW=${PROJECT_BINARY_DIR}/curlew;MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endfunction()
+
+foreach(name accuracy command_line parallel qfunction reference solver)
+  curlew_program_test(${name} -m unittest test_${name})
+endforeach()
+curlew_program_test(gpu test_gpu.py)
+set_tests_properties(program_gpu PROPERTIES LABELS gpu)

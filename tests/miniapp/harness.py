@@ -1,0 +1,52 @@
+"""Runs the program as a user would. CURLEW and MPIEXEC name the program and its launcher."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+MESHES = TESTS / "meshes"
+ANISOTROPIC = TESTS.parent / "examples" / "anisotropic_diffusion.h"
+
+
+def run(*words, ranks=1, **options):
+    """Each keyword is an option; True stands for one without a value."""
+    command = [os.environ.get("CURLEW", "curlew"), *words]
+    for name, value in options.items():
+        command += [f"-{name}"] if value is True else [f"-{name}", str(value)]
+    if ranks > 1:
+        command = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(ranks), *command]
+    return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=600)
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def report(self, status=0, **options):
+        """The JSON report of a run, on the CPU unless told otherwise, that ends with this status."""
+        path = self.folder / "report.json"
+        path.unlink(missing_ok=True)
+        result = run(**{"backend": "cpu", "json": path, **options})
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return json.loads(path.read_text())
+
+    def assert_close(self, value, expected, rtol):
+        self.assertAlmostEqual(value, expected, delta=rtol * abs(expected))
+
+    def assert_refused(self, message, *words, **options):
+        result = run(*words, **options)
+        self.assertEqual(result.returncode, 2, result.stdout + result.stderr)
+        self.assertEqual(result.stderr.count("curlew: "), 1, result.stderr)
+        self.assertEqual(result.stderr.count(message), 1, result.stderr)
+        self.assertNotIn("PETSC ERROR", result.stderr)
+        self.assertEqual(result.stdout, "")

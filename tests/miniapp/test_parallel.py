@@ -1,0 +1,24 @@
+"""The answer does not depend on the number of ranks."""
+
+from harness import ProgramTest
+
+
+class RankCounts(ProgramTest):
+    def check(self, counts, **options):
+        first, *others = (self.report(ranks=ranks, ksp_rtol=1e-12, **options) for ranks in counts)
+        for ranks, report in zip(counts[1:], others, strict=True):
+            self.assertEqual((report["ranks"], report["dofs"]), (ranks, first["dofs"]))
+            self.assert_close(report["energy"], first["energy"], 1e-10)
+            self.assert_close(report["l2_error"], first["l2_error"], 1e-7)
+
+    def test_h1_on_jittered_hexes(self):
+        self.check((1, 2, 3), problem="poisson", box="4,3,2", jitter=0.2)
+
+    def test_nedelec_on_tets_with_boundary_data(self):
+        self.check((1, 2, 3), problem="maxwell", cell="tet", box="2,2,1", exact="[sin(y),cos(z),x*y]")
+
+    def test_three_components(self):
+        self.check((1, 2), problem="bp4", box="3,2,2")
+
+    def test_more_ranks_than_cells(self):
+        self.check((1, 3), problem="maxwell", box="2,1,1")
