@@ -45,8 +45,8 @@ static void FitCubes(const Problem *problem, int degree, double target, BoxOptio
   for (;;) {
     BoxOptions grown = *box;
     int shortest = 0;
-    for (int d = 1; d < dim; d++) {
-      if (box->cubes[d] + steps[d] < box->cubes[shortest] + steps[shortest]) shortest = d;
+    for (int d = 1; d < 3; d++) {
+      if (d < dim && box->cubes[d] + steps[d] < box->cubes[shortest] + steps[shortest]) shortest = d;
     }
     grown.cubes[shortest] += steps[shortest];
     if (CountUnknowns(problem, degree, &grown) - target >= target - CountUnknowns(problem, degree, box)) return;

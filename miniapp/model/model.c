@@ -31,7 +31,7 @@ static int ListDerivativeTerms(Model model, Term terms[MAX_DERIVATIVE_SIZE]) {
 
 // With D the gradient or the curl, the strong form is f = D*(alpha D u) + beta u. The adjoint D* has the terms of D,
 // transposed and negated.
-static PetscErrorCode DifferentiateExact(Model model, bool derive_source) {
+static PetscErrorCode DifferentiateExact(Model model) {
   Graph graph = model->graph;
   Term terms[MAX_DERIVATIVE_SIZE];
   const int count = ListDerivativeTerms(model, terms);
@@ -40,7 +40,7 @@ static PetscErrorCode DifferentiateExact(Model model, bool derive_source) {
   for (const Term *term = terms; term < terms + count; term++) {
     PetscCall(AddPartial(graph, term->sign, model->exact[term->from], term->axis, &model->exact_derivative[term->to]));
   }
-  if (!derive_source) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!model->derived_source) PetscFunctionReturn(PETSC_SUCCESS);
   for (int i = 0; i < model->value_size; i++)
     model->source[i] = ExpressionMultiply(graph, model->beta, model->exact[i]);
   for (const Term *term = terms; term < terms + count; term++) {
@@ -115,15 +115,14 @@ PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh 
   model->value_size = ProblemValueSize(problem, mesh->dim);
   model->derivative_size = ProblemDerivativeSize(problem, mesh->dim);
   model->has_exact = options->exact || !(options->source || options->dirichlet);
+  model->derived_source = model->has_exact && !options->source;
   PetscCall(GraphCreate(&model->graph));
   for (int d = 0; d < mesh->dim; d++) xyz[d] = ExpressionVariable(model->graph, VARIABLE_X + d);
 
   PetscCall(ParseRegional(model, mesh, options, xyz));
   if (model->has_exact) {
-    const bool weak = options->qfunction || model->regional[ALPHA].count > 1;
-    if (weak && !options->source) model->forcing = FORCING_WEAK_FORM;
     PetscCall(ParseExact(model, mesh, options->exact, xyz));
-    PetscCall(DifferentiateExact(model, !weak && !options->source));
+    PetscCall(DifferentiateExact(model));
   }
   PetscCall(ParseDirichlet(model, mesh, options->dirichlet, xyz));
   PetscFunctionReturn(PETSC_SUCCESS);

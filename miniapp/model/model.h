@@ -20,12 +20,6 @@ enum {
   NUM_VARIABLES = VARIABLE_DERIVATIVE + MAX_DERIVATIVE_SIZE
 };
 
-// Where the right-hand side comes from.
-typedef enum {
-  FORCING_SOURCE,    // (f, v), with f given or derived from the exact solution by the strong form
-  FORCING_WEAK_FORM  // a(exact, v), where the strong form is unknown or would miss the jumps between regions
-} Forcing;
-
 typedef struct Model {
   const Problem *problem;
   int dim, value_size, derivative_size;
@@ -33,13 +27,12 @@ typedef struct Model {
   Data regional[NUM_REGIONAL];
   Expression alpha, beta, source[MAX_VALUE_SIZE];  // over the whole mesh
   Data dirichlet;                                  // every piece has a surface
-  Forcing forcing;
-  bool has_exact;
+  bool has_exact, derived_source;
   Expression exact[MAX_VALUE_SIZE], exact_derivative[MAX_DERIVATIVE_SIZE];
 } * Model;
 
 // The model points at the mesh's groups.
-PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh mesh, Model *model);
+PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh mesh, Model *created);
 PetscErrorCode ModelDestroy(Model *model);
 
 // The integrands of the squared L2 and energy norms of the error, and of the exact solution.

@@ -109,8 +109,9 @@ static bool MayYetBeRead(const char name[], bool set_up) {
   static const char *const read_at_the_end[] = {
       "-citations",   "-get_total_flops", "-malloc_debug", "-malloc_dump", "-malloc_view",         "-mpidump", "-nox",
       "-nox_warning", "-options_left",    "-options_view", "-x_virtual",   "-ksp_test_null_space", NULL};
-  // A site may set -device_* for all runs, but only a PETSc with devices reads them.
-  if (IsAnyOf(name, read_at_the_end) || !strncmp(name, "-device_", strlen("-device_"))) return true;
+  // A script may set these for all runs, but only a PETSc with devices reads them.
+  const bool for_devices = strstr(name, "-device_") == name || strstr(name, "-log_view_gpu_") == name;
+  if (for_devices || IsAnyOf(name, read_at_the_end)) return true;
   return !set_up && strchr(name, '_') && NearestOwnOption(name).distance > 2;
 }
 

@@ -8,6 +8,11 @@ static struct {
   char bad_input[2560];
 } failure;
 
+static bool IsObjection(PetscErrorCode code) {
+  return code != PETSC_ERR_PLIB && code != PETSC_ERR_GPU && code != PETSC_ERR_MPI && code != PETSC_ERR_SYS &&
+         code != PETSC_ERR_SIG && code != PETSC_ERR_NOT_CONVERGED;
+}
+
 static PetscErrorCode Handle(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode code,
                              PetscErrorType type, const char *message, void *context) {
   if (type == PETSC_ERROR_INITIAL) {
@@ -19,7 +24,7 @@ static PetscErrorCode Handle(MPI_Comm comm, int line, const char *function, cons
       (void)snprintf(text, size, "%s", detail);
     } else if (code == PETSC_ERR_MEM) {
       (void)snprintf(text, size, "Out of memory; use a smaller problem or more nodes (%s)", detail);
-    } else if (failure.blamed && code != PETSC_ERR_PLIB && code != PETSC_ERR_GPU) {
+    } else if (failure.blamed && IsObjection(code)) {
       (void)snprintf(text, size, "In %s: %s", failure.blamed, detail);
     }
   }

@@ -25,7 +25,7 @@ static PetscErrorCode Multiply(const Bench *bench, PetscInt *count) {
 static PetscErrorCode Iterate(const Bench *bench, PetscInt *count) {
   PetscFunctionBeginUser;
   PetscCall(KSPSetTolerances(bench->ksp, 1e-100, PETSC_CURRENT, PETSC_CURRENT, *count));
-  PetscCall(KSPSolve(bench->ksp, bench->input, bench->output));
+  PetscCall(KrylovSolve(bench->ksp, bench->input, bench->output));
   PetscCall(KSPGetIterationNumber(bench->ksp, count));
   PetscCheck(*count > 0, bench->comm, PETSC_ERR_USER_INPUT,
              "There is no iteration to time: every unknown is fixed, or the operator is not positive definite");

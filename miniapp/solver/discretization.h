@@ -22,7 +22,7 @@ typedef struct Discretization {
 } * Discretization;
 
 PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
-                                    Discretization *discretization);
+                                    Discretization *created);
 PetscErrorCode DiscretizationDestroy(Discretization *discretization);
 // For the operators and fields made from now on.
 PetscErrorCode DiscretizationSetQuadrature(Discretization discretization, CurlewRule rule, int order);

@@ -61,10 +61,7 @@ PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
   PetscFunctionBeginUser;
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(NeedsEntries(pc, &needs_entries));
-  if (needs_entries) {
-    PetscCall(ProgressAnnounce("assembling a matrix for the preconditioner"));
-    PetscCall(CurlewMatCreateAssembled(system->op, system->space->halo, &assembled));
-  }
+  if (needs_entries) PetscCall(SystemAssemble(system, &assembled));
   PetscCall(KSPSetOperators(ksp, system->matrix, assembled ? assembled : system->matrix));
   PetscCall(MatDestroy(&assembled));
   PetscCall(ProgressAnnounce("setting up the solver"));
@@ -78,6 +75,14 @@ PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
   PetscCall(PCGetType(pc, &pc_type));
   PetscCall(PetscStrncpy(report->ksp, ksp_type, sizeof report->ksp));
   PetscCall(PetscStrncpy(report->pc, pc_type, sizeof report->pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KrylovSolve(KSP ksp, Vec load, Vec solution) {
+  PetscFunctionBeginUser;
+  FailureBlame("the solver options");
+  PetscCall(KSPSolve(ksp, load, solution));
+  FailureBlame(NULL);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

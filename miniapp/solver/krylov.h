@@ -8,6 +8,8 @@
 PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp);
 // Assembles a matrix if the preconditioner needs entries, then refuses any option that is still unread.
 PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report);
+// A method that asks for what the operator lacks is refused as bad input.
+PetscErrorCode KrylovSolve(KSP ksp, Vec load, Vec solution);
 
 // Waits for the backend, and gives the slowest rank's time since `start`, which is on the clock of ProgressSeconds.
 PetscErrorCode SecondsSince(MPI_Comm comm, CurlewBackend backend, double start, double *seconds);

@@ -85,11 +85,14 @@ static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The strong form is unknown for a user's physics, misses the jumps between regions, and after quadrature is not quite
+// compatible with a singular operator.
 static PetscErrorCode IntegrateSource(System system, Vec integrals) {
   Model model = system->model;
+  const bool weak = system->options->qfunction || model->regional[ALPHA].count > 1 || system->singular;
 
   PetscFunctionBeginUser;
-  if (model->forcing == FORCING_WEAK_FORM) {
+  if (model->derived_source && weak) {
     PetscCall(IntegrateWeakForm(system, integrals));
   } else if (!IsZero(model->value_size, model->source)) {
     PetscCall(

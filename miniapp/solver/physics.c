@@ -53,7 +53,7 @@ static PetscErrorCode FindRoles(Model model, const char file[], Physics *physics
 
 PetscErrorCode PhysicsCreate(CurlewBackend backend, Model model, const char path[], Physics *physics) {
   PetscFunctionBeginUser;
-  *physics = (Physics){NULL};
+  *physics = (Physics){.qfunction = NULL};
   PetscCall(path ? CurlewQFunctionCreate(backend, path, &physics->qfunction)
                  : CreateBuiltIn(backend, model, &physics->qfunction));
   PetscCall(CurlewQFunctionDefine(physics->qfunction, "DIM", model->dim));

@@ -37,7 +37,7 @@ static PetscErrorCode TimeSolve(CurlewBackend backend, KSP ksp, Vec load, Vec so
   PetscCall(ProgressAnnounce("solving"));
   PetscCall(KSPMonitorSet(ksp, Monitor, &first_norm, NULL));
   const double start = ProgressSeconds(), kernel_start = info->kernel_seconds;
-  PetscCall(KSPSolve(ksp, load, solution));
+  PetscCall(KrylovSolve(ksp, load, solution));
   double compiling = info->kernel_seconds - kernel_start;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &compiling, 1, MPI_DOUBLE, MPI_MAX, comm));
   PetscCall(SecondsSince(comm, backend, start + compiling, &report->solve_seconds));

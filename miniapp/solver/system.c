@@ -93,6 +93,13 @@ static PetscErrorCode CreateOperator(System system) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Nothing is known of a user's physics.
+static PetscErrorCode DeclareSymmetry(System system, Mat matrix) {
+  PetscFunctionBeginUser;
+  if (!system->options->qfunction) PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_TRUE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
                             System *created) {
   System system;
@@ -108,6 +115,15 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
   PetscCall(ProgressAnnounce("building the operator"));
   PetscCall(CreateOperator(system));
   PetscCall(CurlewMatCreate(system->op, system->space->halo, &system->matrix));
+  PetscCall(DeclareSymmetry(system, system->matrix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SystemAssemble(System system, Mat *assembled) {
+  PetscFunctionBeginUser;
+  PetscCall(ProgressAnnounce("assembling a matrix"));
+  PetscCall(CurlewMatCreateAssembled(system->op, system->space->halo, assembled));
+  PetscCall(DeclareSymmetry(system, *assembled));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

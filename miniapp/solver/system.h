@@ -17,7 +17,9 @@ typedef struct System {
 } * System;
 
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
-                            System *system);
+                            System *created);
+// Assembles the same matrix.
+PetscErrorCode SystemAssemble(System system, Mat *assembled);
 // Frees what the matrix does not need. The mesh and the model may then go too.
 PetscErrorCode SystemKeepOnlyMatrix(System system);
 PetscErrorCode SystemDestroy(System *system);

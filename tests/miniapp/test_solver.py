@@ -9,7 +9,7 @@ class Solvers(ProgramTest):
     def test_any_method_gives_the_same_energy(self):
         expected = self.report(**POISSON)["energy"]
         methods = [("cg", "none", 1), ("gmres", "jacobi", 1), ("minres", "jacobi", 1), ("preonly", "lu", 1)]
-        for ksp, pc, ranks in [*methods, ("curlewcg", "gamg", 2), ("bcgs", "bjacobi", 2)]:
+        for ksp, pc, ranks in [*methods, ("curlewcg", "gamg", 2), ("bicg", "bjacobi", 2)]:
             with self.subTest(ksp=ksp, pc=pc):
                 report = self.report(**POISSON, ranks=ranks, ksp_type=ksp, pc_type=pc)
                 self.assertEqual((report["ksp"], report["pc"]), (ksp, pc))
@@ -33,10 +33,11 @@ class Solvers(ProgramTest):
     def test_magnetostatics_needs_a_compatible_source(self):
         options = {"problem": "maxwell", "box": "3,3,3", "beta": 0}
         self.assertFalse(self.report(**options, status=1, source="[x,0,0]")["converged"])
-        report = self.report(**options, exact="[y*(1-y),0,0]", ksp_rtol=1e-10, degree=2)
+        report = self.report(**options, exact="[y*(1-y),0,0]", ksp_rtol=1e-10)
         self.assertTrue(report["singular"])
         self.assertLess(report["energy_error"], 1e-8)
         self.assertNotIn("l2_error", report)
+        self.assertLess(self.report(**options)["energy_error"], 0.1)
 
 
 class Benchmark(ProgramTest):
