@@ -3,6 +3,7 @@ add_subdirectory(elements)
 add_library(
   curlew_operators SHARED
   fused/apply.c
+  fused/block_sums.c
   fused/dense_plan.c
   fused/diagonal.c
   fused/entries.c

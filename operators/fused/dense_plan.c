@@ -30,7 +30,7 @@ static PetscErrorCode ChooseTiling(Term term, DeviceLimits limits, Tiling *tilin
 
 PetscErrorCode PlanDenseKernel(Plan *plan) {
   Term term = plan->term;
-  int held[2] = {0, 0}, threads = 128, resident = 1, unrolls;
+  int held[2] = {0, 0}, threads = 128, unrolls;
   Tiling tiling;
 
   PetscFunctionBeginUser;
@@ -44,15 +44,14 @@ PetscErrorCode PlanDenseKernel(Plan *plan) {
   }
   unrolls = tiling.tiles <= (tiling.team > 1 ? 3 : 1);
   PetscCall(ReadTuningOption("-kernel_threads", &threads));
-  PetscCall(ReadTuningOption("-kernel_resident_blocks", &resident));
   PetscCall(ReadTuningOption("-kernel_unroll_tiles", &unrolls));
+  plan->registers = tiling.team > 1 ? 2 * (held[0] + held[1]) + 8 * term->output_slots + 24 : 128;
   plan->launch = (Launch){.threads = threads, .cells_a_block = threads / tiling.team};
   PetscCall(TextPrint(&plan->constants,
                       "#define TEAM %d\n#define UNROLLS_TILES %d\n#define UNROLLS_NODES %d\n"
-                      "enum { SPAN = %d, POINT_COUNT = %d, UNIT_WEIGHTS = %d, HELD_INPUTS = %d, HELD_OUTPUTS = %d, "
-                      "RESIDENT_BLOCKS = %d };\n",
+                      "enum { SPAN = %d, POINT_COUNT = %d, UNIT_WEIGHTS = %d, HELD_INPUTS = %d, HELD_OUTPUTS = %d };\n",
                       tiling.team, unrolls, tiling.team > 1 || held[0] + held[1] <= 24, tiling.span, tiling.points,
-                      term->num_modes > 0, PetscMax(held[0], 1), PetscMax(held[1], 1), resident));
+                      term->num_modes > 0, PetscMax(held[0], 1), PetscMax(held[1], 1)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

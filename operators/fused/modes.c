@@ -9,11 +9,11 @@
 static const double rank_tolerance = 1e-12;
 
 static PetscBool CanUseModes(Term term) {
-  if (!term->qfunction->linear || term->needs_position || term->needs_weight) return PETSC_FALSE;
+  if (!TermIsLinearForm(term) || term->needs_position || term->needs_weight) return PETSC_FALSE;
   for (const Port *port = term->ports; port < term->ports + term->num_ports; port++) {
     const PortShape *shape = &port->shape;
     const PetscBool constant = !shape->active && !shape->output && !shape->has_basis && shape->form.same_in_cell;
-    if (!constant && !(shape->active && shape->has_basis)) return PETSC_FALSE;
+    if (!constant && !shape->active) return PETSC_FALSE;
   }
   for (int q = 0; q < term->points; q++)
     if (term->rule->quadrature.weights[q] <= 0) return PETSC_FALSE;

@@ -89,7 +89,7 @@ PetscErrorCode CurlewOperatorViewSource(CurlewOperator op, PetscViewer viewer) {
   for (int t = 0; t < op->num_terms; t++) {
     Text source = {0};
     Launch launch;
-    PetscCall(TermWriteSource(op->terms[t], APPLY, op->backend->limits, &source, &launch));
+    PetscCall(TermWriteSource(op->terms[t], APPLY, op->backend->limits, 0, &source, &launch));
     PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", source.data));
     PetscCall(TextDestroy(&source));
   }
@@ -104,7 +104,7 @@ PetscErrorCode CurlewOperatorCompileForCuda(CurlewOperator op, int compute_capab
   for (int t = 0; t < op->num_terms; t++) {
     Text source = {0}, binary = {0}, log = {0};
     Launch launch;
-    PetscCall(TermWriteSource(op->terms[t], APPLY, limits, &source, &launch));
+    PetscCall(TermWriteSource(op->terms[t], APPLY, limits, 0, &source, &launch));
     const PetscErrorCode status = NvrtcCompile(compute_capability, source.data, &binary, &log);
     PetscCall(TextDestroy(&source));
     PetscCall(status);

@@ -1,69 +1,116 @@
 #include "fused/scratch_layout.h"
 
 // Half a warp of 8-byte accesses is served at once, if no two are in the same bank.
-enum { BANKS = 16 };
+enum { BANKS = 16, EMPTY = 0xff00 };
+
+// The lines of a pass, for all the cells of a block: `width` neighbours, then `depth` of those rows.
+typedef struct {
+  int cells, cell_stride, depth, depth_stride, width, width_stride;
+} Lines;
 
 static int Extent(const CubeShape *shape, int axis) {
   return PetscMax(shape->nodes[axis], shape->points[axis]);
 }
 
-ScratchLayout PackCubes(CubeShape shape) {
-  const int y_stride = shape.nodes[0], z_stride = y_stride * Extent(&shape, 1);
-  return (ScratchLayout){y_stride, z_stride, z_stride * Extent(&shape, 2), PETSC_FALSE, PETSC_FALSE};
+ScratchLayout PackCubes(const CubeShape *shape) {
+  const int y_stride = shape->nodes[0], z_stride = y_stride * Extent(shape, 1);
+  return (ScratchLayout){y_stride, z_stride, z_stride * Extent(shape, 2)};
 }
 
-// How many turns one access takes, by a thread on each line of a pass.
-static int Turns(int cells, int cell_stride, int slow_size, int slow_stride, int fast_size, int fast_stride) {
-  int turns = 0, item = 0, worst = 0;
-  unsigned char load[BANKS] = {0};
-
-  for (int cell = 0; cell < cells; cell++)
-    for (int slow = 0; slow < slow_size; slow++)
-      for (int fast = 0; fast < fast_size; fast++) {
-        const int waiting = ++load[(unsigned)(cell * cell_stride + slow * slow_stride + fast * fast_stride) % BANKS];
-        worst = PetscMax(worst, waiting);
-        if (++item % BANKS) continue;
-        turns += worst;
-        worst = 0;
-        memset(load, 0, sizeof load);
-      }
-  return turns + worst;
+static Lines LinesAlong(const CubeShape *shape, ScratchLayout layout, int axis) {
+  Lines lines = {shape->cells, layout.cell_stride, shape->points[2], layout.z_stride, shape->nodes[0], 1};
+  if (axis == 0) lines.width = shape->points[1], lines.width_stride = layout.y_stride;
+  if (axis == 2) lines.depth = shape->nodes[1], lines.depth_stride = layout.y_stride;
+  return lines;
 }
 
-// The better order for a pass whose lines are spread over z and one other axis.
-static int BestTurns(const CubeShape *shape, const ScratchLayout *layout, int size, int stride, PetscBool *z_first) {
-  const int z_slow = Turns(shape->cells, layout->cell_stride, shape->points[2], layout->z_stride, size, stride);
-  const int z_fast = Turns(shape->cells, layout->cell_stride, size, stride, shape->points[2], layout->z_stride);
-  *z_first = z_fast < z_slow;
-  return PetscMin(z_slow, z_fast);
+static int CountLines(Lines lines) {
+  return lines.cells * lines.depth * lines.width;
+}
+
+static int BankOf(Lines lines, int n) {
+  const int row = n / lines.width;
+  return (row / lines.depth * lines.cell_stride + row % lines.depth * lines.depth_stride + n % lines.width * lines.width_stride) % BANKS;
+}
+
+// How many turns one access takes: the load of the busiest bank, summed over groups of lines that are taken in order.
+static int Turns(Lines lines, int group) {
+  int turns = 0;
+  for (int first = 0; first < CountLines(lines); first += group) {
+    int load[BANKS] = {0}, worst = 0;
+    for (int n = first; n < PetscMin(first + group, CountLines(lines)); n++) {
+      const int waiting = ++load[BankOf(lines, n)];
+      worst = PetscMax(worst, waiting);
+    }
+    turns += worst;
+  }
+  return turns;
+}
+
+// Dealt lines take as many turns as the busiest bank has lines.
+static int DealtTurns(Lines lines) {
+  return Turns(lines, CountLines(lines));
 }
 
 // Weighs the passes by the accesses that a gradient makes in each.
-static int Cost(const CubeShape *shape, ScratchLayout *layout) {
+static int Cost(const CubeShape *shape, ScratchLayout layout) {
   const int *nodes = shape->nodes, *points = shape->points;
-  const int z_pass = Turns(shape->cells, layout->cell_stride, nodes[1], layout->y_stride, nodes[0], 1);
-  const int y_pass = BestTurns(shape, layout, nodes[0], 1, &layout->y_pass_z_first);
-  const int x_pass = BestTurns(shape, layout, points[1], layout->y_stride, &layout->x_pass_z_first);
-  return 2 * points[2] * z_pass + (2 * nodes[1] + 3 * points[1]) * y_pass + 3 * nodes[0] * x_pass;
+  return 2 * points[2] * Turns(LinesAlong(shape, layout, 2), BANKS) +
+         (2 * nodes[1] + 3 * points[1]) * DealtTurns(LinesAlong(shape, layout, 1)) +
+         3 * nodes[0] * DealtTurns(LinesAlong(shape, layout, 0));
 }
 
-ScratchLayout SpreadOverBanks(CubeShape shape, int most) {
+static int PlaneCost(const CubeShape *shape, ScratchLayout layout) {
+  const Lines planes = {shape->cells, layout.cell_stride, shape->points[2], layout.z_stride, 1, 0};
+  return shape->points[2] * Turns(LinesAlong(shape, layout, 2), BANKS) +
+         shape->nodes[0] * shape->nodes[1] * Turns(planes, BANKS);
+}
+
+static ScratchLayout Search(const CubeShape *shape, int most, int (*cost)(const CubeShape *, ScratchLayout)) {
   ScratchLayout best = PackCubes(shape);
   const int packed = best.cell_stride;
-  double least = Cost(&shape, &best);
+  double least = cost(shape, best);
 
-  for (int inner_axis = 1; inner_axis < 3; inner_axis++)
-    for (int inner = shape.nodes[0]; inner < shape.nodes[0] + 3; inner++)
-      for (int outer_pad = 0; outer_pad < BANKS; outer_pad++)
-        for (int cell_pad = 0; cell_pad < (shape.cells > 1 ? BANKS : 1); cell_pad++) {
-          const int plane = inner * Extent(&shape, inner_axis), outer = plane + outer_pad;
-          ScratchLayout layout = {.y_stride = inner_axis == 1 ? inner : outer,
-                                  .z_stride = inner_axis == 1 ? outer : inner,
-                                  .cell_stride = outer * (Extent(&shape, 3 - inner_axis) - 1) + plane + cell_pad};
-          if (layout.cell_stride > most) continue;
-          // Padding takes room from other blocks, so it has to pay for itself.
-          const double cost = Cost(&shape, &layout) * (0.75 + 0.25 * layout.cell_stride / packed);
-          if (cost < least) least = cost, best = layout;
-        }
+  for (int y_stride = shape->nodes[0]; y_stride <= (shape->nodes[0] | 1); y_stride++)
+    for (int z_pad = 0; z_pad < BANKS; z_pad++)
+      for (int cell_pad = 0; cell_pad < (shape->cells > 1 ? BANKS : 1); cell_pad++) {
+        const int plane = y_stride * Extent(shape, 1);
+        const ScratchLayout layout = {y_stride, plane + z_pad, (plane + z_pad) * Extent(shape, 2) - z_pad + cell_pad};
+        if (layout.cell_stride > most) continue;
+        // Padding takes room from other blocks, so it has to pay for itself.
+        const double price = cost(shape, layout) * (0.9 + 0.1 * layout.cell_stride / packed);
+        if (price < least) least = price, best = layout;
+      }
   return best;
+}
+
+ScratchLayout SpreadOverBanks(const CubeShape *shape, int most) {
+  return Search(shape, most, Cost);
+}
+
+ScratchLayout SpreadPlanesOverBanks(const CubeShape *shape) {
+  return Search(shape, INT_MAX, PlaneCost);
+}
+
+int CountPlaces(const CubeShape *shape, int axis) {
+  return ((CountLines(LinesAlong(shape, PackCubes(shape), axis)) - 1) / shape->threads + 1) * shape->threads;
+}
+
+// Half-warp h takes the h-th line of each bank. A bank with more lines than there are full warps fills gaps instead.
+void DealLines(const CubeShape *shape, ScratchLayout layout, int axis, unsigned short places[]) {
+  const Lines lines = LinesAlong(shape, layout, axis);
+  const int half_warps = (CountLines(lines) + 2 * BANKS - 1) / (2 * BANKS) * 2;
+  int gap = half_warps * BANKS - 1;
+
+  for (int i = 0; i < CountPlaces(shape, axis); i++) places[i] = EMPTY;
+  for (int leftovers = 0; leftovers < 2; leftovers++) {
+    int load[BANKS] = {0};
+    for (int n = 0; n < CountLines(lines); n++) {
+      const int bank = BankOf(lines, n), half_warp = load[bank]++, row = n / lines.width;
+      if ((half_warp >= half_warps) != leftovers) continue;
+      while (leftovers && places[gap] != EMPTY) gap--;
+      places[leftovers ? gap : half_warp * BANKS + bank] =
+          (unsigned short)(row / lines.depth << 8 | row % lines.depth << 4 | n % lines.width);
+    }
+  }
 }

@@ -15,7 +15,7 @@ static PetscErrorCode PrintNumbers(Text *text, int count, const double numbers[]
 
 static PetscErrorCode PrintArray(Text *text, const char name[], int count, const double numbers[]) {
   PetscFunctionBeginUser;
-  PetscCall(TextPrint(text, "static const real %s[] = {\n", name));
+  PetscCall(TextPrint(text, "%s[] = {\n", name));
   PetscCall(PrintNumbers(text, count, numbers));
   PetscCall(TextPrint(text, "};\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -52,7 +52,7 @@ static PetscErrorCode PrintFoldedTables(Plan *plan) {
   int printed = 0;
 
   PetscFunctionBeginUser;
-  PetscCall(TextPrint(text, "static const real folded_tables[] = {\n"));
+  PetscCall(TextPrint(text, "UNIFORM_TABLE real folded_tables[] = {\n"));
   for (int p = 0; p < plan->term->num_ports; p++) {
     CurlewBasis basis = plan->term->ports[p].basis;
     PortShape *shape = &plan->shapes[p];
@@ -76,7 +76,7 @@ static PetscErrorCode PrintPlainTables(CurlewBasis basis, Text *text) {
   PetscCall(PetscArraycpy(tables + size, basis->derivatives, size));
   for (int i = 0; basis->open_values && i < size - basis->quadrature.size; i++)
     tables[2 * size + i + i / (nodes - 1)] = basis->open_values[i];
-  PetscCall(PrintArray(text, "plain_tables", 3 * size, tables));
+  PetscCall(PrintArray(text, "UNIFORM_TABLE real plain_tables", 3 * size, tables));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -101,71 +101,125 @@ static int AssignCubes(Plan *plan, CubeShape *cube, int *most_parts) {
   return plan->variant == CELL_DIAGONAL ? cubes[0] + 1 : PetscMax(cubes[0], cubes[1]);
 }
 
+// The slots that a thread keeps for each point of its line.
+static int LiveSlots(const Plan *plan) {
+  int slots[2] = {0, 0};
+  for (const PortShape *shape = plan->shapes; shape < plan->shapes + plan->term->num_ports; shape++)
+    if (UsesCubes(*shape))
+      slots[shape->output] += shape->form.components * ((shape->value_slot != UNUSED) * shape->value_size +
+                                                        (shape->derivative_slot != UNUSED) * shape->derivative_size);
+  return PetscMax(slots[0], slots[1]);
+}
+
+// The most that a thread can hold in its registers: fewer lines then pass through shared memory.
+static PetscErrorCode ChooseMapping(const Plan *plan, const CubeShape *cube, int cubes, int *mapping) {
+  const int plane = cubes * cube->nodes[0] * PetscMax(cube->nodes[1], cube->points[1]);
+  const PetscBool solid = cube->points[2] > 1, low_degree = plan->geometry_size <= 24;
+
+  PetscFunctionBeginUser;
+  *mapping = solid && low_degree && cube->nodes[0] <= 3 && plane <= 36 ? THREAD_A_PLANE : THREAD_A_LINE;
+  if (cube->nodes[0] <= 2 && low_degree && plane * cube->points[2] <= 64) *mapping = THREAD_A_CELL;
+  PetscCall(ReadTuningOption("-kernel_mapping", mapping));
+  if (plan->variant == CELL_DIAGONAL) *mapping = THREAD_A_LINE;
+  if (!plan->limits.capability) *mapping = THREAD_A_CELL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static int RoundUpToWarps(int threads) {
   return (threads + WARP - 1) / WARP * WARP;
 }
 
-// The batch that leaves the fewest threads idle, in a block of a few warps whose scratch lets several be resident.
-static int ChooseBatch(int lines, size_t cell_bytes, DeviceLimits limits) {
+// The batch that leaves the fewest threads idle. A multiprocessor has four schedulers, and blocks of two, four or
+// eight warps load them evenly.
+static int ChooseBatch(int threads_a_cell, size_t cell_bytes, DeviceLimits limits) {
+  static const double fitness[] = {0.85, 0.98, 0.85, 1, 0.85, 0.8, 0.85, 0.9};  // by warps, as measured
   int best = 1;
   double best_use = 0;
-  for (int cells = 1; cells * lines <= 160 && cells * cell_bytes <= limits.shared_bytes / 4; cells++) {
-    const int threads = RoundUpToWarps(cells * lines);
-    const double use = (double)cells * lines / threads * (threads < 96 ? 0.9 : 1);
+  for (int cells = 1; cells * threads_a_cell <= 8 * WARP && cells <= 128 && cells * cell_bytes <= limits.shared_bytes / 2; cells++) {
+    const int threads = RoundUpToWarps(cells * threads_a_cell);
+    const double use = fitness[threads / WARP - 1] * cells * threads_a_cell / threads;
     if (use > best_use) best_use = use, best = cells;
   }
   return best;
 }
 
-// Lets a block's threads share the lines of a few cells, through shared memory.
-static PetscErrorCode ShareLines(Plan *plan, int cubes, CubeShape *cube, ScratchLayout *layout) {
-  const int lines = cube->points[1] * cube->points[2] * (cube->points[1] == 1 ? 2 : 1);
-  const size_t cell_bytes = (cubes * layout->cell_stride + plan->geometry_size + 1) * sizeof(double);
+static PetscErrorCode PrintDealtLines(const CubeShape *cube, ScratchLayout layout, Text *text) {
+  unsigned short *places;
 
   PetscFunctionBeginUser;
-  cube->cells = ChooseBatch(lines, cell_bytes, plan->limits);
+  PetscCall(TextPrint(text, "static const unsigned short dealt_lines[] = {"));
+  for (int axis = 0; axis < 2; axis++) {
+    const int count = CountPlaces(cube, axis);
+    PetscCall(PetscMalloc1(count, &places));
+    DealLines(cube, layout, axis, places);
+    for (int i = 0; i < count; i++) PetscCall(TextPrint(text, "%s0x%04x,", i % 16 ? " " : "\n", places[i]));
+    PetscCall(PetscFree(places));
+  }
+  PetscCall(TextPrint(text, "};\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Lets a block's threads share a few cells, through shared memory.
+static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometry_stride, CubeShape *cube, ScratchLayout *layout) {
+  const int planes = cube->points[2], lines = planes * PetscMax(cube->points[1], 2);
+  const int threads_a_cell = mapping == THREAD_A_PLANE ? planes : lines;
+  const size_t cell_bytes = (cubes * layout->cell_stride + geometry_stride + 1) * sizeof(double);
+
+  PetscFunctionBeginUser;
+  cube->cells = mapping == THREAD_A_PLANE ? 2 * WARP / planes : ChooseBatch(threads_a_cell, cell_bytes, plan->limits);
   PetscCall(ReadTuningOption("-kernel_batch", &cube->cells));
-  PetscCheck(cube->cells > 0 && cube->cells * cell_bytes <= plan->limits.shared_bytes, PETSC_COMM_SELF,
+  cube->threads = RoundUpToWarps(cube->cells * threads_a_cell);
+  PetscCheck(cube->cells > 0 && cube->cells <= 128 && cube->cells * cell_bytes <= plan->limits.shared_bytes, PETSC_COMM_SELF,
              PETSC_ERR_USER_INPUT,
              "The kernel needs %zu bytes of shared memory, and this GPU has %zu; lower the degree or the quadrature",
              cube->cells * cell_bytes, plan->limits.shared_bytes);
-  const int room = (int)(plan->limits.shared_bytes / sizeof(double) / cube->cells) - plan->geometry_size - 1;
-  *layout = SpreadOverBanks(*cube, room / cubes);
-  plan->launch.threads = RoundUpToWarps(cube->cells * lines);
-  plan->launch.cells_a_block = cube->cells;
-  plan->launch.shared_bytes = (cube->cells * (cubes * layout->cell_stride + plan->geometry_size) + 1) * sizeof(double);
+  const int room = (int)(plan->limits.shared_bytes / sizeof(double) / cube->cells) - geometry_stride - 1;
+  *layout = mapping == THREAD_A_PLANE ? SpreadPlanesOverBanks(cube) : SpreadOverBanks(cube, room / cubes);
+  if (mapping == THREAD_A_LINE) PetscCall(PrintDealtLines(cube, *layout, &plan->constants));
+  plan->launch = (Launch){.threads = cube->threads, .cells_a_block = cube->cells};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrintTables(Plan *plan) {
+  const CurlewQuadrature *line = &plan->term->rule->quadrature;
+  Text *text = &plan->constants;
+
+  PetscFunctionBeginUser;
+  PetscCall(PrintFoldedTables(plan));
+  PetscCall(PrintArray(text, "UNIFORM_TABLE real x_points", line->size, line->points));
+  PetscCall(PrintArray(text, "UNIFORM_TABLE real x_weights", line->size, line->weights));
+  PetscCall(PrintArray(text, "static const real line_points", line->size, line->points));
+  PetscCall(PrintArray(text, "static const real line_weights", line->size, line->weights));
+  if (plan->variant == CELL_DIAGONAL) PetscCall(PrintPlainTables(TermGetActivePort(plan->term, PETSC_TRUE)->basis, text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode PlanTensorKernel(Plan *plan) {
-  const CurlewQuadrature *line = &plan->term->rule->quadrature;
-  Text *text = &plan->constants;
-  CubeShape cube = {.cells = 1};
-  int most_parts, resident = 1;
+  const int points = plan->term->rule->quadrature.size;
+  // Even, for paired loads, and an odd number of pairs, for the banks.
+  const int geometry_stride = (plan->geometry_size + 1) / 2 * 2 | 2;
+  CubeShape cube = {.cells = 1, .threads = 1};
+  int most_parts, mapping;
 
   PetscFunctionBeginUser;
-  PetscCall(PrintFoldedTables(plan));
-  PetscCall(PrintArray(text, "line_points", line->size, line->points));
-  PetscCall(PrintArray(text, "line_weights", line->size, line->weights));
-  if (plan->variant == CELL_DIAGONAL)
-    PetscCall(PrintPlainTables(TermGetActivePort(plan->term, PETSC_TRUE)->basis, text));
-
+  PetscCall(PrintTables(plan));
   const int cubes = AssignCubes(plan, &cube, &most_parts);
-  ScratchLayout layout = PackCubes(cube);
-  // The lowest degree fits in one thread's registers.
-  int shares_lines = cube.nodes[0] > 2 || cubes * layout.cell_stride > 64 || plan->variant == CELL_DIAGONAL;
-  PetscCall(ReadTuningOption("-kernel_share_lines", &shares_lines));
-  PetscCall(ReadTuningOption("-kernel_resident_blocks", &resident));
-  shares_lines = shares_lines && plan->limits.capability;
+  ScratchLayout layout = PackCubes(&cube);
+  PetscCall(ChooseMapping(plan, &cube, cubes, &mapping));
   plan->launch = (Launch){.threads = 128, .cells_a_block = 128};
-  if (shares_lines) PetscCall(ShareLines(plan, cubes, &cube, &layout));
-  PetscCall(TextPrint(
-      text,
-      "#define SHARES_LINES %d\n"
-      "enum { LINE_POINTS = %d, LINE_SIZE = %d, MAX_PARTS = %d, CUBE_COUNT = %d, BATCH_CELLS = %d };\n"
-      "enum { Y_STRIDE = %d, Z_STRIDE = %d, CELL_STRIDE = %d, Y_PASS_Z_FIRST = %d, X_PASS_Z_FIRST = %d };\n"
-      "enum { RESIDENT_BLOCKS = %d };\n",
-      shares_lines, line->size, PetscMax(line->size, cube.nodes[0]), most_parts, cubes, cube.cells, layout.y_stride,
-      layout.z_stride, layout.cell_stride, layout.y_pass_z_first, layout.x_pass_z_first, resident));
+  if (mapping != THREAD_A_CELL) PetscCall(ShareCells(plan, mapping, cubes, geometry_stride, &cube, &layout));
+  const int cube_stride = cube.cells * layout.cell_stride, geometry_start = (cubes * cube_stride + 1) / 2 * 2;
+  if (mapping != THREAD_A_CELL) plan->shared_numbers = geometry_start + cube.cells * geometry_stride;
+  const int z_steps = mapping == THREAD_A_CELL ? 1 : (cube.cells * cube.nodes[0] * cube.nodes[1] - 1) / cube.threads + 1;
+  const int held = mapping == THREAD_A_LINE ? 0 : mapping == THREAD_A_PLANE ? 2 * cubes * layout.z_stride + 24 : 255;
+  plan->registers = 2 * LiveSlots(plan) * points + 52 + held;
+  PetscCall(TextPrint(&plan->constants,
+                      "#define MAPPING %d\n"
+                      "enum { LINE_POINTS = %d, MOST_NODES = %d, LINE_SIZE = %d, MAX_PARTS = %d, CUBE_COUNT = %d };\n"
+                      "enum { Y_STRIDE = %d, Z_STRIDE = %d, CELL_STRIDE = %d, CUBE_STRIDE = %d, Y_STEPS = %d, Z_STEPS = %d };\n"
+                      "enum { GEOMETRY_START = %d, GEOMETRY_STRIDE = %d };\n",
+                      mapping, points, cube.nodes[0], PetscMax(points, cube.nodes[0]), most_parts, cubes, layout.y_stride,
+                      layout.z_stride, layout.cell_stride, cube_stride, CountPlaces(&cube, 1) / cube.threads, z_steps,
+                      geometry_start, geometry_stride));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

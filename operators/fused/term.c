@@ -121,7 +121,7 @@ static PetscErrorCode AddParameter(Term term, int p, const CurlewField *field) {
   PetscCall(QFunctionGetSize(term->qfunction, p, &size));
   CheckField(size == FieldSize(term, field), term, field, "has %d entries, but its field has %d", size,
              FieldSize(term, field));
-  term->ranges[term->num_ranges++] = (SlotRange){output, *slots, size, FieldMap(term, field), UNUSED};
+  term->ranges[term->num_ranges++] = (SlotRange){output, !field->passive && !IsGeometric(field), *slots, size, FieldMap(term, field), UNUSED};
   term->needs_position |= field->evaluation == CURLEW_POSITION;
   term->needs_weight |= field->evaluation == CURLEW_WEIGHT;
   if (!IsGeometric(field)) ConnectPort(term, field, output, *slots);
@@ -214,6 +214,7 @@ PetscErrorCode TermDestroy(Term *handle) {
     PetscCall(CurlewBasisDestroy(&term->coordinates->basis));
   }
   PetscCall(CurlewFree(term->backend, &term->point_table));
+  PetscCall(BlockSumsDestroy(term->backend, &term->block_sums));
   PetscCall(PetscFree(term->modes));
   PetscCall(PetscFree(*handle));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -223,6 +224,15 @@ PetscBool TermHasEnergy(Term term) {
   for (int r = 0; r < term->num_ranges; r++)
     if (term->ranges[r].output && term->ranges[r].partner == UNUSED) return PETSC_FALSE;
   return PETSC_TRUE;
+}
+
+PetscBool TermIsLinearForm(Term term) {
+  PetscBool has_input = PETSC_FALSE;
+  for (const Port *port = term->ports; port < term->ports + term->num_ports; port++) {
+    if ((port->shape.active || port->shape.output) && !port->basis) return PETSC_FALSE;
+    has_input |= port->shape.active && !port->shape.output;
+  }
+  return has_input && term->qfunction->linear && term->geometry;
 }
 
 Port *TermGetActivePort(Term term, PetscBool output) {

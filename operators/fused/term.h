@@ -31,6 +31,8 @@ typedef struct {
   Kernel kernel;
   int threads, cells_a_block;
   size_t shared_bytes;
+  int registers;  // the most that a thread may use
+  PetscBool sums_in_blocks;
 } Launch;
 
 // It only borrows the objects that it is made from.
@@ -55,6 +57,7 @@ typedef struct Term {
   Port *coordinates;  // of curved cells; the term owns its restriction and basis
 
   Launch launches[VARIANTS];
+  BlockSums block_sums;
 } * Term;
 
 // A term specialised for a variant and a device, while its source is written.
@@ -65,6 +68,8 @@ typedef struct {
   PortShape shapes[PORT_COUNT];
   int geometry_size;  // numbers that the kernel loads for each cell
   Launch launch;
+  int registers;       // an estimate of what a thread needs
+  int shared_numbers;  // of scratch
   Text constants;  // what the kernel's family adds to the glue
 } Plan;
 
@@ -74,19 +79,25 @@ PetscErrorCode TermDestroy(Term *term);
 
 // Whether each active output is tested against an active input, so that a kernel can sum x . A x at the points.
 PetscBool TermHasEnergy(Term term);
+// Whether the outputs are linear in active inputs, and all of both go through bases and the geometry.
+PetscBool TermIsLinearForm(Term term);
 // The one active port of that side, or NULL.
 Port *TermGetActivePort(Term term, PetscBool output);
 
-PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, Text *source, Launch *launch);
+// A thread gets at least `registers`.
+PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, int registers, Text *source, Launch *launch);
 PetscErrorCode PlanTensorKernel(Plan *plan);
 PetscErrorCode PlanDenseKernel(Plan *plan);
 PetscErrorCode FindModes(Term term);
 PetscErrorCode UploadDenseTables(Term term);
+PetscErrorCode BlockSumsCreate(CurlewRestriction restriction, int cells_a_block, BlockSums *sums);
+PetscErrorCode BlockSumsDestroy(CurlewBackend backend, BlockSums *sums);
 
 // Options that tune a launch shape for another card; each leaves `value` alone unless it is given.
 PetscErrorCode ReadTuningOption(const char name[], int *value);
 
-// Runs cells first to end - 1, with a vector for each port that does not use its cell vector.
+// Runs cells first to end - 1, with a vector for each port that does not use its cell vector. A bound within the term
+// is rounded down to a whole block.
 PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end, const SplitVector vectors[],
                        double *energy);
 PetscBool UsesCellVector(const Port *port, Variant variant);

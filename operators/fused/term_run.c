@@ -17,16 +17,23 @@ PetscErrorCode PortGetCellVector(Port *port, double **cell_vector) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Starts from an estimate of the registers, and raises it while the compiler spills more than a few.
 static PetscErrorCode Compile(Term term, Variant variant) {
-  Launch *launch = &term->launches[variant];
-  Text source = {0};
+  enum { HARMLESS_SPILL = 48, MOST_REGISTERS = 255 };
+  Launch launch = {0};
 
   PetscFunctionBeginUser;
-  PetscCall(TermWriteSource(term, variant, term->backend->limits, &source, launch));
-  const PetscErrorCode status = KernelGet(term->backend, source.data, &launch->kernel);
-  PetscCall(TextDestroy(&source));
-  PetscCall(status);
+  do {
+    Text source = {0};
+    PetscCall(TermWriteSource(term, variant, term->backend->limits, launch.registers + 1, &source, &launch));
+    const PetscErrorCode status = KernelGet(term->backend, source.data, &launch.kernel);
+    PetscCall(TextDestroy(&source));
+    PetscCall(status);
+  } while (launch.kernel->local_bytes > HARMLESS_SPILL && launch.registers < MOST_REGISTERS);
+  term->launches[variant] = launch;
   if (!IsTensor(term) && !term->point_table) PetscCall(UploadDenseTables(term));
+  if (launch.sums_in_blocks && !term->block_sums.ranks)
+    PetscCall(BlockSumsCreate(TermGetActivePort(term, PETSC_TRUE)->restriction, launch.cells_a_block, &term->block_sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -57,6 +64,9 @@ PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end,
   PetscCheck(qfunction->context || qfunction->signature.context_position < 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "%s takes a context, but none was set", qfunction->path);
   if (!launch->kernel) PetscCall(Compile(term, variant));
+  first -= first % launch->cells_a_block;
+  if (end < term->cells) end -= end % launch->cells_a_block;
+  args.block_sums = term->block_sums;
   args.first_cell = (int)first;
   args.end_cell = (int)end;
   args.geometry = term->geometry ? term->geometry->data : NULL;
@@ -70,7 +80,7 @@ PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end,
   if (variant == CELL_DIAGONAL)
     PetscCall(RestrictionGetArray(TermGetActivePort(term, PETSC_TRUE)->restriction, TRIDIAGONAL, CURLEW_DEVICE,
                                   &args.tridiagonal));
-  const LaunchShape shape = {(end - first - 1) / launch->cells_a_block + 1, launch->threads, launch->shared_bytes};
+  const LaunchShape shape = {(end - first + launch->cells_a_block - 1) / launch->cells_a_block, launch->threads, launch->shared_bytes};
   PetscCall(KernelLaunch(term->backend, launch->kernel, shape, &args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

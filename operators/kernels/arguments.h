@@ -36,6 +36,16 @@ typedef struct {
 // A scalar that many blocks contribute to is kept as this many partial sums.
 enum { PARTIAL_SUMS = 1024 };
 
+// The output of a block's cells, summed in shared memory before it goes out in the order of the vector. Each node has
+// a rank in that order; the nodes of one entry of the vector are a run of ranks.
+enum { RANK_BITS = 0x7fff };
+typedef struct {
+  const unsigned short *ranks;     // [cell][node], with the sign in the top bit
+  const int *first_runs;           // by batch of cells
+  const int *entries;              // by run
+  const unsigned short *run_ends;  // by run
+} BlockSums;
+
 #ifndef PORT_COUNT
 #define PORT_COUNT 32
 #endif
@@ -47,6 +57,7 @@ typedef struct {
   const void *context;
   double *energy;                  // partial sums of x . A x
   const signed char *tridiagonal;  // diagonal kernels, if curl-oriented
+  BlockSums block_sums;
   PortData ports[PORT_COUNT];
 } FusedArguments;
 

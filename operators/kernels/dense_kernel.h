@@ -4,6 +4,7 @@
 // come in tiles of TEAM * SPAN. With FP64 tensor cores a team is four threads, which is how one instruction spreads a
 // row of its operands: the eight teams of a warp multiply together, and each product's result is already in place
 // for the QFunction and for the transposed product. Elsewhere a team is one thread.
+#include "cell_data.h"
 #include "pointwise.h"
 
 enum { TILE = TEAM * SPAN, TILES = (POINT_COUNT + TILE - 1) / TILE, FRAGMENT = TILE * TEAM };
@@ -142,6 +143,7 @@ INLINE PointMap MapCurvedPoint(const reals *in) {
     UNROLLED(a, CELL_DIM) map.tangents[a][c] = in[PARAMETER_SLOTS + c * CELL_DIM + a];
     if (INPUT_SLOTS > PARAMETER_SLOTS + CELL_DIM * CELL_DIM) map.position[c] = in[INPUT_SLOTS - CELL_DIM + c];
   }
+  FindNormals(&map);
   return map;
 }
 
@@ -228,7 +230,7 @@ KERNEL(FusedArguments, BLOCK_THREADS, RESIDENT_BLOCKS) {
   // Teams past the last cell still take part in their warp's products.
   const int cell = args.first_cell + blockIdx.x * (BLOCK_THREADS / TEAM) + threadIdx.x / TEAM;
   const real energy = RunCell(&args, cell);
-  AddEnergy(&args, cell < args.end_cell ? energy : 0);
+  FinishBlock(&args, cell < args.end_cell ? energy : 0);
 #else
   for (int cell = args.first_cell; cell < args.end_cell; cell += LANES) RunCell(&args, cell);
 #endif

@@ -21,6 +21,8 @@ typedef double real;
   for (long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x; i < (n); i += gridDim.x * (long long)blockDim.x)
 #define LANE(value, lane) (value)
 #define READ_ONLY(pointer) __ldg(pointer)
+// For entries that a whole warp reads at once. Not const: each use of a literal would cost two more instructions.
+#define UNIFORM_TABLE __constant__
 
 typedef int int32_t;
 typedef unsigned uint32_t;
@@ -40,8 +42,23 @@ INLINE real Reciprocal(real value) {
   return fma(guess, fma(error, error, error), guess);
 }
 
-INLINE real WithSignOf(real magnitude, real sign) {
-  return copysign(magnitude, sign);
+INLINE real TimesSignOf(real value, real sign) {
+  return __hiloint2double(__double2hiint(value) ^ (__double2hiint(sign) & 0x80000000), __double2loint(value));
+}
+
+// Copies to shared memory without holding up the thread, where the card can.
+INLINE void StartCopy(real *shared, const real *global) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"((unsigned)__cvta_generic_to_shared(shared)), "l"(global));
+#else
+  *shared = __ldg(global);
+#endif
+}
+
+INLINE void FinishCopies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
 }
 
 // The sum over each group of `width` neighbouring threads of a warp, in all of them.
@@ -73,6 +90,7 @@ INLINE real SumOverThreads(real value, int width) {
 #define FOR_ITEMS(i, n) for (long long i = 0; i < (n); i++)
 #define LANE(value, lane) (value)[lane]
 #define READ_ONLY(pointer) (*(pointer))
+#define UNIFORM_TABLE static const
 
 #ifdef __AVX512F__
 enum { LANES = 8 };
@@ -89,9 +107,9 @@ INLINE reals Reciprocal(reals value) {
   return 1 / value;
 }
 
-INLINE reals WithSignOf(reals magnitude, reals sign) {
+INLINE reals TimesSignOf(reals value, reals sign) {
   typedef int64_t bits __attribute__((vector_size(sizeof(reals))));
-  return (reals)(((bits)magnitude & INT64_MAX) | ((bits)sign & INT64_MIN));
+  return (reals)((bits)value ^ ((bits)sign & INT64_MIN));
 }
 
 INLINE reals SumOverThreads(reals value, int width) {

@@ -22,8 +22,13 @@ enum {
 
 enum { GEOMETRY_NONE, GEOMETRY_AFFINE, GEOMETRY_CURVED };
 
+// What a thread of a tensor kernel works on.
+#define THREAD_A_CELL 0
+#define THREAD_A_PLANE 1
+#define THREAD_A_LINE 2
+
 typedef struct {
-  int output, slot, size, map;
+  int output, active, slot, size, map;
   int partner;  // for an output, the input slot with the same active quantity
 } SlotRange;
 

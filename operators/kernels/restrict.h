@@ -29,13 +29,13 @@ typedef struct {
 } RowTerm;
 
 INLINE RowTerm GetRowTerm(const IndexForm form, const IndexData index, long long cell, int component, int node, int t) {
-  const long long position = (cell * form.nodes + node) * form.terms + t;
-  const int word = READ_ONLY(index.words + position);
+  const long long first = cell * (form.nodes * form.terms);
+  const int word = READ_ONLY(index.words + first + node * form.terms + t);
   RowTerm term;
   term.present = t == 0 || word != NO_TERM;
   term.negative = form.use_signs && word < 0;
   term.entry = (form.has_signs ? word & OFFSET_BITS : word) + component * (int)index.component_stride;
-  term.magnitude = form.scaled ? READ_ONLY(index.magnitudes + position) : 1;
+  term.magnitude = form.scaled ? READ_ONLY(index.magnitudes + first + node * form.terms + t) : 1;
   return term;
 }
 

@@ -42,8 +42,7 @@ INLINE void WeighPairAlongX(const CellBatch batch, const QuantityPair pair, int 
   const int trial_slot = QuantitySlot(port_shapes[ACTIVE_INPUT], pair.part, pair.trial);
   const int test_slot = QuantitySlot(port, pair.part, pair.test);
   const real sign = QuantitySign(port, pair.part, pair.trial) * QuantitySign(port, pair.part, pair.test);
-  FOR_LINES(item, POINTS_Y * POINTS_Z, batch) {
-    const LinePlace line = PlaceAlongX(item);
+  FOR_LINES(line, batch, port, 0) {
     reals in[LINE_POINTS][INPUT_SLOTS], out[OUTPUT_SLOTS], at_points[LINE_SIZE], at_nodes[LINE_SIZE];
     LineMap map;
     CLEAR_INPUTS(in);
@@ -57,7 +56,7 @@ INLINE void WeighPairAlongX(const CellBatch batch, const QuantityPair pair, int 
         if (slot == test_slot) at_points[q] = out[slot];
     }
     ContractPair(pair, 0, at_points, at_nodes);
-    WriteLine(LineInCube(batch, cube, line), 0, port.line_nodes, at_nodes);
+    WriteLine(LineInCube(batch, cube, line, 0), port.line_nodes, at_nodes);
   }
 }
 
@@ -66,29 +65,28 @@ INLINE void AddPair(const CellBatch batch, const QuantityPair pair) {
   const int cube = CUBE_COUNT - 1;
   reals at_points[LINE_SIZE], at_nodes[LINE_SIZE];
   WeighPairAlongX(batch, pair, cube);
-  FINISH_PASS();
-  FOR_LINES(item, port.line_nodes * POINTS_Z, batch) {
-    reals *start = LineInCube(batch, cube, PlaceAlongY(port, item));
-    ReadLine(start, 1, POINTS_Y, at_points);
+  FinishPass(false);
+  FOR_LINES(line, batch, port, 1) {
+    ReadLine(LineInCube(batch, cube, line, 1), POINTS_Y, at_points);
     ContractPair(pair, 1, at_points, at_nodes);
-    WriteLine(start, 1, NodesAlong(port, 1), at_nodes);
+    WriteLine(LineInCube(batch, cube, line, 1), NodesAlong(port, 1), at_nodes);
   }
-  FINISH_PASS();
-  FOR_LINES(item, NodesAlong(port, 0) * NodesAlong(port, 1), batch) {
-    const LinePlace line = PlaceAlongZ(port, item);
+  FinishPass(false);
+  FOR_LINES(line, batch, port, 2) {
     if (!HasLine(port, pair.part, line, 2)) continue;
-    ReadLine(LineInCube(batch, cube, line), 2, POINTS_Z, at_points);
+    ReadLine(LineInCube(batch, cube, line, 2), POINTS_Z, at_points);
     ContractPair(pair, 2, at_points, at_nodes);
     for (int z = 0; z < RuleAlong(port, pair.part, 2).nodes; z++) {
       ScatterLanes(batch.args, ACTIVE_OUTPUT, batch.first_cell + line.slot, pair.part / port.value_size,
                    NodeOnLine(port, pair.part, line, z), at_nodes[z]);
     }
   }
-  FINISH_PASS();
+  FinishPass(false);
 }
 
 INLINE reals RunBatch(const CellBatch batch) {
   LoadBatch(batch);
+  InterpolatePlanes(batch);
   ROLLED(n, PartCount(port_shapes[ACTIVE_OUTPUT]) * 16) {
     const QuantityPair pair = {n / 16, n / 4 % 4, n % 4};
     if (QuantitySlot(port_shapes[ACTIVE_INPUT], pair.part, pair.trial) != UNUSED &&

@@ -1,44 +1,90 @@
 // The fused operator on segments, quads and hexes, or its diagonal.
 #include "tensor_geometry.h"
+#include "tensor_passes.h"
 
-#define CLEAR_INPUTS(in)   \
-  UNROLLED(q, LINE_POINTS) \
-    UNROLLED(slot, INPUT_SLOTS) in[q][slot] = EmptySum()
+#define CLEAR_INPUTS(in) UNROLLED(q, LINE_POINTS) UNROLLED(slot, INPUT_SLOTS) in[q][slot] = EmptySum()
 #define ALONG_X(p) InterpolateAlongX(batch, p, line, in);
 
 INLINE void LoadBatch(const CellBatch batch) {
   StageGeometry(batch);
 #define ALONG_Z(p) GatherAlongZ(batch, p);
   EACH_INPUT_PORT(ALONG_Z)
-  FINISH_PASS();
+#if MAPPING != THREAD_A_CELL
+  FinishCopies();
+#endif
+  FinishPass(false);
+}
+
+INLINE void InterpolatePlanes(const CellBatch batch) {
 #define ALONG_Y(p) InterpolateAlongY(batch, p);
   EACH_INPUT_PORT(ALONG_Y)
-  FINISH_PASS();
+  FinishPass(true);
 }
 
 #if DIAGONAL
 #include "tensor_diagonal.h"
 #else
 
-// Outputs reuse the inputs' cubes: a thread has read its own lines before it writes them.
-INLINE reals RunBatch(const CellBatch batch) {
+// All that happens between the passes along z. Outputs reuse the inputs' cubes: a thread has read its own lines
+// before it writes them.
+INLINE reals RunPlanes(const CellBatch batch) {
   reals energy = EmptySum();
-  LoadBatch(batch);
-  FOR_LINES(item, POINTS_Y * POINTS_Z, batch) {
-    const LinePlace line = PlaceAlongX(item);
+  InterpolatePlanes(batch);
+  FOR_LINES(line, batch, port_shapes[0], 0) {
     reals in[LINE_POINTS][INPUT_SLOTS], out[LINE_POINTS][OUTPUT_SLOTS];
     LineMap map;
+    MapLine(batch, line, &map);
     CLEAR_INPUTS(in);
     EACH_INPUT_PORT(ALONG_X)
-    MapLine(batch, line, &map);
     UNROLLED(q, LINE_POINTS) energy += EvaluateOnLine(batch, &map, q, in[q], out[q]);
 #define BACK_ALONG_X(p) IntegrateAlongX(batch, p, line, out);
     EACH_OUTPUT_PORT(BACK_ALONG_X)
   }
-  FINISH_PASS();
+  FinishPass(true);
 #define BACK_ALONG_Y(p) IntegrateAlongY(batch, p);
   EACH_OUTPUT_PORT(BACK_ALONG_Y)
-  FINISH_PASS();
+  return energy;
+}
+
+#if MAPPING == THREAD_A_PLANE
+// Moves a thread's plane of the cubes that the pass along z uses.
+INLINE void CopyPlanes(const CellBatch from, const CellBatch to, int p) {
+  const PortShape port = port_shapes[p];
+  UNROLLED(part, UsesCubes(port) ? PartCount(port) : 0) {
+    UNROLLED(y, RuleAlong(port, part, 1).nodes) {
+      const LinePlace line = {from.own_slot, {0, y, from.own_z}};
+      const int n = RuleAlong(port, part, 0).nodes;
+      UNROLLED(k, 1 + ReachesPoints(port, part, 2)) {
+        ReadLine(PartLine(from, port, part, 2 * k, line, 0), n, PartLine(to, port, part, 2 * k, line, 0).start);
+      }
+    }
+  }
+}
+
+INLINE reals RunOwnPlane(CellBatch batch) {
+  batch.own_slot = threadIdx.x / POINTS_Z;
+  batch.own_z = threadIdx.x % POINTS_Z;
+  if (batch.own_slot >= batch.cells) return 0;
+  reals planes[CUBE_COUNT * LINE_SIZE * LINE_SIZE];
+  const CellBatch own = {batch.args, planes, batch.geometry, batch.first_cell, batch.cells,
+                         {1, LINE_SIZE, 0}, 0, LINE_SIZE * LINE_SIZE, batch.own_slot, batch.own_z};
+#define TAKE_PLANES(p) CopyPlanes(batch, own, p);
+  EACH_INPUT_PORT(TAKE_PLANES)
+  const reals energy = RunPlanes(own);
+#define RETURN_PLANES(p) CopyPlanes(own, batch, p);
+  EACH_OUTPUT_PORT(RETURN_PLANES)
+  return energy;
+}
+#endif
+
+INLINE reals RunBatch(const CellBatch batch) {
+  LoadBatch(batch);
+#if MAPPING == THREAD_A_PLANE
+  const reals energy = RunOwnPlane(batch);
+#else
+  const reals energy = RunPlanes(batch);
+#endif
+  FinishPass(false);
 #define BACK_ALONG_Z(p) ScatterAlongZ(batch, p);
   EACH_OUTPUT_PORT(BACK_ALONG_Z)
   return energy;
@@ -46,17 +92,22 @@ INLINE reals RunBatch(const CellBatch batch) {
 
 #endif
 
+INLINE reals RunCells(const FusedArguments *args, reals *scratch, int first, int count) {
+  const CellBatch batch = {args, scratch, scratch + GEOMETRY_START, first, count, {1, Y_STRIDE, Z_STRIDE},
+                           CELL_STRIDE, CUBE_STRIDE, 0, 0};
+  return RunBatch(batch);
+}
+
 KERNEL(FusedArguments, BLOCK_THREADS, RESIDENT_BLOCKS) {
-#if SHARES_LINES
-  extern __shared__ __align__(16) reals scratch[];
-  const int first = args.first_cell + blockIdx.x * BATCH_CELLS;
-  AddEnergy(&args, RunBatch({&args, scratch, first, Smaller(BATCH_CELLS, args.end_cell - first)}));
+#if MAPPING != THREAD_A_CELL
+  const int first = args.first_cell + blockIdx.x * BLOCK_CELLS;
+  FinishBlock(&args, RunCells(&args, shared_memory, first, Smaller(BLOCK_CELLS, args.end_cell - first)));
 #elif ON_GPU
-  reals scratch[SCRATCH_SIZE];
-  const int cell = args.first_cell + blockIdx.x * BLOCK_THREADS + threadIdx.x;
-  AddEnergy(&args, cell < args.end_cell ? RunBatch({&args, scratch, cell, 1}) : 0);
+  reals scratch[GEOMETRY_START + GEOMETRY_SIZE];
+  const int cell = args.first_cell + blockIdx.x * BLOCK_CELLS + threadIdx.x;
+  FinishBlock(&args, cell < args.end_cell ? RunCells(&args, scratch, cell, 1) : 0);
 #else
-  static _Thread_local reals scratch[SCRATCH_SIZE];  // too large for a stack at high degree
-  for (int cell = args.first_cell; cell < args.end_cell; cell += LANES) RunBatch((CellBatch){&args, scratch, cell, 1});
+  static _Thread_local reals scratch[GEOMETRY_START + GEOMETRY_SIZE];  // too large for a stack at high degree
+  for (int cell = args.first_cell; cell < args.end_cell; cell += LANES) RunCells(&args, scratch, cell, 1);
 #endif
 }

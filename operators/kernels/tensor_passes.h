@@ -1,118 +1,13 @@
 // Sum factorisation: the passes along z, y and x between a cell's nodes and its points, and their transposes.
-//
-// A pass works line by line and in place. On the GPU a block shares its cells' lines among its threads, through
-// shared memory. On the CPU, and for the smallest cells on the GPU, one thread takes all the lines of its cells.
-// A cell of one or two dimensions is a cube with one node along the missing axes.
+// A pass works line by line and in place.
 #pragma once
 
-#include "lines.h"
-#include "pointwise.h"
-#include "tensor_parts.h"
+#include "tensor_lines.h"
 
-#if SHARES_LINES
-#define FOR_LINES(item, lines, batch)                                         \
-  UNROLLED(round_, ((lines)*BATCH_CELLS + BLOCK_THREADS - 1) / BLOCK_THREADS) \
-    if (const unsigned item = threadIdx.x + round_ * BLOCK_THREADS; item < (lines) * (unsigned)(batch).cells)
-#define FINISH_PASS() __syncthreads()
-#elif ON_GPU
-#define FOR_LINES(item, lines, batch) UNROLLED(item, lines)
-#define FINISH_PASS()
-#else
-#define FOR_LINES(item, lines, batch) ROLLED(item, lines)
-#define FINISH_PASS()
-#endif
-
-enum {
-  POINTS_Y = CELL_DIM > 1 ? LINE_POINTS : 1,
-  POINTS_Z = CELL_DIM > 2 ? LINE_POINTS : 1,
-  GEOMETRY_START = (CUBE_COUNT * BATCH_CELLS * CELL_STRIDE + 1) / 2 * 2,
-  SCRATCH_SIZE = GEOMETRY_START + BATCH_CELLS * GEOMETRY_SIZE
-};
-
-// The cells that a block, or a thread on its own, works on at once.
-typedef struct {
-  const FusedArguments *args;
-  reals *scratch;
-  int first_cell, cells;
-} CellBatch;
-
-// A line's cell, and its place along the two other axes.
-typedef struct {
-  int slot, at[3];
-} LinePlace;
-
-INLINE LinePlace PlaceLine(unsigned item, int fast_axis, unsigned fast_size, int slow_axis, unsigned slow_size) {
-  LinePlace line = {SHARES_LINES ? (int)(item / (fast_size * slow_size)) : 0, {0, 0, 0}};
-  line.at[fast_axis] = item % fast_size;
-  line.at[slow_axis] = item / fast_size % slow_size;
-  return line;
-}
-
-INLINE int NodesAlong(const PortShape port, int axis) {
-  return axis < CELL_DIM ? port.line_nodes : 1;
-}
-
-INLINE LineRule RuleAlong(const PortShape port, int part, int axis) {
-  const bool open = IsOpen(port, part, axis), there = axis < CELL_DIM;
-  const LineRule rule = {NodesAlong(port, axis) - open, there ? LINE_POINTS : 1,
-                         !there ? UNUSED
-                         : open ? port.open_table
-                                : port.closed_table,
-                         port.derivative_table};
-  return rule;
-}
-
-// The host orders the lines of the y and x passes so as to spread them over the banks of shared memory.
-INLINE LinePlace PlaceAlongZ(const PortShape port, unsigned item) {
-  return PlaceLine(item, 0, NodesAlong(port, 0), 1, NodesAlong(port, 1));
-}
-
-INLINE LinePlace PlaceAlongY(const PortShape port, unsigned item) {
-  return Y_PASS_Z_FIRST ? PlaceLine(item, 2, POINTS_Z, 0, port.line_nodes)
-                        : PlaceLine(item, 0, port.line_nodes, 2, POINTS_Z);
-}
-
-INLINE LinePlace PlaceAlongX(unsigned item) {
-  return X_PASS_Z_FIRST ? PlaceLine(item, 2, POINTS_Z, 1, POINTS_Y) : PlaceLine(item, 1, POINTS_Y, 2, POINTS_Z);
-}
-
-// Lines are placed as for a part with all its nodes; an open part lacks the last ones.
-INLINE bool HasLine(const PortShape port, int part, const LinePlace line, int axis) {
-  return !(IsOpen(port, part, 0) && line.at[0] == port.line_nodes - 1) &&
-         !(axis == 2 && IsOpen(port, part, 1) && line.at[1] == port.line_nodes - 1);
-}
-
-INLINE int NodeOnLine(const PortShape port, int part, const LinePlace line, int z) {
-  const int part_nodes = port.form.nodes / port.value_size;
-  return part % port.value_size * part_nodes + line.at[0] +
-         RuleAlong(port, part, 0).nodes * (line.at[1] + RuleAlong(port, part, 1).nodes * z);
-}
-
-INLINE reals *LineInCube(const CellBatch batch, int cube, const LinePlace line) {
-  return batch.scratch + (cube * BATCH_CELLS + line.slot) * CELL_STRIDE + line.at[0] + line.at[1] * Y_STRIDE +
-         line.at[2] * Z_STRIDE;
-}
-
-INLINE reals *PartLine(const CellBatch batch, const PortShape port, int part, int cube, const LinePlace line) {
-  return LineInCube(batch, CubeNumber(port, CELL_DIM, part, cube), line);
-}
-
-INLINE int StrideAlong(int axis) {
-  return axis == 0 ? 1 : axis == 1 ? Y_STRIDE : Z_STRIDE;
-}
-
-INLINE void ReadLine(const reals *start, int axis, int n, reals *line) {
-  UNROLLED(i, n) line[i] = start[i * StrideAlong(axis)];
-}
-
-INLINE void WriteLine(reals *start, int axis, int n, const reals *line) {
-  UNROLLED(i, n) start[i * StrideAlong(axis)] = line[i];
-}
-
-INLINE void WriteAtPoints(const LineRule rule, bool derivative, const reals *at_nodes, int axis, reals *start) {
+INLINE void WriteAtPoints(const LineRule rule, bool derivative, const reals *at_nodes, const StoredLine stored) {
   reals at_points[LINE_SIZE];
   ToPoints(rule, derivative, at_nodes, at_points);
-  WriteLine(start, axis, rule.points, at_points);
+  WriteLine(stored, rule.points, at_points);
 }
 
 // Whether the x pass reads or writes a cube.
@@ -120,25 +15,31 @@ INLINE bool ReachesPoints(const PortShape port, int part, int cube) {
   return NeedsDerivative(port, CELL_DIM, part, cube) || (cube == 0 && port.value_slot != UNUSED);
 }
 
+INLINE void GatherLine(const CellBatch batch, int p, const LinePlace line, reals at_nodes[][LINE_SIZE]) {
+  const PortShape port = port_shapes[p];
+  UNROLLED(part, PartCount(port)) {
+    UNROLLED(z, RuleAlong(port, part, 2).nodes) {
+      const int node = HasLine(port, part, line, 2) ? NodeOnLine(port, part, line, z) : 0;
+      at_nodes[part][z] = GatherLanes(batch.args, p, batch.first_cell + line.slot, part / port.value_size, node);
+    }
+  }
+}
+
+// A thread asks for all its lines before it uses any, so that it waits for memory once.
 INLINE void GatherAlongZ(const CellBatch batch, int p) {
   const PortShape port = port_shapes[p];
+  const bool early = MAPPING != THREAD_A_CELL && StepsAlong(port, 2) > 1;
+  reals gathered[Z_STEPS][MAX_PARTS][LINE_SIZE];
   if (!UsesCubes(port)) return;
-  FOR_LINES(item, NodesAlong(port, 0) * NodesAlong(port, 1), batch) {
-    const LinePlace line = PlaceAlongZ(port, item);
-    // All the loads come first, so that they wait together.
-    reals at_nodes[MAX_PARTS][LINE_SIZE];
-    UNROLLED(part, PartCount(port)) {
-      UNROLLED(z, RuleAlong(port, part, 2).nodes) {
-        const int node = HasLine(port, part, line, 2) ? NodeOnLine(port, part, line, z) : 0;
-        at_nodes[part][z] = GatherLanes(batch.args, p, batch.first_cell + line.slot, part / port.value_size, node);
-      }
-    }
+  if (early) UNROLLED(step, StepsAlong(port, 2)) GatherLine(batch, p, PlaceLine(batch, port, 2, step), gathered[step]);
+  FOR_LINES(line, batch, port, 2) {
+    if (!early) GatherLine(batch, p, line, gathered[0]);
     UNROLLED(part, PartCount(port)) {
       if (!HasLine(port, part, line, 2)) continue;
       const LineRule rule = RuleAlong(port, part, 2);
-      WriteAtPoints(rule, false, at_nodes[part], 2, PartLine(batch, port, part, 0, line));
-      if (ReachesPoints(port, part, 2))
-        WriteAtPoints(rule, true, at_nodes[part], 2, PartLine(batch, port, part, 2, line));
+      const reals *at_nodes = gathered[early ? step_ : 0][part];
+      WriteAtPoints(rule, false, at_nodes, PartLine(batch, port, part, 0, line, 2));
+      if (ReachesPoints(port, part, 2)) WriteAtPoints(rule, true, at_nodes, PartLine(batch, port, part, 2, line, 2));
     }
   }
 }
@@ -146,20 +47,19 @@ INLINE void GatherAlongZ(const CellBatch batch, int p) {
 INLINE void InterpolateAlongY(const CellBatch batch, int p) {
   const PortShape port = port_shapes[p];
   if (!port.has_basis) return;
-  FOR_LINES(item, port.line_nodes * POINTS_Z, batch) {
-    const LinePlace line = PlaceAlongY(port, item);
+  FOR_LINES(line, batch, port, 1) {
     UNROLLED(part, PartCount(port)) {
       if (!HasLine(port, part, line, 1)) continue;
       const LineRule rule = RuleAlong(port, part, 1);
       reals plain[LINE_SIZE], along_z[LINE_SIZE];
-      reals *cubes[3];
-      UNROLLED(cube, 3) cubes[cube] = PartLine(batch, port, part, cube, line);
-      ReadLine(cubes[0], 1, rule.nodes, plain);
-      if (ReachesPoints(port, part, 2)) ReadLine(cubes[2], 1, rule.nodes, along_z);
-      if (ReachesPoints(port, part, 1)) WriteAtPoints(rule, true, plain, 1, cubes[1]);
+      StoredLine cubes[3];
+      UNROLLED(cube, 3) cubes[cube] = PartLine(batch, port, part, cube, line, 1);
+      ReadLine(cubes[0], rule.nodes, plain);
+      if (ReachesPoints(port, part, 2)) ReadLine(cubes[2], rule.nodes, along_z);
+      if (ReachesPoints(port, part, 1)) WriteAtPoints(rule, true, plain, cubes[1]);
       if (rule.table == UNUSED) continue;
-      if (ReachesPoints(port, part, 0)) WriteAtPoints(rule, false, plain, 1, cubes[0]);
-      if (ReachesPoints(port, part, 2)) WriteAtPoints(rule, false, along_z, 1, cubes[2]);
+      if (ReachesPoints(port, part, 0)) WriteAtPoints(rule, false, plain, cubes[0]);
+      if (ReachesPoints(port, part, 2)) WriteAtPoints(rule, false, along_z, cubes[2]);
     }
   }
 }
@@ -177,7 +77,7 @@ INLINE void InterpolateAlongX(const CellBatch batch, int p, const LinePlace line
     UNROLLED(cube, CELL_DIM) {
       if (!ReachesPoints(port, part, cube)) continue;
       reals at_nodes[LINE_SIZE], at_points[LINE_SIZE];
-      ReadLine(PartLine(batch, port, part, cube, line), 0, rule.nodes, at_nodes);
+      ReadLine(PartLine(batch, port, part, cube, line, 0), rule.nodes, at_nodes);
       if (cube == 0 && port.value_slot != UNUSED) {
         ToPoints(rule, false, at_nodes, at_points);
         UNROLLED(q, LINE_POINTS) in[q][port.value_slot + part] = at_points[q];
@@ -210,7 +110,7 @@ INLINE void IntegrateAlongX(const CellBatch batch, int p, const LinePlace line, 
         ToNodes(rule, has_values, values, has_derivatives, derivatives, at_nodes);
       else
         ToNodes(rule, true, derivatives, false, derivatives, at_nodes);
-      WriteLine(PartLine(batch, port, part, cube, line), 0, rule.nodes, at_nodes);
+      WriteLine(PartLine(batch, port, part, cube, line, 0), rule.nodes, at_nodes);
     }
   }
 }
@@ -220,16 +120,15 @@ INLINE void IntegrateCubes(const CellBatch batch, const PortShape port, int part
                            int plain, bool with_derivative, reals *at_nodes) {
   const LineRule rule = RuleAlong(port, part, axis);
   reals values[LINE_SIZE], derivatives[LINE_SIZE];
-  if (plain != UNUSED) ReadLine(PartLine(batch, port, part, plain, line), axis, rule.points, values);
-  if (with_derivative) ReadLine(PartLine(batch, port, part, axis, line), axis, rule.points, derivatives);
+  if (plain != UNUSED) ReadLine(PartLine(batch, port, part, plain, line, axis), rule.points, values);
+  if (with_derivative) ReadLine(PartLine(batch, port, part, axis, line, axis), rule.points, derivatives);
   ToNodes(rule, plain != UNUSED, values, with_derivative, derivatives, at_nodes);
 }
 
 INLINE void IntegrateAlongY(const CellBatch batch, int p) {
   const PortShape port = port_shapes[p];
   if (!port.has_basis) return;
-  FOR_LINES(item, port.line_nodes * POINTS_Z, batch) {
-    const LinePlace line = PlaceAlongY(port, item);
+  FOR_LINES(line, batch, port, 1) {
     UNROLLED(part, PartCount(port)) {
       if (!HasLine(port, part, line, 1)) continue;
       const LineRule rule = RuleAlong(port, part, 1);
@@ -240,16 +139,15 @@ INLINE void IntegrateAlongY(const CellBatch batch, int p) {
         IntegrateCubes(batch, port, part, line, 1, ReachesPoints(port, part, 0) ? 0 : UNUSED,
                        ReachesPoints(port, part, 1), plain);
       if (second) IntegrateCubes(batch, port, part, line, 1, 2, false, along_z);
-      if (first) WriteLine(PartLine(batch, port, part, 0, line), 1, rule.nodes, plain);
-      if (second) WriteLine(PartLine(batch, port, part, 2, line), 1, rule.nodes, along_z);
+      if (first) WriteLine(PartLine(batch, port, part, 0, line, 1), rule.nodes, plain);
+      if (second) WriteLine(PartLine(batch, port, part, 2, line, 1), rule.nodes, along_z);
     }
   }
 }
 
 INLINE void ScatterAlongZ(const CellBatch batch, int p) {
   const PortShape port = port_shapes[p];
-  FOR_LINES(item, NodesAlong(port, 0) * NodesAlong(port, 1), batch) {
-    const LinePlace line = PlaceAlongZ(port, item);
+  FOR_LINES(line, batch, port, 2) {
     UNROLLED(part, PartCount(port)) {
       if (!HasLine(port, part, line, 2)) continue;
       reals at_nodes[LINE_SIZE];

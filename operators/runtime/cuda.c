@@ -11,7 +11,15 @@ const Driver cuda_driver = {0};
 
 #else
 
-#include <petscdevice_cuda.h>
+#include <cuda_runtime_api.h>
+#include <petscdevice.h>
+
+// The header with PETSc's own macro needs those of every CUDA library, and NVML's, which not all toolkits have.
+#define CallCuda(call)                                                                                       \
+  do {                                                                                                       \
+    const cudaError_t status_ = (call);                                                                      \
+    PetscCheck(status_ == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "%s: %s", #call, cudaGetErrorString(status_)); \
+  } while (0)
 
 const char *CurlewWhyNoCuda(void) {
   int count = 0;
@@ -22,15 +30,19 @@ const char *CurlewWhyNoCuda(void) {
 }
 
 static PetscErrorCode Open(CurlewBackend backend) {
+  PetscDeviceContext context;
   struct cudaDeviceProp properties;
+  cudaStream_t *stream;
   int device;
 
   PetscFunctionBeginUser;
   PetscCall(PetscDeviceInitialize(PETSC_DEVICE_CUDA));
-  PetscCall(PetscGetCurrentCUDAStream((cudaStream_t *)&backend->stream));
-  PetscCallCUDA(cudaEventCreateWithFlags((cudaEvent_t *)&backend->event, cudaEventDisableTiming));
-  PetscCallCUDA(cudaGetDevice(&device));
-  PetscCallCUDA(cudaGetDeviceProperties(&properties, device));
+  PetscCall(PetscDeviceContextGetCurrentContext(&context));
+  PetscCall(PetscDeviceContextGetStreamHandle(context, (void **)&stream));
+  backend->stream = *stream;
+  CallCuda(cudaEventCreateWithFlags((cudaEvent_t *)&backend->event, cudaEventDisableTiming));
+  CallCuda(cudaGetDevice(&device));
+  CallCuda(cudaGetDeviceProperties(&properties, device));
   PetscCall(PetscStrncpy(backend->info.device, properties.name, sizeof backend->info.device));
   backend->limits = (DeviceLimits){10 * properties.major + properties.minor, properties.multiProcessorCount,
                                    properties.sharedMemPerBlockOptin};
@@ -39,26 +51,26 @@ static PetscErrorCode Open(CurlewBackend backend) {
 
 static PetscErrorCode Close(CurlewBackend backend) {
   PetscFunctionBeginUser;
-  PetscCallCUDA(cudaEventDestroy(backend->event));
+  CallCuda(cudaEventDestroy(backend->event));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Allocate(size_t bytes, PetscBool host_visible, void **array) {
   PetscFunctionBeginUser;
   *array = NULL;
-  if (bytes) PetscCallCUDA(host_visible ? cudaMallocHost(array, bytes) : cudaMalloc(array, bytes));
+  if (bytes) CallCuda(host_visible ? cudaMallocHost(array, bytes) : cudaMalloc(array, bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Free(PetscBool host_visible, void *array) {
   PetscFunctionBeginUser;
-  if (array) PetscCallCUDA(host_visible ? cudaFreeHost(array) : cudaFree(array));
+  if (array) CallCuda(host_visible ? cudaFreeHost(array) : cudaFree(array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Zero(CurlewBackend backend, void *array, size_t bytes) {
   PetscFunctionBeginUser;
-  PetscCallCUDA(cudaMemsetAsync(array, 0, bytes, backend->stream));
+  CallCuda(cudaMemsetAsync(array, 0, bytes, backend->stream));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -67,23 +79,23 @@ static PetscErrorCode Copy(CurlewBackend backend, void *to, const void *from, si
   struct cudaPointerAttributes target, origin;
 
   PetscFunctionBeginUser;
-  PetscCallCUDA(cudaPointerGetAttributes(&target, to));
-  PetscCallCUDA(cudaPointerGetAttributes(&origin, from));
-  PetscCallCUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, backend->stream));
+  CallCuda(cudaPointerGetAttributes(&target, to));
+  CallCuda(cudaPointerGetAttributes(&origin, from));
+  CallCuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, backend->stream));
   if (target.type != cudaMemoryTypeDevice || origin.type != cudaMemoryTypeDevice)
-    PetscCallCUDA(cudaStreamSynchronize(backend->stream));
+    CallCuda(cudaStreamSynchronize(backend->stream));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Mark(CurlewBackend backend) {
   PetscFunctionBeginUser;
-  PetscCallCUDA(cudaEventRecord(backend->event, backend->stream));
+  CallCuda(cudaEventRecord(backend->event, backend->stream));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Wait(CurlewBackend backend) {
   PetscFunctionBeginUser;
-  PetscCallCUDA(cudaEventSynchronize(backend->event));
+  CallCuda(cudaEventSynchronize(backend->event));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -99,11 +111,12 @@ static PetscErrorCode Load(CurlewBackend backend, const Text *binary, Kernel ker
   struct cudaFuncAttributes attributes;
 
   PetscFunctionBeginUser;
-  PetscCallCUDA(cudaLibraryLoadData((cudaLibrary_t *)&kernel->module, binary->data, NULL, NULL, 0, NULL, NULL, 0));
-  PetscCallCUDA(cudaLibraryGetKernel((cudaKernel_t *)&kernel->function, kernel->module, "CurlewKernel"));
-  PetscCallCUDA(cudaFuncGetAttributes(&attributes, kernel->function));
-  PetscCallCUDA(cudaFuncSetAttribute(kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+  CallCuda(cudaLibraryLoadData((cudaLibrary_t *)&kernel->module, binary->data, NULL, NULL, 0, NULL, NULL, 0));
+  CallCuda(cudaLibraryGetKernel((cudaKernel_t *)&kernel->function, kernel->module, "CurlewKernel"));
+  CallCuda(cudaFuncGetAttributes(&attributes, kernel->function));
+  CallCuda(cudaFuncSetAttribute(kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                      (int)(backend->limits.shared_bytes - attributes.sharedSizeBytes)));
+  kernel->local_bytes = attributes.localSizeBytes;
   PetscCall(PetscInfo(NULL, "Kernel with %d registers and %zu bytes of local memory a thread\n", attributes.numRegs,
                       attributes.localSizeBytes));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -111,7 +124,7 @@ static PetscErrorCode Load(CurlewBackend backend, const Text *binary, Kernel ker
 
 static PetscErrorCode Unload(Kernel kernel) {
   PetscFunctionBeginUser;
-  PetscCallCUDA(cudaLibraryUnload(kernel->module));
+  CallCuda(cudaLibraryUnload(kernel->module));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -119,7 +132,7 @@ static PetscErrorCode Launch(CurlewBackend backend, Kernel kernel, LaunchShape s
   const dim3 blocks = {(unsigned)shape.blocks, 1, 1}, threads = {(unsigned)shape.threads, 1, 1};
 
   PetscFunctionBeginUser;
-  PetscCallCUDA(cudaLaunchKernel(kernel->function, blocks, threads, &arguments, shape.shared_bytes, backend->stream));
+  CallCuda(cudaLaunchKernel(kernel->function, blocks, threads, &arguments, shape.shared_bytes, backend->stream));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

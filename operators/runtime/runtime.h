@@ -9,6 +9,7 @@
 typedef struct Kernel {
   void *module, *function;
   int file;  // the CPU's in-memory library
+  size_t local_bytes;  // of a GPU thread, mostly spilled registers
   Text source;
   struct Kernel *next;
 } * Kernel;

@@ -1,0 +1,128 @@
+// Which thread takes which line of a tensor cell, and where the line is kept.
+//
+// THREAD_A_LINE: a block shares the lines of a few cells among its threads, through shared memory.
+// THREAD_A_PLANE: so it does along z, but then each thread keeps a plane in its registers for the other passes.
+// THREAD_A_CELL: one thread does it all; on the CPU, for a cell in each lane.
+// A cell of one or two dimensions is a cube with one node along the missing axes.
+#pragma once
+
+#include "cell_data.h"
+#include "lines.h"
+#include "tensor_parts.h"
+
+enum { POINTS_Y = CELL_DIM > 1 ? LINE_POINTS : 1, POINTS_Z = CELL_DIM > 2 ? LINE_POINTS : 1 };
+
+// The cells that a block, or a thread on its own, works on at once.
+typedef struct {
+  const FusedArguments *args;
+  reals *cubes, *geometry;
+  int first_cell, cells;
+  int strides[3], cell_stride, cube_stride;
+  int own_slot, own_z;  // of a thread's plane
+} CellBatch;
+
+// A line's cell within the batch, and its place along the two other axes.
+typedef struct {
+  int slot, at[3];
+} LinePlace;
+
+enum { NO_LINE = 255 };  // as a slot
+
+INLINE int NodesAlong(const PortShape port, int axis) {
+  return axis < CELL_DIM ? port.line_nodes : 1;
+}
+
+// How many lines along an axis a thread takes, at most.
+INLINE int StepsAlong(const PortShape port, int axis) {
+  const int across = axis ? port.line_nodes : POINTS_Y, lines = across * (axis == 2 ? NodesAlong(port, 1) : POINTS_Z);
+  if (MAPPING == THREAD_A_CELL) return lines;
+  if (axis == 2) return (lines * BLOCK_CELLS + BLOCK_THREADS - 1) / BLOCK_THREADS;
+  return MAPPING == THREAD_A_PLANE ? across : axis ? Y_STEPS : 1;
+}
+
+// Lines along z go in the order of the nodes, which keeps a warp's gather together. The host deals out the others so
+// that no two threads of a half-warp meet in a bank of shared memory.
+INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis, int step) {
+  const int across = axis ? 0 : 1, beyond = axis == 2 ? 1 : 2;
+  const unsigned width = axis ? port.line_nodes : POINTS_Y, depth = axis == 2 ? NodesAlong(port, 1) : POINTS_Z;
+  LinePlace line = {0, {0, 0, 0}};
+  unsigned item = step;
+#if MAPPING != THREAD_A_CELL
+  item = threadIdx.x + step * BLOCK_THREADS;
+  line.slot = item / (width * depth);
+#endif
+  line.at[across] = item % width;
+  line.at[beyond] = item / width % depth;
+#if MAPPING == THREAD_A_PLANE
+  if (axis < 2) line.slot = batch.own_slot, line.at[across] = step, line.at[2] = batch.own_z;
+#elif MAPPING == THREAD_A_LINE
+  if (axis < 2) {
+    const unsigned dealt = dealt_lines[axis * BLOCK_THREADS + item];
+    line.at[across] = dealt % 16;
+    line.at[2] = dealt / 16 % 16;
+    line.slot = axis && port.line_nodes < MOST_NODES && line.at[0] >= port.line_nodes ? NO_LINE : dealt / 256;
+  }
+#endif
+  return line;
+}
+
+#if ON_GPU
+#define FOR_STEPS UNROLLED
+#else
+#define FOR_STEPS ROLLED
+#endif
+
+// The inner loop runs once, or not at all.
+#define FOR_LINES(line, batch, port, axis)     \
+  FOR_STEPS(step_, StepsAlong(port, axis))     \
+  for (LinePlace line = PlaceLine(batch, port, axis, step_); line.slot < (batch).cells; line.slot = (batch).cells)
+
+// Waits for the threads that share the next pass's lines.
+INLINE void FinishPass(bool within_planes) {
+#if MAPPING != THREAD_A_CELL
+  if (MAPPING == THREAD_A_LINE || !within_planes) __syncthreads();
+#endif
+}
+
+INLINE LineRule RuleAlong(const PortShape port, int part, int axis) {
+  const bool open = IsOpen(port, part, axis), there = axis < CELL_DIM;
+  const int table = open ? port.open_table : port.closed_table;
+  const LineRule rule = {NodesAlong(port, axis) - open, there ? LINE_POINTS : 1, there ? table : UNUSED,
+                         port.derivative_table};
+  return rule;
+}
+
+// Lines are placed as for a part with all its nodes; an open part lacks the last ones.
+INLINE bool HasLine(const PortShape port, int part, const LinePlace line, int axis) {
+  return !(IsOpen(port, part, 0) && line.at[0] == port.line_nodes - 1) &&
+         !(axis == 2 && IsOpen(port, part, 1) && line.at[1] == port.line_nodes - 1);
+}
+
+INLINE int NodeOnLine(const PortShape port, int part, const LinePlace line, int z) {
+  const int width = RuleAlong(port, part, 0).nodes, depth = RuleAlong(port, part, 1).nodes;
+  return line.at[0] + width * line.at[1] + (part % port.value_size * (port.form.nodes / port.value_size) + width * depth * z);
+}
+
+typedef struct {
+  reals *start;
+  int stride;
+} StoredLine;
+
+INLINE StoredLine LineInCube(const CellBatch batch, int cube, const LinePlace line, int axis) {
+  const int within = line.at[0] + line.at[1] * batch.strides[1] + line.at[2] * batch.strides[2];
+  const StoredLine stored = {batch.cubes + cube * batch.cube_stride + line.slot * batch.cell_stride + within,
+                             batch.strides[axis]};
+  return stored;
+}
+
+INLINE StoredLine PartLine(const CellBatch batch, const PortShape port, int part, int cube, const LinePlace line, int axis) {
+  return LineInCube(batch, CubeNumber(port, CELL_DIM, part, cube), line, axis);
+}
+
+INLINE void ReadLine(const StoredLine stored, int n, reals *line) {
+  UNROLLED(i, n) line[i] = stored.start[i * stored.stride];
+}
+
+INLINE void WriteLine(const StoredLine stored, int n, const reals *line) {
+  UNROLLED(i, n) stored.start[i * stored.stride] = line[i];
+}
