@@ -42,7 +42,7 @@ System CreateSystem(Case c, bool idle_rank) {
   const int workers = ranks - (idle_rank && ranks > 1), ghosts = rank < workers && workers > 1 ? GHOSTS : 0;
   System system = {.size = workers * OWNED, .first = rank * OWNED, .owned = rank < workers ? OWNED : 0};
   PetscSFNode owners[GHOSTS];
-  CurlewOperator op;
+  CurlewOperator op = NULL;
   PetscSF halo;
 
   system.dense = Zeros(system.size * system.size, sizeof(double));
