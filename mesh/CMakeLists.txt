@@ -5,8 +5,11 @@ add_library(
   cells/list.c
   cells/order.c
   cells/partition.c
+  facets.c
   groups.c
   mesh.c
+  refine/children.c
+  refine/uniform.c
   route.c
   sources/box.c
   sources/check.c

@@ -92,10 +92,16 @@ static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology
   for (int b = 0; b < mesh->num_blocks; b++) {
     CellSet *set = &list->sets[b];
 
-    mesh->blocks[b] =
-        (CellBlock){set->shape, set->degree, set->cells, mesh->cells, set->nodes, topology->cell_entities[b]};
+    mesh->blocks[b] = (CellBlock){.shape = set->shape,
+                                  .geometry_degree = set->degree,
+                                  .cells = set->cells,
+                                  .first_cell = mesh->cells,
+                                  .nodes = set->nodes,
+                                  .entities = topology->cell_entities[b],
+                                  .ids = set->ids};
     mesh->cells += set->cells;
     set->nodes = NULL;
+    set->ids = NULL;
     topology->cell_entities[b] = NULL;
   }
   mesh->entities = topology->entities;
@@ -134,12 +140,27 @@ PetscErrorCode MeshDestroy(Mesh *mesh) {
   for (int b = 0; b < (*mesh)->num_blocks; b++) {
     PetscCall(PetscFree((*mesh)->blocks[b].nodes));
     PetscCall(PetscFree((*mesh)->blocks[b].entities));
+    PetscCall(PetscFree((*mesh)->blocks[b].ids));
+    PetscCall(PetscFree2((*mesh)->blocks[b].parents, (*mesh)->blocks[b].children));
   }
   PetscCall(PetscFree((*mesh)->blocks));
   PetscCall(PetscFree((*mesh)->entity_shapes));
   PetscCall(PetscFree((*mesh)->vertex_ids));
   PetscCall(PetscSFDestroy(&(*mesh)->owners));
   PetscCall(MeshDestroyGroups(*mesh));
+  PetscCall(MeshDestroy(&(*mesh)->coarser));
+  PetscCall(PetscFree((*mesh)->box));
   PetscCall(PetscFree(*mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellBlockCopyNodes(const CellBlock *block, PetscInt count, const int32_t cells[], double **nodes) {
+  const size_t size =
+      (size_t)NodesPerCell(block->shape, block->geometry_degree) * CurlewShapeGetCell(block->shape)->dim;
+
+  PetscFunctionBeginUser;
+  PetscCall(AllocateArray(count, sizeof(double) * size, nodes));
+  for (PetscInt i = 0; i < count; i++)
+    PetscCall(PetscArraycpy(*nodes + i * size, block->nodes + cells[i] * size, size));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

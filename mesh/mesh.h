@@ -13,6 +13,11 @@ typedef struct {
   PetscInt first_cell;  // this rank's cells are numbered block after block
   double *nodes;        // [cell][node][dim]: images of the nodes of the H1 element of geometry_degree
   int32_t *entities;    // [cell][entity of the reference cell]
+  PetscInt64 *ids;      // by cell: its number in the whole mesh, the same on any rank count
+  // By cell of a refined mesh, else NULL: its parent, counted within the block of the same number in the coarser mesh,
+  // and which child of it the cell is (see refine.h).
+  int32_t *parents;
+  uint8_t *children;
 } CellBlock;
 
 // One side of a cell. `cell` counts within its block, and `entity` among all the entities of its reference cell.
@@ -30,6 +35,15 @@ typedef struct {
   int32_t *cells;  // of a region, in this rank's numbering
   Facet *facets;   // of a surface
 } Group;
+
+// The unit box, with surfaces xmin, xmax, ..., zmax, numbered from 1. A tet box cuts each cube in six.
+typedef struct {
+  CurlewShape shape;
+  PetscInt cubes[3];
+  double jitter;   // inner vertices move by up to jitter / 2 of a cell's width along each axis
+  double kershaw;  // the map's epsilon; 0 for none
+  double warp;     // amplitude of a smooth map, on quadratic cells, that keeps the box's sides; 0 for none
+} BoxOptions;
 
 // Entities are the vertices, edges and faces of this rank's cells, numbered together as the cells first touch them.
 typedef struct Mesh {
@@ -51,24 +65,23 @@ typedef struct Mesh {
   int num_regions, num_surfaces;
   Group *regions, *surfaces;
   Group boundary;  // the facets that have one cell in the whole mesh
+
+  struct Mesh *coarser;  // that this one was refined from, and owns; or NULL
+  BoxOptions *box;       // of a mesh that MeshCreateBox made; or NULL
 } * Mesh;
 
-// The unit box, with surfaces xmin, xmax, ..., zmax, numbered from 1. A tet box cuts each cube in six.
-typedef struct {
-  CurlewShape shape;
-  PetscInt cubes[3];
-  double jitter;   // inner vertices move by up to jitter / 2 of a cell's width along each axis
-  double kershaw;  // the map's epsilon; 0 for none
-  double warp;     // amplitude of a smooth map, on quadratic cells, that keeps the box's sides; 0 for none
-} BoxOptions;
-
 PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh);
+// The cube that holds the cell of a box with this id. Returns which of the cube's cells it is.
+int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]);
 PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);
 // Straight cells without groups, from coordinates[vertex][dim] and cell_vertices[cell][vertex of the reference cell].
 // Only rank 0's arguments are read. The cells are checked and partitioned like those of a file.
 PetscErrorCode MeshCreateFromCells(MPI_Comm comm, CurlewShape shape, PetscInt vertices, const double coordinates[],
                                    PetscInt cells, const PetscInt cell_vertices[], Mesh *mesh);
 PetscErrorCode MeshDestroy(Mesh *mesh);
+
+// The nodes of some cells of a block, from PetscMalloc, as CurlewGeometryCreate takes them.
+PetscErrorCode CellBlockCopyNodes(const CellBlock *block, PetscInt count, const int32_t cells[], double **nodes);
 
 // Finds a group by name or number. An unknown one is refused with a list of those there are.
 PetscErrorCode MeshFindRegion(Mesh mesh, const char name[], const Group **region);

@@ -34,6 +34,9 @@ PetscErrorCode SpaceDestroy(Space *space);
 // Host arrays from PetscMalloc, ready for CurlewRestrictionCreate with CURLEW_OWN: plain in H1, oriented for Nédélec
 // hexes and lowest-order tets, curl-oriented for other Nédélec tets.
 PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices);
+// The same for some cells, counted within the block, in the order given.
+PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count, const int32_t cells[],
+                                         CurlewLayout *layout, CurlewIndices *indices);
 
 // Fills values[count][components * value size] at the physical points[count][dim]. Each rank calls it as often as it
 // needs, so it must not communicate.

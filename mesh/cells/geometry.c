@@ -15,9 +15,9 @@ PetscErrorCode NodeMapCreate(int rows, int columns, const double dense[], NodeMa
   for (int r = 0; r < rows; r++) {
     map->starts[r] = entries;
     for (int c = 0; c < columns; c++) {
-      const double weight = dense[(size_t)r * columns + c], half_steps = round(2 * weight);
-      // Noise in weights of 0, 1/2 and 1 would move a vertex differently in each of its cells.
-      map->weights[entries] = fabs(weight - half_steps / 2) < rounding ? half_steps / 2 : weight;
+      const double weight = dense[(size_t)r * columns + c], eighths = round(8 * weight) / 8;
+      // Noise in weights such as 0, 1/2 and 1 would move a vertex differently in each of its cells.
+      map->weights[entries] = fabs(weight - eighths) < rounding ? eighths : weight;
       map->columns[entries] = c;
       entries += map->weights[entries] != 0;
     }
@@ -26,24 +26,37 @@ PetscErrorCode NodeMapCreate(int rows, int columns, const double dense[], NodeMa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode NodeMapCreateInterpolation(CurlewShape shape, int from, int to, bool derivatives, NodeMap *map) {
-  const int columns = NodesPerCell(shape, from), points = NodesPerCell(shape, to);
-  const int rows = derivatives ? CurlewShapeGetCell(shape)->dim * points : points;
+static PetscErrorCode CreateFromElements(CurlewShape shape, int from, int to, const CurlewFrame *part, bool derivatives,
+                                         NodeMap *map) {
+  const int columns = NodesPerCell(shape, from), count = NodesPerCell(shape, to);
+  const int rows = derivatives ? part->dim * count : count;
   CurlewElement source, target;
   const double *nodes;
-  double *dense;
+  double *dense, *points;
 
   PetscFunctionBeginUser;
   PetscCall(CurlewElementCreate(shape, CURLEW_H1, from, &source));
   PetscCall(CurlewElementCreate(shape, CURLEW_H1, to, &target));
   PetscCall(CurlewElementGetNodes(target, &nodes));
-  PetscCall(PetscMalloc1((size_t)rows * columns, &dense));
-  PetscCall(CurlewElementTabulate(source, points, nodes, derivatives ? NULL : dense, derivatives ? dense : NULL));
+  PetscCall(PetscMalloc2((size_t)rows * columns, &dense, (size_t)count * part->dim, &points));
+  CurlewFrameMap(part, count, nodes, points);
+  PetscCall(CurlewElementTabulate(source, count, points, derivatives ? NULL : dense, derivatives ? dense : NULL));
   PetscCall(NodeMapCreate(rows, columns, dense, map));
-  PetscCall(PetscFree(dense));
+  PetscCall(PetscFree2(dense, points));
   PetscCall(CurlewElementDestroy(&source));
   PetscCall(CurlewElementDestroy(&target));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode NodeMapCreateInterpolation(CurlewShape shape, int from, int to, bool derivatives, NodeMap *map) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
+  const CurlewFrame whole = CurlewShapeGetFrame(shape, reference->first[reference->dim], 0);
+
+  return CreateFromElements(shape, from, to, &whole, derivatives, map);
+}
+
+PetscErrorCode NodeMapCreateForPart(CurlewShape shape, int degree, const CurlewFrame *part, NodeMap *map) {
+  return CreateFromElements(shape, degree, degree, part, false, map);
 }
 
 PetscErrorCode NodeMapDestroy(NodeMap *map) {

@@ -1,6 +1,8 @@
 // What the nodes of a cell say about its shape.
 #pragma once
 
+#include <curlew/unknowns.h>
+
 #include "mesh/cells/list.h"
 
 // A linear map between lists of points, without its zeros.
@@ -12,6 +14,8 @@ typedef struct {
 PetscErrorCode NodeMapCreate(int rows, int columns, const double dense[], NodeMap *map);
 // From the nodes of one degree to those of another, or to the derivatives there as [axis][node].
 PetscErrorCode NodeMapCreateInterpolation(CurlewShape shape, int from, int to, bool derivatives, NodeMap *map);
+// From the nodes of a cell to those of the part of it onto which the frame maps its reference cell.
+PetscErrorCode NodeMapCreateForPart(CurlewShape shape, int degree, const CurlewFrame *part, NodeMap *map);
 PetscErrorCode NodeMapDestroy(NodeMap *map);
 void NodeMapApply(const NodeMap *map, int dim, const double in[], double out[]);
 

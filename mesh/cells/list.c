@@ -36,16 +36,37 @@ CellDescription CellSetDescribe(const CellSet *set, PetscInt cell) {
   return description;
 }
 
+int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  int count = 0;
+
+  columns[count++] = (Column){(void **)&set->vertices, sizeof(PetscInt64) * reference->vertices};
+  columns[count++] = (Column){(void **)&set->ids, sizeof(PetscInt64)};
+  columns[count++] =
+      (Column){(void **)&set->nodes, sizeof(double) * NodesPerCell(set->shape, set->degree) * reference->dim};
+  return count;
+}
+
+PetscErrorCode CellSetDestroy(CellSet *set) {
+  Column columns[MAX_COLUMNS];
+
+  PetscFunctionBeginUser;
+  for (int k = CellSetGetColumns(set, columns); k-- > 0;) PetscCall(PetscFree(*columns[k].array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set) {
-  const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
+  const PetscInt first = CellListCount(list);
+  Column columns[MAX_COLUMNS];
 
   PetscFunctionBeginUser;
   PetscCheck(list->num_sets < MAX_CELL_SETS, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Too many kinds of cell");
-  list->dim = reference->dim;
+  list->dim = CurlewShapeGetCell(shape)->dim;
   *set = &list->sets[list->num_sets++];
   **set = (CellSet){.shape = shape, .degree = degree, .cells = cells};
-  PetscCall(AllocateArray(cells, sizeof(PetscInt64) * reference->vertices, &(*set)->vertices));
-  PetscCall(AllocateArray(cells, sizeof(double) * NodesPerCell(shape, degree) * list->dim, &(*set)->nodes));
+  for (int k = CellSetGetColumns(*set, columns); k-- > 0;)
+    PetscCall(AllocateArray(cells, columns[k].bytes, columns[k].array));
+  for (PetscInt c = 0; c < cells; c++) (*set)->ids[c] = first + c;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -109,10 +130,7 @@ PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list) {
 
 PetscErrorCode CellListDestroy(CellList *list) {
   PetscFunctionBeginUser;
-  for (int s = 0; s < list->num_sets; s++) {
-    PetscCall(PetscFree(list->sets[s].vertices));
-    PetscCall(PetscFree(list->sets[s].nodes));
-  }
+  for (int s = 0; s < list->num_sets; s++) PetscCall(CellSetDestroy(&list->sets[s]));
   PetscCall(CellListDropLabels(list));
   PetscCall(PetscFree(list->members));
   *list = (CellList){0};

@@ -15,7 +15,20 @@ typedef struct {
   PetscInt cells;
   PetscInt64 *vertices;  // [cell][vertex]: ids in the whole mesh
   double *nodes;         // as in a CellBlock
+  PetscInt64 *ids;       // as in a CellBlock
 } CellSet;
+
+// One of a set's arrays, for code that moves whole cells.
+typedef struct {
+  void **array;
+  size_t bytes;  // of a cell
+} Column;
+
+enum { MAX_COLUMNS = 3 };
+
+// Returns their number. The nodes come last.
+int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]);
+PetscErrorCode CellSetDestroy(CellSet *set);
 
 typedef struct {
   int dim, number;
@@ -35,6 +48,7 @@ typedef enum { NOT_PERIODIC, TRANSLATED, ROTATED } Periodicity;
 // list the same labels.
 typedef struct {
   int dim, num_sets, num_labels;
+  bool arranged;            // the cells are on their ranks, in their blocks and along a curve already
   Periodicity periodicity;  // for checking; known only where the cells were read
   CellSet sets[MAX_CELL_SETS];
   GroupLabel *labels;
@@ -61,7 +75,7 @@ typedef struct {
 
 CellDescription CellSetDescribe(const CellSet *set, PetscInt cell);
 
-// Allocates the arrays of a new set, for the caller to fill.
+// Allocates the arrays of a new set, for the caller to fill. The ids start as the cells' places in the list.
 PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set);
 // Finds or adds a label, and names it unless `name` is NULL.
 PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label);
@@ -74,7 +88,8 @@ PetscErrorCode CellListDestroy(CellList *list);
 // Moves cells to the ranks that PETSc's partitioner chooses.
 PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list);
 // Gives straight cells a set of degree 1, drops empty sets, and sorts each along a Hilbert curve through the box from
-// `lower` to `upper`. Cells flagged in `last`, which may be NULL, follow the others of their set.
+// `lower` to `upper`. Cells flagged in `last`, which may be NULL, follow the others of their set. Only that is
+// done to an arranged list.
 PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3], const bool last[]);
 
 // Collective. Leaves the list empty.

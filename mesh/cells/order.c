@@ -133,42 +133,56 @@ static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const d
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void CopyCell(const CellSet *from, size_t source, const CellSet *to, size_t target, size_t ids, size_t doubles) {
-  memcpy(to->vertices + target * ids, from->vertices + source * ids, sizeof(PetscInt64) * ids);
-  memcpy(to->nodes + target * doubles, from->nodes + source * doubles, sizeof(double) * doubles);
+// Keeps the order but for the cells that go last.
+static void ListLastCellsLast(PetscInt cells, const bool last[], PetscInt order[]) {
+  for (int pass = 0; pass < 2; pass++) {
+    for (PetscInt c = 0; c < cells; c++) {
+      if (last[c] == pass) *order++ = c;
+    }
+  }
 }
 
 // In place, one cycle at a time, since a second copy of the nodes would set the peak of memory. Uses up `order`.
-static PetscErrorCode PermuteSet(const CellSet *set, PetscInt order[]) {
-  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
-  const size_t ids = reference->vertices, doubles = (size_t)NodesPerCell(set->shape, set->degree) * reference->dim;
-  CellSet held;
+static PetscErrorCode PermuteSet(CellSet *set, PetscInt order[]) {
+  Column columns[MAX_COLUMNS];
+  const int count = CellSetGetColumns(set, columns);
+  char *rows[MAX_COLUMNS] = {0}, *held[MAX_COLUMNS] = {0};
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc2(ids, &held.vertices, doubles, &held.nodes));
+  for (int k = 0; k < count; k++) {
+    rows[k] = *columns[k].array;
+    PetscCall(PetscMalloc1(columns[k].bytes, &held[k]));
+  }
   for (PetscInt start = 0; start < set->cells; start++) {
     if (order[start] == start) continue;
-    CopyCell(set, start, &held, 0, ids, doubles);
+    for (int k = 0; k < count; k++) memcpy(held[k], rows[k] + start * columns[k].bytes, columns[k].bytes);
     for (PetscInt gap = start, source = -1; source != start; gap = source) {
       source = order[gap];
       order[gap] = gap;
-      CopyCell(source == start ? &held : set, source == start ? 0 : source, set, gap, ids, doubles);
+      for (int k = 0; k < count; k++) {
+        const size_t bytes = columns[k].bytes;
+        memcpy(rows[k] + gap * bytes, source == start ? held[k] : rows[k] + source * bytes, bytes);
+      }
     }
   }
-  PetscCall(PetscFree2(held.vertices, held.nodes));
+  for (int k = 0; k < count; k++) PetscCall(PetscFree(held[k]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Adds the cells of `from` that start at `first` to the list, by their vertices alone.
-static PetscErrorCode AddStraightened(CellList *list, const CellSet *from, PetscInt first) {
+static PetscErrorCode AddStraightened(CellList *list, CellSet *from, PetscInt first) {
   const size_t ids = CurlewShapeGetCell(from->shape)->vertices;
   const size_t doubles = (size_t)NodesPerCell(from->shape, from->degree) * list->dim;
+  Column sources[MAX_COLUMNS], targets[MAX_COLUMNS];
   CellSet *set;
   NodeMap map;
 
   PetscFunctionBeginUser;
   PetscCall(CellListAddSet(list, from->shape, 1, from->cells - first, &set));
-  PetscCall(PetscArraycpy(set->vertices, from->vertices + first * ids, set->cells * ids));
+  CellSetGetColumns(set, targets);
+  for (int k = CellSetGetColumns(from, sources) - 1; k-- > 0;) {
+    memcpy(*targets[k].array, (char *)*sources[k].array + first * sources[k].bytes, set->cells * sources[k].bytes);
+  }
   PetscCall(NodeMapCreateInterpolation(from->shape, from->degree, 1, false, &map));
   for (PetscInt c = 0; c < set->cells; c++) {
     NodeMapApply(&map, list->dim, from->nodes + (first + c) * doubles, set->nodes + c * ids * list->dim);
@@ -185,8 +199,7 @@ static PetscErrorCode AddSorted(CellList *list, CellSet set, PetscInt straighten
   PetscFunctionBeginUser;
   if (straightened > 0) PetscCall(AddStraightened(list, &set, kept));
   if (!place) {
-    PetscCall(PetscFree(set.vertices));
-    PetscCall(PetscFree(set.nodes));
+    PetscCall(CellSetDestroy(&set));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   set.cells = kept;
@@ -197,18 +210,22 @@ static PetscErrorCode AddSorted(CellList *list, CellSet set, PetscInt straighten
 }
 
 PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3], const bool last[]) {
-  const CellList old = *list;
+  CellList old = *list;
   const PetscInt cells = CellListCount(list);
   PetscInt *order, *new_numbers, first = 0;
 
   PetscFunctionBeginUser;
+  if (list->arranged && !last) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(AllocateArray(cells, sizeof *order, &order));
   PetscCall(AllocateArray(cells, sizeof *new_numbers, &new_numbers));
   list->num_sets = 0;
-  for (const CellSet *set = old.sets; set < old.sets + old.num_sets; first += set++->cells) {
+  for (CellSet *set = old.sets; set < old.sets + old.num_sets; first += set++->cells) {
     PetscInt straightened = 0;
 
-    if (set->cells > 0) PetscCall(SortSet(set, lower, upper, last ? last + first : NULL, order, &straightened));
+    if (list->arranged)
+      ListLastCellsLast(set->cells, last + first, order);
+    else if (set->cells > 0)
+      PetscCall(SortSet(set, lower, upper, last ? last + first : NULL, order, &straightened));
     for (PetscInt c = 0; c < set->cells; c++) new_numbers[first + order[c]] = first + c;
     PetscCall(PermuteSet(set, order));
     PetscCall(AddSorted(list, *set, straightened));

@@ -93,14 +93,14 @@ static PetscErrorCode ChooseRanks(MPI_Comm comm, PetscPartitioner partitioner, c
 // Also tells each cell's number on its new rank, where the cells of this set start at `first`.
 static PetscErrorCode MoveSet(MPI_Comm comm, CellSet *set, const PetscMPIInt destinations[], PetscInt first,
                               int32_t new_numbers[]) {
-  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  Column columns[MAX_COLUMNS];
   int32_t *numbers;
   Route route;
 
   PetscFunctionBeginUser;
   PetscCall(RouteCreate(comm, set->cells, destinations, &route));
-  PetscCall(RouteSend(&route, sizeof(PetscInt64) * reference->vertices, &set->vertices));
-  PetscCall(RouteSend(&route, sizeof(double) * NodesPerCell(set->shape, set->degree) * reference->dim, &set->nodes));
+  for (int k = CellSetGetColumns(set, columns); k-- > 0;)
+    PetscCall(RouteSend(&route, columns[k].bytes, columns[k].array));
   set->cells = route.received;
   PetscCall(PetscMalloc1(set->cells, &numbers));
   for (PetscInt c = 0; c < set->cells; c++) numbers[c] = (int32_t)(first + c);
@@ -162,7 +162,7 @@ PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list) {
   PetscCall(PetscPartitionerCreate(comm, &partitioner));
   if (PetscDefined(HAVE_PTSCOTCH)) PetscCall(PetscPartitionerSetType(partitioner, PETSCPARTITIONERPTSCOTCH));
   PetscCall(PetscPartitionerSetFromOptions(partitioner));
-  if (size > 1) PetscCall(Redistribute(comm, partitioner, list));
+  if (size > 1 && !list->arranged) PetscCall(Redistribute(comm, partitioner, list));
   PetscCall(PetscPartitionerDestroy(&partitioner));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

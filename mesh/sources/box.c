@@ -87,6 +87,16 @@ static PetscErrorCode MarkSides(const BoxOptions *box, const PetscInt cube[3], P
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]) {
+  const int cells = cuttings[options->shape].cells;
+  const PetscInt64 number = id / cells, row = number / options->cubes[0];
+
+  cube[0] = (PetscInt)(number % options->cubes[0]);
+  cube[1] = (PetscInt)(row % options->cubes[1]);
+  cube[2] = (PetscInt)(row / options->cubes[1]);
+  return (int)(id % cells);
+}
+
 static PetscErrorCode FillSlab(const BoxOptions *box, PetscInt64 first_cube, CellList *list) {
   const Cutting *cutting = &cuttings[box->shape];
   const CellSet *set = &list->sets[0];
@@ -99,9 +109,10 @@ static PetscErrorCode FillSlab(const BoxOptions *box, PetscInt64 first_cube, Cel
   PetscFunctionBeginUser;
   PetscCall(NodeMapCreateInterpolation(box->shape, 1, set->degree, false, &to_nodes));
   for (PetscInt cell = 0; cell < set->cells; cell += cutting->cells) {
-    const PetscInt64 number = first_cube + cell / cutting->cells, row = number / box->cubes[0];
-    const PetscInt cube[3] = {(PetscInt)(number % box->cubes[0]), (PetscInt)(row % box->cubes[1]),
-                              (PetscInt)(row / box->cubes[1])};
+    PetscInt cube[3];
+
+    for (int c = 0; c < cutting->cells; c++) set->ids[cell + c] = first_cube * cutting->cells + cell + c;
+    BoxLocateCell(box, set->ids[cell], cube);
     const bool follows = cell > 0 && cube[0] > 0;
 
     for (int k = 0; k < 1 << dim; k++)
@@ -194,5 +205,7 @@ static PetscErrorCode ListSlab(MPI_Comm comm, const void *context, CellList *lis
 PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh) {
   PetscFunctionBeginUser;
   PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListSlab, .context = options, .parallel = true}, mesh));
+  PetscCall(PetscNew(&(*mesh)->box));
+  *(*mesh)->box = *options;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,5 @@
 // Each cell's offsets and orientations, from a table look-up for each of its entities.
+#include "mesh/arrays.h"
 #include "mesh/space/internal.h"
 
 // An entity of the reference cell that has unknowns.
@@ -59,42 +60,50 @@ static inline void FillInside(const Carrier *inside, int32_t start, int componen
   for (int i = 0; arrays.tridiagonal && i < size; i++) arrays.tridiagonal[row + functions[i]][1] = 1;
 }
 
-static void FillBlock(Space space, int b, const Plan *plan, size_t nodes, Arrays arrays) {
+static void FillCells(Space space, int b, PetscInt count, const int32_t cells[], const Plan *plan, size_t nodes,
+                      Arrays arrays) {
   const CellBlock *block = &space->mesh->blocks[b];
   const CurlewReferenceCell *cell = plan->cell;
   const PetscInt inside_size = SpaceInsideSize(space, b);
   const int components = space->components;
 
-  for (PetscInt c = 0; c < block->cells; c++) {
+  for (PetscInt i = 0; i < count; i++) {
+    const PetscInt c = cells ? cells[i] : i;
     const int32_t *entities = &block->entities[(size_t)c * cell->first[cell->dim]];
     PetscInt64 ids[CURLEW_MAX_VERTICES] = {0};
     if (plan->turns) GatherVertexIds(space->mesh, cell, entities, ids);
     for (int k = 0; k < plan->count; k++) {
       const Carrier *carrier = &plan->carriers[k];
       const int orientation = carrier->turns ? CurlewEntityOrient(&cell->entities[carrier->entity], ids) : 0;
-      FillEntity(carrier, orientation, space->entity_starts[entities[carrier->entity]], components, c * nodes, arrays);
+      FillEntity(carrier, orientation, space->entity_starts[entities[carrier->entity]], components, i * nodes, arrays);
     }
-    FillInside(&plan->inside, (int32_t)(space->inside_starts[b] + c * inside_size), components, c * nodes, arrays);
+    FillInside(&plan->inside, (int32_t)(space->inside_starts[b] + c * inside_size), components, i * nodes, arrays);
   }
 }
 
-PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices) {
+// Without a list, takes the first `count` cells.
+PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count, const int32_t cells[],
+                                         CurlewLayout *layout, CurlewIndices *indices) {
   const Plan plan = MakePlan(space->elements[block]);
   Arrays arrays = {0};
 
   PetscFunctionBeginUser;
-  *layout = (CurlewLayout){.cells = space->mesh->blocks[block].cells,
+  *layout = (CurlewLayout){.cells = count,
                            .nodes = CurlewElementGetInfo(space->elements[block])->size,
                            .components = space->components,
                            .component_stride = 1,
                            .vector_size = space->local_size};
   const size_t size = (size_t)layout->cells * layout->nodes;
-  PetscCall(PetscMalloc1(size, &arrays.offsets));
+  PetscCall(AllocateArray(size, sizeof(int32_t), &arrays.offsets));
   if (plan.paired)
     PetscCall(PetscCalloc1(size, &arrays.tridiagonal));
   else if (space->family == CURLEW_HCURL)
     PetscCall(PetscCalloc1(size, &arrays.flips));
-  FillBlock(space, block, &plan, layout->nodes, arrays);
+  FillCells(space, block, count, cells, &plan, layout->nodes, arrays);
   *indices = (CurlewIndices){arrays.offsets, arrays.flips, (const int8_t *)arrays.tridiagonal};
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices) {
+  return SpaceCreateIndicesOfCells(space, block, space->mesh->blocks[block].cells, NULL, layout, indices);
 }

@@ -1,25 +1,20 @@
 // Numbers a space's unknowns entity by entity, and builds its halo.
 #include "mesh/space/internal.h"
+#include "mesh/topology/topology.h"
 
 // Until an entity has its number, entity_starts holds one of these, or -1 - s for Dirichlet surface s.
 enum { OWNED = 0, GHOST = 1 };
-
-static unsigned VertexSet(const CurlewEntity *entity) {
-  unsigned set = 0;
-  for (int v = 0; v < CurlewShapeGetCell(entity->shape)->vertices; v++) set |= 1U << entity->vertices[v];
-  return set;
-}
 
 // Marks the facet, and its edges and vertices.
 static void MarkFacet(Mesh mesh, Facet facet, int32_t mark, int32_t marks[]) {
   const CellBlock *block = &mesh->blocks[facet.block];
   const CurlewReferenceCell *cell = CurlewShapeGetCell(block->shape);
   const int32_t *entities = &block->entities[(size_t)facet.cell * cell->first[cell->dim]];
-  const unsigned outside = ~VertexSet(&cell->entities[facet.entity]);
+  const unsigned outside = ~EntityVertexSet(cell, facet.entity);
 
   marks[entities[facet.entity]] = mark;
   for (int e = 0; e < cell->first[cell->dim - 1]; e++)
-    if (!(VertexSet(&cell->entities[e]) & outside)) marks[entities[e]] = mark;
+    if (!(EntityVertexSet(cell, e) & outside)) marks[entities[e]] = mark;
 }
 
 // Gives each entity that another rank owns the owner's entry.

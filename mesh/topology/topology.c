@@ -212,15 +212,17 @@ bool FacetWalkNextCell(FacetWalk *walk) {
   return true;
 }
 
-static unsigned VertexMask(const CurlewEntity *entity) {
-  unsigned mask = 0;
+unsigned EntityVertexSet(const CurlewReferenceCell *reference, int entity) {
+  if (entity == reference->first[reference->dim]) return (1U << reference->vertices) - 1;
+  const CurlewEntity *part = &reference->entities[entity];
+  unsigned set = 0;
 
-  for (int v = 0; v < CurlewShapeGetCell(entity->shape)->vertices; v++) mask |= 1U << entity->vertices[v];
-  return mask;
+  for (int v = 0; v < CurlewShapeGetCell(part->shape)->vertices; v++) set |= 1U << part->vertices[v];
+  return set;
 }
 
 bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other) {
-  return (VertexMask(&reference->entities[entity]) & ~VertexMask(&reference->entities[other])) == 0;
+  return (EntityVertexSet(reference, entity) & ~EntityVertexSet(reference, other)) == 0;
 }
 
 EntityKey EntityKeyCreate(int count, const PetscInt64 ids[]) {

@@ -1,3 +1,3 @@
-foreach(name box files)
+foreach(name box facets files refine)
   curlew_test(mesh_${name} SOURCES ${name}.c support.c LIBRARIES curlew_mesh RANKS 1 2 3)
 endforeach()

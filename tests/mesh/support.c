@@ -126,9 +126,7 @@ PetscInt64 CountCurvedCells(Mesh mesh) {
   return Sum(mesh, count);
 }
 
-// Values at a point, then derivatives along each axis.
-static void MapPoint(const CellBlock *block, PetscInt cell, CurlewElement element, const double point[],
-                     double image[4][3]) {
+void MapPoint(const CellBlock *block, PetscInt cell, CurlewElement element, const double point[], double image[4][3]) {
   const int dim = CurlewElementGetInfo(element)->dim, size = CurlewElementGetInfo(element)->size;
   double *table;
 

@@ -29,6 +29,8 @@ PetscInt64 CountMembers(Mesh mesh, const Group *group);
 PetscInt64 CountCurvedCells(Mesh mesh);
 // Of a region, or of all cells if it is NULL.
 double Volume(Mesh mesh, const Group *region);
+// A cell's map at a reference point, then its derivatives along each axis. `element` is that of the geometry.
+void MapPoint(const CellBlock *block, PetscInt cell, CurlewElement element, const double point[], double image[4][3]);
 // The position of a vertex of a cell.
 void GetVertex(const CellBlock *block, PetscInt cell, int vertex, double x[3]);
 // Asserts that the vertices of a surface's facets all have this coordinate.

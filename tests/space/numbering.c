@@ -117,6 +117,35 @@ static void SurfacesFixTheirNodesAndTheLaterOneHolds(PETSC_UNUSED void **state) 
   }
 }
 
+static void CheckSubset(Space space) {
+  double *local, expected[1024], found[1024];
+
+  OK(TestCreateRandomField(space, 3, &local));
+  for (int b = 0; b < space->mesh->num_blocks; b++) {
+    const int32_t last = (int32_t)space->mesh->blocks[b].cells - 1, cells[] = {last, 0, last / 2};
+    TestIndices all, some;
+    OK(TestIndicesCreate(space, b, &all));
+    OK(SpaceCreateIndicesOfCells(space, b, 3, cells, &some.layout, &some.indices));
+    assert_int_equal(some.layout.cells, 3);
+    for (int i = 0; i < 3; i++) {
+      TestGather(&all, cells[i], local, expected);
+      TestGather(&some, i, local, found);
+      assert_memory_equal(found, expected, sizeof(double) * all.layout.nodes);
+    }
+    OK(TestIndicesDestroy(&all));
+    OK(TestIndicesDestroy(&some));
+  }
+  OK(PetscFree(local));
+}
+
+static void SomeCellsHaveTheIndicesTheyHaveAmongAll(PETSC_UNUSED void **state) {
+  FOR_SHAPES(shape) {
+    Mesh mesh;
+    OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, shape, 2, 0.2, 7, &mesh));
+    CheckSpaces(&mesh, shape, CheckSubset);
+  }
+}
+
 static void RefusesSpacesOutOfRange(PETSC_UNUSED void **state) {
   Mesh mesh = CreateBox(PETSC_COMM_WORLD, CURLEW_HEX, 1, 0);
   Space space;
@@ -129,4 +158,4 @@ static void RefusesSpacesOutOfRange(PETSC_UNUSED void **state) {
 }
 
 TEST_MAIN(cmocka_unit_test(BoxesHaveTheKnownDimensions), cmocka_unit_test(SurfacesFixTheirNodesAndTheLaterOneHolds),
-          cmocka_unit_test(RefusesSpacesOutOfRange))
+          cmocka_unit_test(SomeCellsHaveTheIndicesTheyHaveAmongAll), cmocka_unit_test(RefusesSpacesOutOfRange))

@@ -1,0 +1,210 @@
+// Lists the children of every cell, with their vertex ids and groups, and makes a mesh of them.
+#include "mesh/cells/geometry.h"
+#include "mesh/refine/children.h"
+#include "mesh/topology/topology.h"
+
+// The ids of the vertices at the centres of the coarse mesh's entities. Each cell offers one for each of its own, above
+// all that are in use, and the lowest offer holds. That depends neither on the partition nor on the entity's vertices.
+typedef struct {
+  PetscInt64 first, *by_entity;
+} Centres;
+
+static PetscInt64 Offer(const Centres *centres, PetscInt64 cell_id, int entity) {
+  return centres->first + cell_id * (CURLEW_MAX_ENTITIES + 1) + entity;
+}
+
+static PetscErrorCode CentresCreate(Mesh mesh, Centres *centres) {
+  PetscInt64 *ids;
+
+  PetscFunctionBeginUser;
+  PetscCall(AllocateArray(mesh->entities, sizeof *ids, &ids));
+  *centres = (Centres){.by_entity = ids};
+  for (PetscInt e = 0; e < mesh->entities; e++) {
+    const bool vertex = mesh->entity_shapes[e] == CURLEW_POINT;
+
+    ids[e] = vertex ? mesh->vertex_ids[e] : INT64_MAX;
+    if (vertex) centres->first = PetscMax(centres->first, ids[e] + 1);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &centres->first, 1, MPIU_INT64, MPI_MAX, mesh->comm));
+  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
+    const int size = CurlewShapeGetCell(block->shape)->first[mesh->dim];
+    const int32_t *entity = block->entities;
+
+    for (PetscInt c = 0; c < block->cells; c++) {
+      for (int e = 0; e < size; e++, entity++) ids[*entity] = PetscMin(ids[*entity], Offer(centres, block->ids[c], e));
+    }
+  }
+  PetscCall(PetscSFReduceBegin(mesh->owners, MPIU_INT64, ids, ids, MPI_MIN));
+  PetscCall(PetscSFReduceEnd(mesh->owners, MPIU_INT64, ids, ids, MPI_MIN));
+  PetscCall(PetscSFBcastBegin(mesh->owners, MPIU_INT64, ids, ids, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(mesh->owners, MPIU_INT64, ids, ids, MPI_REPLACE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The children of a block's cells, by number.
+typedef struct {
+  int count;
+  Child children[MAX_CHILD_NUMBERS];
+  NodeMap to_nodes[MAX_CHILD_NUMBERS], to_vertices;
+  // For each entity of a child, the vertices of the parent's smallest that holds it.
+  unsigned spans[MAX_CHILD_NUMBERS][CURLEW_MAX_ENTITIES];
+} Brood;
+
+static PetscErrorCode BroodCreate(const CellBlock *block, Brood *brood) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+
+  PetscFunctionBeginUser;
+  *brood = (Brood){.count = ShapeCountChildNumbers(block->shape)};
+  PetscCall(NodeMapCreateInterpolation(block->shape, block->geometry_degree, 1, false, &brood->to_vertices));
+  for (int k = 0; k < brood->count; k++) {
+    const Child child = brood->children[k] = ShapeGetChild(block->shape, k);
+
+    PetscCall(NodeMapCreateForPart(block->shape, block->geometry_degree, &child.frame, &brood->to_nodes[k]));
+    for (int e = 0; e < reference->first[reference->dim]; e++) {
+      for (int v = 0; v < reference->vertices; v++) {
+        if (EntityLiesIn(reference, v, e)) brood->spans[k][e] |= EntityVertexSet(reference, child.entities[v]);
+      }
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BroodDestroy(Brood *brood) {
+  PetscFunctionBeginUser;
+  for (int k = 0; k < brood->count; k++) PetscCall(NodeMapDestroy(&brood->to_nodes[k]));
+  PetscCall(NodeMapDestroy(&brood->to_vertices));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Until the mesh is made, a child's id is its parent's place in the block times MAX_CHILD_NUMBERS, plus its number.
+static void ListChildren(const CellBlock *block, const Brood *brood, const Centres *centres, const CellSet *set) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+  const int dim = reference->dim, inside = reference->first[dim];
+  const size_t size = (size_t)brood->to_nodes[0].rows * dim;
+
+  for (size_t parent = 0, cell = 0; parent < (size_t)block->cells; parent++) {
+    const double *nodes = block->nodes + parent * size;
+    PetscInt64 ids[CURLEW_MAX_ENTITIES + 1];
+    double vertices[CURLEW_MAX_VERTICES * 3];
+    int numbers[8];
+
+    for (int e = 0; e < inside; e++) ids[e] = centres->by_entity[block->entities[parent * inside + e]];
+    ids[inside] = Offer(centres, block->ids[parent], inside);
+    NodeMapApply(&brood->to_vertices, dim, nodes, vertices);
+    ChooseChildren(block->shape, vertices, numbers);
+    for (const int *k = numbers; k < numbers + (1 << dim); k++, cell++) {
+      for (int v = 0; v < reference->vertices; v++) {
+        set->vertices[cell * reference->vertices + v] = ids[brood->children[*k].entities[v]];
+      }
+      NodeMapApply(&brood->to_nodes[*k], dim, nodes, set->nodes + cell * size);
+      set->ids[cell] = (PetscInt64)parent * MAX_CHILD_NUMBERS + *k;
+    }
+  }
+}
+
+static PetscErrorCode InheritRegion(Mesh mesh, const Group *region, CellList *list) {
+  int label;
+
+  PetscFunctionBeginUser;
+  PetscCall(CellListGetLabel(list, mesh->dim, region->number, region->name, &label));
+  for (PetscInt i = 0; i < region->count; i++) {
+    for (int k = 0; k < 1 << mesh->dim; k++) {
+      PetscCall(CellListAddMember(list, (Member){(region->cells[i] << mesh->dim) + k, label, WHOLE_CELL}));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode InheritSurface(Mesh mesh, const Group *surface, const Brood broods[], CellList *list) {
+  const int dim = mesh->dim;
+  int label;
+
+  PetscFunctionBeginUser;
+  PetscCall(CellListGetLabel(list, dim - 1, surface->number, surface->name, &label));
+  for (PetscInt i = 0; i < surface->count; i++) {
+    const Facet facet = surface->facets[i];
+    const CellBlock *block = &mesh->blocks[facet.block];
+    const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+    const unsigned span = EntityVertexSet(reference, facet.entity);
+
+    for (int32_t child = facet.cell << dim; child < (facet.cell + 1) << dim; child++) {
+      const unsigned *spans = broods[facet.block].spans[list->sets[facet.block].ids[child] % MAX_CHILD_NUMBERS];
+
+      for (int side = reference->first[dim - 1]; side < reference->first[dim]; side++) {
+        if (spans[side] != span) continue;
+        PetscCall(CellListAddMember(list, (Member){(int32_t)(block->first_cell << dim) + child, label, side}));
+      }
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ListFineCells(Mesh mesh, CellList *list) {
+  Centres centres;
+  Brood *broods;
+
+  PetscFunctionBeginUser;
+  *list = (CellList){.dim = mesh->dim, .arranged = true};
+  PetscCall(CentresCreate(mesh, &centres));
+  PetscCall(PetscMalloc1(mesh->num_blocks, &broods));
+  for (int b = 0; b < mesh->num_blocks; b++) {
+    const CellBlock *block = &mesh->blocks[b];
+    CellSet *set;
+
+    PetscCall(BroodCreate(block, &broods[b]));
+    PetscCall(CellListAddSet(list, block->shape, block->geometry_degree, block->cells << mesh->dim, &set));
+    ListChildren(block, &broods[b], &centres, set);
+  }
+  for (int g = 0; g < mesh->num_regions; g++) PetscCall(InheritRegion(mesh, &mesh->regions[g], list));
+  for (int g = 0; g < mesh->num_surfaces; g++) PetscCall(InheritSurface(mesh, &mesh->surfaces[g], broods, list));
+  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(BroodDestroy(&broods[b]));
+  PetscCall(PetscFree(broods));
+  PetscCall(PetscFree(centres.by_entity));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RecordParents(const CellBlock *coarse, int dim, CellBlock *fine) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc2(fine->cells, &fine->parents, fine->cells, &fine->children));
+  for (PetscInt c = 0; c < fine->cells; c++) {
+    const int32_t parent = fine->parents[c] = (int32_t)(fine->ids[c] / MAX_CHILD_NUMBERS);
+    const int number = fine->children[c] = (uint8_t)(fine->ids[c] % MAX_CHILD_NUMBERS);
+
+    fine->ids[c] = (coarse->ids[parent] << dim) + (number < 8 ? number : 4 + number % 4);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckSize(Mesh mesh, int times) {
+  const double growth = pow(1 << mesh->dim, times), cells = growth * (double)mesh->global_cells;
+  PetscInt most;
+
+  PetscFunctionBeginUser;
+  PetscCheck(times >= 0, mesh->comm, PETSC_ERR_USER_INPUT, "A mesh cannot be refined %d times; give 0 or more", times);
+  PetscCheck(
+      cells < (double)PETSC_INT_MAX, mesh->comm, PETSC_ERR_USER_INPUT,
+      "Refining %d times gives %.3g cells, past this PETSc's indices; refine less, or use a PETSc with 64-bit indices",
+      times, cells);
+  PetscCallMPI(MPI_Allreduce(&mesh->cells, &most, 1, MPIU_INT, MPI_MAX, mesh->comm));
+  PetscCheck(growth * (double)most <= MAX_RANK_CELLS, mesh->comm, PETSC_ERR_USER_INPUT,
+             "Refining %d times gives one rank %.3g cells, and the limit is %d; refine less, or use more ranks", times,
+             growth * (double)most, MAX_RANK_CELLS);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshRefine(int times, Mesh *mesh) {
+  PetscFunctionBeginUser;
+  PetscCall(CheckSize(*mesh, times));
+  for (int level = 0; level < times; level++) {
+    Mesh coarse = *mesh, fine;
+    CellList list;
+
+    PetscCall(ListFineCells(coarse, &list));
+    PetscCall(MeshCreateFromList(coarse->comm, &list, &fine));
+    for (int b = 0; b < fine->num_blocks; b++)
+      PetscCall(RecordParents(&coarse->blocks[b], fine->dim, &fine->blocks[b]));
+    fine->coarser = coarse;
+    *mesh = fine;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
