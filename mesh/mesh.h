@@ -36,7 +36,8 @@ typedef struct {
   Facet *facets;   // of a surface
 } Group;
 
-// The unit box, with surfaces xmin, xmax, ..., zmax, numbered from 1. A tet box cuts each cube in six.
+// The unit box, with surfaces xmin, xmax, ..., zmax, numbered from 1. A tet box cuts each cube in six, and a
+// prism box in two that stand along z.
 typedef struct {
   CurlewShape shape;
   PetscInt cubes[3];

@@ -11,7 +11,8 @@
 PetscErrorCode MeshRefine(int times, Mesh *mesh);
 
 // Child k of a quad or hex is the one at vertex k. So it is in a triangle, whose child 3 is the middle one, and in a
-// tet, which has four more round the shortest of three diagonals: children 4 to 7, 8 to 11 or 12 to 15.
+// tet, which has four more round the shortest of three diagonals: children 4 to 7, 8 to 11 or 12 to 15. A prism has the
+// triangle's four in its lower half, and then in its upper half.
 enum { MAX_CHILD_NUMBERS = 16 };
 
 // No child is mirrored in its parent.

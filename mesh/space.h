@@ -19,9 +19,9 @@ typedef struct Space {
 
   // The unknowns of an entity or of a cell's inside are consecutive. An entity's are measured in the frame that
   // mesh->vertex_ids gives it. Ghosts are grouped by their owner's rank, and fixed unknowns by their surface.
-  int entity_sizes[CURLEW_HEX + 1];  // by shape, all components together
-  int32_t *entity_starts;            // by entity, in the local vector
-  PetscInt *inside_starts;           // by block
+  int entity_sizes[CURLEW_NUM_SHAPES];  // by shape, all components together
+  int32_t *entity_starts;               // by entity, in the local vector
+  PetscInt *inside_starts;              // by block
   int num_dirichlet;
   PetscInt *dirichlet_starts;  // by Dirichlet surface, and last local_size
 } * Space;
@@ -31,8 +31,8 @@ PetscErrorCode SpaceCreate(Mesh mesh, CurlewFamily family, int degree, int compo
                            const Group *const dirichlet[], Space *space);
 PetscErrorCode SpaceDestroy(Space *space);
 
-// Host arrays from PetscMalloc, ready for CurlewRestrictionCreate with CURLEW_OWN: plain in H1, oriented for Nédélec
-// hexes and lowest-order tets, curl-oriented for other Nédélec tets.
+// Host arrays from PetscMalloc, ready for CurlewRestrictionCreate with CURLEW_OWN: plain in H1, and in H(curl)
+// oriented, or on tets and prisms from degree 2 curl-oriented.
 PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices);
 // The same for some cells, counted within the block, in the order given.
 PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count, const int32_t cells[],

@@ -4,6 +4,7 @@ int NodesPerCell(CurlewShape shape, int degree) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
   int nodes = 1;
 
+  if (shape == CURLEW_PRISM) return NodesPerCell(CURLEW_TRIANGLE, degree) * (degree + 1);
   for (int d = 1; d <= reference->dim; d++) nodes = reference->tensor ? nodes * (degree + 1) : nodes * (degree + d) / d;
   return nodes;
 }

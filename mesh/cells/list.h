@@ -5,7 +5,7 @@
 #include "mesh/arrays.h"
 #include "mesh/mesh.h"
 
-enum { MAX_CELL_SETS = 4 };               // two shapes, each straight or curved
+enum { MAX_CELL_SETS = 6 };               // three shapes, each straight or curved
 enum { MAX_RANK_CELLS = INT32_MAX / 8 };  // leaves room for their entities in 32 bits
 enum { WHOLE_CELL = -1 };
 

@@ -26,6 +26,10 @@ static unsigned Span(CurlewShape shape, int child, int vertex) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
   unsigned span = 0;
 
+  if (shape == CURLEW_PRISM) {
+    const unsigned flat = SpanInSimplex(2, child % 4, vertex % 3);
+    return flat << 3 * (child / 4) | flat << 3 * (vertex / 3);
+  }
   if (!reference->tensor) return SpanInSimplex(reference->dim, child, vertex);
   for (int v = 0; v < reference->vertices; v++) span |= (unsigned)(((v ^ child) & (v ^ vertex)) == 0) << v;
   return span;

@@ -13,6 +13,7 @@ static const Cutting cuttings[] = {
     [CURLEW_QUAD] = {1, {{0, 1, 2, 3}}},
     [CURLEW_TET] = {6, {{0, 1, 3, 7}, {0, 3, 2, 7}, {0, 2, 6, 7}, {0, 6, 4, 7}, {0, 4, 5, 7}, {0, 5, 1, 7}}},
     [CURLEW_HEX] = {1, {{0, 1, 2, 3, 4, 5, 6, 7}}},
+    [CURLEW_PRISM] = {2, {{0, 1, 3, 4, 5, 7}, {0, 3, 2, 4, 7, 6}}},
 };
 
 static const char *const side_names[] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
@@ -158,7 +159,7 @@ static PetscErrorCode CheckOptions(MPI_Comm comm, const BoxOptions *box, PetscMP
   bool layered = true;
 
   PetscFunctionBeginUser;
-  PetscCheck(dim >= 2, comm, PETSC_ERR_USER_INPUT, "A box is made of hexes, tets, quads or triangles");
+  PetscCheck(dim >= 2, comm, PETSC_ERR_USER_INPUT, "A box is made of hexes, tets, prisms, quads or triangles");
   for (int d = 0; d < dim; d++) {
     PetscCheck(box->cubes[d] > 0, comm, PETSC_ERR_USER_INPUT,
                "A %dD box needs a cell or more along each of its %d axes", dim, dim);

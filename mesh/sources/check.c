@@ -5,6 +5,7 @@
 typedef struct {
   Topology topology;
   int8_t *handedness;  // by cell
+  EntityKey *halves;   // the triangles into which the quads of the boundary could be cut
   int8_t *sides;       // by facet: on which side its first cell lies, or 0
 } Checker;
 
@@ -17,7 +18,8 @@ static PetscErrorCode CheckCells(const CellSet *set, int8_t handedness[]) {
     PetscCheck(isfinite(set->nodes[i]), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
                "A node's coordinate is not a finite number; make the mesh again");
   }
-  const int sampling = reference->tensor || set->degree > 1 ? PetscMin(set->degree + 1, CURLEW_MAX_DEGREE) : 1;
+  const bool affine = set->degree == 1 && reference->vertices == reference->dim + 1;
+  const int sampling = affine ? 1 : PetscMin(set->degree + 1, CURLEW_MAX_DEGREE);
   PetscCall(CellSetGetHandedness(set, sampling, handedness));
   for (PetscInt c = 0; c < set->cells; c++) {
     const PetscInt64 *ids = set->vertices + (size_t)c * reference->vertices;
@@ -79,14 +81,44 @@ static PetscErrorCode CheckFacets(const CellList *list, Checker *checker) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool IsOpen(const FacetWalk *walk, CurlewShape shape) {
+  return walk->reference->entities[walk->side].shape == shape &&
+         walk->topology->uses[walk->cell_entities[walk->side]] == 1;
+}
+
+// A quad against two triangles would pass for a crack in the mesh.
+static PetscErrorCode CheckQuadsMeetQuads(const CellList *list, Checker *checker) {
+  PetscCount count = 0, capacity = 0;
+
+  PetscFunctionBeginUser;
+  for (FacetWalk walk = FacetWalkStart(list, &checker->topology); FacetWalkNext(&walk);) {
+    for (int omitted = 0; omitted < 4 && IsOpen(&walk, CURLEW_QUAD); omitted++) {
+      EntityKey quad = EntityKeyOfCell(&list->sets[walk.set], walk.cell_in_set, walk.side);
+
+      quad.ids[omitted] = quad.ids[3];
+      PetscCall(GrowArray(count, sizeof(EntityKey), &capacity, &checker->halves));
+      checker->halves[count++] = EntityKeyCreate(3, quad.ids);
+    }
+  }
+  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  qsort(checker->halves, count, sizeof(EntityKey), EntityKeyCompare);
+  for (FacetWalk walk = FacetWalkStart(list, &checker->topology); FacetWalkNext(&walk);) {
+    if (!IsOpen(&walk, CURLEW_TRIANGLE)) continue;
+    const EntityKey key = EntityKeyOfCell(&list->sets[walk.set], walk.cell_in_set, walk.side);
+    PetscCheck(!bsearch(&key, checker->halves, count, sizeof key, EntityKeyCompare), PETSC_COMM_SELF,
+               PETSC_ERR_USER_INPUT,
+               "The %s has a triangle against half of a neighbour's quad; mesh so that whole faces match",
+               CellSetDescribe(&list->sets[walk.set], walk.cell_in_set).text);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Check(const CellList *list, Checker *checker) {
   PetscInt first = 0;
 
   PetscFunctionBeginUser;
   PetscCheck(CellListCount(list) > 0 && list->dim >= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The mesh has no cells; mesh it in 2D or 3D, and if it has physical groups put the cells in one");
-  PetscCheck(list->dim == 2 || list->num_sets == 1, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "The mesh has both tets and hexes, whose faces cannot match; mesh with one of them");
   PetscCall(PetscMalloc1(CellListCount(list), &checker->handedness));
   for (int s = 0; s < list->num_sets; first += list->sets[s++].cells) {
     PetscCall(CheckCells(&list->sets[s], checker->handedness + first));
@@ -94,6 +126,7 @@ static PetscErrorCode Check(const CellList *list, Checker *checker) {
   PetscCall(TopologyCreate(list, &checker->topology));
   if (list->periodicity != NOT_PERIODIC) PetscCall(CheckPeriodic(list, &checker->topology));
   PetscCall(CheckFacets(list, checker));
+  if (list->dim == 3) PetscCall(CheckQuadsMeetQuads(list, checker));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,6 +137,7 @@ PetscErrorCode CellListCheck(const CellList *list) {
   const PetscErrorCode outcome = Check(list, &checker);
   PetscCall(PetscFree(checker.handedness));
   PetscCall(PetscFree(checker.sides));
+  PetscCall(PetscFree(checker.halves));
   PetscCall(TopologyDestroy(&checker.topology));
   PetscFunctionReturn(outcome);
 }
@@ -120,5 +154,5 @@ PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]) {
 PetscErrorCode RefuseShape(const char name[]) {
   PetscFunctionBeginUser;
   SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-          "The mesh has %s cells, which are not supported; mesh with tets or hexes", name);
+          "The mesh has %s cells, which are not supported; mesh with tets, prisms or hexes", name);
 }

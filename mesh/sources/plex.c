@@ -4,10 +4,9 @@
 #include "mesh/sources/source.h"
 
 static const DMPolytopeType polytopes[] = {
-    [CURLEW_TRIANGLE] = DM_POLYTOPE_TRIANGLE,
-    [CURLEW_QUAD] = DM_POLYTOPE_QUADRILATERAL,
-    [CURLEW_TET] = DM_POLYTOPE_TETRAHEDRON,
-    [CURLEW_HEX] = DM_POLYTOPE_HEXAHEDRON,
+    [CURLEW_TRIANGLE] = DM_POLYTOPE_TRIANGLE, [CURLEW_QUAD] = DM_POLYTOPE_QUADRILATERAL,
+    [CURLEW_TET] = DM_POLYTOPE_TETRAHEDRON,   [CURLEW_HEX] = DM_POLYTOPE_HEXAHEDRON,
+    [CURLEW_PRISM] = DM_POLYTOPE_TRI_PRISM,
 };
 
 // The vertices of a point, in the order of its closure.
@@ -155,7 +154,7 @@ static PetscErrorCode CopyMesh(DM dm, PetscInt cells, PetscInt numbers[], CellLi
     bool known = false;
 
     PetscCall(DMPlexGetCellType(dm, c, &type));
-    for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_HEX; shape++) known |= type == polytopes[shape];
+    for (int shape = CURLEW_TRIANGLE; shape < CURLEW_NUM_SHAPES; shape++) known |= type == polytopes[shape];
     if (!known) PetscCall(RefuseShape(DMPolytopeTypes[type]));
   }
   PetscCall(DMGetBoundingBox(dm, lower, upper));
@@ -163,7 +162,7 @@ static PetscErrorCode CopyMesh(DM dm, PetscInt cells, PetscInt numbers[], CellLi
   PetscCall(DMLocalizeCoordinates(dm));
   PetscCall(DMGetCoordinatesLocalized(dm, &periodic));
   list->periodicity = periodic ? TRANSLATED : NOT_PERIODIC;
-  for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_HEX; shape++) {
+  for (int shape = CURLEW_TRIANGLE; shape < CURLEW_NUM_SHAPES; shape++) {
     if (CurlewShapeGetCell(shape)->dim == dim) PetscCall(CopyShape(dm, shape, numbers, list));
   }
   PetscCall(CopyGroups(dm, "Cell Sets", 0, numbers, list));

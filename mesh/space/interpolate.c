@@ -117,32 +117,34 @@ static PetscErrorCode VisitEntities(const Job *job, int b, int first, int end, B
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Covers the entities of dimensions 0 to max_dim. The ranges must end at the local size.
-static PetscErrorCode Interpolate(Job job, int max_dim) {
+// Covers the entities, and the cells' insides if asked. The ranges must end at the local size.
+static PetscErrorCode Interpolate(Job job, bool insides) {
   Mesh mesh = job.space->mesh;
 
   PetscFunctionBeginUser;
   if (job.bounds[0] == job.space->local_size) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscBTCreate(mesh->entities, &job.seen));
-  for (int b = 0; b < mesh->num_blocks; b++)
-    for (int d = 0; d <= max_dim; d++) {
-      const int *first = CurlewShapeGetCell(mesh->blocks[b].shape)->first;
+  for (int b = 0; b < mesh->num_blocks; b++) {
+    const CurlewShape shape = mesh->blocks[b].shape;
+    const int count = CurlewShapeGetCell(shape)->first[mesh->dim] + insides;
+    for (int first = 0, end = 0; first < count; first = end) {
       Batches batches;
-      if (!CurlewElementGetUnknowns(job.space->elements[b], first[d], NULL)->size) continue;
-      PetscCall(BatchesCreate(&job, b, first[d], &batches));
-      PetscCall(VisitEntities(&job, b, first[d], d < mesh->dim ? first[d + 1] : first[d] + 1, &batches));
+      while (end < count && CurlewShapeGetEntityShape(shape, end) == CurlewShapeGetEntityShape(shape, first)) end++;
+      if (!CurlewElementGetUnknowns(job.space->elements[b], first, NULL)->size) continue;
+      PetscCall(BatchesCreate(&job, b, first, &batches));
+      PetscCall(VisitEntities(&job, b, first, end, &batches));
       PetscCall(BatchesDestroy(&batches));
     }
+  }
   PetscCall(PetscBTDestroy(&job.seen));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SpaceInterpolate(Space space, SpaceFunction function, double local[]) {
   const PetscInt bounds[] = {0, space->local_size};
-  return Interpolate((Job){space, 1, bounds, &function, local, NULL}, space->mesh->dim);
+  return Interpolate((Job){space, 1, bounds, &function, local, NULL}, true);
 }
 
 PetscErrorCode SpaceInterpolateDirichlet(Space space, const SpaceFunction functions[], double local[]) {
-  return Interpolate((Job){space, space->num_dirichlet, space->dirichlet_starts, functions, local, NULL},
-                     space->mesh->dim - 1);
+  return Interpolate((Job){space, space->num_dirichlet, space->dirichlet_starts, functions, local, NULL}, false);
 }

@@ -53,7 +53,7 @@ static PetscErrorCode SetSizes(Space space) {
       (double)largest * space->components, INT32_MAX);
   space->global_size = total * space->components;
   space->local_size = (PetscInt)(touched * space->components);
-  for (int shape = 0; shape <= CURLEW_HEX; shape++) space->entity_sizes[shape] *= space->components;
+  for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++) space->entity_sizes[shape] *= space->components;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -8,7 +8,7 @@
 #define QUAD(a, b, c, d) {CURLEW_QUAD, {a, b, c, d}}
 
 // Each entity lists its vertices in rising order, so on a tensor cell its axes point along the cell's own.
-static const CurlewReferenceCell cells[NUM_SHAPES] = {
+static const CurlewReferenceCell cells[CURLEW_NUM_SHAPES] = {
   [CURLEW_POINT] = {.name = "point", .dim = 0, .vertices = 1, .tensor = PETSC_TRUE},
   [CURLEW_SEGMENT] = {
     .name = "segment", .dim = 1, .vertices = 2, .tensor = PETSC_TRUE, .first = {0, 2, 2, 2},
@@ -38,6 +38,13 @@ static const CurlewReferenceCell cells[NUM_SHAPES] = {
                  QUAD(0, 1, 2, 3), QUAD(4, 5, 6, 7)},
     .coordinates = {{-1, -1, -1}, {1, -1, -1}, {-1, 1, -1}, {1, 1, -1},
                     {-1, -1, 1}, {1, -1, 1}, {-1, 1, 1}, {1, 1, 1}}},
+  [CURLEW_PRISM] = {
+    .name = "prism", .dim = 3, .vertices = 6, .tensor = PETSC_FALSE, .first = {0, 6, 15, 20},
+    .entities = {VERTEX(0), VERTEX(1), VERTEX(2), VERTEX(3), VERTEX(4), VERTEX(5),
+                 EDGE(0, 1), EDGE(0, 2), EDGE(1, 2), EDGE(3, 4), EDGE(3, 5), EDGE(4, 5),
+                 EDGE(0, 3), EDGE(1, 4), EDGE(2, 5),
+                 TRIANGLE(0, 1, 2), TRIANGLE(3, 4, 5), QUAD(0, 1, 3, 4), QUAD(0, 2, 3, 5), QUAD(1, 2, 4, 5)},
+    .coordinates = {{-1, -1, -1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}, {1, -1, 1}, {-1, 1, 1}}},
 };
 // clang-format on
 

@@ -22,7 +22,7 @@ static int CellAxis(const CurlewFrame *frame, int axis) {
   return d;
 }
 
-// A simplex numbers its functions entity by entity; a tensor cell, by their nodes.
+// A simplex numbers its functions entity by entity; the others, by their nodes.
 static PetscErrorCode NumberFunctions(CurlewElement element) {
   const CurlewElementInfo *info = &element->info;
   const CurlewReferenceCell *cell = CurlewShapeGetCell(info->shape);
@@ -40,6 +40,7 @@ static PetscErrorCode NumberFunctions(CurlewElement element) {
       if (cell->tensor)
         function =
             TensorFindFunction(element, node, info->family == CURLEW_H1 ? 0 : CellAxis(&frame, unknowns->axes[i]));
+      if (info->shape == CURLEW_PRISM) function = PrismFindFunction(element, &frame, node, unknowns->axes[i]);
       element->functions[element->first[e] + i] = function;
       PetscCall(PetscArraycpy(&element->nodes[(size_t)function * info->dim], node, info->dim));
     }
@@ -65,16 +66,18 @@ PetscErrorCode CurlewElementCreate(CurlewShape shape, CurlewFamily family, int d
                                          .derivative_size = curl && cell->dim == 2 ? 1 : cell->dim};
   PetscCall(LineRule(CURLEW_GAUSS, degree, (*element)->gauss, NULL));
   PetscCall(LineRule(CURLEW_LOBATTO, degree + 1, (*element)->lobatto, NULL));
+  if (shape == CURLEW_PRISM) PetscCall(PrismSetUp(*element));
   PetscCall(CreateUnknowns(*element));
   PetscCall(NumberFunctions(*element));
-  if (!cell->tensor) PetscCall(SimplexSetUp(*element));
+  if (shape == CURLEW_TRIANGLE || shape == CURLEW_TET) PetscCall(SimplexSetUp(*element));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CurlewElementDestroy(CurlewElement *element) {
   PetscFunctionBeginUser;
   if (!*element) PetscFunctionReturn(PETSC_SUCCESS);
-  for (int shape = 0; shape < NUM_SHAPES; shape++) PetscCall(UnknownsDestroy(&(*element)->unknowns[shape]));
+  for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++) PetscCall(UnknownsDestroy(&(*element)->unknowns[shape]));
+  for (int t = 0; t < 2; t++) PetscCall(CurlewElementDestroy(&(*element)->triangles[t]));
   PetscCall(PetscFree((*element)->functions));
   PetscCall(PetscFree((*element)->nodes));
   PetscCall(PetscFree((*element)->coefficients));
@@ -101,6 +104,7 @@ PetscErrorCode CurlewElementGetNodes(CurlewElement element, const double **nodes
 PetscErrorCode CurlewElementTabulate(CurlewElement element, int count, const double points[], double values[],
                                      double derivatives[]) {
   if (!count) return PETSC_SUCCESS;
+  if (element->info.shape == CURLEW_PRISM) return PrismTabulate(element, count, points, values, derivatives);
   return (element->coefficients ? SimplexTabulate : TensorTabulate)(element, count, points, values, derivatives);
 }
 

@@ -3,19 +3,18 @@
 
 #include <curlew/unknowns.h>
 
-enum { NUM_SHAPES = CURLEW_HEX + 1 };
-
 // Far above rounding, and far below the distance between two nodes.
 #define NODE_TOLERANCE 1e-9
 
 struct CurlewElement {
   CurlewElementInfo info;
-  CurlewUnknowns unknowns[NUM_SHAPES];  // by the entity's shape
-  int first[CURLEW_MAX_ENTITIES + 1];   // where each entity starts in `functions`
+  CurlewUnknowns unknowns[CURLEW_NUM_SHAPES];  // by the entity's shape
+  int first[CURLEW_MAX_ENTITIES + 1];          // where each entity starts in `functions`
   int *functions;
   double *nodes;                                                    // [size][dim]
   double gauss[CURLEW_MAX_DEGREE], lobatto[CURLEW_MAX_DEGREE + 1];  // the nodes along an axis of a tensor cell
-  double *coefficients;  // on a simplex, [polynomial][function] in the terms of TabulatePolynomials
+  double *coefficients;        // on a simplex, [polynomial][function] in the terms of TabulatePolynomials
+  CurlewElement triangles[2];  // on a prism, that of its family, and in H(curl) that of H1
 };
 
 // Tabulates the values of some fields, laid out as by CurlewElementTabulate.
@@ -46,6 +45,19 @@ PETSC_INTERN PetscErrorCode SimplexTabulate(CurlewElement element, int count, co
 // The Lagrange polynomials of this degree on nodes[size][dim] of a simplex, as values[count][size].
 PETSC_INTERN PetscErrorCode SimplexLagrange(int dim, int degree, int size, const double nodes[], int count,
                                             const double points[], double values[]);
+
+// Creates the triangles, and from them the unknowns inside the cell.
+PETSC_INTERN PetscErrorCode PrismSetUp(CurlewElement element);
+// The function that has this node and points along this axis of its entity's frame.
+PETSC_INTERN int PrismFindFunction(CurlewElement element, const CurlewFrame *frame, const double node[], int axis);
+PETSC_INTERN PetscErrorCode PrismTabulate(CurlewElement element, int count, const double points[], double values[],
+                                          double derivatives[]);
+
+static inline bool SamePoint(int dim, const double a[], const double b[]) {
+  for (int d = 0; d < dim; d++)
+    if (PetscAbsReal(a[d] - b[d]) > NODE_TOLERANCE) return false;
+  return true;
+}
 
 // Entry k of the derivative, from gradients[component][direction]. The curl in 2D is the last entry of that in 3D.
 static inline double Derivative(const CurlewElementInfo *info, int k, double gradients[3][3]) {

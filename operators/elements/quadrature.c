@@ -58,6 +58,23 @@ static PetscErrorCode CreateSimplexRule(int dim, int degree, CurlewQuadrature *q
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CreatePrismRule(int order, CurlewQuadrature *quadrature) {
+  double z[MAX_ORDER] = {0}, w[MAX_ORDER] = {0};
+  CurlewQuadrature flat;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateSimplexRule(2, 2 * (order - 1), &flat));
+  PetscCall(LineRule(CURLEW_GAUSS, order, z, w));
+  PetscCall(Allocate(3, flat.size * order, quadrature));
+  for (int q = 0; q < quadrature->size; q++) {
+    const int layer = q / flat.size, i = q % flat.size;
+    for (int d = 0; d < 3; d++) quadrature->points[3 * q + d] = d < 2 ? flat.points[2 * i + d] : z[layer];
+    quadrature->weights[q] = flat.weights[i] * w[layer];
+  }
+  PetscCall(CurlewQuadratureDestroy(&flat));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewQuadratureCreate(CurlewShape shape, CurlewRule rule, int order, CurlewQuadrature *quadrature) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(shape);
   const int min_order = rule == CURLEW_LOBATTO ? 2 : 1;
@@ -70,6 +87,8 @@ PetscErrorCode CurlewQuadratureCreate(CurlewShape shape, CurlewRule rule, int or
              MAX_ORDER);
   if (cell->tensor)
     PetscCall(CreateProductRule(cell->dim, rule, order, quadrature));
+  else if (shape == CURLEW_PRISM)
+    PetscCall(CreatePrismRule(order, quadrature));
   else
     PetscCall(CreateSimplexRule(cell->dim, 2 * (order - 1), quadrature));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,12 +2,6 @@
 // axes with factors -1, 0 and 1; the transforms are read off from that.
 #include "internal.h"
 
-static bool SamePoint(int dim, const double a[], const double b[]) {
-  for (int d = 0; d < dim; d++)
-    if (PetscAbsReal(a[d] - b[d]) > NODE_TOLERANCE) return false;
-  return true;
-}
-
 // The cell's axis `own` is the sum over `shared` of this factor times the frame's axis `shared`. The frame's
 // determinant is 1 or -1, so its inverse is whole.
 static int8_t AxisFactor(const CurlewFrame *frame, int own, int shared) {

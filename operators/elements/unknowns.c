@@ -1,10 +1,11 @@
-// The unknowns as functionals: point samples, or on Nédélec simplices moments.
+// The unknowns as functionals: point samples, or in H(curl) on triangles and tets moments. The entity's shape alone
+// decides, so that cells of different shapes measure what they share in the same way.
 #include "internal.h"
 
 // Point samples on a simplex would give the gradient of a polynomial of degree p + 1 a curl, and boundary data would
 // lose half an order. Moments against the Lagrange polynomials of the nodes do not, and they transform like samples.
-// Each is scaled by its polynomial's squared norm, which on an edge makes it the sample at a Gauss node for any
-// function of the element.
+// Each is scaled by its polynomial's squared norm. On an edge that is the sample at a Gauss node, for such a gradient
+// too, so edges need no moments.
 static PetscErrorCode SetMoments(CurlewShape shape, int degree, CurlewUnknowns *unknowns) {
   const int dim = unknowns->dim, tests = unknowns->size / dim;
   CurlewQuadrature rule;
@@ -41,7 +42,7 @@ PetscErrorCode UnknownsCreate(CurlewElement element, CurlewShape shape, CurlewUn
   PetscCall(PlaceNodes(element, shape, unknowns));
   if (!unknowns->size) PetscFunctionReturn(PETSC_SUCCESS);
   if (shape != info->shape) PetscCall(DeriveTransforms(shape, info->family, unknowns));
-  if (info->family == CURLEW_HCURL && !CurlewShapeGetCell(info->shape)->tensor) {
+  if (info->family == CURLEW_HCURL && !CurlewShapeGetCell(shape)->tensor) {
     PetscCall(SetMoments(shape, info->degree, unknowns));
   } else {
     unknowns->count = unknowns->size;

@@ -10,7 +10,7 @@ enum { MAX_SIZE = 1331, POINTS = 5 };
 typedef void Check(CurlewElement element, const CurlewElementInfo *info);
 
 static void CheckEach(CurlewFamily family, int max_degree, Check *check) {
-  for (CurlewShape shape = family == CURLEW_H1 ? CURLEW_SEGMENT : CURLEW_TRIANGLE; shape <= CURLEW_HEX; shape++)
+  for (CurlewShape shape = family == CURLEW_H1 ? CURLEW_SEGMENT : CURLEW_TRIANGLE; shape <= CURLEW_PRISM; shape++)
     for (int degree = 1; degree <= max_degree; degree++) {
       CurlewElement element;
       OK(CurlewElementCreate(shape, family, degree, &element));
@@ -75,7 +75,8 @@ static void CheckDuality(CurlewElement element, const CurlewElementInfo *info) {
                           [CURLEW_TRIANGLE] = {(p + 1) * (p + 2) / 2, p * (p + 2)},
                           [CURLEW_QUAD] = {(p + 1) * (p + 1), 2 * p * (p + 1)},
                           [CURLEW_TET] = {(p + 1) * (p + 2) * (p + 3) / 6, p * (p + 2) * (p + 3) / 2},
-                          [CURLEW_HEX] = {(p + 1) * (p + 1) * (p + 1), 3 * p * (p + 1) * (p + 1)}};
+                          [CURLEW_HEX] = {(p + 1) * (p + 1) * (p + 1), 3 * p * (p + 1) * (p + 1)},
+                          [CURLEW_PRISM] = {(p + 1) * (p + 1) * (p + 2) / 2, 3 * p * (p + 1) * (p + 2) / 2}};
   double *matrix = CreateTransfer(element, element);
 
   assert_int_equal(info->size, sizes[info->shape][info->family]);
@@ -135,6 +136,26 @@ static void CheckGradients(CurlewElement element, const CurlewElementInfo *info)
 
 static void GradientsLieInHcurlAndHaveNoCurl(PETSC_UNUSED void **state) {
   CheckEach(CURLEW_HCURL, 6, CheckGradients);
+}
+
+// Otherwise boundary data would cost the curl an order.
+static void CheckGradientOfHigherDegree(CurlewElement element, const CurlewElementInfo *info) {
+  const TestFormula formula = TestPolynomial(CURLEW_H1, info->dim, info->degree + 1, true);
+  double potential[MAX_SIZE] = {0}, unknowns[MAX_SIZE] = {0}, value[3], curl[3];
+  CurlewElement scalar;
+
+  OK(CurlewElementCreate(info->shape, CURLEW_H1, info->degree + 1, &scalar));
+  Interpolate(scalar, &formula, potential);
+  double *gradient = CreateTransfer(scalar, element);
+  TestMultiply(info->size, CurlewElementGetInfo(scalar)->size, gradient, potential, unknowns);
+  Evaluate(element, unknowns, (double[]){-0.8, -0.3, -0.1}, value, curl);
+  for (int k = 0; k < 3; k++) ASSERT_NEAR(curl[k], 0, 1e-11);
+  OK(PetscFree(gradient));
+  OK(CurlewElementDestroy(&scalar));
+}
+
+static void GradientsOfOneDegreeMoreKeepNoCurl(PETSC_UNUSED void **state) {
+  CheckEach(CURLEW_HCURL, 5, CheckGradientOfHigherDegree);
 }
 
 static double Lagrange(CurlewRule rule, int size, int index, double x) {
@@ -201,7 +222,7 @@ static void CheckConditioning(CurlewElement element, const CurlewElementInfo *in
   }
   LAPACKgesvd_("N", "N", &size, &rows, table, &size, singular, work, &size, work, &size, work, &space, &status);
   assert_int_equal(status, 0);
-  ASSERT_BELOW(PetscSqr(singular[0] / singular[size - 1]), info->shape == CURLEW_TET ? 250 : 50);
+  ASSERT_BELOW(PetscSqr(singular[0] / singular[size - 1]), info->dim == 3 && info->shape != CURLEW_HEX ? 250 : 50);
   OK(PetscFree2(table, work));
   OK(CurlewQuadratureDestroy(&rule));
 }
@@ -221,6 +242,6 @@ static void RefusesElementsThatDoNotExist(PETSC_UNUSED void **state) {
 
 TEST_MAIN(cmocka_unit_test(FunctionsAreDualToTheUnknowns),
           cmocka_unit_test(PolynomialsAndTheirDerivativesAreReproduced),
-          cmocka_unit_test(GradientsLieInHcurlAndHaveNoCurl), cmocka_unit_test(TensorFunctionsAreTheStatedProducts),
-          cmocka_unit_test(DegreeOneHasTheVerticesAsNodes), cmocka_unit_test(MassMatricesAreWellConditioned),
-          cmocka_unit_test(RefusesElementsThatDoNotExist))
+          cmocka_unit_test(GradientsLieInHcurlAndHaveNoCurl), cmocka_unit_test(GradientsOfOneDegreeMoreKeepNoCurl),
+          cmocka_unit_test(TensorFunctionsAreTheStatedProducts), cmocka_unit_test(DegreeOneHasTheVerticesAsNodes),
+          cmocka_unit_test(MassMatricesAreWellConditioned), cmocka_unit_test(RefusesElementsThatDoNotExist))

@@ -3,16 +3,21 @@
 
 #include "tests/support/check.h"
 
+// The leading axes that span a simplex.
+static int SimplexAxes(const CurlewReferenceCell *cell) {
+  return cell->tensor ? 0 : cell->vertices == 4 ? 3 : 2;
+}
+
 // The integral of the product of ((1 + x[d]) / 2)^powers[d].
 static double ExactIntegral(const CurlewReferenceCell *cell, const int powers[3]) {
   double integral = 1;
   int degree = 0;
 
   for (int d = 0; d < cell->dim; d++) {
-    integral *= 2 * (cell->tensor ? 1.0 / (powers[d] + 1) : tgamma(powers[d] + 1));
-    degree += powers[d];
+    integral *= 2 * (d < SimplexAxes(cell) ? tgamma(powers[d] + 1) : 1.0 / (powers[d] + 1));
+    if (d < SimplexAxes(cell)) degree += powers[d] + 1;
   }
-  return cell->tensor ? integral : integral / tgamma(degree + cell->dim + 1);
+  return integral / tgamma(degree + 1);
 }
 
 static double Integrate(const CurlewQuadrature *rule, const int powers[3]) {
@@ -34,15 +39,15 @@ static void CheckRule(CurlewShape shape, CurlewRule type, int order, int degree)
   for (int q = 0; q < rule.size; q++) assert_true(rule.weights[q] > 0);
   for (int k = 0; k < PetscPowInt(degree + 1, cell->dim); k++) {
     const int powers[3] = {k % (degree + 1), k / (degree + 1) % (degree + 1), k / (degree + 1) / (degree + 1)};
-    if (!cell->tensor && powers[0] + powers[1] + powers[2] > degree) continue;
+    if (!cell->tensor && powers[0] + powers[1] + (shape == CURLEW_TET ? powers[2] : 0) > degree) continue;
     ASSERT_NEAR(Integrate(&rule, powers) / ExactIntegral(cell, powers), 1, 1e-13);
   }
   OK(CurlewQuadratureDestroy(&rule));
 }
 
 static void RulesArePositiveAndExact(PETSC_UNUSED void **state) {
-  for (CurlewShape shape = CURLEW_POINT; shape <= CURLEW_HEX; shape++)
-    for (int order = 1; order <= (shape == CURLEW_HEX ? 6 : 12); order++) {
+  for (CurlewShape shape = CURLEW_POINT; shape <= CURLEW_PRISM; shape++)
+    for (int order = 1; order <= (shape >= CURLEW_HEX ? 6 : 12); order++) {
       const bool tensor = CurlewShapeGetCell(shape)->tensor;
       CheckRule(shape, CURLEW_GAUSS, order, tensor ? 2 * order - 1 : 2 * order - 2);
       if (tensor && order > 1) CheckRule(shape, CURLEW_LOBATTO, order, 2 * order - 3);
@@ -75,7 +80,7 @@ static void TetRulesAreTheSmallOnes(PETSC_UNUSED void **state) {
 }
 
 static void EntitiesListTheirVerticesAsTheirShapeDoes(PETSC_UNUSED void **state) {
-  for (CurlewShape shape = CURLEW_SEGMENT; shape <= CURLEW_HEX; shape++) {
+  for (CurlewShape shape = CURLEW_SEGMENT; shape <= CURLEW_PRISM; shape++) {
     const CurlewReferenceCell *cell = CurlewShapeGetCell(shape);
     for (int e = 0; e < cell->first[cell->dim]; e++) {
       const CurlewReferenceCell *side = CurlewShapeGetCell(cell->entities[e].shape);

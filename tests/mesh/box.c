@@ -3,7 +3,7 @@
 
 #include "support.h"
 
-static const CurlewShape shapes[] = {CURLEW_TRIANGLE, CURLEW_QUAD, CURLEW_TET, CURLEW_HEX};
+static const CurlewShape shapes[] = {CURLEW_TRIANGLE, CURLEW_QUAD, CURLEW_TET, CURLEW_HEX, CURLEW_PRISM};
 
 static Mesh CreateBox(BoxOptions box) {
   Mesh mesh;
@@ -15,7 +15,7 @@ static Mesh CreateBox(BoxOptions box) {
 
 static void AssertIsUnitBox(Mesh mesh, BoxOptions box) {
   const char *const names[] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
-  const int dim = mesh->dim, cuts = box.shape == CURLEW_TET ? 6 : box.shape == CURLEW_TRIANGLE ? 2 : 1;
+  const int dim = mesh->dim, cuts = box.shape == CURLEW_TET ? 6 : CurlewShapeGetCell(box.shape)->tensor ? 1 : 2;
   PetscInt64 cubes = 1, vertices = 1, boundary = 0, euler = 0;
 
   for (int d = 0; d < dim; d++) {
@@ -25,7 +25,8 @@ static void AssertIsUnitBox(Mesh mesh, BoxOptions box) {
   }
   assert_int_equal(mesh->num_surfaces, 2 * dim);
   for (int side = 0; side < 2 * dim; side++) {
-    const PetscInt64 facets = cubes / box.cubes[side / 2] * (box.shape == CURLEW_TET ? 2 : 1);
+    const PetscInt64 facets =
+        cubes / box.cubes[side / 2] * (box.shape == CURLEW_TET || (box.shape == CURLEW_PRISM && side >= 4) ? 2 : 1);
     const Group *surface;
 
     OK(MeshFindSurface(mesh, names[side], &surface));
@@ -52,9 +53,9 @@ static void BoxesHaveTheirEntitiesSidesAndVolume(PETSC_UNUSED void **state) {
                               {.cubes = {6, 4, 2}, .kershaw = 0.3},
                               {.cubes = {3, 2, 3}, .jitter = 0.1, .warp = 0.1}};
 
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(boxes) * 4; i++) {
-    BoxOptions box = boxes[i / 4];
-    box.shape = shapes[i % 4];
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(boxes) * 5; i++) {
+    BoxOptions box = boxes[i / 5];
+    box.shape = shapes[i % 5];
     Mesh mesh = CreateBox(box);
 
     AssertIsUnitBox(mesh, box);

@@ -55,7 +55,7 @@ static Integrals Integrate(Mesh mesh, const Group *surface) {
 }
 
 static void SidesOfBoxesHaveUnitAreaAndPointOutward(PETSC_UNUSED void **state) {
-  for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_HEX; shape++) {
+  for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_PRISM; shape++) {
     Mesh mesh;
 
     OK(MeshCreateBox(PETSC_COMM_WORLD, &(BoxOptions){.shape = shape, .cubes = {2, 3, 1}, .warp = 0.1}, &mesh));
@@ -71,8 +71,8 @@ static void SidesOfBoxesHaveUnitAreaAndPointOutward(PETSC_UNUSED void **state) {
 }
 
 static void TheDivergenceTheoremHolds(PETSC_UNUSED void **state) {
-  const char *const paths[] = {"meshes/pipe_tet2.msh", "meshes/pipe_hex3.msh", "meshes/lshape_tri.msh",
-                               "meshes/lshape_quad.msh"};
+  const char *const paths[] = {"meshes/pipe_tet2.msh", "meshes/pipe_hex3.msh", "meshes/mixed2.msh",
+                               "meshes/lshape_tri.msh", "meshes/lshape_quad.msh"};
 
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(paths); i++) {
     Mesh mesh;

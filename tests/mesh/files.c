@@ -81,6 +81,7 @@ static void CellsKeepTheirGeometry(PETSC_UNUSED void **state) {
                {"meshes/sector.msh", 10, 2.356078287527876},
                {"meshes/cube_tet6.msh", 0, 1},
                {"meshes/cube_hex5.msh", 0, 1},
+               {"meshes/prisms6.msh", 0, 1},
                {"meshes/periodic.msh", 0, 1}};
 
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
@@ -159,6 +160,30 @@ static void GroupsFollowCellsIntoTheirBlocks(PETSC_UNUSED void **state) {
   OK(MeshDestroy(&mesh));
 }
 
+// Gmsh puts the nodes of an arc at equal angles, so the hexes and the prisms have the same volume.
+static void ShapesMayBeMixedAtAnyOrder(PETSC_UNUSED void **state) {
+  const struct {
+    const char *path;
+    double error;
+  } cases[] = {{"meshes/mixed1.msh", 0.04},
+               {"meshes/mixed2.msh", 1e-4},
+               {"meshes/mixed_incomplete.msh", 1e-4},
+               {"meshes/mixed3.msh", 2e-5}};
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
+    Mesh mesh = Read(cases[i].path);
+    const double volume = Volume(mesh, &mesh->regions[1]);
+
+    AssertNear(volume, 3 * PETSC_PI / 8, cases[i].error);
+    AssertRegion(mesh, "prisms", 8, volume);
+    AssertRegion(mesh, "hexes", 4, volume);
+    AssertInPlane(mesh, FindSurface(mesh, "bottom", 12), 2, 0);
+    FindSurface(mesh, "between", 4);
+    assert_int_equal(CountEntities(mesh, 0) - CountEntities(mesh, 1) + CountEntities(mesh, 2), 1 + mesh->global_cells);
+    OK(MeshDestroy(&mesh));
+  }
+}
+
 static void GroupsEmptiedBySavingAllAreUnknown(PETSC_UNUSED void **state) {
   Mesh mesh = Read("meshes/sector_v2.msh");
   const Group *region;
@@ -215,7 +240,11 @@ static void BadFilesAreRefused(PETSC_UNUSED void **state) {
   AssertRefused(WriteElements(1, "1 1 0 10 20"), "no cells");
   AssertRefused(WriteElements(1, "1 2 0 20 30 40"), "surface in 3D");
   AssertRefused(WriteElements(1, "1 7 0 10 20 50 30 40"), "pyramid");
-  AssertRefused(WriteElements(1, "1 6 0 10 20 30 40 50 60"), "prism");
+  AssertTextRefused(
+      ".msh",
+      "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n7\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 0 0 1\n5 1 0 1\n6 0 1 1\n"
+      "7 0 -1 0\n$EndNodes\n$Elements\n2\n1 6 0 1 2 3 4 5 6\n2 4 0 1 2 4 7\n$EndElements\n",
+      "half of a neighbour's quad");
   AssertRefused(WriteElements(1, "1 99 0"), "type 99");
   AssertRefused(WriteElements(1, "1 4 0 10 20 30 41"), "damaged in its $Elements");
   AssertRefused(WriteElements(1, "1 4 0 10 20 30 50"), "tet at (5e-07, 5e-07, 0) is flat");
@@ -241,6 +270,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(CellsKeepTheirGeometry),
       cmocka_unit_test(EveryFormatGivesTheSameGroups),
       cmocka_unit_test(GroupsFollowCellsIntoTheirBlocks),
+      cmocka_unit_test(ShapesMayBeMixedAtAnyOrder),
       cmocka_unit_test(GroupsEmptiedBySavingAllAreUnknown),
       cmocka_unit_test(PeriodicMeshesThatCannotBeJoinedAreRefused),
       cmocka_unit_test(OtherFormatsGoThroughPlex),

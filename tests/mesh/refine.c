@@ -4,7 +4,8 @@
 #include "support.h"
 
 static const char *const paths[] = {"meshes/pipe_tet2.msh", "meshes/pipe_hex3.msh", "meshes/sector.msh",
-                                    "meshes/periodic.msh",  "meshes/groups.msh",    "meshes/lshape_tri.msh"};
+                                    "meshes/periodic.msh",  "meshes/groups.msh",    "meshes/mixed2.msh",
+                                    "meshes/lshape_tri.msh"};
 
 static PetscInt64 EulerNumber(Mesh mesh) {
   PetscInt64 euler = 0;
@@ -72,7 +73,7 @@ static void FilesKeepTheirGeometryTopologyAndGroups(PETSC_UNUSED void **state) {
 
 // One cube also leaves ranks without cells.
 static void BoxesKeepTheirSides(PETSC_UNUSED void **state) {
-  for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_HEX; shape++) {
+  for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_PRISM; shape++) {
     for (int cubes = 1; cubes <= 2; cubes++) {
       Mesh mesh;
 
@@ -88,7 +89,7 @@ static void BoxesKeepTheirSides(PETSC_UNUSED void **state) {
 }
 
 static void ChildrenAreAffineImagesOfEqualVolume(PETSC_UNUSED void **state) {
-  for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_HEX; shape++) {
+  for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_PRISM; shape++) {
     const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
 
     for (int k = 0; k < ShapeCountChildNumbers(shape); k++) {

@@ -5,7 +5,7 @@
 #include "tests/support/fields.h"
 #include "tests/support/meshes.h"
 
-#define FOR_SHAPES(shape) for (CurlewShape shape = CURLEW_TRIANGLE; (shape) <= CURLEW_HEX; (shape)++)
+#define FOR_SHAPES(shape) for (CurlewShape shape = CURLEW_TRIANGLE; (shape) <= CURLEW_PRISM; (shape)++)
 
 // Runs the check on each space without Dirichlet surfaces, then destroys the mesh.
 static inline void CheckSpaces(Mesh *mesh, CurlewShape shape, void (*check)(Space space)) {

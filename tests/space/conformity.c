@@ -1,6 +1,7 @@
 // Fields are continuous, or tangentially so, however their cells meet.
 #include <curlew/unknowns.h>
 
+#include "mesh/refine.h"
 #include "tests/space/cases.h"
 
 // A facet is probed at one point on no line of symmetry: its position, then the field's value or tangential parts.
@@ -107,6 +108,15 @@ static void TracesMatchAcrossRanks(PETSC_UNUSED void **state) {
   }
 }
 
+static void TracesMatchBetweenShapes(PETSC_UNUSED void **state) {
+  for (int times = 0; times < 2; times++) {
+    Mesh mesh;
+    OK(MeshCreateFromFile(PETSC_COMM_WORLD, "meshes/mixed1.msh", &mesh));
+    OK(MeshRefine(times, &mesh));
+    CheckSpaces(&mesh, CURLEW_PRISM, CheckTraces);
+  }
+}
+
 // The inverse of TestGather. A later cell overwrites an earlier one.
 static void Scatter(const TestIndices *indices, PetscInt cell, const double unknowns[], double local[]) {
   const size_t size = indices->layout.nodes, row = cell * size;
@@ -172,4 +182,4 @@ static void DiscreteGradientsHaveNoCurl(PETSC_UNUSED void **state) {
 }
 
 TEST_MAIN(cmocka_unit_test(TracesMatchInEveryOrientationOfTwoCells), cmocka_unit_test(TracesMatchAcrossRanks),
-          cmocka_unit_test(DiscreteGradientsHaveNoCurl))
+          cmocka_unit_test(TracesMatchBetweenShapes), cmocka_unit_test(DiscreteGradientsHaveNoCurl))

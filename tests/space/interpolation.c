@@ -1,4 +1,6 @@
 // Interpolation: exactness, orders, and independence of the rank count.
+#include <curlew/unknowns.h>
+
 #include "tests/space/cases.h"
 
 static SpaceFunction Sampler(TestFormula *formula) {
@@ -33,11 +35,11 @@ static void CheckMultilinear(Space space) {
 
 static void PolynomialsAreReproducedOnShuffledMeshes(PETSC_UNUSED void **state) {
   FOR_SHAPES(shape) {
-    const bool tensor = CurlewShapeGetCell(shape)->tensor;
+    const bool simplex = shape == CURLEW_TRIANGLE || shape == CURLEW_TET;
     Mesh mesh;
     OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, shape, 3, 0.2, 3, &mesh));
-    CheckSpaces(&mesh, shape, tensor ? CheckMultilinear : CheckAffine);
-    if (!tensor) continue;
+    CheckSpaces(&mesh, shape, simplex ? CheckAffine : CheckMultilinear);
+    if (simplex) continue;
     OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, shape, 2, 0, 6, &mesh));
     CheckSpaces(&mesh, shape, CheckAffine);
   }
@@ -52,8 +54,7 @@ static void CheckLinear(Space space) {
 }
 
 static void LinearFieldsAreReproducedOnCurvedCells(PETSC_UNUSED void **state) {
-  for (int tet = 0; tet < 2; tet++) {
-    const CurlewShape shape = tet ? CURLEW_TET : CURLEW_HEX;
+  for (CurlewShape shape = CURLEW_TET; shape <= CURLEW_PRISM; shape++) {
     Mesh mesh = CreateBox(PETSC_COMM_WORLD, shape, 3, 0.05);
     CheckSpaces(&mesh, shape, CheckLinear);
   }
@@ -70,9 +71,9 @@ static TestNorms WaveError(Mesh mesh, CurlewFamily family, int degree) {
 
 // Point samples on tets would give the curl one order less.
 static void InterpolantsConvergeAtTheOptimalOrders(PETSC_UNUSED void **state) {
-  for (int tet = 0; tet < 2; tet++) {
-    Mesh coarse = CreateBox(PETSC_COMM_WORLD, tet ? CURLEW_TET : CURLEW_HEX, 2, 0);
-    Mesh fine = CreateBox(PETSC_COMM_WORLD, tet ? CURLEW_TET : CURLEW_HEX, 4, 0);
+  for (CurlewShape shape = CURLEW_TET; shape <= CURLEW_PRISM; shape++) {
+    Mesh coarse = CreateBox(PETSC_COMM_WORLD, shape, 2, 0);
+    Mesh fine = CreateBox(PETSC_COMM_WORLD, shape, 4, 0);
     for (CurlewFamily family = CURLEW_H1; family <= CURLEW_HCURL; family++)
       for (int degree = 1; degree <= 5; degree++) {
         const TestNorms before = WaveError(coarse, family, degree), after = WaveError(fine, family, degree);
@@ -145,7 +146,34 @@ static void RanksFindTheSameSharedUnknowns(PETSC_UNUSED void **state) {
   }
 }
 
-TEST_MAIN(cmocka_unit_test(PolynomialsAreReproducedOnShuffledMeshes),
+// The first cell to touch an entity measures it, so the edges of hexes would differ between ranks if tets had another
+// rule.
+static void CheckEdgeRule(Space space) {
+  const int first_edge = CurlewShapeGetCell(space->mesh->blocks[0].shape)->first[1];
+  const CurlewUnknowns *expected = CurlewElementGetUnknowns(space->elements[0], first_edge, NULL);
+
+  for (int b = 1; b < space->mesh->num_blocks; b++) {
+    const CurlewUnknowns *edge =
+        CurlewElementGetUnknowns(space->elements[b], CurlewShapeGetCell(space->mesh->blocks[b].shape)->first[1], NULL);
+    assert_true(edge->count == expected->count && !edge->weights && !expected->weights);
+    for (int q = 0; q < edge->count; q++) assert_true(edge->points[q] == expected->points[q]);
+  }
+}
+
+static void CheckMixed(Space space) {
+  CheckEdgeRule(space);
+  CheckMultilinear(space);
+  CheckGhostsBitForBit(space);
+}
+
+static void MixedMeshesAreInterpolatedAlike(PETSC_UNUSED void **state) {
+  Mesh mesh;
+
+  OK(MeshCreateFromFile(PETSC_COMM_WORLD, "meshes/mixed1.msh", &mesh));
+  CheckSpaces(&mesh, CURLEW_PRISM, CheckMixed);
+}
+
+TEST_MAIN(cmocka_unit_test(MixedMeshesAreInterpolatedAlike), cmocka_unit_test(PolynomialsAreReproducedOnShuffledMeshes),
           cmocka_unit_test(LinearFieldsAreReproducedOnCurvedCells),
           cmocka_unit_test(InterpolantsConvergeAtTheOptimalOrders),
           cmocka_unit_test(BoundaryDataIsTheSameOnAnyRankCount), cmocka_unit_test(RanksFindTheSameSharedUnknowns))

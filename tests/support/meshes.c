@@ -10,6 +10,7 @@ static int Factorial(int n) {
 
 int TestCountSymmetries(CurlewShape shape) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(shape);
+  if (shape == CURLEW_PRISM) return 12;
   return cell->tensor ? Factorial(cell->dim) * cell->vertices : Factorial(cell->vertices);
 }
 
@@ -65,33 +66,39 @@ static void SetVertex(Draft *draft, PetscInt vertex, const double x[3], double n
     to[d] = x[d] + 0.2 * x[(d + 1) % dim] + noise / 2 * TestRandom(&draft->state);
 }
 
-// A simplex's symmetry permutes its vertices; a tensor cell's permutes its axes and reverses some.
+// A simplex's symmetry permutes its vertices; a tensor cell's permutes its axes and reverses some; a prism's is
+// its triangle's, and may turn it over.
 static PetscErrorCode SetCell(Draft *draft, PetscInt index, const PetscInt vertices[], int symmetry) {
   const CurlewReferenceCell *cell = draft->cell;
-  const int size = cell->tensor ? cell->dim : cell->vertices;
+  const bool prism = draft->shape == CURLEW_PRISM;
+  const int size = cell->tensor || prism ? cell->dim : cell->vertices;
   PetscInt order[4] = {0};
 
   PetscFunctionBeginUser;
   PetscCall(PetscDTEnumPerm(size, symmetry % Factorial(size), order, NULL));
   for (int v = 0; v < cell->vertices; v++) {
-    PetscInt image = cell->tensor ? symmetry / Factorial(size) : order[v];
+    PetscInt image = cell->tensor ? symmetry / Factorial(size) : order[v % size];
+    if (prism) image += 3 * ((v / 3) ^ (symmetry / 6));
     for (int d = 0; cell->tensor && d < cell->dim; d++) image ^= (v >> d & 1) << order[d];
     draft->cell_vertices[draft->cell_places[index] * cell->vertices + v] = draft->vertex_places[vertices[image]];
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Simplex `piece` of a cube walks from its lowest corner to its highest, along the axes in one of their orders.
+// Simplex `piece` of a cube walks from its lowest corner to its highest, along the axes in one of their orders. A
+// prism's bottom does so in a square.
 static PetscErrorCode ListCubeVertices(const CurlewReferenceCell *cell, int cubes, PetscInt cube, int piece,
                                        PetscInt vertices[]) {
   const PetscInt strides[3] = {1, cubes + 1, (cubes + 1) * (cubes + 1)};
+  const int walk = cell->vertices == 6 ? 2 : cell->dim;
   PetscInt order[3] = {0};
 
   PetscFunctionBeginUser;
-  PetscCall(PetscDTEnumPerm(cell->dim, piece, order, NULL));
+  PetscCall(PetscDTEnumPerm(walk, piece, order, NULL));
   vertices[0] = cube % cubes + cube / cubes % cubes * strides[1] + cube / cubes / cubes * strides[2];
   for (int v = 1; v < cell->vertices; v++)
     vertices[v] = cell->tensor ? vertices[0] + (v & 1) + (v >> 1 & 1) * strides[1] + (v >> 2) * strides[2]
+                  : v > walk   ? vertices[v - 3] + strides[2]
                                : vertices[v - 1] + strides[order[v - 1]];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -99,7 +106,7 @@ static PetscErrorCode ListCubeVertices(const CurlewReferenceCell *cell, int cube
 PetscErrorCode TestMeshCreateShuffled(MPI_Comm comm, CurlewShape shape, int cubes, double jitter, uint64_t seed,
                                       Mesh *mesh) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(shape);
-  const int pieces = cell->tensor ? 1 : Factorial(cell->dim), side = cubes + 1;
+  const int pieces = cell->tensor ? 1 : shape == CURLEW_TET ? 6 : 2, side = cubes + 1;
   Draft draft;
 
   PetscFunctionBeginUser;
@@ -141,7 +148,7 @@ static PetscErrorCode SetPair(Draft *draft, PetscInt pair, PetscInt first_vertex
 PetscErrorCode TestMeshCreatePairs(MPI_Comm comm, CurlewShape shape, int first, int count, Mesh *mesh) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(shape);
   const int symmetries = TestCountSymmetries(shape),
-            vertices = cell->vertices + (cell->tensor ? cell->vertices / 2 : 1);
+            vertices = cell->vertices + (cell->vertices > cell->dim + 1 ? cell->vertices / 2 : 1);
   Draft draft;
 
   PetscFunctionBeginUser;

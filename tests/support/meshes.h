@@ -3,11 +3,12 @@
 
 #include "mesh/mesh.h"
 
-// The orders in which a cell can list its vertices, mirrored ones included: 48 for a hex, 24 for a tet.
+// The orders in which a cell can list its vertices, mirrored ones included: 48 for a hex, 24 for a tet, 12 for a prism.
 int TestCountSymmetries(CurlewShape shape);
 
-// A sheared box of cubes^dim cubes, cut up for simplices, with every vertex moved by up to jitter / 2 of a cube along
-// each axis. Vertices and cells are numbered at random, and each cell lists its vertices in a random symmetry.
+// A sheared box of cubes^dim cubes, cut up for simplices and prisms, with every vertex moved by up to jitter / 2 of a
+// cube along each axis. Vertices and cells are numbered at random, and each cell lists its vertices in a random
+// symmetry.
 PetscErrorCode TestMeshCreateShuffled(MPI_Comm comm, CurlewShape shape, int cubes, double jitter, uint64_t seed,
                                       Mesh *mesh);
 

@@ -113,7 +113,7 @@ static PetscErrorCode PatchesCreate(const GmshMesh *mesh, int dim, Patches *all)
   PetscFunctionBeginUser;
   *all = (Patches){0};
   PetscCall(PetscCalloc1(mesh->num_nodes + 1, &all->starts));
-  for (const GmshElements *elements = mesh->elements; elements <= &mesh->elements[CURLEW_HEX]; elements++) {
+  for (const GmshElements *elements = mesh->elements; elements < mesh->elements + CURLEW_NUM_SHAPES; elements++) {
     for (PetscCount t = 0; t < elements->num_tags && HasDimension(elements, dim); t++) {
       PetscInt64 ids[CURLEW_MAX_VERTICES] = {0};
 
@@ -169,10 +169,11 @@ static PetscErrorCode AddSurfaces(const GmshMesh *mesh, CellList *list) {
 }
 
 PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list) {
-  const int dim = mesh->elements[CURLEW_TET].count + mesh->elements[CURLEW_HEX].count > 0 ? 3 : 2;
+  int dim = 2;
 
   PetscFunctionBeginUser;
-  for (GmshElements *elements = mesh->elements; elements <= &mesh->elements[CURLEW_HEX]; elements++) {
+  for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++) dim = HasDimension(&mesh->elements[shape], 3) ? 3 : dim;
+  for (GmshElements *elements = mesh->elements; elements < mesh->elements + CURLEW_NUM_SHAPES; elements++) {
     if (!HasDimension(elements, dim)) continue;
     if (dim == 2) PetscCall(CheckInPlane(mesh, elements));
     PetscCall(MergeRepeats(elements));
@@ -187,7 +188,7 @@ PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list) {
 
 PetscErrorCode GmshMeshDestroy(GmshMesh *mesh) {
   PetscFunctionBeginUser;
-  for (CurlewShape shape = CURLEW_POINT; shape <= CURLEW_HEX; shape++) {
+  for (int shape = CURLEW_POINT; shape < CURLEW_NUM_SHAPES; shape++) {
     PetscCall(PetscFree(mesh->elements[shape].nodes));
     PetscCall(PetscFree(mesh->elements[shape].tags));
   }

@@ -37,7 +37,7 @@ typedef struct {
   PetscCount num_nodes, node_capacity;
   GmshNode *nodes;
   Periodicity periodicity;
-  GmshElements elements[CURLEW_HEX + 1];  // by shape
+  GmshElements elements[CURLEW_NUM_SHAPES];  // by shape
 } GmshMesh;
 
 // Reads text that has a zero after its end. Labels go to the list.

@@ -4,14 +4,14 @@
 
 #include <petscblaslapack.h>  // must follow petscsys.h
 
-enum { MAX_ORDER = 10, QUAD_8 = 16, HEX_20 = 17 };
+enum { MAX_ORDER = 10, QUAD_8 = 16, HEX_20 = 17, PRISM_15 = 18 };
 
 // Nodes are equally spaced: first the vertices, then those inside each edge, each face and the element. Those inside
 // a face or an element are ordered like a smaller one of the same shape.
 typedef struct {
   int numbers[MAX_ORDER];  // by order
   int num_edges, edges[12][2];
-  int num_faces, faces[6][4];
+  int num_faces, faces[6][4];  // a prism's triangles end with -1
 } Layout;
 
 // clang-format off
@@ -33,20 +33,23 @@ static const Layout layouts[] = {
     .num_edges = 12,
     .edges = {{0, 1}, {0, 3}, {0, 4}, {1, 2}, {1, 5}, {2, 3}, {2, 6}, {3, 7}, {4, 5}, {4, 7}, {5, 6}, {6, 7}},
     .num_faces = 6, .faces = {{0, 3, 2, 1}, {0, 1, 5, 4}, {0, 4, 7, 3}, {1, 2, 6, 5}, {2, 3, 7, 6}, {4, 5, 6, 7}}},
+  [CURLEW_PRISM] = {
+    .numbers = {6, 13, 90, 91, 106, 107, 108, 109, 110},
+    .num_edges = 9, .edges = {{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 4}, {2, 5}, {3, 4}, {3, 5}, {4, 5}},
+    .num_faces = 5, .faces = {{0, 2, 1, -1}, {3, 4, 5, -1}, {0, 1, 4, 3}, {0, 3, 5, 2}, {1, 2, 5, 4}}},
 };
 // clang-format on
 
 PetscErrorCode GmshTypeFind(int number, GmshType *type) {
-  const bool prism =
-      number == 6 || number == 13 || number == 18 || number == 90 || number == 91 || (number >= 106 && number <= 117);
   const bool pyramid = number == 7 || number == 14 || number == 19 || (number >= 118 && number <= 132);
 
   PetscFunctionBeginUser;
-  if (prism || pyramid) PetscCall(RefuseShape(prism ? "prism" : "pyramid"));
+  if (pyramid) PetscCall(RefuseShape("pyramid"));
   *type = (GmshType){0};
   if (number == QUAD_8) *type = (GmshType){number, CURLEW_QUAD, 2, 8};
   if (number == HEX_20) *type = (GmshType){number, CURLEW_HEX, 2, 20};
-  for (CurlewShape shape = CURLEW_POINT; shape <= CURLEW_HEX; shape++) {
+  if (number == PRISM_15) *type = (GmshType){number, CURLEW_PRISM, 2, 15};
+  for (int shape = CURLEW_POINT; shape < CURLEW_NUM_SHAPES; shape++) {
     for (int order = 1; order <= MAX_ORDER; order++) {
       if (layouts[shape].numbers[order - 1] == number)
         *type = (GmshType){number, shape, order, NodesPerCell(shape, order)};
@@ -85,6 +88,20 @@ static Site *PlaceInside(CurlewShape shape, int order, const Site corners[], Sit
   return PlaceAll(shape, inner_order, inner, next);
 }
 
+// Above each node inside the bottom, a segment's: its ends and then the others.
+static Site *PlaceInsidePrism(int order, const Site corners[], Site *next) {
+  Site feet[MAX_ORDER * MAX_ORDER / 2];
+  const Site *end = PlaceInside(CURLEW_TRIANGLE, order, corners, feet);
+
+  for (const Site *foot = feet; foot < end; foot++) {
+    for (int k = 0; k < order - 1; k++, next++) {
+      *next = *foot;
+      next->x[2] = k == 0 ? 1 : k == 1 ? order - 1 : k;
+    }
+  }
+  return next;
+}
+
 static Site *PlaceAll(CurlewShape shape, int order, const Site corners[], Site *next) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
   const Layout *layout = &layouts[shape];
@@ -95,11 +112,12 @@ static Site *PlaceAll(CurlewShape shape, int order, const Site corners[], Site *
     for (int i = 1; i < order; i++, next++) *next = Step(i == 1 ? from : next[-1], from, to, order);
   }
   for (int f = 0; f < layout->num_faces; f++) {
-    Site face[4];
-    for (int v = 0; v < 4; v++) face[v] = corners[layout->faces[f][v]];
-    next = PlaceInside(reference->tensor ? CURLEW_QUAD : CURLEW_TRIANGLE, order, face, next);
+    const bool triangle = shape == CURLEW_TET || layout->faces[f][3] < 0;
+    Site face[4] = {0};
+    for (int v = 0; v < 4 - triangle; v++) face[v] = corners[layout->faces[f][v]];
+    next = PlaceInside(triangle ? CURLEW_TRIANGLE : CURLEW_QUAD, order, face, next);
   }
-  return PlaceInside(shape, order, corners, next);
+  return shape == CURLEW_PRISM ? PlaceInsidePrism(order, corners, next) : PlaceInside(shape, order, corners, next);
 }
 
 // The nodes of the complete element on the reference cell, as [node][dim].
@@ -135,6 +153,21 @@ static double Serendipity(int dim, const double node[], const double x[]) {
   return vertex ? product * vertex_factor : product;
 }
 
+static double PrismSerendipity(const double node[], const double x[]) {
+  const double at_node[3] = {-node[0] - node[1], 1 + node[0], 1 + node[1]},
+               at_x[3] = {-x[0] - x[1], 1 + x[0], 1 + x[1]};
+  const double height = node[2] * x[2];
+  double product = 1;  // of twice the barycentric coordinates that are not zero at the node
+  int factors = 0;
+
+  for (int v = 0; v < 3; v++) {
+    product *= at_node[v] > 0 ? at_x[v] : 1;
+    factors += at_node[v] > 0;
+  }
+  if (node[2] == 0) return product / 2 * (1 - x[2] * x[2]);
+  return product * (1 + height) / 2 * (factors == 2 ? 1 : (product + height - 2) / 2);
+}
+
 static PetscErrorCode Invert(PetscBLASInt size, double matrix[]) {
   PetscBLASInt *pivots, info;
   double *work;
@@ -164,7 +197,8 @@ PetscErrorCode GmshTypeCreateMap(GmshType type, NodeMap *map) {
     PetscCall(Invert(size, matrix));
   } else {
     for (int i = 0; i < size * type.nodes; i++) {
-      matrix[i] = Serendipity(dim, &points[i % type.nodes * dim], &nodes[i / type.nodes * dim]);
+      const double *node = &points[i % type.nodes * dim], *x = &nodes[i / type.nodes * dim];
+      matrix[i] = type.shape == CURLEW_PRISM ? PrismSerendipity(node, x) : Serendipity(dim, node, x);
     }
   }
   PetscCall(NodeMapCreate(size, type.nodes, matrix, map));

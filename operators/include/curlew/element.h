@@ -4,14 +4,23 @@
 #include <petscsys.h>
 
 // Quads and hexes are [-1, 1]^dim, with vertices in lexicographic order, x fastest. A simplex has vertex 0 at
-// (-1, ..., -1), and vertex i where coordinate i - 1 is +1 instead.
-typedef enum { CURLEW_POINT, CURLEW_SEGMENT, CURLEW_TRIANGLE, CURLEW_QUAD, CURLEW_TET, CURLEW_HEX } CurlewShape;
+// (-1, ..., -1), and vertex i where coordinate i - 1 is +1 instead. A prism is the triangle times [-1, 1] along z,
+// with the vertices of its bottom first.
+typedef enum {
+  CURLEW_POINT,
+  CURLEW_SEGMENT,
+  CURLEW_TRIANGLE,
+  CURLEW_QUAD,
+  CURLEW_TET,
+  CURLEW_HEX,
+  CURLEW_PRISM
+} CurlewShape;
 
 typedef enum { CURLEW_H1, CURLEW_HCURL } CurlewFamily;
 
 typedef enum { CURLEW_GAUSS, CURLEW_LOBATTO } CurlewRule;
 
-enum { CURLEW_MAX_VERTICES = 8, CURLEW_MAX_ENTITIES = 26 };
+enum { CURLEW_NUM_SHAPES = CURLEW_PRISM + 1, CURLEW_MAX_VERTICES = 8, CURLEW_MAX_ENTITIES = 26 };
 
 // A vertex, edge or face of a cell, with its vertices in the order of its own reference shape.
 typedef struct {
@@ -39,7 +48,8 @@ typedef struct {
 } CurlewQuadrature;
 
 // On a tensor cell, the product of `order` points a direction, x fastest. On a simplex, a rule exact to degree
-// 2 (order - 1) with as few points as are known; it must be CURLEW_GAUSS.
+// 2 (order - 1) with as few points as are known. On a prism, the triangle's times `order` points along z. These two
+// must be CURLEW_GAUSS.
 PetscErrorCode CurlewQuadratureCreate(CurlewShape shape, CurlewRule rule, int order, CurlewQuadrature *quadrature);
 PetscErrorCode CurlewQuadratureDestroy(CurlewQuadrature *quadrature);
 
@@ -51,7 +61,8 @@ PetscErrorCode CurlewLagrangeTabulate(int size, const double nodes[], int count,
 //
 // On tensor cells the functions are products of Lagrange polynomials, numbered x fastest. H1 uses degree + 1 Lobatto
 // nodes along each axis. H(curl) lists the functions that point along x, then y, then z; each uses `degree` Gauss
-// nodes along its own axis and the Lobatto nodes along the others.
+// nodes along its own axis and the Lobatto nodes along the others. A prism has a layer of the triangle's functions at
+// each Lobatto node along z, and in H(curl) then a layer of H1 functions that point along z at each Gauss node.
 typedef struct CurlewElement *CurlewElement;
 
 // Simplex moments need symmetric rules of twice the degree, which are known up to degree 20.
