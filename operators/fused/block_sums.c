@@ -25,8 +25,7 @@ static PetscErrorCode AddBatch(Builder *builder, CurlewRestriction restriction, 
     builder->entries[first_run + run] = (int)builder->sorted[run];
     builder->run_ends[first_run + run] = counts[builder->sorted[run]] = (unsigned short)rank;
   }
-  const bool *flips = restriction->arrays[FLIPS].host;
-  for (PetscCount i = first; i < end; i++) builder->ranks[i] = --counts[offsets[i]] | (flips && flips[i] ? RANK_BITS + 1 : 0);
+  for (PetscCount i = first; i < end; i++) builder->ranks[i] = --counts[offsets[i]];
   for (int run = 0; run < *runs; run++) counts[builder->sorted[run]] = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -28,6 +28,40 @@ static PetscErrorCode ChooseTiling(Term term, DeviceLimits limits, Tiling *tilin
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Measured to pay only for a scalar on a few nodes; with more, enough of them belong to few cells.
+static PetscErrorCode PlanBlockSums(Plan *plan, Tiling tiling) {
+  Term term = plan->term;
+  const Port *port = TermGetActivePort(term, PETSC_TRUE);
+  int outputs = 0;
+
+  PetscFunctionBeginUser;
+  for (int p = 0; p < term->num_ports; p++) outputs += plan->shapes[p].output;
+  if (tiling.team == 1 || plan->variant > APPLY_WITH_ENERGY || outputs > 1 || !port || !port->basis)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  const IndexForm form = port->shape.form;
+  if (form.terms != 1 || form.has_signs || form.components > 1 || form.nodes > 10 ||
+      CellVectorSize(port->restriction) > INT32_MAX)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  plan->launch.sums_in_blocks = PETSC_TRUE;
+  PetscCall(TextPrint(&plan->constants, "#define SUMMED_PORT %d\nenum { SUMMED_NODES = %d };\n",
+                      (int)(port - term->ports), form.nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Strided outputs whose rows do not fill whole 32-byte sectors go through shared memory, as far as there is room.
+static void PlanStaging(Plan *plan, Tiling tiling) {
+  size_t *bytes = &plan->launch.shared_bytes;
+  for (PortShape *shape = plan->shapes; shape < plan->shapes + plan->term->num_ports; shape++) {
+    const IndexForm form = shape->form;
+    const size_t more = sizeof(double) * plan->launch.cells_a_block * form.components * form.nodes;
+    const PetscBool ragged = shape->output && !form.terms && form.nodes > 1 && (form.nodes % 4 || tiling.team == 1);
+    shape->first_staged = UNUSED;
+    if (!ragged || plan->variant == CELL_DIAGONAL || *bytes + more > plan->limits.shared_bytes / 3) continue;
+    shape->first_staged = (int)(*bytes / sizeof(double));
+    *bytes += more;
+  }
+}
+
 PetscErrorCode PlanDenseKernel(Plan *plan) {
   Term term = plan->term;
   int held[2] = {0, 0}, threads = 128, unrolls;
@@ -47,6 +81,8 @@ PetscErrorCode PlanDenseKernel(Plan *plan) {
   PetscCall(ReadTuningOption("-kernel_unroll_tiles", &unrolls));
   plan->registers = tiling.team > 1 ? 2 * (held[0] + held[1]) + 8 * term->output_slots + 24 : 128;
   plan->launch = (Launch){.threads = threads, .cells_a_block = threads / tiling.team};
+  PetscCall(PlanBlockSums(plan, tiling));
+  PlanStaging(plan, tiling);
   PetscCall(TextPrint(&plan->constants,
                       "#define TEAM %d\n#define UNROLLS_TILES %d\n#define UNROLLS_NODES %d\n"
                       "enum { SPAN = %d, POINT_COUNT = %d, UNIT_WEIGHTS = %d, HELD_INPUTS = %d, HELD_OUTPUTS = %d };\n",

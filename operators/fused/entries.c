@@ -1,97 +1,110 @@
-// A linear term's matrix entries, from its action on each unit vector of a cell.
+// A linear term's matrix entries. Its action on each unit vector of a cell gives the cells' matrices, which are summed
+// here row by row: PETSc would sort all their entries first, at several times the cost.
 #include "fused/operator.h"
 
+// The entries between one active input and one active output.
 typedef struct {
-  Term term;
+  Port *trial, *test;
   PetscBool diagonal_only;
-  PetscCount capacity;
+  double *cell_matrices;  // [column][cell][row]
+  TransposedRows rows;
+  PetscCount *last_seen;  // by column of the matrix: one more than the place of its latest entry
   Entries *entries;
 } Collector;
-
-// An entry of the cell vector of an active port.
-typedef struct {
-  const Port *port;
-  int component, node;
-} CellEntry;
 
 static int EntriesACell(const Port *port) {
   return port->shape.form.components * port->shape.form.nodes;
 }
 
-static PetscErrorCode Reserve(Collector *collector, PetscCount more) {
-  Entries *entries = collector->entries;
-
-  PetscFunctionBeginUser;
-  if (entries->count + more <= collector->capacity) PetscFunctionReturn(PETSC_SUCCESS);
-  collector->capacity = 2 * (entries->count + more);
-  PetscCall(PetscRealloc(collector->capacity * sizeof *entries->rows, &entries->rows));
-  PetscCall(PetscRealloc(collector->capacity * sizeof *entries->columns, &entries->columns));
-  PetscCall(PetscRealloc(collector->capacity * sizeof *entries->values, &entries->values));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static int GetTerms(CellEntry entry, PetscInt cell, HostTerm terms[MAX_TERMS]) {
-  const int count = RestrictionGetRow(entry.port->restriction, CURLEW_SIGNED, cell, entry.node, terms);
-  for (int t = 0; t < count; t++)
-    terms[t].entry += entry.component * RestrictionComponentStride(entry.port->restriction);
-  return count;
-}
-
-// Spreads one column of each cell's matrix through the restrictions on both sides.
-static PetscErrorCode CollectColumn(Collector *collector, CellEntry trial, const Port *test, const double values[]) {
-  const int nodes = test->shape.form.nodes;
-  Entries *entries = collector->entries;
-  HostTerm rows[MAX_TERMS], columns[MAX_TERMS];
-
-  PetscFunctionBeginUser;
-  for (PetscInt cell = 0; cell < collector->term->cells; cell++) {
-    const int num_columns = GetTerms(trial, cell, columns);
-    PetscCall(Reserve(collector, (PetscCount)EntriesACell(test) * MAX_TERMS * MAX_TERMS));
-    for (int i = 0; i < EntriesACell(test); i++, values++) {
-      const int num_rows = GetTerms((CellEntry){test, i / nodes, i % nodes}, cell, rows);
-      for (const HostTerm *row = rows; row < rows + num_rows; row++)
-        for (const HostTerm *column = columns; column < columns + num_columns; column++) {
-          if (collector->diagonal_only && row->entry != column->entry) continue;
-          entries->rows[entries->count] = (PetscInt)row->entry;
-          entries->columns[entries->count] = (PetscInt)column->entry;
-          entries->values[entries->count++] = row->coefficient * column->coefficient * *values;
-        }
-    }
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ProbeColumn(Collector *collector, Port *trial, int column) {
-  Term term = collector->term;
-  const CellEntry entry = {trial, column / trial->shape.form.nodes, column % trial->shape.form.nodes};
+static PetscErrorCode ProbeCellMatrices(Term term, Collector *collector) {
+  const size_t size = CellVectorSize(collector->test->restriction);
   const double one = 1;
   SplitVector vectors[PORT_COUNT];
-  double *unit, *values;
+  double *unit;
 
   PetscFunctionBeginUser;
   GetPassiveVectors(term, vectors);
-  PetscCall(PortGetCellVector(trial, &unit));
-  PetscCall(CurlewCopy(term->backend, unit + column, &one, sizeof one));
-  PetscCall(TermRun(term, CELL_MATRIX, 0, term->cells, vectors, NULL));
-  PetscCall(CurlewZero(term->backend, unit + column, sizeof one));
-  for (const Port *test = term->ports; test < term->ports + term->num_ports; test++) {
-    if (!test->shape.active || !test->shape.output) continue;
-    PetscCall(PetscMalloc1(CellVectorSize(test->restriction), &values));
-    PetscCall(CurlewCopy(term->backend, values, test->cell_vector, CellVectorSize(test->restriction) * sizeof *values));
-    PetscCall(CollectColumn(collector, entry, test, values));
-    PetscCall(PetscFree(values));
+  PetscCall(PetscMalloc1(size * EntriesACell(collector->trial), &collector->cell_matrices));
+  PetscCall(PortGetCellVector(collector->trial, &unit));
+  for (int column = 0; column < EntriesACell(collector->trial); column++) {
+    PetscCall(CurlewCopy(term->backend, unit + column, &one, sizeof one));
+    PetscCall(TermRun(term, CELL_MATRIX, 0, term->cells, vectors, NULL));
+    PetscCall(CurlewZero(term->backend, unit + column, sizeof one));
+    PetscCall(CurlewCopy(term->backend, collector->cell_matrices + column * size, collector->test->cell_vector,
+                         size * sizeof one));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Reserve(Entries *entries, PetscCount more) {
+  PetscFunctionBeginUser;
+  if (entries->count + more <= entries->capacity) PetscFunctionReturn(PETSC_SUCCESS);
+  entries->capacity = 2 * (entries->count + more);
+  PetscCall(PetscRealloc(entries->capacity * sizeof *entries->rows, &entries->rows));
+  PetscCall(PetscRealloc(entries->capacity * sizeof *entries->columns, &entries->columns));
+  PetscCall(PetscRealloc(entries->capacity * sizeof *entries->values, &entries->values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Adds one row of a cell's matrix to the matrix's row, whose entries begin at `row_start`.
+static void AddCellRow(Collector *collector, PetscInt row, PetscCount row_start, int position, double factor) {
+  CurlewRestriction trial = collector->trial->restriction;
+  const size_t size = CellVectorSize(collector->test->restriction);
+  const int cell = position / EntriesACell(collector->test);
+  const double *value = collector->cell_matrices + position;
+  Entries *entries = collector->entries;
+  HostTerm terms[MAX_TERMS];
+
+  for (int c = 0; c < trial->layout.components; c++)
+    for (int node = 0; node < trial->layout.nodes; node++, value += size) {
+      const int count = RestrictionGetRow(trial, CURLEW_SIGNED, cell, node, terms);
+      for (int t = 0; t < count; t++) {
+        const PetscCount column = terms[t].entry + c * RestrictionComponentStride(trial);
+        if (collector->diagonal_only && column != row) continue;
+        if (collector->last_seen[column] <= row_start) {
+          entries->rows[entries->count] = row;
+          entries->columns[entries->count] = (PetscInt)column;
+          entries->values[entries->count] = 0;
+          collector->last_seen[column] = ++entries->count;
+        }
+        entries->values[collector->last_seen[column] - 1] += factor * terms[t].coefficient * *value;
+      }
+    }
+}
+
+static PetscErrorCode Collect(Term term, Collector *collector) {
+  const TransposedRows *rows = &collector->rows;
+
+  PetscFunctionBeginUser;
+  PetscCall(ProbeCellMatrices(term, collector));
+  PetscCall(RestrictionTranspose(collector->test->restriction, CURLEW_SIGNED, &collector->rows));
+  PetscCall(PetscCalloc1(collector->trial->restriction->layout.vector_size, &collector->last_seen));
+  for (PetscInt row = 0; row < collector->test->restriction->layout.vector_size; row++) {
+    const PetscCount row_start = collector->entries->count;
+    for (int t = rows->starts[row]; t < rows->starts[row + 1]; t++) {
+      const double factor = (rows->words[t] < 0 ? -1 : 1) * (rows->magnitudes ? rows->magnitudes[t] : 1);
+      PetscCall(Reserve(collector->entries, (PetscCount)EntriesACell(collector->trial) * MAX_TERMS));
+      AddCellRow(collector, row, row_start, rows->words[t] & OFFSET_BITS, factor);
+    }
+  }
+  PetscCall(PetscFree(collector->cell_matrices));
+  PetscCall(PetscFree(collector->last_seen));
+  PetscCall(PetscFree(collector->rows.starts));
+  PetscCall(PetscFree(collector->rows.words));
+  PetscCall(PetscFree(collector->rows.magnitudes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode TermListEntries(Term term, PetscBool diagonal_only, Entries *entries) {
-  Collector collector = {term, diagonal_only, entries->count, entries};
+  Port *const end = term->ports + term->num_ports;
 
   PetscFunctionBeginUser;
-  for (Port *trial = term->ports; term->cells && trial < term->ports + term->num_ports; trial++)
-    for (int column = 0; trial->shape.active && !trial->shape.output && column < EntriesACell(trial); column++)
-      PetscCall(ProbeColumn(&collector, trial, column));
-  for (int p = 0; p < term->num_ports; p++) PetscCall(CurlewFree(term->backend, &term->ports[p].cell_vector));
+  for (Port *trial = term->ports; term->cells && trial < end; trial++)
+    for (Port *test = term->ports; test < end; test++)
+      if (trial->shape.active && !trial->shape.output && test->shape.active && test->shape.output)
+        PetscCall(Collect(
+            term, &(Collector){.trial = trial, .test = test, .diagonal_only = diagonal_only, .entries = entries}));
+  for (Port *port = term->ports; port < end; port++) PetscCall(CurlewFree(term->backend, &port->cell_vector));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,6 +113,6 @@ PetscErrorCode EntriesDestroy(Entries *entries) {
   PetscCall(PetscFree(entries->rows));
   PetscCall(PetscFree(entries->columns));
   PetscCall(PetscFree(entries->values));
-  entries->count = 0;
+  *entries = (Entries){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -35,7 +35,8 @@ static PetscErrorCode PrintSizes(const Plan *plan, Text *source) {
   PetscCall(TextPrint(source,
                       "enum { PARAMETER_SLOTS = %d, INPUT_SLOTS = %d, OUTPUT_SLOTS = %d, BLOCK_THREADS = %d };\n",
                       term->parameter_slots, PetscMax(term->input_slots, 1), term->output_slots, plan->launch.threads));
-  PetscCall(TextPrint(source, "enum { WEIGHS_INPUTS = %d };\n", TermIsLinearForm(term)));
+  PetscCall(TextPrint(source, "enum { WEIGHS_INPUTS = %d, NEEDS_JACOBIAN = %d };\n", TermIsLinearForm(term),
+                      term->needs_jacobian));
   if (plan->variant == CELL_DIAGONAL)
     PetscCall(TextPrint(source, "enum { ACTIVE_INPUT = %d, ACTIVE_OUTPUT = %d };\n",
                         (int)(TermGetActivePort(term, PETSC_FALSE) - term->ports),
@@ -55,15 +56,15 @@ static PetscErrorCode PrintPorts(const Plan *plan, Text *source) {
                         ",\n .output = %d, .active = %d, .value_size = %d, .derivative_size = %d, .has_basis = %d, "
                         ".curl = %d, .value_slot = %d, .derivative_slot = %d,\n .line_nodes = %d, .closed_table = %d, "
                         ".open_table = %d, .derivative_table = %d, .first_cube = %d, .value_points = %d, "
-                        ".derivative_points = %d, .first_held = %d},\n",
+                        ".derivative_points = %d, .first_held = %d, .first_staged = %d},\n",
                         s->output, s->active, s->value_size, s->derivative_size, s->has_basis, s->curl, s->value_slot,
                         s->derivative_slot, s->line_nodes, s->closed_table, s->open_table, s->derivative_table,
-                        s->first_cube, s->value_points, s->derivative_points, s->first_held));
+                        s->first_cube, s->value_points, s->derivative_points, s->first_held, s->first_staged));
   }
   PetscCall(TextPrint(source, "};\nstatic const SlotRange slot_ranges[] = {\n"));
   for (const SlotRange *r = term->ranges; r < term->ranges + term->num_ranges; r++)
-    PetscCall(TextPrint(source, "{.output = %d, .active = %d, .slot = %d, .size = %d, .map = %d, .partner = %d},\n", r->output, r->active,
-                        r->slot, r->size, r->map, r->partner));
+    PetscCall(TextPrint(source, "{.output = %d, .active = %d, .slot = %d, .size = %d, .map = %d, .partner = %d},\n",
+                        r->output, r->active, r->slot, r->size, r->map, r->partner));
   PetscCall(TextPrint(source, "};\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -92,46 +93,24 @@ static PetscErrorCode PrintLists(const Plan *plan, Text *source) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Pays where cells are small, and nearly all their nodes shared. The kernel has room for one output.
-static PetscErrorCode PlanBlockSums(Plan *plan) {
-  const Port *port = TermGetActivePort(plan->term, PETSC_TRUE);
-  Launch *launch = &plan->launch;
-  int outputs = 0, ranks = 0;
-
-  PetscFunctionBeginUser;
-  for (int p = 0; p < plan->term->num_ports; p++) outputs += plan->shapes[p].output;
-  if (plan->limits.capability && plan->variant <= APPLY_WITH_ENERGY && outputs == 1 && port &&
-      port->shape.form.terms && !port->restriction->arrays[TRIDIAGONAL].host &&
-      CellVectorSize(port->restriction) < INT32_MAX) {
-    const IndexForm form = port->shape.form;
-    int wanted = form.nodes <= (IsTensor(plan->term) ? 27 : 10) && form.components <= 3;
-    PetscCall(ReadTuningOption("-kernel_block_sums", &wanted));
-    if (wanted) ranks = launch->cells_a_block * form.nodes;
-    launch->sums_in_blocks = wanted;
-    launch->shared_bytes = sizeof(double) * ranks * form.components;
-  }
-  launch->shared_bytes += plan->shared_numbers * sizeof(double);
-  PetscCall(TextPrint(&plan->constants, "#define SUMS_IN_BLOCKS %d\nenum { BLOCK_SUMS_START = %d, BLOCK_SUM_ROUNDS = %d };\n",
-                      launch->sums_in_blocks, plan->shared_numbers, (ranks - 1) / launch->threads + 1));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // Left alone, the compiler takes more registers than it needs, and too few blocks are resident. Each of a
 // multiprocessor's four schedulers has 512 registers a lane for its warps, given out in eights.
 static PetscErrorCode PlanResidency(Plan *plan, int registers) {
   const int block_warps = plan->launch.threads / 32;
-  int warps = 8;
+  int warps = 10;
 
   PetscFunctionBeginUser;
-  while (warps > 2 && (512 / warps / 8 * 8 < PetscMax(registers, plan->registers) || warps == 7)) warps--;
+  while (warps > 2 && (512 / warps / 8 * 8 < PetscMax(registers, plan->registers) || warps == 7 || warps == 9)) warps--;
   int blocks = plan->variant == CELL_DIAGONAL ? 1 : PetscMax(PetscMin(4 * warps / block_warps, 16), 1);
   PetscCall(ReadTuningOption("-kernel_resident_blocks", &blocks));
   plan->launch.registers = 512 / warps / 8 * 8;
-  PetscCall(TextPrint(&plan->constants, "enum { BLOCK_CELLS = %d, RESIDENT_BLOCKS = %d };\n", plan->launch.cells_a_block, blocks));
+  PetscCall(TextPrint(&plan->constants, "enum { BLOCK_CELLS = %d, RESIDENT_BLOCKS = %d };\n",
+                      plan->launch.cells_a_block, blocks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, int registers, Text *source, Launch *launch) {
+PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, int registers, Text *source,
+                               Launch *launch) {
   Plan plan = {.term = term, .variant = variant, .limits = limits, .geometry_size = GeometrySize(term)};
 
   PetscFunctionBeginUser;
@@ -140,14 +119,8 @@ PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, 
     if (UsesCellVector(&term->ports[p], variant)) plan.shapes[p].form = CellVectorForm(term->ports[p].restriction);
   }
   PetscCall(IsTensor(term) ? PlanTensorKernel(&plan) : PlanDenseKernel(&plan));
-  PetscCall(PlanBlockSums(&plan));
   PetscCall(PlanResidency(&plan, registers));
   PetscCall(TextPrint(source, "#define PORT_COUNT %d\n", term->num_ports));
-  for (char e = 'a'; e < 'e'; e++) {  // EXPERIMENT
-    int value = 0;
-    PetscCall(ReadTuningOption((char[]){'-', 'k', 'e', 'r', 'n', 'e', 'l', '_', e, 0}, &value));
-    PetscCall(TextPrint(source, "#define EXP_%c %d\n", e, value));
-  }
   PetscCall(SourceAppendKernelFile(source, "portable.h"));
   PetscCall(SourceAppendKernelFile(source, "ports.h"));
   PetscCall(PrintSizes(&plan, source));

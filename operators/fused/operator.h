@@ -36,7 +36,7 @@ PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, Pet
 
 // The entries of a linear operator, on the host, with repeats that are to be summed.
 typedef struct {
-  PetscCount count;
+  PetscCount count, capacity;
   PetscInt *rows, *columns;
   double *values;
 } Entries;

@@ -30,7 +30,9 @@ static int CountLines(Lines lines) {
 
 static int BankOf(Lines lines, int n) {
   const int row = n / lines.width;
-  return (row / lines.depth * lines.cell_stride + row % lines.depth * lines.depth_stride + n % lines.width * lines.width_stride) % BANKS;
+  return (row / lines.depth * lines.cell_stride + row % lines.depth * lines.depth_stride +
+          n % lines.width * lines.width_stride) %
+         BANKS;
 }
 
 // How many turns one access takes: the load of the busiest bank, summed over groups of lines that are taken in order.

@@ -28,42 +28,56 @@ static double Unfolded(int n, int i, int j) {
 }
 
 // Appends a folded table, and says where it starts.
-static PetscErrorCode PrintFolded(Text *text, int points, int nodes, const double matrix[], int *printed, int *start) {
-  double row[MAX_LINE_POINTS];
-
+static PetscErrorCode PrintFolded(Text *text, int points, int nodes, const double matrix[], PetscBool derivative,
+                                  int *printed, int *start) {
   PetscFunctionBeginUser;
+  *start = *printed;
   for (int q = 0; q < points; q++) {
+    double row[MAX_LINE_POINTS] = {0};
+    int count = 0;
     for (int p = 0; p < nodes; p++) {
-      row[p] = 0;
+      if (((q < (points + 1) / 2) == (p < (nodes + 1) / 2)) == derivative) continue;
       for (int i = 0; i < points; i++)
         for (int j = 0; j < nodes; j++)
-          row[p] += Unfolded(points, i, q) * matrix[i * nodes + j] * Unfolded(nodes, j, p);
+          row[count] += Unfolded(points, i, q) * matrix[i * nodes + j] * Unfolded(nodes, j, p);
+      count++;
     }
-    PetscCall(PrintNumbers(text, nodes, row));
+    PetscCall(PrintNumbers(text, count, row));
+    *printed += count;
   }
-  *start = *printed;
-  *printed += points * nodes;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode PrintFoldedBasis(Text *text, CurlewBasis basis, int *printed, PortShape *shape) {
+  const int points = basis->quadrature.size, nodes = basis->line_nodes;
+
+  PetscFunctionBeginUser;
+  if (!basis->collocated)
+    PetscCall(PrintFolded(text, points, nodes, basis->values, PETSC_FALSE, printed, &shape->closed_table));
+  PetscCall(PrintFolded(text, points, nodes, basis->derivatives, PETSC_TRUE, printed, &shape->derivative_table));
+  if (shape->curl)
+    PetscCall(PrintFolded(text, points, nodes - 1, basis->open_values, PETSC_FALSE, printed, &shape->open_table));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Ports with one basis share its tables, except across the QFunction: the compiler would keep them in registers.
 static PetscErrorCode PrintFoldedTables(Plan *plan) {
-  const int points = plan->term->rule->quadrature.size;
-  Text *text = &plan->constants;
+  const Port *ports = plan->term->ports;
   int printed = 0;
 
   PetscFunctionBeginUser;
-  PetscCall(TextPrint(text, "UNIFORM_TABLE real folded_tables[] = {\n"));
+  PetscCall(TextPrint(&plan->constants, "UNIFORM_TABLE real folded_tables[] = {\n"));
   for (int p = 0; p < plan->term->num_ports; p++) {
-    CurlewBasis basis = plan->term->ports[p].basis;
     PortShape *shape = &plan->shapes[p];
-    const int nodes = shape->line_nodes = basis ? basis->line_nodes : points;
-    shape->closed_table = shape->open_table = shape->derivative_table = UNUSED;
-    if (!basis) continue;
-    if (!basis->collocated) PetscCall(PrintFolded(text, points, nodes, basis->values, &printed, &shape->closed_table));
-    PetscCall(PrintFolded(text, points, nodes, basis->derivatives, &printed, &shape->derivative_table));
-    if (shape->curl) PetscCall(PrintFolded(text, points, nodes - 1, basis->open_values, &printed, &shape->open_table));
+    int first = 0;
+    while (ports[first].basis != ports[p].basis || ports[first].shape.output != shape->output) first++;
+    shape->line_nodes = ports[p].basis ? ports[p].basis->line_nodes : plan->term->rule->quadrature.size;
+    shape->closed_table = first < p ? plan->shapes[first].closed_table : UNUSED;
+    shape->open_table = first < p ? plan->shapes[first].open_table : UNUSED;
+    shape->derivative_table = first < p ? plan->shapes[first].derivative_table : UNUSED;
+    if (ports[p].basis && first == p) PetscCall(PrintFoldedBasis(&plan->constants, ports[p].basis, &printed, shape));
   }
-  PetscCall(TextPrint(text, "0};\n"));
+  PetscCall(TextPrint(&plan->constants, "0};\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,7 +131,7 @@ static PetscErrorCode ChooseMapping(const Plan *plan, const CubeShape *cube, int
   const PetscBool solid = cube->points[2] > 1, low_degree = plan->geometry_size <= 24;
 
   PetscFunctionBeginUser;
-  *mapping = solid && low_degree && cube->nodes[0] <= 3 && plane <= 36 ? THREAD_A_PLANE : THREAD_A_LINE;
+  *mapping = solid && low_degree && plane <= 36 ? THREAD_A_PLANE : THREAD_A_LINE;
   if (cube->nodes[0] <= 2 && low_degree && plane * cube->points[2] <= 64) *mapping = THREAD_A_CELL;
   PetscCall(ReadTuningOption("-kernel_mapping", mapping));
   if (plan->variant == CELL_DIAGONAL) *mapping = THREAD_A_LINE;
@@ -129,13 +143,14 @@ static int RoundUpToWarps(int threads) {
   return (threads + WARP - 1) / WARP * WARP;
 }
 
-// The batch that leaves the fewest threads idle. A multiprocessor has four schedulers, and blocks of two, four or
-// eight warps load them evenly.
-static int ChooseBatch(int threads_a_cell, size_t cell_bytes, DeviceLimits limits) {
-  static const double fitness[] = {0.85, 0.98, 0.85, 1, 0.85, 0.8, 0.85, 0.9};  // by warps, as measured
+// The batch that leaves the fewest threads idle. Small blocks wait less at barriers, and load a multiprocessor's four
+// schedulers evenly if they have two or four warps; that counts for most where there is least arithmetic.
+static int ChooseBatch(int threads_a_cell, size_t cell_bytes, PetscBool arithmetic, DeviceLimits limits) {
+  const double fitness[] = {0.8, 1, 0.85, 0.98, 0.8, 0.75, 0.8, arithmetic ? 0.82 : 0.75};  // by warps, as measured
   int best = 1;
   double best_use = 0;
-  for (int cells = 1; cells * threads_a_cell <= 8 * WARP && cells <= 128 && cells * cell_bytes <= limits.shared_bytes / 2; cells++) {
+  for (int cells = 1;
+       cells * threads_a_cell <= 8 * WARP && cells <= 128 && cells * cell_bytes <= limits.shared_bytes / 2; cells++) {
     const int threads = RoundUpToWarps(cells * threads_a_cell);
     const double use = fitness[threads / WARP - 1] * cells * threads_a_cell / threads;
     if (use > best_use) best_use = use, best = cells;
@@ -160,17 +175,20 @@ static PetscErrorCode PrintDealtLines(const CubeShape *cube, ScratchLayout layou
 }
 
 // Lets a block's threads share a few cells, through shared memory.
-static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometry_stride, CubeShape *cube, ScratchLayout *layout) {
+static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometry_stride, CubeShape *cube,
+                                 ScratchLayout *layout) {
   const int planes = cube->points[2], lines = planes * PetscMax(cube->points[1], 2);
   const int threads_a_cell = mapping == THREAD_A_PLANE ? planes : lines;
   const size_t cell_bytes = (cubes * layout->cell_stride + geometry_stride + 1) * sizeof(double);
 
   PetscFunctionBeginUser;
-  cube->cells = mapping == THREAD_A_PLANE ? 2 * WARP / planes : ChooseBatch(threads_a_cell, cell_bytes, plan->limits);
+  cube->cells = mapping == THREAD_A_PLANE ? 2 * WARP / planes
+                                          : ChooseBatch(threads_a_cell, cell_bytes,
+                                                        cubes <= 3 && !plan->term->rule->collocated, plan->limits);
   PetscCall(ReadTuningOption("-kernel_batch", &cube->cells));
   cube->threads = RoundUpToWarps(cube->cells * threads_a_cell);
-  PetscCheck(cube->cells > 0 && cube->cells <= 128 && cube->cells * cell_bytes <= plan->limits.shared_bytes, PETSC_COMM_SELF,
-             PETSC_ERR_USER_INPUT,
+  PetscCheck(cube->cells > 0 && cube->cells <= 128 && cube->cells * cell_bytes <= plan->limits.shared_bytes,
+             PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The kernel needs %zu bytes of shared memory, and this GPU has %zu; lower the degree or the quadrature",
              cube->cells * cell_bytes, plan->limits.shared_bytes);
   const int room = (int)(plan->limits.shared_bytes / sizeof(double) / cube->cells) - geometry_stride - 1;
@@ -190,7 +208,8 @@ static PetscErrorCode PrintTables(Plan *plan) {
   PetscCall(PrintArray(text, "UNIFORM_TABLE real x_weights", line->size, line->weights));
   PetscCall(PrintArray(text, "static const real line_points", line->size, line->points));
   PetscCall(PrintArray(text, "static const real line_weights", line->size, line->weights));
-  if (plan->variant == CELL_DIAGONAL) PetscCall(PrintPlainTables(TermGetActivePort(plan->term, PETSC_TRUE)->basis, text));
+  if (plan->variant == CELL_DIAGONAL)
+    PetscCall(PrintPlainTables(TermGetActivePort(plan->term, PETSC_TRUE)->basis, text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -209,17 +228,22 @@ PetscErrorCode PlanTensorKernel(Plan *plan) {
   plan->launch = (Launch){.threads = 128, .cells_a_block = 128};
   if (mapping != THREAD_A_CELL) PetscCall(ShareCells(plan, mapping, cubes, geometry_stride, &cube, &layout));
   const int cube_stride = cube.cells * layout.cell_stride, geometry_start = (cubes * cube_stride + 1) / 2 * 2;
-  if (mapping != THREAD_A_CELL) plan->shared_numbers = geometry_start + cube.cells * geometry_stride;
-  const int z_steps = mapping == THREAD_A_CELL ? 1 : (cube.cells * cube.nodes[0] * cube.nodes[1] - 1) / cube.threads + 1;
-  const int held = mapping == THREAD_A_LINE ? 0 : mapping == THREAD_A_PLANE ? 2 * cubes * layout.z_stride + 24 : 255;
-  plan->registers = 2 * LiveSlots(plan) * points + 52 + held;
-  PetscCall(TextPrint(&plan->constants,
-                      "#define MAPPING %d\n"
-                      "enum { LINE_POINTS = %d, MOST_NODES = %d, LINE_SIZE = %d, MAX_PARTS = %d, CUBE_COUNT = %d };\n"
-                      "enum { Y_STRIDE = %d, Z_STRIDE = %d, CELL_STRIDE = %d, CUBE_STRIDE = %d, Y_STEPS = %d, Z_STEPS = %d };\n"
-                      "enum { GEOMETRY_START = %d, GEOMETRY_STRIDE = %d };\n",
-                      mapping, points, cube.nodes[0], PetscMax(points, cube.nodes[0]), most_parts, cubes, layout.y_stride,
-                      layout.z_stride, layout.cell_stride, cube_stride, CountPlaces(&cube, 1) / cube.threads, z_steps,
-                      geometry_start, geometry_stride));
+  if (mapping != THREAD_A_CELL)
+    plan->launch.shared_bytes = (geometry_start + cube.cells * geometry_stride) * sizeof(double);
+  const int z_steps =
+      mapping == THREAD_A_CELL ? 1 : (cube.cells * cube.nodes[0] * cube.nodes[1] - 1) / cube.threads + 1;
+  const int held = mapping == THREAD_A_LINE    ? 0
+                   : mapping == THREAD_A_PLANE ? 2 * cubes * cube.nodes[0] * points + 32
+                                               : 255;
+  plan->registers = 2 * LiveSlots(plan) * points + (plan->term->needs_jacobian ? 44 : 32) + held;
+  PetscCall(TextPrint(
+      &plan->constants,
+      "#define MAPPING %d\n"
+      "enum { LINE_POINTS = %d, MOST_NODES = %d, LINE_SIZE = %d, MAX_PARTS = %d, CUBE_COUNT = %d };\n"
+      "enum { Y_STRIDE = %d, Z_STRIDE = %d, CELL_STRIDE = %d, CUBE_STRIDE = %d, Y_STEPS = %d, Z_STEPS = %d };\n"
+      "enum { GEOMETRY_START = %d, GEOMETRY_STRIDE = %d };\n",
+      mapping, points, cube.nodes[0], PetscMax(points, cube.nodes[0]), most_parts, cubes, layout.y_stride,
+      layout.z_stride, layout.cell_stride, cube_stride, CountPlaces(&cube, 1) / cube.threads, z_steps, geometry_start,
+      geometry_stride));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -121,8 +121,10 @@ static PetscErrorCode AddParameter(Term term, int p, const CurlewField *field) {
   PetscCall(QFunctionGetSize(term->qfunction, p, &size));
   CheckField(size == FieldSize(term, field), term, field, "has %d entries, but its field has %d", size,
              FieldSize(term, field));
-  term->ranges[term->num_ranges++] = (SlotRange){output, !field->passive && !IsGeometric(field), *slots, size, FieldMap(term, field), UNUSED};
+  term->ranges[term->num_ranges++] =
+      (SlotRange){output, !field->passive && !IsGeometric(field), *slots, size, FieldMap(term, field), UNUSED};
   term->needs_position |= field->evaluation == CURLEW_POSITION;
+  term->needs_jacobian |= term->ranges[p].map >= MAP_COVARIANT && term->ranges[p].map <= MAP_CONTRAVARIANT;
   term->needs_weight |= field->evaluation == CURLEW_WEIGHT;
   if (!IsGeometric(field)) ConnectPort(term, field, output, *slots);
   *slots += size;

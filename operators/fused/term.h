@@ -44,7 +44,7 @@ typedef struct Term {
   CurlewBasis rule;  // any of the bases, for its points; NULL if there is none
   PetscInt cells;
   int points;
-  PetscBool needs_position, needs_weight;
+  PetscBool needs_position, needs_weight, needs_jacobian;  // the last, beyond its determinant
 
   int num_ports, num_ranges;
   Port ports[PORT_COUNT];
@@ -68,8 +68,7 @@ typedef struct {
   PortShape shapes[PORT_COUNT];
   int geometry_size;  // numbers that the kernel loads for each cell
   Launch launch;
-  int registers;       // an estimate of what a thread needs
-  int shared_numbers;  // of scratch
+  int registers;   // an estimate of what a thread needs
   Text constants;  // what the kernel's family adds to the glue
 } Plan;
 
@@ -85,7 +84,8 @@ PetscBool TermIsLinearForm(Term term);
 Port *TermGetActivePort(Term term, PetscBool output);
 
 // A thread gets at least `registers`.
-PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, int registers, Text *source, Launch *launch);
+PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, int registers, Text *source,
+                               Launch *launch);
 PetscErrorCode PlanTensorKernel(Plan *plan);
 PetscErrorCode PlanDenseKernel(Plan *plan);
 PetscErrorCode FindModes(Term term);

@@ -19,7 +19,7 @@ PetscErrorCode PortGetCellVector(Port *port, double **cell_vector) {
 
 // Starts from an estimate of the registers, and raises it while the compiler spills more than a few.
 static PetscErrorCode Compile(Term term, Variant variant) {
-  enum { HARMLESS_SPILL = 48, MOST_REGISTERS = 255 };
+  enum { HARMLESS_SPILL = 32, MOST_REGISTERS = 255 };
   Launch launch = {0};
 
   PetscFunctionBeginUser;
@@ -33,7 +33,8 @@ static PetscErrorCode Compile(Term term, Variant variant) {
   term->launches[variant] = launch;
   if (!IsTensor(term) && !term->point_table) PetscCall(UploadDenseTables(term));
   if (launch.sums_in_blocks && !term->block_sums.ranks)
-    PetscCall(BlockSumsCreate(TermGetActivePort(term, PETSC_TRUE)->restriction, launch.cells_a_block, &term->block_sums));
+    PetscCall(
+        BlockSumsCreate(TermGetActivePort(term, PETSC_TRUE)->restriction, launch.cells_a_block, &term->block_sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -80,7 +81,8 @@ PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end,
   if (variant == CELL_DIAGONAL)
     PetscCall(RestrictionGetArray(TermGetActivePort(term, PETSC_TRUE)->restriction, TRIDIAGONAL, CURLEW_DEVICE,
                                   &args.tridiagonal));
-  const LaunchShape shape = {(end - first + launch->cells_a_block - 1) / launch->cells_a_block, launch->threads, launch->shared_bytes};
+  const LaunchShape shape = {(end - first + launch->cells_a_block - 1) / launch->cells_a_block, launch->threads,
+                             launch->shared_bytes};
   PetscCall(KernelLaunch(term->backend, launch->kernel, shape, &args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

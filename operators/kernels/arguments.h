@@ -38,9 +38,8 @@ enum { PARTIAL_SUMS = 1024 };
 
 // The output of a block's cells, summed in shared memory before it goes out in the order of the vector. Each node has
 // a rank in that order; the nodes of one entry of the vector are a run of ranks.
-enum { RANK_BITS = 0x7fff };
 typedef struct {
-  const unsigned short *ranks;     // [cell][node], with the sign in the top bit
+  const unsigned short *ranks;     // [cell][node]
   const int *first_runs;           // by batch of cells
   const int *entries;              // by run
   const unsigned short *run_ends;  // by run
@@ -66,7 +65,10 @@ typedef struct {
   IndexData index;
   SplitVector vector;
   double *cell_vector;
+  const signed char *tridiagonal;
 } RestrictionArguments;
+
+enum { NO_MIXING, SIGNED_MIXING, UNSIGNED_MIXING };
 
 // Entry first + i of the vector sums the terms starts[i] to starts[i + 1] - 1, whose words index the cell vector.
 typedef struct {

@@ -6,6 +6,9 @@
 // for the QFunction and for the transposed product. Elsewhere a team is one thread.
 #include "cell_data.h"
 #include "pointwise.h"
+#ifdef SUMMED_PORT
+#include "block_sums.h"
+#endif
 
 enum { TILE = TEAM * SPAN, TILES = (POINT_COUNT + TILE - 1) / TILE, FRAGMENT = TILE * TEAM };
 
@@ -56,6 +59,32 @@ INLINE int PointInTile(int tile, int s) {
   return tile * TILE + s * TEAM + MEMBER;
 }
 
+#if ON_GPU
+extern __shared__ real staged[];  // [port][cell of the block][component][node]
+
+// Memory is written at full speed only in whole sectors, which a team's few numbers do not fill.
+INLINE void WriteStaged(const FusedArguments *args, int p) {
+  const PortShape port = port_shapes[p];
+  const unsigned nodes = port.form.nodes, size = port.form.components * nodes;
+  if (port.first_staged == UNUSED) return;
+  __syncthreads();
+  for (unsigned i = threadIdx.x; i < BLOCK_CELLS * size; i += BLOCK_THREADS) {
+    const int cell = args->first_cell + blockIdx.x * BLOCK_CELLS + i / size;
+    ScatterLanes(args, p, cell, i % size / nodes, i % nodes, staged[port.first_staged + i]);
+  }
+}
+#endif
+
+INLINE void WriteOutput(const FusedArguments *args, int p, int cell, int component, int node, reals value) {
+  const PortShape port = port_shapes[p];
+  if (port.first_staged == UNUSED) ScatterLanes(args, p, cell, component, node, value);
+#if ON_GPU
+  else
+    staged[port.first_staged + (threadIdx.x / TEAM * port.form.components + component) * port.form.nodes + node] =
+        value;
+#endif
+}
+
 INLINE void GatherHeld(const FusedArguments *args, int p, int cell, reals *held) {
   const PortShape port = port_shapes[p];
   if (!port.has_basis) return;
@@ -74,7 +103,7 @@ INLINE void ScatterHeld(const FusedArguments *args, int p, int cell, const reals
   UNROLLED(c, port.form.components) {
     FOR_HELD(k, NodeSteps(port)) {
       const int node = k * TEAM + MEMBER;
-      if (node < port.form.nodes) ScatterLanes(args, p, cell, c, node, held[port.first_held + c * HeldNodes(port) + k]);
+      if (node < port.form.nodes) WriteOutput(args, p, cell, c, node, held[port.first_held + c * HeldNodes(port) + k]);
     }
   }
 }
@@ -112,7 +141,7 @@ INLINE void IntegrateTile(const FusedArguments *args, int p, int cell, int tile,
     UNROLLED(c, port.form.components) {
       UNROLLED(s, SPAN) {
         const int point = PointInTile(tile, s);
-        if (point < POINT_COUNT) ScatterLanes(args, p, cell, c, point, out[s * OUTPUT_SLOTS + port.value_slot + c]);
+        if (point < POINT_COUNT) WriteOutput(args, p, cell, c, point, out[s * OUTPUT_SLOTS + port.value_slot + c]);
       }
     }
   if (port.has_basis)
@@ -211,12 +240,20 @@ INLINE void WriteDiagonal(const FusedArguments *args, int cell, reals *held_in, 
 
 INLINE reals RunCell(const FusedArguments *args, int cell) {
   reals held_in[HELD_INPUTS], held_out[HELD_OUTPUTS];
+#ifdef SUMMED_PORT
+  BlockPlaces places = LoadPlaces(args, cell, MEMBER);
+#endif
 #define GATHER(p) \
   if (!DIAGONAL || !port_shapes[p].active) GatherHeld(args, p, cell, held_in);
   EACH_INPUT_PORT(GATHER)
 #if DIAGONAL
   WriteDiagonal(args, cell, held_in, held_out);
   return EmptySum();
+#elif defined(SUMMED_PORT)
+  places.own = LoadRun(args->block_sums, &places, threadIdx.x);
+  const reals energy = ApplyToHeld(args, cell, held_in, held_out);
+  WriteBlockSums(args, &places, cell, MEMBER, held_out);
+  return energy;
 #else
   const reals energy = ApplyToHeld(args, cell, held_in, held_out);
 #define SCATTER(p) ScatterHeld(args, p, cell, held_out);
@@ -228,9 +265,11 @@ INLINE reals RunCell(const FusedArguments *args, int cell) {
 KERNEL(FusedArguments, BLOCK_THREADS, RESIDENT_BLOCKS) {
 #if ON_GPU
   // Teams past the last cell still take part in their warp's products.
-  const int cell = args.first_cell + blockIdx.x * (BLOCK_THREADS / TEAM) + threadIdx.x / TEAM;
+  const int cell = args.first_cell + blockIdx.x * BLOCK_CELLS + threadIdx.x / TEAM;
   const real energy = RunCell(&args, cell);
-  FinishBlock(&args, cell < args.end_cell ? energy : 0);
+#define WRITE_STAGED(p) WriteStaged(&args, p);
+  EACH_OUTPUT_PORT(WRITE_STAGED)
+  AddEnergy(&args, cell < args.end_cell ? energy : 0);
 #else
   for (int cell = args.first_cell; cell < args.end_cell; cell += LANES) RunCell(&args, cell);
 #endif

@@ -28,14 +28,14 @@ typedef struct {
   int nodes, points, table, derivative_table;
 } LineRule;
 
-// to += T from, or T^T from.
+// to += T from, or T^T from. A table lists only the entries that the symmetry leaves, row by row: it has to stay in
+// the GPU's 2 kB constant cache.
 INLINE void MultiplyFolded(const LineRule rule, bool derivative, bool transposed, const reals *from, reals *to) {
+  int next = derivative ? rule.derivative_table : rule.table;
   UNROLLED(q, rule.points) {
     UNROLLED(p, rule.nodes) {
       const bool same_half = (q < (rule.points + 1) / 2) == (p < (rule.nodes + 1) / 2);
-      if (same_half == derivative) continue;
-      const real entry = folded_tables[(derivative ? rule.derivative_table : rule.table) + q * rule.nodes + p];
-      to[transposed ? p : q] += entry * from[transposed ? q : p];
+      if (same_half != derivative) to[transposed ? p : q] += folded_tables[next++] * from[transposed ? q : p];
     }
   }
 }

@@ -61,7 +61,8 @@ INLINE void Transform(const reals columns[3][3], bool transposed, reals scale, i
 
 // Inputs are pushed forward. Outputs are pulled back and integrated, which takes the weight with the sign of det J.
 // Linear physics may take that weight with its active inputs instead, where there is a factor anyway.
-INLINE void MapRange(const SlotRange range, const PointMap *map, reals inverse, reals weight, const reals *from, reals *to) {
+INLINE void MapRange(const SlotRange range, const PointMap *map, reals inverse, reals weight, const reals *from,
+                     reals *to) {
   const bool weighted = WEIGHS_INPUTS ? range.active && !range.output : range.output;
   const reals factor = weighted ? weight : InAllLanes(1), scale = range.output ? factor : factor * inverse;
   from += range.slot;

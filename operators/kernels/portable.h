@@ -49,7 +49,8 @@ INLINE real TimesSignOf(real value, real sign) {
 // Copies to shared memory without holding up the thread, where the card can.
 INLINE void StartCopy(real *shared, const real *global) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"((unsigned)__cvta_generic_to_shared(shared)), "l"(global));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"((unsigned)__cvta_generic_to_shared(shared)),
+               "l"(global));
 #else
   *shared = __ldg(global);
 #endif

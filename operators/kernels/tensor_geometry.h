@@ -21,16 +21,16 @@ INLINE ValueAndSlope Horner(int n, const reals *coefficients, int stride, real a
   return sum;
 }
 
-// Along a line in x: the map and its y and z derivatives, as polynomials in x. On a trilinear hex the normals and the
-// determinant are of so low a degree that they too are cheaper as polynomials, on a long enough line.
+// Along a line in x: the map and its y and z derivatives, as polynomials in x.
 typedef struct {
   reals affine[12];
   reals position[MAP_X][3], along_y[MAP_X][3], along_z[MAP_X][3];
-  reals normals[3][3][3], determinant[3];  // [axis][power][coordinate]
+  reals determinant[3];
   real y, z, weight;
 } LineMap;
 
-enum { EXPANDS_NORMALS = GEOMETRY == GEOMETRY_CURVED && CELL_DIM == 3 && MAP_X == 2 && EXP_b };
+// On a trilinear hex the determinant is a quadratic along the line, which is all that a mass matrix needs.
+enum { EXPANDS_DETERMINANT = GEOMETRY == GEOMETRY_CURVED && CELL_DIM == 3 && MAP_X == 2 && !NEEDS_JACOBIAN };
 
 INLINE void StageGeometry(const CellBatch batch) {
 #if MAPPING == THREAD_A_CELL
@@ -46,19 +46,14 @@ INLINE void StageGeometry(const CellBatch batch) {
 #endif
 }
 
-INLINE void ExpandNormals(LineMap *map) {
-  const reals *along_x = map->position[1];
+INLINE void ExpandDeterminant(LineMap *map) {
+  UNROLLED(k, 3) map->determinant[k] = EmptySum();
   UNROLLED(c, 3) {
-    const int m = (c + 1) % 3, n = (c + 2) % 3;
-    UNROLLED(k, 2) {
-      map->normals[0][2 * k][c] = CrossEntry(map->along_y[k], map->along_z[k], c);
-      map->normals[1][k][c] = CrossEntry(map->along_z[k], along_x, c);
-      map->normals[2][k][c] = CrossEntry(along_x, map->along_y[k], c);
+    UNROLLED(j, 2) {
+      const reals normal = CrossEntry(map->position[1], map->along_y[j], c);
+      UNROLLED(k, 2) map->determinant[j + k] += normal * map->along_z[k][c];
     }
-    map->normals[0][1][c] = CrossEntry(map->along_y[0], map->along_z[1], c) + map->along_y[1][m] * map->along_z[0][n] -
-                            map->along_y[1][n] * map->along_z[0][m];
   }
-  UNROLLED(k, 3) map->determinant[k] = Dot(along_x, map->normals[0][k]);
 }
 
 INLINE void MapLine(const CellBatch batch, const LinePlace line, LineMap *map) {
@@ -68,7 +63,8 @@ INLINE void MapLine(const CellBatch batch, const LinePlace line, LineMap *map) {
   map->z = (known_z ? x_points : line_points)[line.at[2]];
   map->weight = (CELL_DIM > 1 ? (known_y ? x_weights : line_weights)[line.at[1]] : 1) *
                 (CELL_DIM > 2 ? (known_z ? x_weights : line_weights)[line.at[2]] : 1);
-  if (GEOMETRY == GEOMETRY_AFFINE) UNROLLED(i, GEOMETRY_SIZE) map->affine[i] = geometry[i];
+  if (GEOMETRY == GEOMETRY_AFFINE)
+    UNROLLED(i, GEOMETRY_SIZE) map->affine[i] = geometry[i];
   if (GEOMETRY != GEOMETRY_CURVED) return;
   UNROLLED(c, CELL_DIM) {
     UNROLLED(i, MAP_X) {
@@ -84,7 +80,7 @@ INLINE void MapLine(const CellBatch batch, const LinePlace line, LineMap *map) {
       map->along_z[i][c] = Horner(MAP_Y, slopes, 1, map->y).value;
     }
   }
-  if (EXPANDS_NORMALS) ExpandNormals(map);
+  if (EXPANDS_DETERMINANT) ExpandDeterminant(map);
 }
 
 INLINE PointMap MapPointOnLine(const LineMap *line, real x) {
@@ -95,12 +91,9 @@ INLINE PointMap MapPointOnLine(const LineMap *line, real x) {
     map.tangents[0][c] = in_x.slope;
     map.tangents[1][c] = Horner(MAP_X, &line->along_y[0][c], 3, x).value;
     map.tangents[2][c] = Horner(MAP_X, &line->along_z[0][c], 3, x).value;
-    if (EXPANDS_NORMALS) UNROLLED(a, 3) map.normals[a][c] = Horner(a ? 2 : 3, &line->normals[a][0][c], 3, x).value;
   }
-  if (EXPANDS_NORMALS)
-    map.determinant = Horner(3, line->determinant, 1, x).value;
-  else
-    FindNormals(&map);
+  FindNormals(&map);
+  if (EXPANDS_DETERMINANT) map.determinant = Horner(3, line->determinant, 1, x).value;
   return map;
 }
 

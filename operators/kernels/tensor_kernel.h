@@ -2,7 +2,9 @@
 #include "tensor_geometry.h"
 #include "tensor_passes.h"
 
-#define CLEAR_INPUTS(in) UNROLLED(q, LINE_POINTS) UNROLLED(slot, INPUT_SLOTS) in[q][slot] = EmptySum()
+#define CLEAR_INPUTS(in)   \
+  UNROLLED(q, LINE_POINTS) \
+    UNROLLED(slot, INPUT_SLOTS) in[q][slot] = EmptySum()
 #define ALONG_X(p) InterpolateAlongX(batch, p, line, in);
 
 INLINE void LoadBatch(const CellBatch batch) {
@@ -66,8 +68,8 @@ INLINE reals RunOwnPlane(CellBatch batch) {
   batch.own_z = threadIdx.x % POINTS_Z;
   if (batch.own_slot >= batch.cells) return 0;
   reals planes[CUBE_COUNT * LINE_SIZE * LINE_SIZE];
-  const CellBatch own = {batch.args, planes, batch.geometry, batch.first_cell, batch.cells,
-                         {1, LINE_SIZE, 0}, 0, LINE_SIZE * LINE_SIZE, batch.own_slot, batch.own_z};
+  const CellBatch own = {batch.args,        planes, batch.geometry,        batch.first_cell, batch.cells,
+                         {1, LINE_SIZE, 0}, 0,      LINE_SIZE * LINE_SIZE, batch.own_slot,   batch.own_z};
 #define TAKE_PLANES(p) CopyPlanes(batch, own, p);
   EACH_INPUT_PORT(TAKE_PLANES)
   const reals energy = RunPlanes(own);
@@ -93,19 +95,20 @@ INLINE reals RunBatch(const CellBatch batch) {
 #endif
 
 INLINE reals RunCells(const FusedArguments *args, reals *scratch, int first, int count) {
-  const CellBatch batch = {args, scratch, scratch + GEOMETRY_START, first, count, {1, Y_STRIDE, Z_STRIDE},
-                           CELL_STRIDE, CUBE_STRIDE, 0, 0};
+  const CellBatch batch = {
+      args, scratch, scratch + GEOMETRY_START, first, count, {1, Y_STRIDE, Z_STRIDE}, CELL_STRIDE, CUBE_STRIDE, 0, 0};
   return RunBatch(batch);
 }
 
 KERNEL(FusedArguments, BLOCK_THREADS, RESIDENT_BLOCKS) {
 #if MAPPING != THREAD_A_CELL
+  extern __shared__ __align__(16) real shared_memory[];
   const int first = args.first_cell + blockIdx.x * BLOCK_CELLS;
-  FinishBlock(&args, RunCells(&args, shared_memory, first, Smaller(BLOCK_CELLS, args.end_cell - first)));
+  AddEnergy(&args, RunCells(&args, shared_memory, first, Smaller(BLOCK_CELLS, args.end_cell - first)));
 #elif ON_GPU
   reals scratch[GEOMETRY_START + GEOMETRY_SIZE];
   const int cell = args.first_cell + blockIdx.x * BLOCK_CELLS + threadIdx.x;
-  FinishBlock(&args, cell < args.end_cell ? RunCells(&args, scratch, cell, 1) : 0);
+  AddEnergy(&args, cell < args.end_cell ? RunCells(&args, scratch, cell, 1) : 0);
 #else
   static _Thread_local reals scratch[GEOMETRY_START + GEOMETRY_SIZE];  // too large for a stack at high degree
   for (int cell = args.first_cell; cell < args.end_cell; cell += LANES) RunCells(&args, scratch, cell, 1);

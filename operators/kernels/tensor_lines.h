@@ -73,8 +73,8 @@ INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis
 #endif
 
 // The inner loop runs once, or not at all.
-#define FOR_LINES(line, batch, port, axis)     \
-  FOR_STEPS(step_, StepsAlong(port, axis))     \
+#define FOR_LINES(line, batch, port, axis) \
+  FOR_STEPS(step_, StepsAlong(port, axis)) \
   for (LinePlace line = PlaceLine(batch, port, axis, step_); line.slot < (batch).cells; line.slot = (batch).cells)
 
 // Waits for the threads that share the next pass's lines.
@@ -100,7 +100,8 @@ INLINE bool HasLine(const PortShape port, int part, const LinePlace line, int ax
 
 INLINE int NodeOnLine(const PortShape port, int part, const LinePlace line, int z) {
   const int width = RuleAlong(port, part, 0).nodes, depth = RuleAlong(port, part, 1).nodes;
-  return line.at[0] + width * line.at[1] + (part % port.value_size * (port.form.nodes / port.value_size) + width * depth * z);
+  return line.at[0] + width * line.at[1] +
+         (part % port.value_size * (port.form.nodes / port.value_size) + width * depth * z);
 }
 
 typedef struct {
@@ -115,7 +116,8 @@ INLINE StoredLine LineInCube(const CellBatch batch, int cube, const LinePlace li
   return stored;
 }
 
-INLINE StoredLine PartLine(const CellBatch batch, const PortShape port, int part, int cube, const LinePlace line, int axis) {
+INLINE StoredLine PartLine(const CellBatch batch, const PortShape port, int part, int cube, const LinePlace line,
+                           int axis) {
   return LineInCube(batch, CubeNumber(port, CELL_DIM, part, cube), line, axis);
 }
 

@@ -31,7 +31,8 @@ INLINE void GatherAlongZ(const CellBatch batch, int p) {
   const bool early = MAPPING != THREAD_A_CELL && StepsAlong(port, 2) > 1;
   reals gathered[Z_STEPS][MAX_PARTS][LINE_SIZE];
   if (!UsesCubes(port)) return;
-  if (early) UNROLLED(step, StepsAlong(port, 2)) GatherLine(batch, p, PlaceLine(batch, port, 2, step), gathered[step]);
+  if (early)
+    UNROLLED(step, StepsAlong(port, 2)) GatherLine(batch, p, PlaceLine(batch, port, 2, step), gathered[step]);
   FOR_LINES(line, batch, port, 2) {
     if (!early) GatherLine(batch, p, line, gathered[0]);
     UNROLLED(part, PartCount(port)) {

@@ -21,31 +21,39 @@ static void PlaceTerms(CurlewRestriction restriction, CurlewSigns signs, int nex
       }
 }
 
-static PetscErrorCode Transpose(CurlewRestriction restriction, CurlewSigns signs, OwnerSumArguments *sum) {
-  CurlewBackend backend = restriction->backend;
+PetscErrorCode RestrictionTranspose(CurlewRestriction restriction, CurlewSigns signs, TransposedRows *rows) {
   const IndexForm form = RestrictionGetForm(restriction, signs);
   const PetscCount size = restriction->layout.vector_size;
-  unsigned char *magnitudes = NULL;
-  int *starts, *words, first = 0, end = (int)size;
 
   PetscFunctionBeginUser;
   PetscCheck(size < INT32_MAX && CellVectorSize(restriction) * PetscMax(form.terms, 1) < INT32_MAX, PETSC_COMM_SELF,
-             PETSC_ERR_USER_INPUT, "A deterministic sum takes fewer than 2^31 terms a rank; use more ranks");
-  PetscCall(PetscCalloc1(size + 2, &starts));
-  PlaceTerms(restriction, signs, starts + 2, NULL, NULL);
-  for (PetscCount i = 2; i < size + 2; i++) starts[i] += starts[i - 1];
-  const size_t terms = (size_t)starts[size + 1];
-  PetscCall(PetscMalloc1(terms, &words));
-  if (form.scaled) PetscCall(PetscMalloc1(terms, &magnitudes));
-  PlaceTerms(restriction, signs, starts + 1, words, magnitudes);
+             PETSC_ERR_USER_INPUT,
+             "Deterministic sums and assembly take fewer than 2^31 cell nodes a rank; use more ranks");
+  *rows = (TransposedRows){0};
+  PetscCall(PetscCalloc1(size + 2, &rows->starts));
+  PlaceTerms(restriction, signs, rows->starts + 2, NULL, NULL);
+  for (PetscCount i = 2; i < size + 2; i++) rows->starts[i] += rows->starts[i - 1];
+  PetscCall(PetscMalloc1(rows->starts[size + 1], &rows->words));
+  if (form.scaled) PetscCall(PetscMalloc1(rows->starts[size + 1], &rows->magnitudes));
+  PlaceTerms(restriction, signs, rows->starts + 1, rows->words, rows->magnitudes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-  while (first < end && starts[first + 1] == 0) first++;
-  while (first < end && starts[end - 1] == starts[end]) end--;
+static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns signs, OwnerSumArguments *sum) {
+  CurlewBackend backend = restriction->backend;
+  int first = 0, end = (int)restriction->layout.vector_size;
+  TransposedRows rows;
+
+  PetscFunctionBeginUser;
+  PetscCall(RestrictionTranspose(restriction, signs, &rows));
+  const size_t terms = (size_t)rows.starts[end];
+  while (first < end && rows.starts[first + 1] == 0) first++;
+  while (first < end && rows.starts[end - 1] == rows.starts[end]) end--;
   *sum = (OwnerSumArguments){.first = first, .count = end - first};
-  PetscCall(Upload(backend, starts + first, (sum->count + 1) * sizeof *starts, &sum->starts));
-  PetscCall(PetscFree(starts));
-  PetscCall(MoveToBackend(backend, words, terms * sizeof *words, &sum->words));
-  if (magnitudes) PetscCall(MoveToBackend(backend, magnitudes, terms, &sum->magnitudes));
+  PetscCall(Upload(backend, rows.starts + first, (sum->count + 1) * sizeof *rows.starts, &sum->starts));
+  PetscCall(PetscFree(rows.starts));
+  PetscCall(MoveToBackend(backend, rows.words, terms * sizeof *rows.words, &sum->words));
+  if (rows.magnitudes) PetscCall(MoveToBackend(backend, rows.magnitudes, terms, &sum->magnitudes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -56,7 +64,7 @@ PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns 
   OwnerSumArguments *sum = &restriction->owner_sums[offsets_alone];
 
   PetscFunctionBeginUser;
-  if (!sum->starts) PetscCall(Transpose(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, sum));
+  if (!sum->starts) PetscCall(OwnerSumCreate(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, sum));
   if (!restriction->owner_sum_kernel) {
     Text source = {0};
     PetscCall(SourceAppendKernelFile(&source, "owner_sum_kernel.h"));

@@ -93,6 +93,15 @@ IndexForm CellVectorForm(CurlewRestriction restriction);
 IndexData CellVectorData(CurlewRestriction restriction);
 PetscErrorCode PrintIndexForm(Text *source, IndexForm form);
 
+// E^T by rows, on the host: entry i of the vector has the terms starts[i] to starts[i + 1] - 1, whose words index the
+// cell vector. The caller frees the arrays; `magnitudes` is NULL unless the restriction is scaled.
+typedef struct {
+  int *starts, *words;
+  unsigned char *magnitudes;
+} TransposedRows;
+
+PetscErrorCode RestrictionTranspose(CurlewRestriction restriction, CurlewSigns signs, TransposedRows *rows);
+
 // vector += E^T cell_vector, in a fixed order.
 PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
                                      SplitVector vector);

@@ -4,15 +4,22 @@
 
 static PetscErrorCode Launch(CurlewRestriction restriction, CurlewSigns signs, PetscBool transpose,
                              const double vector[], const double cell_vector[]) {
-  RestrictionArguments args = {restriction->layout.cells, {0}, WholeVector(vector), (double *)cell_vector};
+  RestrictionArguments args = {restriction->layout.cells, {0}, WholeVector(vector), (double *)cell_vector, NULL};
   Kernel *kernel = &restriction->kernels[signs][transpose];
+  int mixes = NO_MIXING;
 
   PetscFunctionBeginUser;
   if (!args.cells) PetscFunctionReturn(PETSC_SUCCESS);
+  if (transpose && restriction->arrays[TRIDIAGONAL].host && signs != CURLEW_UNORIENTED) {
+    PetscCall(RestrictionGetArray(restriction, TRIDIAGONAL, CURLEW_DEVICE, &args.tridiagonal));
+    mixes = signs == CURLEW_SIGNED ? SIGNED_MIXING : UNSIGNED_MIXING;
+    signs = CURLEW_UNORIENTED;
+  }
   if (!*kernel) {
     Text source = {0};
     PetscCall(SourceAppendKernelFile(&source, "restrict.h"));
-    PetscCall(TextPrint(&source, "#define TRANSPOSE %d\nstatic const IndexForm restriction_form = ", transpose));
+    PetscCall(TextPrint(&source, "#define TRANSPOSE %d\n#define MIXES %d\nstatic const IndexForm restriction_form = ",
+                        transpose, mixes));
     PetscCall(PrintIndexForm(&source, RestrictionGetForm(restriction, signs)));
     PetscCall(TextPrint(&source, ";\n"));
     PetscCall(SourceAppendKernelFile(&source, "restriction_kernel.h"));

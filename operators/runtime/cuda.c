@@ -15,9 +15,9 @@ const Driver cuda_driver = {0};
 #include <petscdevice.h>
 
 // The header with PETSc's own macro needs those of every CUDA library, and NVML's, which not all toolkits have.
-#define CallCuda(call)                                                                                       \
-  do {                                                                                                       \
-    const cudaError_t status_ = (call);                                                                      \
+#define CallCuda(call)                                                                                                \
+  do {                                                                                                                \
+    const cudaError_t status_ = (call);                                                                               \
     PetscCheck(status_ == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "%s: %s", #call, cudaGetErrorString(status_)); \
   } while (0)
 
@@ -115,7 +115,7 @@ static PetscErrorCode Load(CurlewBackend backend, const Text *binary, Kernel ker
   CallCuda(cudaLibraryGetKernel((cudaKernel_t *)&kernel->function, kernel->module, "CurlewKernel"));
   CallCuda(cudaFuncGetAttributes(&attributes, kernel->function));
   CallCuda(cudaFuncSetAttribute(kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                     (int)(backend->limits.shared_bytes - attributes.sharedSizeBytes)));
+                                (int)(backend->limits.shared_bytes - attributes.sharedSizeBytes)));
   kernel->local_bytes = attributes.localSizeBytes;
   PetscCall(PetscInfo(NULL, "Kernel with %d registers and %zu bytes of local memory a thread\n", attributes.numRegs,
                       attributes.localSizeBytes));

@@ -8,7 +8,7 @@
 // A compiled source, whose entry point is CurlewKernel. The backend keeps it until it is destroyed.
 typedef struct Kernel {
   void *module, *function;
-  int file;  // the CPU's in-memory library
+  int file;            // the CPU's in-memory library
   size_t local_bytes;  // of a GPU thread, mostly spilled registers
   Text source;
   struct Kernel *next;

@@ -11,7 +11,13 @@
 //
 // The matrix is matrix-free, with MatMult and MatGetDiagonal, on vectors in the backend's memory.
 PetscErrorCode CurlewMatCreate(CurlewOperator op, PetscSF halo, Mat *mat);
-// The same matrix, assembled by COO as MATAIJ, or as MATAIJCUSPARSE on CUDA.
+// A map between two spaces, such as a prolongation or a discrete gradient: `forward` takes the local vector of `from`
+// to that of `to`, and `transpose` is its transpose. The matrix has MatMult, MatMultTranspose and their Add forms.
+PetscErrorCode CurlewMatCreateTransfer(CurlewOperator forward, CurlewOperator transpose, PetscSF from, PetscSF to,
+                                       Mat *mat);
+// The matrix of `forward`, assembled.
+PetscErrorCode CurlewMatCreateAssembledTransfer(CurlewOperator forward, PetscSF from, PetscSF to, Mat *mat);
+// The same matrix as CurlewMatCreate's, assembled by COO as MATAIJ, or as MATAIJCUSPARSE on CUDA.
 PetscErrorCode CurlewMatCreateAssembled(CurlewOperator op, PetscSF halo, Mat *mat);
 
 // Conjugate gradients with merged vector updates and scalars that stay on the device, for any Mat and PC. It measures

@@ -31,6 +31,9 @@ typedef struct {
   const bool *flips;       // [cell][node]: true negates the entry
   // [cell][node][3]: node i becomes t[0] * node (i - 1) + t[1] * node i + t[2] * node (i + 1)
   const int8_t *tridiagonal;
+  // [cell][node], with any kind: true leaves the node out, so that it reads as zero and adds nothing. Leaving out all
+  // but one of the nodes that share an entry makes the transpose an assignment, as interpolation needs.
+  const bool *skips;
 } CurlewIndices;
 
 typedef enum {

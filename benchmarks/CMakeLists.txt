@@ -1,0 +1,2 @@
+add_executable(library_bandwidth library_bandwidth.c)
+target_link_libraries(library_bandwidth PRIVATE curlew_operators)

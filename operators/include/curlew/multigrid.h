@@ -1,0 +1,34 @@
+// A symmetric V-cycle over matrix-free levels, with Chebyshev smoothing, as a PETSc preconditioner.
+#pragma once
+
+#include <curlew/matrix.h>
+
+// Chebyshev iteration on the diagonally scaled matrix, aimed at eigenvalues from the largest down to 1 / range of it.
+typedef struct {
+  Mat matrix;  // from CurlewMatCreate; unknowns with a zero diagonal are left alone
+  int steps;
+  double range;
+} CurlewSmoother;
+
+typedef struct {
+  CurlewSmoother smoother;
+  // For H(curl), Hiptmair's smoother goes on to the potentials, whose matrix is gradient^T matrix gradient.
+  // Otherwise `gradient` is NULL.
+  Mat gradient;
+  CurlewSmoother potentials;
+  Mat prolongation;  // from the next coarser level; it and the gradient are from CurlewMatCreateTransfer
+} CurlewLevel;
+
+typedef struct {
+  int num_levels;  // at least 1, finest first
+  const CurlewLevel *levels;
+  KSP coarse;  // solves below the last level, on PETSc vectors; it must be a fixed symmetric linear map
+  // Allows the levels to run in single precision. They do unless the backend is deterministic, or set-up finds that
+  // the numbers leave its range. The caller judges whether seven digits resolve the problem.
+  PetscBool single_precision;
+} CurlewCycle;
+
+#define PCCURLEWMG "curlewmg"
+// Registers the type if need be, and makes `pc` one with this cycle, whose objects it holds on to. PCView shows the
+// levels; with the option -pc_curlewmg_timing it also shows the time spent on each, which costs synchronisation.
+PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle);
