@@ -104,6 +104,7 @@ static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology
     set->ids = NULL;
     topology->cell_entities[b] = NULL;
   }
+  mesh->twin_edges = list->twin_edges;
   mesh->entities = topology->entities;
   mesh->entity_shapes = topology->shapes;
   mesh->vertex_ids = topology->vertex_ids;

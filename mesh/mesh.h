@@ -61,7 +61,8 @@ typedef struct Mesh {
   // For each entity that is a vertex, its number in the whole mesh, the same on any rank count. These orient edges
   // and faces.
   PetscInt64 *vertex_ids;
-  PetscSF owners;  // roots are entities; the leaves are the entities that another rank owns
+  bool twin_edges;  // different edges may have the same ends, as where a period is two cells wide
+  PetscSF owners;   // roots are entities; the leaves are the entities that another rank owns
 
   int num_regions, num_surfaces;
   Group *regions, *surfaces;

@@ -9,6 +9,10 @@ int NodesPerCell(CurlewShape shape, int degree) {
   return nodes;
 }
 
+int EdgesPerCell(CurlewShape shape) {
+  return CurlewShapeGetCell(shape)->first[2] - CurlewShapeGetCell(shape)->first[1];
+}
+
 PetscInt CellListCount(const CellList *list) {
   PetscInt cells = 0;
 
@@ -43,6 +47,7 @@ int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]) {
 
   columns[count++] = (Column){(void **)&set->vertices, sizeof(PetscInt64) * reference->vertices};
   columns[count++] = (Column){(void **)&set->ids, sizeof(PetscInt64)};
+  if (set->tagged) columns[count++] = (Column){(void **)&set->edge_tags, sizeof(int32_t) * EdgesPerCell(set->shape)};
   columns[count++] =
       (Column){(void **)&set->nodes, sizeof(double) * NodesPerCell(set->shape, set->degree) * reference->dim};
   return count;
@@ -64,7 +69,7 @@ PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, Pet
   PetscCheck(list->num_sets < MAX_CELL_SETS, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Too many kinds of cell");
   list->dim = CurlewShapeGetCell(shape)->dim;
   *set = &list->sets[list->num_sets++];
-  **set = (CellSet){.shape = shape, .degree = degree, .cells = cells};
+  **set = (CellSet){.shape = shape, .degree = degree, .cells = cells, .tagged = list->twin_edges};
   for (int k = CellSetGetColumns(*set, columns); k-- > 0;)
     PetscCall(AllocateArray(cells, columns[k].bytes, columns[k].array));
   for (PetscInt c = 0; c < cells; c++) (*set)->ids[c] = first + c;
@@ -107,6 +112,7 @@ PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list) {
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Bcast(&outline, sizeof outline, MPI_BYTE, 0, comm));
+  list->twin_edges = outline.twin_edges;
   for (int s = 0; s < outline.num_sets && rank > 0; s++) {
     CellSet *set;
     PetscCall(CellListAddSet(list, outline.sets[s].shape, outline.sets[s].degree, 0, &set));

@@ -1,4 +1,4 @@
-// The flat list of cells that a source gives and a Mesh is made from. Cells are tied together by vertex ids alone, and
+// The flat list of cells that a source gives and a Mesh is made from. Cells are tied together by ids alone, and
 // each carries its own coordinates, so that any of them can move to any rank and a mesh can be periodic.
 #pragma once
 
@@ -16,6 +16,8 @@ typedef struct {
   PetscInt64 *vertices;  // [cell][vertex]: ids in the whole mesh
   double *nodes;         // as in a CellBlock
   PetscInt64 *ids;       // as in a CellBlock
+  bool tagged;
+  int32_t *edge_tags;  // [cell][edge] if tagged: these differ between edges that have the same ends
 } CellSet;
 
 // One of a set's arrays, for code that moves whole cells.
@@ -24,7 +26,7 @@ typedef struct {
   size_t bytes;  // of a cell
 } Column;
 
-enum { MAX_COLUMNS = 3 };
+enum { MAX_COLUMNS = 4 };
 
 // Returns their number. The nodes come last.
 int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]);
@@ -49,6 +51,7 @@ typedef enum { NOT_PERIODIC, TRANSLATED, ROTATED } Periodicity;
 typedef struct {
   int dim, num_sets, num_labels;
   bool arranged;            // the cells are on their ranks, in their blocks and along a curve already
+  bool twin_edges;          // the sets are tagged
   Periodicity periodicity;  // for checking; known only where the cells were read
   CellSet sets[MAX_CELL_SETS];
   GroupLabel *labels;
@@ -64,6 +67,7 @@ static inline uint64_t HashId(uint64_t id) {
 }
 
 int NodesPerCell(CurlewShape shape, int degree);
+int EdgesPerCell(CurlewShape shape);
 PetscInt CellListCount(const CellList *list);
 // The set that holds a cell, whose number becomes that within the set.
 int CellListLocate(const CellList *list, PetscInt *cell);

@@ -102,6 +102,21 @@ static void ListChildren(const CellBlock *block, const Brood *brood, const Centr
   }
 }
 
+// Two tets can have the same pair of opposite edges, and so diagonals with the same ends. Only edges inside a parent
+// can be such twins, so those are tagged with it.
+static void TagInnerEdges(const CellBlock *block, const Brood *brood, const CellSet *set) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+  const unsigned inside = EntityVertexSet(reference, reference->first[reference->dim]);
+  int32_t *tag = set->edge_tags;
+
+  for (PetscInt c = 0; c < set->cells; c++) {
+    const unsigned *spans = brood->spans[set->ids[c] % MAX_CHILD_NUMBERS];
+    const int32_t parent = (int32_t)(block->first_cell + set->ids[c] / MAX_CHILD_NUMBERS);
+
+    for (int e = reference->first[1]; e < reference->first[2]; e++) *tag++ = spans[e] == inside ? 1 + parent : 0;
+  }
+}
+
 static PetscErrorCode InheritRegion(Mesh mesh, const Group *region, CellList *list) {
   int label;
 
@@ -144,7 +159,7 @@ static PetscErrorCode ListFineCells(Mesh mesh, CellList *list) {
   Brood *broods;
 
   PetscFunctionBeginUser;
-  *list = (CellList){.dim = mesh->dim, .arranged = true};
+  *list = (CellList){.dim = mesh->dim, .arranged = true, .twin_edges = mesh->twin_edges};
   PetscCall(CentresCreate(mesh, &centres));
   PetscCall(PetscMalloc1(mesh->num_blocks, &broods));
   for (int b = 0; b < mesh->num_blocks; b++) {
@@ -154,6 +169,7 @@ static PetscErrorCode ListFineCells(Mesh mesh, CellList *list) {
     PetscCall(BroodCreate(block, &broods[b]));
     PetscCall(CellListAddSet(list, block->shape, block->geometry_degree, block->cells << mesh->dim, &set));
     ListChildren(block, &broods[b], &centres, set);
+    if (set->tagged) TagInnerEdges(block, &broods[b], set);
   }
   for (int g = 0; g < mesh->num_regions; g++) PetscCall(InheritRegion(mesh, &mesh->regions[g], list));
   for (int g = 0; g < mesh->num_surfaces; g++) PetscCall(InheritSurface(mesh, &mesh->surfaces[g], broods, list));

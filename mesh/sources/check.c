@@ -5,7 +5,7 @@
 typedef struct {
   Topology topology;
   int8_t *handedness;  // by cell
-  EntityKey *halves;   // the triangles into which the quads of the boundary could be cut
+  EntityKey *halves;   // pairs of edges of the quads on the boundary
   int8_t *sides;       // by facet: on which side its first cell lies, or 0
 } Checker;
 
@@ -30,7 +30,7 @@ static PetscErrorCode CheckCells(const CellSet *set, int8_t handedness[]) {
       for (int w = 0; w < v; w++) {
         PetscCheck(
             ids[v] != ids[w], PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-            "The %s has one vertex twice; mesh without collapsed cells, and with three cells or more across any period",
+            "The %s has one vertex twice; mesh without collapsed cells, and with two cells or more across any period",
             CellSetDescribe(set, c).text);
       }
     }
@@ -81,39 +81,49 @@ static PetscErrorCode CheckFacets(const CellList *list, Checker *checker) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool IsOpen(const FacetWalk *walk, CurlewShape shape) {
-  return walk->reference->entities[walk->side].shape == shape &&
-         walk->topology->uses[walk->cell_entities[walk->side]] == 1;
+// The pairs of a facet's edges, if it has this shape and only one cell. Returns their number.
+static int ListEdgePairs(const FacetWalk *walk, CurlewShape shape, EntityKey pairs[6]) {
+  const CurlewReferenceCell *reference = walk->reference;
+  PetscInt64 edges[4];
+  int found = 0, count = 0;
+
+  if (reference->entities[walk->side].shape != shape || walk->topology->uses[walk->cell_entities[walk->side]] > 1)
+    return 0;
+  for (int e = reference->first[1]; e < reference->first[2]; e++) {
+    if (!EntityLiesIn(reference, e, walk->side)) continue;
+    for (int i = 0; i < found; i++)
+      pairs[count++] = EntityKeyCreate(2, (PetscInt64[]){edges[i], walk->cell_entities[e]});
+    edges[found++] = walk->cell_entities[e];
+  }
+  return count;
 }
 
-// A quad against two triangles would pass for a crack in the mesh.
+// A quad against two triangles, which each have two of its edges, would pass for a crack in the mesh.
 static PetscErrorCode CheckQuadsMeetQuads(const CellList *list, Checker *checker) {
   PetscCount count = 0, capacity = 0;
+  EntityKey pairs[6];
 
   PetscFunctionBeginUser;
   for (FacetWalk walk = FacetWalkStart(list, &checker->topology); FacetWalkNext(&walk);) {
-    for (int omitted = 0; omitted < 4 && IsOpen(&walk, CURLEW_QUAD); omitted++) {
-      EntityKey quad = EntityKeyOfCell(&list->sets[walk.set], walk.cell_in_set, walk.side);
-
-      quad.ids[omitted] = quad.ids[3];
+    for (int i = ListEdgePairs(&walk, CURLEW_QUAD, pairs); i-- > 0;) {
       PetscCall(GrowArray(count, sizeof(EntityKey), &capacity, &checker->halves));
-      checker->halves[count++] = EntityKeyCreate(3, quad.ids);
+      checker->halves[count++] = pairs[i];
     }
   }
   if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   qsort(checker->halves, count, sizeof(EntityKey), EntityKeyCompare);
   for (FacetWalk walk = FacetWalkStart(list, &checker->topology); FacetWalkNext(&walk);) {
-    if (!IsOpen(&walk, CURLEW_TRIANGLE)) continue;
-    const EntityKey key = EntityKeyOfCell(&list->sets[walk.set], walk.cell_in_set, walk.side);
-    PetscCheck(!bsearch(&key, checker->halves, count, sizeof key, EntityKeyCompare), PETSC_COMM_SELF,
-               PETSC_ERR_USER_INPUT,
-               "The %s has a triangle against half of a neighbour's quad; mesh so that whole faces match",
-               CellSetDescribe(&list->sets[walk.set], walk.cell_in_set).text);
+    for (int i = ListEdgePairs(&walk, CURLEW_TRIANGLE, pairs); i-- > 0;) {
+      PetscCheck(!bsearch(&pairs[i], checker->halves, count, sizeof(EntityKey), EntityKeyCompare), PETSC_COMM_SELF,
+                 PETSC_ERR_USER_INPUT,
+                 "The %s has a triangle against half of a neighbour's quad; mesh so that whole faces match",
+                 CellSetDescribe(&list->sets[walk.set], walk.cell_in_set).text);
+    }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Check(const CellList *list, Checker *checker) {
+static PetscErrorCode Check(CellList *list, Checker *checker) {
   PetscInt first = 0;
 
   PetscFunctionBeginUser;
@@ -126,11 +136,12 @@ static PetscErrorCode Check(const CellList *list, Checker *checker) {
   PetscCall(TopologyCreate(list, &checker->topology));
   if (list->periodicity != NOT_PERIODIC) PetscCall(CheckPeriodic(list, &checker->topology));
   PetscCall(CheckFacets(list, checker));
-  if (list->dim == 3) PetscCall(CheckQuadsMeetQuads(list, checker));
+  if (list->dim == 3 && (list->num_sets > 1 || list->sets[0].shape == CURLEW_PRISM))
+    PetscCall(CheckQuadsMeetQuads(list, checker));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CellListCheck(const CellList *list) {
+PetscErrorCode CellListCheck(CellList *list) {
   Checker checker = {0};
 
   PetscFunctionBeginUser;

@@ -1,10 +1,12 @@
-// Entities are known by their vertex ids, so a periodic mesh is right only if those tell them apart.
+// Entities are known by their vertex ids, which in a coarse periodic mesh do not tell them apart. Edges that have the
+// same ends and are not copies of each other get different tags, and faces are known by their edges.
 #include "mesh/cells/geometry.h"
 #include "mesh/sources/source.h"
 
 // An edge as one cell sees it, from its vertex of lower id.
 typedef struct {
   bool seen;
+  PetscCount twin;  // the next with the same ids, or 0
   double ends[2][3];
 } Edge;
 
@@ -25,44 +27,78 @@ static bool AreCopies(Periodicity periodicity, const Edge *a, const Edge *b) {
   return meet[0] == meet[1] && NearlyEqualVectors(lengths[0], lengths[1]);
 }
 
-// The first cell with an edge that has the vertex ids of a different one, or the number of cells.
-static PetscInt FindAmbiguousCell(const CellList *list, int s, const NodeMap *to_vertices,
-                                  const int32_t cell_entities[], Edge edges[]) {
-  const CellSet *set = &list->sets[s];
+// Starts with an edge for each entity of the untagged topology. Their twins follow.
+typedef struct {
+  PetscCount count, capacity;
+  Edge *edges;
+} Edges;
+
+// An edge's tag is its place in the chain of those with its ids.
+static PetscErrorCode FindTag(Periodicity periodicity, Edges *all, PetscCount index, const Edge *edge, int32_t *tag) {
+  PetscFunctionBeginHot;
+  for (*tag = 0; all->edges[index].seen; index = all->edges[index].twin, ++*tag) {
+    if (AreCopies(periodicity, &all->edges[index], edge)) PetscFunctionReturn(PETSC_SUCCESS);
+    if (all->edges[index].twin > 0) continue;
+    PetscCall(GrowArray(all->count, sizeof(Edge), &all->capacity, &all->edges));
+    all->edges[index].twin = all->count;
+    all->edges[all->count++].seen = false;
+  }
+  all->edges[index] = *edge;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode TagSet(const CellList *list, CellSet *set, const int32_t cell_entities[], Edges *all) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
   const size_t dim = list->dim, size = NodesPerCell(set->shape, set->degree) * dim;
   double vertices[CURLEW_MAX_VERTICES * 3];
+  NodeMap to_vertices;
 
+  PetscFunctionBeginUser;
+  PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, 1, false, &to_vertices));
+  PetscCall(AllocateArray(set->cells, sizeof(int32_t) * EdgesPerCell(set->shape), &set->edge_tags));
+  set->tagged = true;
+  int32_t *tag = set->edge_tags;
   for (PetscInt c = 0; c < set->cells; c++) {
     const PetscInt64 *ids = set->vertices + (size_t)c * reference->vertices;
 
-    NodeMapApply(to_vertices, list->dim, set->nodes + c * size, vertices);
+    NodeMapApply(&to_vertices, list->dim, set->nodes + c * size, vertices);
     for (int e = reference->first[1]; e < reference->first[2]; e++) {
       const int *ends = reference->entities[e].vertices, flip = ids[ends[0]] > ids[ends[1]];
       Edge edge = {.seen = true};
-      Edge *first = &edges[cell_entities[(size_t)c * reference->first[dim] + e]];
 
       for (int i = 0; i < 2; i++) memcpy(edge.ends[i], vertices + ends[i ^ flip] * dim, sizeof(double) * dim);
-      if (!first->seen) *first = edge;
-      if (!AreCopies(list->periodicity, first, &edge)) return c;
+      PetscCall(FindTag(list->periodicity, all, cell_entities[(size_t)c * reference->first[dim] + e], &edge, tag++));
     }
   }
-  return set->cells;
+  PetscCall(NodeMapDestroy(&to_vertices));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CheckEdges(const CellList *list, const Topology *topology, Edge edges[]) {
-  PetscFunctionBeginUser;
-  for (int s = 0; s < list->num_sets; s++) {
-    const CellSet *set = &list->sets[s];
-    NodeMap to_vertices;
+// Keeps the tags only if some edges need them.
+static PetscErrorCode TagEdges(CellList *list, const Topology *topology) {
+  Edges all = {.count = topology->entities, .capacity = topology->entities};
 
-    PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, 1, false, &to_vertices));
-    const PetscInt cell = FindAmbiguousCell(list, s, &to_vertices, topology->cell_entities[s], edges);
-    PetscCall(NodeMapDestroy(&to_vertices));
-    PetscCheck(cell == set->cells, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-               "The periodic mesh cannot be joined near the %s; use three cells or more across each period and keep "
-               "off an axis of rotation, or give -mesh_periodic 0",
-               CellSetDescribe(set, cell).text);
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(all.count, &all.edges));
+  for (int s = 0; s < list->num_sets; s++) PetscCall(TagSet(list, &list->sets[s], topology->cell_entities[s], &all));
+  PetscCall(PetscFree(all.edges));
+  list->twin_edges = all.count > topology->entities;
+  for (int s = 0; s < list->num_sets && !list->twin_edges; s++) {
+    PetscCall(PetscFree(list->sets[s].edge_tags));
+    list->sets[s].tagged = false;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RefuseTwins(const CellSet *set) {
+  const size_t edges = EdgesPerCell(set->shape);
+
+  PetscFunctionBeginUser;
+  for (size_t i = 0; i < set->cells * edges; i++) {
+    PetscCheck(set->edge_tags[i] == 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "The periodic mesh cannot be joined near the %s; use three cells or more between rotated sides and keep "
+               "off their axis, or give -mesh_periodic 0",
+               CellSetDescribe(set, (PetscInt)(i / edges)).text);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -84,14 +120,18 @@ static PetscErrorCode CheckRims(const CellList *list, const Topology *topology, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CheckPeriodic(const CellList *list, const Topology *topology) {
+PetscErrorCode CheckPeriodic(CellList *list, Topology *topology) {
   uint8_t *facets_around;
-  Edge *edges;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc2(topology->entities, &edges, topology->entities, &facets_around));
-  PetscErrorCode outcome = CheckEdges(list, topology, edges);
-  if (outcome == PETSC_SUCCESS) outcome = CheckRims(list, topology, facets_around);
-  PetscCall(PetscFree2(edges, facets_around));
+  PetscCall(TagEdges(list, topology));
+  if (list->twin_edges) {
+    for (int s = 0; s < list->num_sets && list->periodicity == ROTATED; s++) PetscCall(RefuseTwins(&list->sets[s]));
+    PetscCall(TopologyDestroy(topology));
+    PetscCall(TopologyCreate(list, topology));
+  }
+  PetscCall(PetscCalloc1(topology->entities, &facets_around));
+  const PetscErrorCode outcome = CheckRims(list, topology, facets_around);
+  PetscCall(PetscFree(facets_around));
   PetscFunctionReturn(outcome);
 }

@@ -15,8 +15,10 @@ typedef struct {
 PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh);
 
 // Refuses a whole mesh with no cells, with flat or tangled ones, or whose vertex ids do not make it a manifold.
-PetscErrorCode CellListCheck(const CellList *list);
-PetscErrorCode CheckPeriodic(const CellList *list, const Topology *topology);
+// Tags the edges of a periodic one where it needs that.
+PetscErrorCode CellListCheck(CellList *list);
+// If it tags edges, it makes the topology again.
+PetscErrorCode CheckPeriodic(CellList *list, Topology *topology);
 // Refuses 2D cells whose bounding box has depth.
 PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]);
 PetscErrorCode RefuseShape(const char name[]);

@@ -8,7 +8,7 @@ typedef struct {
   int32_t next;
   union {
     struct {
-      int32_t other_vertex, chain;  // of an edge; a vertex has only the chain
+      int32_t other_vertex, chain, tag;  // of an edge; a vertex has only the chain
     };
     int32_t other_edges[3];  // of a face, falling, padded with NO_ENTITY
   };
@@ -88,15 +88,15 @@ static inline void SortPair(int32_t *high, int32_t *low) {
   *low = a > b ? b : a;
 }
 
-static int32_t MatchEdge(Matcher *matcher, int32_t a, int32_t b) {
+static int32_t MatchEdge(Matcher *matcher, int32_t a, int32_t b, int32_t tag) {
   Link *links = matcher->links;
 
   SortPair(&a, &b);
   for (int32_t e = links[a].chain; e != NO_ENTITY; e = links[e].next) {
-    if (links[e].other_vertex == b) return e;
+    if (links[e].other_vertex == b && links[e].tag == tag) return e;
   }
-  links[a].chain =
-      AddEntity(matcher, CURLEW_SEGMENT, (Link){.next = links[a].chain, .other_vertex = b, .chain = NO_ENTITY});
+  links[a].chain = AddEntity(matcher, CURLEW_SEGMENT,
+                             (Link){.next = links[a].chain, .other_vertex = b, .chain = NO_ENTITY, .tag = tag});
   return links[a].chain;
 }
 
@@ -129,6 +129,7 @@ static void ListFaceEdges(const CurlewReferenceCell *reference, int edges[][4]) 
 static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **cell_entities) {
   const CurlewReferenceCell reference = *CurlewShapeGetCell(set->shape);
   const int size = reference.first[reference.dim];
+  const int32_t *tags = set->edge_tags;
   int face_edges[CURLEW_MAX_ENTITIES][4] = {0};
 
   PetscFunctionBeginUser;
@@ -145,7 +146,7 @@ static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **c
     PetscCall(MatchVertices(matcher, reference.vertices, ids, entities));
     for (; e < reference.first[2]; e++) {
       const int *ends = reference.entities[e].vertices;
-      entities[e] = MatchEdge(matcher, entities[ends[0]], entities[ends[1]]);
+      entities[e] = MatchEdge(matcher, entities[ends[0]], entities[ends[1]], tags ? *tags++ : 0);
     }
     for (; e < size; e++) entities[e] = MatchFace(matcher, reference.entities[e].shape, face_edges[e], entities);
     for (e = reference.first[reference.dim - 1]; e < size; e++) {
@@ -226,7 +227,7 @@ bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other) {
 }
 
 EntityKey EntityKeyCreate(int count, const PetscInt64 ids[]) {
-  EntityKey key = {{-1, -1, -1, -1}};
+  EntityKey key = {.ids = {-1, -1, -1, -1}};
 
   for (int i = 0; i < count; i++) {
     int j = i;
@@ -241,17 +242,25 @@ EntityKey EntityKeyOfCell(const CellSet *set, PetscInt cell, int entity) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
   const CurlewEntity *part = &reference->entities[entity];
   const int count = CurlewShapeGetCell(part->shape)->vertices;
+  const PetscInt64 *all = set->vertices + (size_t)cell * reference->vertices;
   PetscInt64 ids[4];
 
-  for (int v = 0; v < count; v++) ids[v] = set->vertices[(size_t)cell * reference->vertices + part->vertices[v]];
-  return EntityKeyCreate(count, ids);
+  for (int v = 0; v < count; v++) ids[v] = all[part->vertices[v]];
+  EntityKey key = EntityKeyCreate(count, ids);
+  for (int e = 0; set->tagged && e < EdgesPerCell(set->shape); e++) {
+    if (!EntityLiesIn(reference, reference->first[1] + e, entity)) continue;
+    const int *ends = reference->entities[reference->first[1] + e].vertices;
+    const uint64_t pair = HashId(all[ends[0]] + 1) + HashId(all[ends[1]] + 1);
+    key.edges += HashId(pair + set->edge_tags[(size_t)cell * EdgesPerCell(set->shape) + e]);
+  }
+  return key;
 }
 
 int EntityKeyCompare(const void *a, const void *b) {
-  const PetscInt64 *left = ((const EntityKey *)a)->ids, *right = ((const EntityKey *)b)->ids;
+  const EntityKey *left = a, *right = b;
 
   for (int i = 0; i < 4; i++) {
-    if (left[i] != right[i]) return left[i] < right[i] ? -1 : 1;
+    if (left->ids[i] != right->ids[i]) return left->ids[i] < right->ids[i] ? -1 : 1;
   }
-  return 0;
+  return (left->edges > right->edges) - (left->edges < right->edges);
 }

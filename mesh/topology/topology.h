@@ -1,4 +1,4 @@
-// The vertices, edges and faces of a list of cells, each known by the ids of its vertices.
+// The vertices, edges and faces of a list of cells, each known by the ids of its vertices and any tags of its edges.
 #pragma once
 
 #include "mesh/cells/list.h"
@@ -44,6 +44,7 @@ bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other);
 // The sorted ids of the vertices of one of a cell's entities, padded with -1.
 typedef struct {
   PetscInt64 ids[4];
+  uint64_t edges;  // in a tagged set, a hash of its edges' ends and tags
 } EntityKey;
 
 EntityKey EntityKeyCreate(int count, const PetscInt64 ids[]);

@@ -55,6 +55,8 @@ static void MeshesHaveTheirEntities(PETSC_UNUSED void **state) {
                {"meshes/lshape_tri.msh", {80, 205, 126}, 32},
                {"meshes/lshape_quad.msh", {411, 788, 378}, 64},
                {"meshes/periodic.msh", {27, 81, 81, 27}, 0},
+               {"meshes/periodic_coarse.msh", {8, 24, 24, 8}, 0},
+               {"meshes/twins.msh", {18, 48, 42, 12}, 20},
                {"meshes/sector.msh", {12, 24, 12}, 8},
                {"meshes/sector_v2.msh", {12, 24, 12}, 8}};
 
@@ -192,13 +194,27 @@ static void GroupsEmptiedBySavingAllAreUnknown(PETSC_UNUSED void **state) {
   OK(MeshDestroy(&mesh));
 }
 
+static void PeriodsMayBeTwoCellsWide(PETSC_UNUSED void **state) {
+  Mesh mesh = Read("meshes/twins.msh");
+  const Group *patch = FindSurface(mesh, "patch", 2);
+
+  for (PetscInt f = 0; f < patch->count; f++) assert_int_equal(mesh->blocks[patch->facets[f].block].shape, CURLEW_HEX);
+  FindSurface(mesh, "seam", 8);
+  OK(MeshDestroy(&mesh));
+  mesh = Read("meshes/periodic_tet.msh");
+  assert_true(mesh->twin_edges);
+  assert_int_equal(CountMembers(mesh, &mesh->boundary), 0);
+  assert_int_equal(CountEntities(mesh, 1), CountEntities(mesh, 0) + mesh->global_cells);  // Euler's formula on a torus
+  OK(MeshDestroy(&mesh));
+}
+
 static void PeriodicMeshesThatCannotBeJoinedAreRefused(PETSC_UNUSED void **state) {
-  AssertRefused("meshes/periodic_coarse.msh", "three cells or more");
+  AssertRefused("meshes/periodic_single.msh", "two cells or more");
   AssertRefused("meshes/periodic_partial.msh", "only part of a periodic side");
   OK(PetscOptionsSetValue(NULL, "-mesh_periodic", "0"));
   Mesh mesh = Read("meshes/periodic_coarse.msh");
   OK(PetscOptionsClearValue(NULL, "-mesh_periodic"));
-  assert_int_equal(CountMembers(mesh, &mesh->boundary), 42);
+  assert_int_equal(CountMembers(mesh, &mesh->boundary), 24);
   OK(MeshDestroy(&mesh));
 }
 
@@ -272,6 +288,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(GroupsFollowCellsIntoTheirBlocks),
       cmocka_unit_test(ShapesMayBeMixedAtAnyOrder),
       cmocka_unit_test(GroupsEmptiedBySavingAllAreUnknown),
+      cmocka_unit_test(PeriodsMayBeTwoCellsWide),
       cmocka_unit_test(PeriodicMeshesThatCannotBeJoinedAreRefused),
       cmocka_unit_test(OtherFormatsGoThroughPlex),
       cmocka_unit_test(TagsMayHaveGapsAndCellsBeTiny),

@@ -3,9 +3,9 @@
 
 #include "support.h"
 
-static const char *const paths[] = {"meshes/pipe_tet2.msh", "meshes/pipe_hex3.msh", "meshes/sector.msh",
-                                    "meshes/periodic.msh",  "meshes/groups.msh",    "meshes/mixed2.msh",
-                                    "meshes/lshape_tri.msh"};
+static const char *const paths[] = {"meshes/pipe_tet2.msh",       "meshes/pipe_hex3.msh",    "meshes/sector.msh",
+                                    "meshes/periodic_coarse.msh", "meshes/periodic_tet.msh", "meshes/twins.msh",
+                                    "meshes/groups.msh",          "meshes/mixed2.msh",       "meshes/lshape_tri.msh"};
 
 static PetscInt64 EulerNumber(Mesh mesh) {
   PetscInt64 euler = 0;

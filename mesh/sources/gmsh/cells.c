@@ -99,6 +99,7 @@ static PetscErrorCode AddCells(const GmshMesh *mesh, const GmshElements *element
 // An element of a surface.
 typedef struct {
   EntityKey key;
+  const int32_t *nodes;
   int label;
   bool found;
 } Patch;
@@ -120,7 +121,10 @@ static PetscErrorCode PatchesCreate(const GmshMesh *mesh, int dim, Patches *all)
       GetVertexIds(mesh, elements, elements->tags[t].element, ids);
       const EntityKey key = EntityKeyCreate(CurlewShapeGetCell(elements->type.shape)->vertices, ids);
       PetscCall(GrowArray(all->count, sizeof(Patch), &all->capacity, &all->patches));
-      all->patches[all->count++] = (Patch){.key = key, .label = elements->tags[t].label};
+      all->patches[all->count++] =
+          (Patch){.key = key,
+                  .nodes = elements->nodes + (size_t)elements->tags[t].element * elements->type.nodes,
+                  .label = elements->tags[t].label};
       all->starts[key.ids[0] + 1]++;
     }
   }
@@ -129,7 +133,26 @@ static PetscErrorCode PatchesCreate(const GmshMesh *mesh, int dim, Patches *all)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MatchPatches(const CellSet *set, PetscInt first, Patches *all, CellList *list) {
+// Whether a cell's side, which has a patch's vertex ids, is that patch or a copy of it, and not only its twin.
+static bool Coincides(const GmshMesh *mesh, const GmshElements *elements, PetscInt cell, int side, const Patch *patch) {
+  const CurlewShape shape = elements->type.shape;
+  const CurlewEntity *facet = &CurlewShapeGetCell(shape)->entities[side];
+  double shifts[4][3];
+
+  if (mesh->periodicity != TRANSLATED) return true;
+  for (int v = 0; v < CurlewShapeGetCell(facet->shape)->vertices; v++) {
+    const int32_t node = elements->nodes[(size_t)cell * elements->type.nodes + CyclicVertex(shape, facet->vertices[v])];
+    const int32_t *other = patch->nodes;
+
+    while (GmshMeshOriginal(mesh, *other) != GmshMeshOriginal(mesh, node)) other++;
+    for (int d = 0; d < 3; d++) shifts[v][d] = mesh->nodes[node].x[d] - mesh->nodes[*other].x[d];
+    if (!NearlyEqualVectors(shifts[0], shifts[v])) return false;
+  }
+  return true;
+}
+
+static PetscErrorCode MatchPatches(const GmshMesh *mesh, const CellSet *set, PetscInt first, Patches *all,
+                                   CellList *list) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
 
   PetscFunctionBeginUser;
@@ -139,6 +162,7 @@ static PetscErrorCode MatchPatches(const CellSet *set, PetscInt first, Patches *
 
       for (PetscCount p = all->starts[key.ids[0]]; p < all->starts[key.ids[0] + 1]; p++) {
         if (EntityKeyCompare(&key, &all->patches[p]) != 0) continue;
+        if (!Coincides(mesh, &mesh->elements[set->shape], c, side, &all->patches[p])) continue;
         all->patches[p].found = true;
         PetscCall(CellListAddMember(list, (Member){(int32_t)(first + c), all->patches[p].label, side}));
       }
@@ -155,7 +179,7 @@ static PetscErrorCode AddSurfaces(const GmshMesh *mesh, CellList *list) {
   PetscFunctionBeginUser;
   PetscCall(PatchesCreate(mesh, list->dim - 1, &all));
   for (int s = 0; s < list->num_sets; first += list->sets[s++].cells)
-    PetscCall(MatchPatches(&list->sets[s], first, &all, list));
+    PetscCall(MatchPatches(mesh, &list->sets[s], first, &all, list));
   for (PetscCount p = 0; p < all.count; p++) {
     if (!all.patches[p].found) loose = all.patches[p].label;
   }
