@@ -11,6 +11,10 @@ TESTS = Path(__file__).resolve().parent.parent
 MESHES = TESTS / "meshes"
 ANISOTROPIC = TESTS.parent / "examples" / "anisotropic_diffusion.h"
 
+# With more ranks than cores, MPICH's waiting ranks would otherwise spin through their time slices.
+os.environ.setdefault("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1")
+os.environ.setdefault("MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "100")
+
 
 def run(*words, ranks=1, **options):
     """Each keyword is an option; True stands for one without a value."""
