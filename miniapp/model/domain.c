@@ -1,5 +1,9 @@
 #include "miniapp/model/domain.h"
 
+#include <math.h>
+
+#include "mesh/refine.h"
+
 enum { DEFAULT_CUBES = 6, MAX_CUBES = 1000000000 };
 
 static PetscErrorCode ParseCubes(const char text[], int *dim, PetscInt cubes[3]) {
@@ -22,23 +26,28 @@ static PetscErrorCode ParseCubes(const char text[], int *dim, PetscInt cubes[3])
 
 static CurlewShape NamedShape(const char name[]) {
   if (!strcmp(name, "tri")) return CURLEW_TRIANGLE;
+  if (!strcmp(name, "prism")) return CURLEW_PRISM;
   if (!strcmp(name, "quad")) return CURLEW_QUAD;
   return strcmp(name, "tet") ? CURLEW_HEX : CURLEW_TET;
 }
 
-static double CountUnknowns(const Problem *problem, int degree, const BoxOptions *box) {
+// After refinement.
+static double CountUnknowns(const Problem *problem, const Options *options, const BoxOptions *box) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(box->shape);
-  const double p = degree, x = (double)box->cubes[0], y = (double)box->cubes[1];
-  const double z = cell->dim == 3 ? (double)box->cubes[2] : 0;
+  const double p = options->degree, cuts = ldexp(1, options->refine);
+  const double x = cuts * (double)box->cubes[0], y = cuts * (double)box->cubes[1];
+  const double z = cell->dim == 3 ? cuts * (double)box->cubes[2] : 0;
   const double lines = x + y + z, squares = x * y + y * z + z * x, cubes = x * y * z;
   if (problem->family == CURLEW_H1) return problem->components * (p * x + 1) * (p * y + 1) * (p * z + 1);
-  if (cell->tensor) return p * lines + 2 * p * p * squares + 3 * p * p * p * cubes;
+  const double of_hexes = p * lines + 2 * p * p * squares + 3 * p * p * p * cubes;
+  if (cell->tensor) return of_hexes;
+  if (box->shape == CURLEW_PRISM) return of_hexes + p * x * y * (p * z + 1);
   const double edges = lines + 3 * squares + 7 * cubes, triangles = 2 * squares + 12 * cubes, tets = 6 * cubes;
   return p * edges + p * (p - 1) * triangles + p * (p - 1) * (p - 2) / 2 * tets;
 }
 
 // Grows the shortest side until the next step would lead further from the target.
-static void FitCubes(const Problem *problem, int degree, double target, BoxOptions *box) {
+static void FitCubes(const Problem *problem, const Options *options, double target, BoxOptions *box) {
   const int dim = CurlewShapeGetCell(box->shape)->dim, kershaw_steps[3] = {6, 2, 2}, plain_steps[3] = {1, 1, 1};
   const int *steps = box->kershaw > 0 ? kershaw_steps : plain_steps;
   for (int d = 0; d < 3; d++) box->cubes[d] = d < dim ? steps[d] : 1;
@@ -49,7 +58,7 @@ static void FitCubes(const Problem *problem, int degree, double target, BoxOptio
       if (d < dim && box->cubes[d] + steps[d] < box->cubes[shortest] + steps[shortest]) shortest = d;
     }
     grown.cubes[shortest] += steps[shortest];
-    if (CountUnknowns(problem, degree, &grown) - target >= target - CountUnknowns(problem, degree, box)) return;
+    if (CountUnknowns(problem, options, &grown) - target >= target - CountUnknowns(problem, options, box)) return;
     *box = grown;
   }
 }
@@ -72,8 +81,8 @@ static PetscErrorCode CreateBox(MPI_Comm comm, const Options *options, const Pro
              options->cell, cell_dim);
   if (cell_dim == 2) box.cubes[2] = 1;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  if (options->dofs_per_rank > 0) FitCubes(problem, options->degree, options->dofs_per_rank * ranks, &box);
-  const double share = CountUnknowns(problem, options->degree, &box) / ranks;
+  if (options->dofs_per_rank > 0) FitCubes(problem, options, options->dofs_per_rank * ranks, &box);
+  const double share = CountUnknowns(problem, options, &box) / ranks;
   PetscCheck(share < INT32_MAX, comm, PETSC_ERR_USER_INPUT,
              "The box has %.3g unknowns a rank, but a rank holds fewer than 2^31; use a smaller box or more ranks",
              share);
@@ -89,6 +98,7 @@ PetscErrorCode DomainCreateMesh(MPI_Comm comm, const Options *options, const Pro
   PetscCheck(!options->mesh || !box_options, comm, PETSC_ERR_USER_INPUT,
              "-box, -cell, -dofs_per_rank, -jitter, -kershaw and -warp describe a box; leave them out with -mesh");
   PetscCall(options->mesh ? MeshCreateFromFile(comm, options->mesh, mesh) : CreateBox(comm, options, problem, mesh));
+  PetscCall(MeshRefine(options->refine, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -106,7 +116,7 @@ PetscErrorCode DomainChooseQuadrature(Mesh mesh, const Options *options, const P
   const int max_degree = max_degrees[problem->family][has[SIMPLICES]];
   PetscCheck(options->degree <= max_degree, mesh->comm, PETSC_ERR_USER_INPUT,
              "-degree must be from 1 to %d for %s on %s", max_degree, problem->name,
-             has[SIMPLICES] ? "tets and triangles" : "hexes and quads");
+             has[SIMPLICES] ? "tets, prisms and triangles" : "hexes and quads");
   PetscCheck(problem->rule == CURLEW_GAUSS || !has[SIMPLICES], mesh->comm, PETSC_ERR_USER_INPUT,
              "%s uses Lobatto points, which only hexes and quads have; use bp3 or bp4", problem->name);
   *q_extra = problem->bake_off ? problem->q_extra : has[CURVED];

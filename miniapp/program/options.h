@@ -8,7 +8,7 @@ enum { OPTION_UNSET = -1 };
 
 typedef struct {
   const char *problem, *qfunction;
-  int degree, q_extra;
+  int degree, q_extra, refine;
   const char *mesh, *box, *cell;
   double dofs_per_rank, jitter, kershaw, warp;
   const char *alpha, *beta, *source, *dirichlet, *exact;
