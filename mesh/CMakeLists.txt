@@ -2,6 +2,7 @@ add_library(
   curlew_mesh STATIC
   arrays.c
   cells/geometry.c
+  cells/hilbert.c
   cells/list.c
   cells/order.c
   cells/partition.c

@@ -1,5 +1,7 @@
 #include "mesh/route.h"
 
+#include "mesh/arrays.h"
+
 PetscErrorCode RouteCreate(MPI_Comm comm, PetscInt count, const PetscMPIInt destinations[], Route *route) {
   PetscSFNode *mailboxes;
   PetscSF to_mailboxes;
@@ -34,7 +36,7 @@ PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items) {
   MPI_Datatype type;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc(item_bytes * route->received, &received));
+  PetscCall(AllocateArray(route->received, item_bytes, &received));
   PetscCall(CreateItemType(item_bytes, &type));
   PetscCall(PetscSFReduceBegin(route->sf, type, *array, received, MPI_REPLACE));
   PetscCall(PetscSFReduceEnd(route->sf, type, *array, received, MPI_REPLACE));

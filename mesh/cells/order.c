@@ -1,68 +1,14 @@
 // Sorts cells into blocks, and along a Hilbert curve within each.
 #include "mesh/cells/geometry.h"
+#include "mesh/cells/hilbert.h"
 
 // A key holds, from the top: straightened, last, and the position along the curve.
-enum { LEVELS = 18, LAST_BIT = 3 * LEVELS, STRAIGHTENED_BIT, KEY_BITS, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { LAST_BIT = 3 * HILBERT_LEVELS, STRAIGHTENED_BIT, KEY_BITS, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
 typedef struct {
   uint64_t key;
   PetscInt cell;
 } KeyedCell;
-
-// The curve as an automaton. Its state is the corner at which it enters a cube and the axis along which it leaves it.
-// A row for each state and child cube holds the child's state times 8 plus its turn among the children.
-typedef struct {
-  int dim;
-  uint8_t rows[3 * 8 * 8];
-} Hilbert;
-
-static int RotateLeft(int bits, int by, int width) {
-  by %= width;
-  return ((bits << by) | (bits >> (width - by))) & ((1 << width) - 1);
-}
-
-static int Gray(int i) {
-  return i ^ (i >> 1);
-}
-
-static Hilbert HilbertCreate(int dim) {
-  Hilbert curve = {.dim = dim};
-
-  for (int state = 0; state < dim << dim; state++) {
-    const int axis = state >> dim, entry = state & ((1 << dim) - 1);
-
-    for (int turn = 0; turn < 1 << dim; turn++) {
-      const int child = entry ^ RotateLeft(Gray(turn), axis + 1, dim);
-      const int child_entry = entry ^ RotateLeft(turn ? Gray((turn - 1) & ~1) : 0, axis + 1, dim);
-      int child_axis = axis + 1;
-
-      for (int odd = turn ? (turn - 1) | 1 : 0; odd & 1; odd >>= 1) child_axis++;
-      curve.rows[state * 8 + child] = (uint8_t)(((child_axis % dim) << dim | child_entry) * 8 + turn);
-    }
-  }
-  return curve;
-}
-
-// Puts two zeros between each two bits.
-static uint64_t SpreadBits(uint64_t bits) {
-  bits = (bits | bits << 32) & 0x001f00000000ffff;
-  bits = (bits | bits << 16) & 0x001f0000ff0000ff;
-  bits = (bits | bits << 8) & 0x100f00f00f00f00f;
-  bits = (bits | bits << 4) & 0x10c30c30c30c30c3;
-  return (bits | bits << 2) & 0x1249249249249249;
-}
-
-// Turns the path down an octree, three bits a level, into the position along the curve.
-static uint64_t HilbertPosition(const Hilbert *curve, uint64_t path) {
-  uint64_t position = 0;
-  unsigned row = 0;
-
-  for (int level = LEVELS - 1; level >= 0; level--) {
-    row = curve->rows[(row & ~7U) | ((path >> 3 * level) & 7)];
-    position = position << 3 | (row & 7);
-  }
-  return position;
-}
 
 static void SetCurveKeys(const CellSet *set, const double lower[3], const double upper[3], KeyedCell keyed[]) {
   const int dim = CurlewShapeGetCell(set->shape)->dim, size = NodesPerCell(set->shape, set->degree);
@@ -70,17 +16,17 @@ static void SetCurveKeys(const CellSet *set, const double lower[3], const double
   double width = 0;
 
   for (int d = 0; d < dim; d++) width = PetscMax(width, upper[d] - lower[d]);
-  const double scale = ((1 << LEVELS) - 1) / (width * size);
+  const double scale = ((1 << HILBERT_LEVELS) - 1) / (width * size);
   for (PetscInt c = 0; c < set->cells; c++) {
     const double *nodes = set->nodes + (size_t)c * size * dim;
-    uint64_t path = 0;
+    uint32_t centre[3] = {0};
 
     for (int d = 0; d < dim; d++) {
       double sum = 0;
       for (int n = 0; n < size; n++) sum += nodes[n * dim + d] - lower[d];
-      path |= SpreadBits((uint32_t)(sum * scale)) << d;
+      centre[d] = (uint32_t)(sum * scale);
     }
-    keyed[c] = (KeyedCell){HilbertPosition(&curve, path), c};
+    keyed[c] = (KeyedCell){HilbertPosition(&curve, centre), c};
   }
 }
 

@@ -1,5 +1,6 @@
 // The unit box. Each rank makes one slab of its cubes, which are numbered x fastest like its vertices.
 #include "mesh/cells/geometry.h"
+#include "mesh/cells/hilbert.h"
 #include "mesh/sources/source.h"
 
 // The cells of one cube by its corners, all right-handed. Simplices share its diagonal, so that neighbours conform.
@@ -98,7 +99,21 @@ int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]) {
   return (int)(id % cells);
 }
 
-static PetscErrorCode FillSlab(const BoxOptions *box, PetscInt64 first_cube, CellList *list) {
+// A whole box is listed along the curve, since moving its cells there afterwards would take longer than making them.
+static void ChooseCells(const BoxOptions *box, PetscInt64 first_cube, CellList *list) {
+  const Hilbert curve = HilbertCreate(list->dim);
+  const int cuts = cuttings[box->shape].cells;
+  PetscInt64 *ids = list->sets[0].ids;
+
+  if (list->arranged) HilbertListCubes(&curve, box->cubes, ids);
+  for (PetscInt cube = list->sets[0].cells / cuts; cube-- > 0;) {
+    const PetscInt64 number = list->arranged ? ids[cube] : first_cube + cube;
+
+    for (int c = 0; c < cuts; c++) ids[cube * cuts + c] = number * cuts + c;
+  }
+}
+
+static PetscErrorCode FillSlab(const BoxOptions *box, CellList *list) {
   const Cutting *cutting = &cuttings[box->shape];
   const CellSet *set = &list->sets[0];
   const int dim = list->dim, vertices = CurlewShapeGetCell(box->shape)->vertices;
@@ -112,12 +127,8 @@ static PetscErrorCode FillSlab(const BoxOptions *box, PetscInt64 first_cube, Cel
   for (PetscInt cell = 0; cell < set->cells; cell += cutting->cells) {
     PetscInt cube[3];
 
-    for (int c = 0; c < cutting->cells; c++) set->ids[cell + c] = first_cube * cutting->cells + cell + c;
     BoxLocateCell(box, set->ids[cell], cube);
-    const bool follows = cell > 0 && cube[0] > 0;
-
-    for (int k = 0; k < 1 << dim; k++)
-      corners[k] = follows && k % 2 == 0 ? corners[k + 1] : MakeVertex(box, dim, cube, k);
+    for (int k = 0; k < 1 << dim; k++) corners[k] = MakeVertex(box, dim, cube, k);
     for (int c = 0; c < cutting->cells; c++, node += (size_t)to_nodes.rows * dim) {
       double *x = set->degree == 1 ? node : straight;
 
@@ -198,7 +209,9 @@ static PetscErrorCode ListSlab(MPI_Comm comm, const void *context, CellList *lis
   for (int side = 0, label; side < 2 * dim; side++) {
     PetscCall(CellListGetLabel(list, dim - 1, side + 1, side_names[side], &label));
   }
-  PetscCall(FillSlab(box, first, list));
+  list->arranged = size == 1;
+  ChooseCells(box, first, list);
+  PetscCall(FillSlab(box, list));
   if (box->jitter != 0 || box->warp != 0) PetscCall(CheckUntangled(set));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -100,7 +100,8 @@ PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count,
   else if (space->family == CURLEW_HCURL)
     PetscCall(PetscCalloc1(size, &arrays.flips));
   FillCells(space, block, count, cells, &plan, layout->nodes, arrays);
-  *indices = (CurlewIndices){arrays.offsets, arrays.flips, (const int8_t *)arrays.tridiagonal};
+  *indices = (CurlewIndices){
+      .offsets = arrays.offsets, .flips = arrays.flips, .tridiagonal = (const int8_t *)arrays.tridiagonal};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -8,9 +8,9 @@ typedef struct {
   int32_t next;
   union {
     struct {
-      int32_t other_vertex, chain, tag;  // of an edge; a vertex has only the chain
+      int32_t other_vertex, chain;  // of an edge; a vertex has only the chain
     };
-    int32_t other_edges[3];  // of a face, falling, padded with NO_ENTITY
+    int32_t other_edges[2];  // of a face, falling; three edges settle a quad's fourth
   };
 } Link;
 
@@ -26,6 +26,8 @@ typedef struct {
   Topology *topology;
   PetscCount capacity, num_pages, page_capacity;
   Link *links;
+  bool tagged;
+  int32_t *tags;  // by entity, if tagged
   Page *pages;
   PetscIdMap page_indices;
 } Matcher;
@@ -41,6 +43,7 @@ static PetscErrorCode Reserve(Matcher *matcher) {
   PetscCall(GrowArray(needed, sizeof(Link), &matcher->capacity, &matcher->links));
   PetscCall(PetscRealloc(matcher->capacity, &topology->shapes));
   PetscCall(PetscRealloc(matcher->capacity, &topology->uses));
+  if (matcher->tagged) PetscCall(PetscRealloc(sizeof(int32_t) * matcher->capacity, &matcher->tags));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -93,10 +96,11 @@ static int32_t MatchEdge(Matcher *matcher, int32_t a, int32_t b, int32_t tag) {
 
   SortPair(&a, &b);
   for (int32_t e = links[a].chain; e != NO_ENTITY; e = links[e].next) {
-    if (links[e].other_vertex == b && links[e].tag == tag) return e;
+    if (links[e].other_vertex == b && (!matcher->tagged || matcher->tags[e] == tag)) return e;
   }
-  links[a].chain = AddEntity(matcher, CURLEW_SEGMENT,
-                             (Link){.next = links[a].chain, .other_vertex = b, .chain = NO_ENTITY, .tag = tag});
+  links[a].chain =
+      AddEntity(matcher, CURLEW_SEGMENT, (Link){.next = links[a].chain, .other_vertex = b, .chain = NO_ENTITY});
+  if (matcher->tagged) matcher->tags[links[a].chain] = tag;
   return links[a].chain;
 }
 
@@ -112,9 +116,9 @@ static int32_t MatchFace(Matcher *matcher, CurlewShape shape, const int edges[4]
   SortPair(&b, &c);
   for (int32_t f = links[a].chain; f != NO_ENTITY; f = links[f].next) {
     const int32_t *others = links[f].other_edges;
-    if (((others[0] ^ b) | (others[1] ^ c) | (others[2] ^ d)) == 0) return f;
+    if (((others[0] ^ b) | (others[1] ^ c)) == 0) return f;
   }
-  links[a].chain = AddEntity(matcher, shape, (Link){.next = links[a].chain, .other_edges = {b, c, d}});
+  links[a].chain = AddEntity(matcher, shape, (Link){.next = links[a].chain, .other_edges = {b, c}});
   return links[a].chain;
 }
 
@@ -157,9 +161,11 @@ static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ListVertexIds(const Matcher *matcher, Topology *topology) {
+// Takes over the links' memory, which is cheaper than touching more.
+static PetscErrorCode ListVertexIds(Matcher *matcher, Topology *topology) {
   PetscFunctionBeginUser;
-  PetscCall(AllocateArray(topology->entities, sizeof(PetscInt64), &topology->vertex_ids));
+  PetscCall(PetscRealloc(sizeof(PetscInt64) * (topology->entities + (size_t)1), &matcher->links));
+  topology->vertex_ids = (PetscInt64 *)matcher->links;
   for (PetscInt e = 0; e < topology->entities; e++) topology->vertex_ids[e] = -1;
   for (PetscCount p = 0; p < matcher->num_pages; p++) {
     const Page *page = &matcher->pages[p];
@@ -172,15 +178,15 @@ static PetscErrorCode ListVertexIds(const Matcher *matcher, Topology *topology) 
 }
 
 PetscErrorCode TopologyCreate(const CellList *list, Topology *topology) {
-  Matcher matcher = {.topology = topology};
+  Matcher matcher = {.topology = topology, .tagged = list->twin_edges};
 
   PetscFunctionBeginUser;
   *topology = (Topology){0};
   PetscCall(Reserve(&matcher));
   PetscCall(PetscIdMapCreate(&matcher.page_indices));
   for (int s = 0; s < list->num_sets; s++) PetscCall(MatchSet(&matcher, &list->sets[s], &topology->cell_entities[s]));
-  PetscCall(PetscFree(matcher.links));
   PetscCall(ListVertexIds(&matcher, topology));
+  PetscCall(PetscFree(matcher.tags));
   PetscCall(PetscFree(matcher.pages));
   PetscCall(PetscIdMapDestroy(&matcher.page_indices));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,0 +1,19 @@
+// The Hilbert curve in 2D and 3D.
+#pragma once
+
+#include <petscsys.h>
+
+enum { HILBERT_LEVELS = 18 };
+
+// The curve as an automaton. Its state is the corner at which it enters a cube and the axis along which it leaves it.
+// A row for each state and child cube holds the child's state times 8 plus its turn among the children.
+typedef struct {
+  int dim;
+  uint8_t rows[3 * 8 * 8];
+} Hilbert;
+
+Hilbert HilbertCreate(int dim);
+// How far along the curve a point is, in 3 * HILBERT_LEVELS bits, from coordinates of HILBERT_LEVELS bits.
+uint64_t HilbertPosition(const Hilbert *curve, const uint32_t point[3]);
+// Lists the cubes of a grid as the curve passes them, by their numbers with x fastest.
+void HilbertListCubes(const Hilbert *curve, const PetscInt cubes[3], PetscInt64 numbers[]);
