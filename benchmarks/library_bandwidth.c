@@ -98,8 +98,8 @@ static PetscErrorCode CreateRestriction(const Bench *bench, Kind kind, CurlewRes
     if (flips) flips[i] = i % 3 == 0;
     if (tridiagonal) tridiagonal[3 * i + 1] = 1, tridiagonal[3 * i] = (int8_t)(i % 3 ? 0 : -1);
   }
-  PetscCall(CurlewRestrictionCreate(bench->backend, layout, (CurlewIndices){offsets, flips, tridiagonal}, CURLEW_HOST,
-                                    CURLEW_OWN, restriction));
+  PetscCall(CurlewRestrictionCreate(bench->backend, layout, (CurlewIndices){offsets, flips, tridiagonal, NULL},
+                                    CURLEW_HOST, CURLEW_OWN, restriction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

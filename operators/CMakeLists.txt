@@ -15,6 +15,11 @@ add_library(
   fused/tensor_plan.c
   fused/term.c
   fused/term_run.c
+  multigrid/analysis.c
+  multigrid/cycle.c
+  multigrid/mixer.c
+  multigrid/pc.c
+  multigrid/smoother.c
   objects/basis.c
   objects/geometry.c
   objects/owner_sum.c
@@ -24,6 +29,7 @@ add_library(
   objects/signature.c
   parallel/assembly.c
   parallel/cg.c
+  parallel/distributed.c
   parallel/matrix.c
   runtime/backend.c
   runtime/cache.c

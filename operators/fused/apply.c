@@ -23,12 +23,11 @@ static void CountWriters(CurlewRestriction restriction, PetscCount split, unsign
 
   for (PetscInt cell = 0; cell < layout->cells; cell++)
     for (int node = 0; node < layout->nodes; node++) {
-      const int found = RestrictionGetPackedRow(restriction, cell, node, terms);
+      const int found = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
       for (int t = 0; t < found; t++)
         for (int c = 0; c < layout->components; c++) {
           const PetscCount entry = terms[t].entry + (PetscCount)c * layout->component_stride;
-          // A zero coefficient is skipped by the deterministic sum, so its entry must be zeroed.
-          if (entry < split) writers[entry] = writers[entry] || !terms[t].coefficient ? 2 : 1;
+          if (entry < split) writers[entry] = writers[entry] ? 2 : 1;
         }
     }
 }
@@ -106,7 +105,11 @@ PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, Pet
       vectors[p] = Overwritten(FindOutput(op, port->passive), port->passive);
   }
   if (!SumsByOwner(op->backend)) {
-    PetscCall(TermRun(term, application->energy ? APPLY_WITH_ENERGY : APPLY, first, end, vectors, application->energy));
+    PetscCall(TermRun(term,
+                      application->single   ? APPLY_SINGLE
+                      : application->energy ? APPLY_WITH_ENERGY
+                                            : APPLY,
+                      first, end, vectors, application->energy));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCheck(first == 0 && end == term->cells, PETSC_COMM_SELF, PETSC_ERR_PLIB, "A deterministic term runs whole");
@@ -114,7 +117,7 @@ PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, Pet
   for (int p = 0; p < term->num_ports; p++) {
     const Port *port = &term->ports[p];
     if (port->shape.output)
-      PetscCall(RestrictionSumByOwner(port->restriction, CURLEW_SIGNED, port->cell_vector, vectors[p]));
+      PetscCall(RestrictionSumByOwner(port->restriction, CURLEW_SIGNED, PETSC_FALSE, port->cell_vector, vectors[p]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -150,13 +153,14 @@ PetscErrorCode CurlewOperatorApply(CurlewOperator op, const double x[], double y
     double *array = output->passive ? output->passive : y;
     if (array) PetscCall(CurlewZero(op->backend, array, output->first_private * sizeof *array));
   }
-  PetscCall(RunTerms(op, &(Application){WholeVector(x), Overwritten(op->outputs, y), PETSC_TRUE, NULL}));
+  PetscCall(RunTerms(
+      op, &(Application){.x = WholeVector(x), .y = Overwritten(op->outputs, y), .overwrites_passive = PETSC_TRUE}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CurlewOperatorApplyAdd(CurlewOperator op, const double x[], double y[]) {
   PetscFunctionBeginUser;
   PetscCall(CheckVectors(op, x, y));
-  PetscCall(RunTerms(op, &(Application){WholeVector(x), WholeVector(y), PETSC_FALSE, NULL}));
+  PetscCall(RunTerms(op, &(Application){.x = WholeVector(x), .y = WholeVector(y)}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

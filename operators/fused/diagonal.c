@@ -31,7 +31,7 @@ static PetscErrorCode HasDiagonalKernel(Term term, PetscBool *has) {
   PetscFunctionBeginUser;
   *has = PETSC_FALSE;
   if (!trial || !test || !test->basis || trial->basis != test->basis || trial->restriction != test->restriction ||
-      (IsTensor(term) && test->restriction->arrays[TRIDIAGONAL].host))
+      test->shape.form.has_gaps || (IsTensor(term) && test->restriction->arrays[TRIDIAGONAL].host))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(FindRepeats(test->restriction, &repeats));
   *has = !repeats;

@@ -117,10 +117,12 @@ PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, 
   for (int p = 0; p < term->num_ports; p++) {
     plan.shapes[p] = term->ports[p].shape;
     if (UsesCellVector(&term->ports[p], variant)) plan.shapes[p].form = CellVectorForm(term->ports[p].restriction);
+    plan.shapes[p].form.single = variant == APPLY_SINGLE && plan.shapes[p].active;
   }
   PetscCall(IsTensor(term) ? PlanTensorKernel(&plan) : PlanDenseKernel(&plan));
   PetscCall(PlanResidency(&plan, registers));
   PetscCall(TextPrint(source, "#define PORT_COUNT %d\n", term->num_ports));
+  PetscCall(TextPrint(source, "%s", PrecisionLine(RealBytes(term, variant) == sizeof(float))));
   PetscCall(SourceAppendKernelFile(source, "portable.h"));
   PetscCall(SourceAppendKernelFile(source, "ports.h"));
   PetscCall(PrintSizes(&plan, source));

@@ -23,7 +23,8 @@ struct CurlewOperator {
 typedef struct {
   SplitVector x, y;
   PetscBool overwrites_passive;
-  double *energy;  // if not NULL, x . A x is added to these partial sums; see OperatorHasEnergy
+  PetscBool single;  // x and y hold floats; not with deterministic sums
+  double *energy;    // if not NULL, x . A x is added to these partial sums; see OperatorHasEnergy
 } Application;
 
 PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, PetscInt end,

@@ -1,11 +1,10 @@
 #include "fused/scratch_layout.h"
 
-// Half a warp of 8-byte accesses is served at once, if no two are in the same bank.
-enum { BANKS = 16, EMPTY = 0xff00 };
+enum { WARP = 32, EMPTY = 0xff00 };
 
 // The lines of a pass, for all the cells of a block: `width` neighbours, then `depth` of those rows.
 typedef struct {
-  int cells, cell_stride, depth, depth_stride, width, width_stride;
+  int banks, cells, cell_stride, depth, depth_stride, width, width_stride;
 } Lines;
 
 static int Extent(const CubeShape *shape, int axis) {
@@ -18,7 +17,7 @@ ScratchLayout PackCubes(const CubeShape *shape) {
 }
 
 static Lines LinesAlong(const CubeShape *shape, ScratchLayout layout, int axis) {
-  Lines lines = {shape->cells, layout.cell_stride, shape->points[2], layout.z_stride, shape->nodes[0], 1};
+  Lines lines = {shape->banks, shape->cells, layout.cell_stride, shape->points[2], layout.z_stride, shape->nodes[0], 1};
   if (axis == 0) lines.width = shape->points[1], lines.width_stride = layout.y_stride;
   if (axis == 2) lines.depth = shape->nodes[1], lines.depth_stride = layout.y_stride;
   return lines;
@@ -32,14 +31,14 @@ static int BankOf(Lines lines, int n) {
   const int row = n / lines.width;
   return (row / lines.depth * lines.cell_stride + row % lines.depth * lines.depth_stride +
           n % lines.width * lines.width_stride) %
-         BANKS;
+         lines.banks;
 }
 
 // How many turns one access takes: the load of the busiest bank, summed over groups of lines that are taken in order.
 static int Turns(Lines lines, int group) {
   int turns = 0;
   for (int first = 0; first < CountLines(lines); first += group) {
-    int load[BANKS] = {0}, worst = 0;
+    int load[WARP] = {0}, worst = 0;
     for (int n = first; n < PetscMin(first + group, CountLines(lines)); n++) {
       const int waiting = ++load[BankOf(lines, n)];
       worst = PetscMax(worst, waiting);
@@ -57,15 +56,15 @@ static int DealtTurns(Lines lines) {
 // Weighs the passes by the accesses that a gradient makes in each.
 static int Cost(const CubeShape *shape, ScratchLayout layout) {
   const int *nodes = shape->nodes, *points = shape->points;
-  return 2 * points[2] * Turns(LinesAlong(shape, layout, 2), BANKS) +
+  return 2 * points[2] * Turns(LinesAlong(shape, layout, 2), shape->banks) +
          (2 * nodes[1] + 3 * points[1]) * DealtTurns(LinesAlong(shape, layout, 1)) +
          3 * nodes[0] * DealtTurns(LinesAlong(shape, layout, 0));
 }
 
 static int PlaneCost(const CubeShape *shape, ScratchLayout layout) {
-  const Lines planes = {shape->cells, layout.cell_stride, shape->points[2], layout.z_stride, 1, 0};
-  return shape->points[2] * Turns(LinesAlong(shape, layout, 2), BANKS) +
-         shape->nodes[0] * shape->nodes[1] * Turns(planes, BANKS);
+  const Lines planes = {shape->banks, shape->cells, layout.cell_stride, shape->points[2], layout.z_stride, 1, 0};
+  return shape->points[2] * Turns(LinesAlong(shape, layout, 2), shape->banks) +
+         shape->nodes[0] * shape->nodes[1] * Turns(planes, shape->banks);
 }
 
 static ScratchLayout Search(const CubeShape *shape, int most, int (*cost)(const CubeShape *, ScratchLayout)) {
@@ -74,8 +73,8 @@ static ScratchLayout Search(const CubeShape *shape, int most, int (*cost)(const 
   double least = cost(shape, best);
 
   for (int y_stride = shape->nodes[0]; y_stride <= (shape->nodes[0] | 1); y_stride++)
-    for (int z_pad = 0; z_pad < BANKS; z_pad++)
-      for (int cell_pad = 0; cell_pad < (shape->cells > 1 ? BANKS : 1); cell_pad++) {
+    for (int z_pad = 0; z_pad < shape->banks; z_pad++)
+      for (int cell_pad = 0; cell_pad < (shape->cells > 1 ? shape->banks : 1); cell_pad++) {
         const int plane = y_stride * Extent(shape, 1);
         const ScratchLayout layout = {y_stride, plane + z_pad, (plane + z_pad) * Extent(shape, 2) - z_pad + cell_pad};
         if (layout.cell_stride > most) continue;
@@ -98,20 +97,21 @@ int CountPlaces(const CubeShape *shape, int axis) {
   return ((CountLines(LinesAlong(shape, PackCubes(shape), axis)) - 1) / shape->threads + 1) * shape->threads;
 }
 
-// Half-warp h takes the h-th line of each bank. A bank with more lines than there are full warps fills gaps instead.
+// Group g of threads takes the g-th line of each bank. A bank with more lines than there are full warps fills gaps
+// instead.
 void DealLines(const CubeShape *shape, ScratchLayout layout, int axis, unsigned short places[]) {
   const Lines lines = LinesAlong(shape, layout, axis);
-  const int half_warps = (CountLines(lines) + 2 * BANKS - 1) / (2 * BANKS) * 2;
-  int gap = half_warps * BANKS - 1;
+  const int groups = (CountLines(lines) + WARP - 1) / WARP * WARP / shape->banks;
+  int gap = groups * shape->banks - 1;
 
   for (int i = 0; i < CountPlaces(shape, axis); i++) places[i] = EMPTY;
   for (int leftovers = 0; leftovers < 2; leftovers++) {
-    int load[BANKS] = {0};
+    int load[WARP] = {0};
     for (int n = 0; n < CountLines(lines); n++) {
-      const int bank = BankOf(lines, n), half_warp = load[bank]++, row = n / lines.width;
-      if ((half_warp >= half_warps) != leftovers) continue;
+      const int bank = BankOf(lines, n), group = load[bank]++, row = n / lines.width;
+      if ((group >= groups) != leftovers) continue;
       while (leftovers && places[gap] != EMPTY) gap--;
-      places[leftovers ? gap : half_warp * BANKS + bank] =
+      places[leftovers ? gap : group * shape->banks + bank] =
           (unsigned short)(row / lines.depth << 8 | row % lines.depth << 4 | n % lines.width);
     }
   }

@@ -6,6 +6,7 @@
 typedef struct {
   int nodes[3], points[3];  // the most that any port has along each axis
   int cells, threads;       // of a block
+  int banks;                // numbers that shared memory serves at once, to as many neighbouring threads
 } CubeShape;
 
 // The stride along x is 1.

@@ -177,9 +177,10 @@ static PetscErrorCode PrintDealtLines(const CubeShape *cube, ScratchLayout layou
 // Lets a block's threads share a few cells, through shared memory.
 static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometry_stride, CubeShape *cube,
                                  ScratchLayout *layout) {
+  const size_t real_bytes = RealBytes(plan->term, plan->variant);
   const int planes = cube->points[2], lines = planes * PetscMax(cube->points[1], 2);
   const int threads_a_cell = mapping == THREAD_A_PLANE ? planes : lines;
-  const size_t cell_bytes = (cubes * layout->cell_stride + geometry_stride + 1) * sizeof(double);
+  const size_t cell_bytes = (cubes * layout->cell_stride + geometry_stride + 4) * real_bytes;
 
   PetscFunctionBeginUser;
   cube->cells = mapping == THREAD_A_PLANE ? 2 * WARP / planes
@@ -191,7 +192,7 @@ static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometr
              PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The kernel needs %zu bytes of shared memory, and this GPU has %zu; lower the degree or the quadrature",
              cube->cells * cell_bytes, plan->limits.shared_bytes);
-  const int room = (int)(plan->limits.shared_bytes / sizeof(double) / cube->cells) - geometry_stride - 1;
+  const int room = (int)(plan->limits.shared_bytes / real_bytes / cube->cells) - geometry_stride - 4;
   *layout = mapping == THREAD_A_PLANE ? SpreadPlanesOverBanks(cube) : SpreadOverBanks(cube, room / cubes);
   if (mapping == THREAD_A_LINE) PetscCall(PrintDealtLines(cube, *layout, &plan->constants));
   plan->launch = (Launch){.threads = cube->threads, .cells_a_block = cube->cells};
@@ -215,9 +216,10 @@ static PetscErrorCode PrintTables(Plan *plan) {
 
 PetscErrorCode PlanTensorKernel(Plan *plan) {
   const int points = plan->term->rule->quadrature.size;
-  // Even, for paired loads, and an odd number of pairs, for the banks.
-  const int geometry_stride = (plan->geometry_size + 1) / 2 * 2 | 2;
-  CubeShape cube = {.cells = 1, .threads = 1};
+  const size_t real_bytes = RealBytes(plan->term, plan->variant);
+  // Geometry is read 16 bytes at a time, and an odd number of those a cell keeps cells in different banks.
+  const int quad = (int)(16 / real_bytes), geometry_stride = (((plan->geometry_size + quad - 1) / quad) | 1) * quad;
+  CubeShape cube = {.cells = 1, .threads = 1, .banks = (int)(128 / real_bytes)};
   int most_parts, mapping;
 
   PetscFunctionBeginUser;
@@ -227,15 +229,17 @@ PetscErrorCode PlanTensorKernel(Plan *plan) {
   PetscCall(ChooseMapping(plan, &cube, cubes, &mapping));
   plan->launch = (Launch){.threads = 128, .cells_a_block = 128};
   if (mapping != THREAD_A_CELL) PetscCall(ShareCells(plan, mapping, cubes, geometry_stride, &cube, &layout));
-  const int cube_stride = cube.cells * layout.cell_stride, geometry_start = (cubes * cube_stride + 1) / 2 * 2;
+  const int cube_stride = cube.cells * layout.cell_stride,
+            geometry_start = (cubes * cube_stride + quad - 1) / quad * quad;
   if (mapping != THREAD_A_CELL)
-    plan->launch.shared_bytes = (geometry_start + cube.cells * geometry_stride) * sizeof(double);
+    plan->launch.shared_bytes = (geometry_start + cube.cells * geometry_stride) * real_bytes;
   const int z_steps =
       mapping == THREAD_A_CELL ? 1 : (cube.cells * cube.nodes[0] * cube.nodes[1] - 1) / cube.threads + 1;
   const int held = mapping == THREAD_A_LINE    ? 0
                    : mapping == THREAD_A_PLANE ? 2 * cubes * cube.nodes[0] * points + 32
                                                : 255;
   plan->registers = 2 * LiveSlots(plan) * points + (plan->term->needs_jacobian ? 44 : 32) + held;
+  if (real_bytes == sizeof(float)) plan->registers = plan->registers / 2 + 12;
   PetscCall(TextPrint(
       &plan->constants,
       "#define MAPPING %d\n"

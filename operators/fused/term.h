@@ -11,6 +11,7 @@
 
 typedef enum {
   APPLY,
+  APPLY_SINGLE,       // the active vectors hold floats
   APPLY_WITH_ENERGY,  // also sums x . A x
   APPLY_TO_CELLS,     // every output goes to its port's cell vector
   CELL_MATRIX,        // every active port uses its cell vector, and one input serves all cells
@@ -105,4 +106,9 @@ PetscErrorCode PortGetCellVector(Port *port, double **cell_vector);
 
 static inline PetscBool IsTensor(Term term) {
   return term->rule && term->rule->tensor;
+}
+
+// The size of `real`. Dense kernels gain nothing from floats, as tensor cores are as fast in double precision.
+static inline size_t RealBytes(Term term, Variant variant) {
+  return variant == APPLY_SINGLE && IsTensor(term) && term->qfunction->any_precision ? sizeof(float) : sizeof(double);
 }

@@ -48,7 +48,7 @@ static PetscErrorCode GetPortData(Term term, Port *port, Variant variant, const 
   }
   data->index = CellVectorData(port->restriction);
   if (!port->shape.output) data->index.cell_stride = 0;
-  PetscCall(PortGetCellVector(port, &data->vector.head));
+  PetscCall(PortGetCellVector(port, (double **)&data->vector.head));
   // A tensor cell's diagonal is a sum of several passes; all else is stored once.
   data->vector.first_private = variant == CELL_DIAGONAL && IsTensor(term);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -70,8 +70,9 @@ PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end,
   args.block_sums = term->block_sums;
   args.first_cell = (int)first;
   args.end_cell = (int)end;
-  args.geometry = term->geometry ? term->geometry->data : NULL;
-  args.origins = term->geometry ? term->geometry->origins : NULL;
+  args.geometry = args.origins = NULL;
+  if (term->geometry)
+    PetscCall(GeometryGetData(term->geometry, RealBytes(term, variant), &args.geometry, &args.origins));
   args.points = term->point_table;
   args.context = qfunction->context;
   args.energy = energy;

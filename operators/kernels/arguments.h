@@ -12,6 +12,8 @@ typedef struct {
   int use_signs;     // if not, they are masked off
   int scaled;        // whether a coefficient's magnitude may exceed 1
   int same_in_cell;  // strided, with one value for all the nodes of a cell
+  int has_gaps;      // whether a node may have no term at all
+  int single;        // whether the vector holds floats
 } IndexForm;
 
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
 // Entry i is head[i] below `split` and tail[i] from there on, so that ghosts need not follow the owned unknowns in
 // memory. An entry from `first_private` up to `split` has one writer, which stores it: no zeroing, and no atomic.
 typedef struct {
-  double *head, *tail;
+  void *head, *tail;
   long long split, first_private;
 } SplitVector;
 
@@ -51,8 +53,8 @@ typedef struct {
 
 typedef struct {
   int first_cell, end_cell;
-  const double *geometry, *origins;
-  const double *points;  // dense kernels: [point][weight, coordinates]
+  const void *geometry, *origins;  // of `real`s
+  const double *points;            // dense kernels: [point][weight, coordinates]
   const void *context;
   double *energy;                  // partial sums of x . A x
   const signed char *tridiagonal;  // diagonal kernels, if curl-oriented
@@ -75,11 +77,33 @@ typedef struct {
   int first, count, use_signs;
   const int *starts, *words;
   const unsigned char *magnitudes;  // or NULL
-  const double *cell_vector;
+  const void *cell_vector;          // of `real`s, like the vector
   SplitVector vector;
 } OwnerSumArguments;
 
 enum { VECTOR_THREADS = 256, NODES_A_THREAD = 4 };
+
+// One pass over a level's vectors: result = factors[0] x + factors[1] old + factors[2] inverse (b - w). A term is
+// there if its array is, and the kernel is specialised by the flags that say so.
+enum {
+  MIX_X = 1,
+  MIX_OLD = 2,
+  MIX_INVERSE = 4,
+  MIX_W = 8,
+  MIX_FROM_DOUBLES = 16,  // b is first set to source_scale * source
+  MIX_TO_DOUBLES = 32,    // the result is of doubles, and scaled by result_scale
+  MIX_NOISE = 64,         // b is the square root of `source`, times noise
+  MIX_KINDS = 128
+};
+
+typedef struct {
+  long long size, zeroed;  // afterwards, `cleared` is zero up to `zeroed`
+  const void *x, *old, *inverse, *w;
+  void *b, *result, *cleared;
+  const double *source;
+  double factors[3], source_scale, result_scale;
+  long long seed;
+} MixArguments;
 
 enum { CG_TURN, CG_UPDATE, CG_DOT, CG_PASSES };
 enum { CG_NO_PRECONDITIONER, CG_JACOBI, CG_OTHER, CG_PRECONDITIONERS };

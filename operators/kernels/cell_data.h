@@ -26,8 +26,8 @@ INLINE void ScatterLanes(const FusedArguments *args, int port, int cell, int com
 // An affine cell has its tangents, then the image of the origin; a curved tensor cell, the coefficients of its map.
 INLINE const real *GeometryEntry(const FusedArguments *args, long long cell, int entry) {
   const int size = GEOMETRY == GEOMETRY_AFFINE ? CELL_DIM * CELL_DIM : GEOMETRY_SIZE;
-  if (size == GEOMETRY_SIZE || entry < size) return args->geometry + cell * size + entry;
-  return args->origins + cell * CELL_DIM + (entry - size);
+  if (size == GEOMETRY_SIZE || entry < size) return (const real *)args->geometry + cell * size + entry;
+  return (const real *)args->origins + cell * CELL_DIM + (entry - size);
 }
 
 INLINE reals LoadGeometry(const FusedArguments *args, int cell, int entry) {
@@ -42,6 +42,6 @@ INLINE void AddEnergy(const FusedArguments *args, reals energy) {
 #if WITH_ENERGY
   energy = SumOverThreads(energy, 32);
   const unsigned warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
-  if (threadIdx.x % 32 == 0) AddTo(args->energy + warp % PARTIAL_SUMS, energy);
+  if (threadIdx.x % 32 == 0) ADD_TO(args->energy + warp % PARTIAL_SUMS, energy);
 #endif
 }

@@ -5,13 +5,13 @@ KERNEL(OwnerSumArguments, VECTOR_THREADS) {
   FOR_ITEMS(row, args.count) {
     const int begin = args.starts[row], end = args.starts[row + 1], entry = args.first + row;
     if (begin == end) continue;
-    real *target = EntryOf(args.vector, entry);
+    real *target = (real *)PartWith(args.vector, entry) + entry;
     real sum = entry >= args.vector.first_private && entry < args.vector.split ? 0 : *target;
     for (int t = begin; t < end; t++) {
       const int word = args.words[t];
       const RowTerm term = {true, args.use_signs && word < 0, word & OFFSET_BITS,
                             args.magnitudes ? (real)args.magnitudes[t] : 1};
-      sum += TimesCoefficient(term, args.cell_vector[term.entry]);
+      sum += TimesCoefficient(term, ((const real *)args.cell_vector)[term.entry]);
     }
     *target = sum;
   }

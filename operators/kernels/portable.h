@@ -4,7 +4,13 @@
 // Every loop written with UNROLLED must have a bound that is constant once its function is inlined.
 #pragma once
 
+#ifdef SINGLE_PRECISION
+typedef float real;
+typedef int real_bits;
+#else
 typedef double real;
+typedef long long real_bits;
+#endif
 
 #ifdef __CUDACC_RTC__
 
@@ -21,8 +27,13 @@ typedef double real;
   for (long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x; i < (n); i += gridDim.x * (long long)blockDim.x)
 #define LANE(value, lane) (value)
 #define READ_ONLY(pointer) __ldg(pointer)
-// For entries that a whole warp reads at once. Not const: each use of a literal would cost two more instructions.
+#define ADD_TO(pointer, value) atomicAdd(pointer, value)
+// For entries that a whole warp reads at once. A float fits in an instruction; a literal double costs two more.
+#ifdef SINGLE_PRECISION
+#define UNIFORM_TABLE static const
+#else
 #define UNIFORM_TABLE __constant__
+#endif
 
 typedef int int32_t;
 typedef unsigned uint32_t;
@@ -30,27 +41,31 @@ typedef long long int64_t;
 typedef real reals;
 enum { LANES = 1 };
 
-INLINE void AddTo(real *target, real value) {
-  atomicAdd(target, value);
-}
-
 // A division without its branch for subnormals: 20 bits from the hardware, tripled by one Halley step.
-INLINE real Reciprocal(real value) {
-  real guess;
+INLINE double Reciprocal(double value) {
+  double guess;
   asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(value));
-  const real error = fma(-value, guess, 1.0);
+  const double error = fma(-value, guess, 1.0);
   return fma(guess, fma(error, error, error), guess);
 }
 
-INLINE real TimesSignOf(real value, real sign) {
+INLINE float Reciprocal(float value) {
+  return __fdividef(1, value);
+}
+
+INLINE float TimesSignOf(float value, float sign) {
+  return __int_as_float(__float_as_int(value) ^ (__float_as_int(sign) & 0x80000000));
+}
+
+INLINE double TimesSignOf(double value, double sign) {
   return __hiloint2double(__double2hiint(value) ^ (__double2hiint(sign) & 0x80000000), __double2loint(value));
 }
 
 // Copies to shared memory without holding up the thread, where the card can.
 INLINE void StartCopy(real *shared, const real *global) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"((unsigned)__cvta_generic_to_shared(shared)),
-               "l"(global));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"((unsigned)__cvta_generic_to_shared(shared)),
+               "l"(global), "n"(sizeof(real)));
 #else
   *shared = __ldg(global);
 #endif
@@ -91,26 +106,24 @@ INLINE real SumOverThreads(real value, int width) {
 #define FOR_ITEMS(i, n) for (long long i = 0; i < (n); i++)
 #define LANE(value, lane) (value)[lane]
 #define READ_ONLY(pointer) (*(pointer))
+#define ADD_TO(pointer, value) (*(pointer) += (value))
 #define UNIFORM_TABLE static const
 
 #ifdef __AVX512F__
-enum { LANES = 8 };
+enum { LANES = 64 / sizeof(real) };
 #else
-enum { LANES = 4 };
+enum { LANES = 32 / sizeof(real) };
 #endif
 typedef real reals __attribute__((vector_size(LANES * sizeof(real))));
-
-INLINE void AddTo(real *target, real value) {
-  *target += value;
-}
 
 INLINE reals Reciprocal(reals value) {
   return 1 / value;
 }
 
 INLINE reals TimesSignOf(reals value, reals sign) {
-  typedef int64_t bits __attribute__((vector_size(sizeof(reals))));
-  return (reals)((bits)value ^ ((bits)sign & INT64_MIN));
+  typedef real_bits bits __attribute__((vector_size(sizeof(reals))));
+  const bits sign_bit = ((bits){0} - 1) << (8 * sizeof(real) - 1);
+  return (reals)((bits)value ^ ((bits)sign & sign_bit));
 }
 
 INLINE reals SumOverThreads(reals value, int width) {

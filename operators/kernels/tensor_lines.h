@@ -41,7 +41,7 @@ INLINE int StepsAlong(const PortShape port, int axis) {
 }
 
 // Lines along z go in the order of the nodes, which keeps a warp's gather together. The host deals out the others so
-// that no two threads of a half-warp meet in a bank of shared memory.
+// that no two neighbouring threads meet in a bank of shared memory.
 INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis, int step) {
   const int across = axis ? 0 : 1, beyond = axis == 2 ? 1 : 2;
   const unsigned width = axis ? port.line_nodes : POINTS_Y, depth = axis == 2 ? NodesAlong(port, 1) : POINTS_Z;

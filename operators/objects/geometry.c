@@ -126,7 +126,44 @@ PetscErrorCode CurlewGeometryDestroy(CurlewGeometry *handle) {
   PetscCall(CurlewElementDestroy(&geometry->element));
   PetscCall(CurlewFree(geometry->backend, &geometry->data));
   PetscCall(CurlewFree(geometry->backend, &geometry->origins));
+  PetscCall(CurlewFree(geometry->backend, &geometry->single_data));
+  PetscCall(CurlewFree(geometry->backend, &geometry->single_origins));
   PetscCall(PetscFree(geometry));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CopyAsFloats(CurlewBackend backend, const double from[], size_t count, float **to) {
+  enum { CHUNK = 1 << 17 };
+  double *doubles;
+  float *floats;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc2(CHUNK, &doubles, CHUNK, &floats));
+  PetscCall(CurlewAllocate(backend, count * sizeof *floats, to));
+  for (size_t first = 0; first < count; first += CHUNK) {
+    const size_t size = PetscMin((size_t)CHUNK, count - first);
+    PetscCall(CurlewCopy(backend, doubles, from + first, size * sizeof *doubles));
+    for (size_t i = 0; i < size; i++) floats[i] = (float)doubles[i];
+    PetscCall(CurlewCopy(backend, *to + first, floats, size * sizeof *floats));
+  }
+  PetscCall(PetscFree2(doubles, floats));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GeometryGetData(CurlewGeometry geometry, size_t real_bytes, const void **data, const void **origins) {
+  const CurlewElementInfo *info = CurlewElementGetInfo(geometry->element);
+  const size_t coordinates = (size_t)geometry->cells * info->dim;
+  const PetscBool single = real_bytes == sizeof(float);
+
+  PetscFunctionBeginUser;
+  if (single && !geometry->single_data) {
+    PetscCall(CopyAsFloats(geometry->backend, geometry->data, coordinates * (geometry->affine ? info->dim : info->size),
+                           &geometry->single_data));
+    if (geometry->affine)
+      PetscCall(CopyAsFloats(geometry->backend, geometry->origins, coordinates, &geometry->single_origins));
+  }
+  *data = single ? (void *)geometry->single_data : geometry->data;
+  *origins = single ? (void *)geometry->single_origins : geometry->origins;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

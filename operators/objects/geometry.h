@@ -16,7 +16,10 @@ struct CurlewGeometry {
   PetscInt cells;
   PetscBool affine;
   double *data, *origins;
+  float *single_data, *single_origins;  // made on first use
 };
+
+PetscErrorCode GeometryGetData(CurlewGeometry geometry, size_t real_bytes, const void **data, const void **origins);
 
 // The functions that a curved cell's `data` multiplies, laid out as by CurlewElementTabulate.
 PetscErrorCode GeometryTabulate(CurlewGeometry geometry, const CurlewQuadrature *at, double values[],

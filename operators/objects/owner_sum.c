@@ -57,24 +57,20 @@ static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
-                                     SplitVector vector) {
+PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, PetscBool single,
+                                     const void *cell_vector, SplitVector vector) {
   CurlewBackend backend = restriction->backend;
-  const PetscBool offsets_alone = signs == CURLEW_UNORIENTED && restriction->arrays[TRIDIAGONAL].host;
+  const PetscBool offsets_alone = signs == CURLEW_UNORIENTED && HasIrregularRows(restriction);
   OwnerSumArguments *sum = &restriction->owner_sums[offsets_alone];
 
   PetscFunctionBeginUser;
   if (!sum->starts) PetscCall(OwnerSumCreate(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, sum));
-  if (!restriction->owner_sum_kernel) {
-    Text source = {0};
-    PetscCall(SourceAppendKernelFile(&source, "owner_sum_kernel.h"));
-    PetscCall(KernelGet(backend, source.data, &restriction->owner_sum_kernel));
-    PetscCall(TextDestroy(&source));
-  }
+  Kernel *kernel = &restriction->owner_sum_kernels[single];
+  if (!*kernel) PetscCall(KernelGetFromFile(backend, "owner_sum_kernel.h", kernel, "%s", PrecisionLine(single)));
   sum->use_signs = signs == CURLEW_SIGNED;
   sum->cell_vector = cell_vector;
   sum->vector = vector;
-  PetscCall(KernelLaunch(backend, restriction->owner_sum_kernel, ShapeForItems(sum->count), sum));
+  PetscCall(KernelLaunch(backend, *kernel, ShapeForItems(sum->count), sum));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

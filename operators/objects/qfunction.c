@@ -16,6 +16,7 @@ PetscErrorCode CurlewQFunctionCreateFromSource(CurlewBackend backend, const char
   PetscCall(status);
   PetscCall(PetscStrallocpy(name, &qfunction->path));
   PetscCall(SourceAppendUserText(&qfunction->source, name, source));
+  qfunction->any_precision = qfunction->signature.context_position < 0 && !strstr(qfunction->source.data, "double");
   *handle = qfunction;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -35,7 +35,8 @@ struct CurlewQFunction {
     int value;
   } defines[MAX_DEFINES];
   PetscBool linear;
-  void *context;  // in the backend's memory
+  PetscBool any_precision;  // it still holds if `real` is float
+  void *context;            // in the backend's memory
   size_t context_bytes;
   struct Standalone *standalone;  // what CurlewQFunctionApply used last
 };

@@ -2,7 +2,7 @@
 #include "objects/restriction.h"
 
 static size_t ArrayBytes(const CurlewLayout *layout, int array) {
-  static const size_t node_bytes[INDEX_ARRAYS] = {sizeof(int32_t), sizeof(bool), 3 * sizeof(int8_t)};
+  static const size_t node_bytes[INDEX_ARRAYS] = {sizeof(int32_t), sizeof(bool), 3 * sizeof(int8_t), sizeof(bool)};
   return (size_t)layout->cells * layout->nodes * node_bytes[array];
 }
 
@@ -25,14 +25,19 @@ static PetscCount FindBadOffset(const CurlewLayout *layout, const int32_t offset
 
 static IndexForm FindForm(CurlewRestriction restriction) {
   const CurlewLayout *layout = &restriction->layout;
-  const PetscBool mixed = restriction->arrays[TRIDIAGONAL].host != NULL;
+  const PetscBool mixed = HasIrregularRows(restriction);
   const int has_signs = mixed || restriction->arrays[FLIPS].host;
-  IndexForm form = {layout->nodes, layout->components, 1, has_signs, has_signs, 0, 0};
+  IndexForm form = {.nodes = layout->nodes,
+                    .components = layout->components,
+                    .terms = 1,
+                    .has_signs = has_signs,
+                    .use_signs = has_signs};
   HostTerm terms[MAX_TERMS];
 
   for (PetscInt cell = 0; mixed && cell < layout->cells; cell++)
     for (int node = 0; node < layout->nodes; node++) {
-      const int count = RestrictionGetPackedRow(restriction, cell, node, terms);
+      const int count = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
+      form.has_gaps |= count == 0;
       form.terms = PetscMax(form.terms, count);
       for (int t = 0; t < count; t++) form.scaled |= abs(terms[t].coefficient) != 1;
     }
@@ -58,7 +63,7 @@ static PetscErrorCode AdoptArray(CurlewBackend backend, const void *given, size_
 
 PetscErrorCode CurlewRestrictionCreate(CurlewBackend backend, CurlewLayout layout, CurlewIndices indices,
                                        CurlewMemory memory, CurlewOwnership ownership, CurlewRestriction *handle) {
-  const void *given[INDEX_ARRAYS] = {indices.offsets, indices.flips, indices.tridiagonal};
+  const void *given[INDEX_ARRAYS] = {indices.offsets, indices.flips, indices.tridiagonal, indices.skips};
   CurlewRestriction restriction;
 
   PetscFunctionBeginUser;
@@ -163,6 +168,7 @@ PetscErrorCode CurlewRestrictionGetIndices(CurlewRestriction restriction, Curlew
   PetscCall(RestrictionGetArray(restriction, OFFSETS, memory, &indices->offsets));
   PetscCall(RestrictionGetArray(restriction, FLIPS, memory, &indices->flips));
   PetscCall(RestrictionGetArray(restriction, TRIDIAGONAL, memory, &indices->tridiagonal));
+  PetscCall(RestrictionGetArray(restriction, SKIPS, memory, &indices->skips));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -179,7 +185,7 @@ static PetscErrorCode Pack(CurlewRestriction restriction) {
   for (PetscInt cell = 0; cell < restriction->layout.cells; cell++)
     for (int node = 0; node < form.nodes; node++) {
       HostTerm terms[MAX_TERMS] = {{0}};
-      const int found = RestrictionGetPackedRow(restriction, cell, node, terms);
+      const int found = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
       for (int t = 0; t < form.terms; t++, at++) {
         words[at] = t >= found ? NO_TERM : PackTerm(terms[t].entry, terms[t].coefficient);
         if (magnitudes) magnitudes[at] = (unsigned char)abs(terms[t].coefficient);
@@ -221,7 +227,7 @@ IndexData CellVectorData(CurlewRestriction restriction) {
 PetscErrorCode PrintIndexForm(Text *source, IndexForm form) {
   return TextPrint(source,
                    "{.nodes = %d, .components = %d, .terms = %d, .has_signs = %d, .use_signs = %d, .scaled = %d, "
-                   ".same_in_cell = %d}",
+                   ".same_in_cell = %d, .has_gaps = %d, .single = %d}",
                    form.nodes, form.components, form.terms, form.has_signs, form.use_signs, form.scaled,
-                   form.same_in_cell);
+                   form.same_in_cell, form.has_gaps, form.single);
 }

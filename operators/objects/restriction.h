@@ -6,7 +6,7 @@
 #include "kernels/arguments.h"
 #include "runtime/runtime.h"
 
-enum { OFFSETS, FLIPS, TRIDIAGONAL, INDEX_ARRAYS };
+enum { OFFSETS, FLIPS, TRIDIAGONAL, SKIPS, INDEX_ARRAYS };
 
 // One of the caller's arrays. It is always on the host, and reaches the device when it is asked for there.
 typedef struct {
@@ -24,7 +24,7 @@ struct CurlewRestriction {
   IndexData packed;                 // made on first use
   OwnerSumArguments owner_sums[2];  // likewise: of the restriction, and of its offsets alone
   Kernel kernels[3][2];             // by CurlewSigns, then transpose
-  Kernel owner_sum_kernel;
+  Kernel owner_sum_kernels[2];      // for doubles and for floats
 };
 
 // One product of a row of E, for component 0.
@@ -41,8 +41,10 @@ static inline int RestrictionGetRow(CurlewRestriction restriction, CurlewSigns s
   const int32_t *offsets = restriction->arrays[OFFSETS].host;
   const bool *flips = restriction->arrays[FLIPS].host;
   const int8_t *tridiagonal = restriction->arrays[TRIDIAGONAL].host;
+  const bool *skips = restriction->arrays[SKIPS].host;
   int count = 0;
 
+  if (skips && skips[at] && signs != CURLEW_UNORIENTED) return 0;
   if (!offsets)
     terms[count++] = (HostTerm){cell * restriction->strides.cell + node * restriction->strides.node, 1};
   else if (!tridiagonal || signs == CURLEW_UNORIENTED)
@@ -56,14 +58,9 @@ static inline int RestrictionGetRow(CurlewRestriction restriction, CurlewSigns s
   return count;
 }
 
-// The row as kernels see it. They always take a first term, so a row of zeros gets one with coefficient 0.
-static inline int RestrictionGetPackedRow(CurlewRestriction restriction, PetscCount cell, int node,
-                                          HostTerm terms[MAX_TERMS]) {
-  const int count = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
-  if (count) return count;
-  RestrictionGetRow(restriction, CURLEW_UNORIENTED, cell, node, terms);
-  terms[0].coefficient = 0;
-  return 1;
+// Whether some row is other than its own offset with a sign.
+static inline PetscBool HasIrregularRows(CurlewRestriction restriction) {
+  return restriction->arrays[TRIDIAGONAL].host || restriction->arrays[SKIPS].host;
 }
 
 static inline PetscCount RestrictionComponentStride(CurlewRestriction restriction) {
@@ -79,8 +76,8 @@ static inline int PackTerm(PetscCount entry, int coefficient) {
 }
 
 // A vector in one piece, all of whose entries are added to.
-static inline SplitVector WholeVector(const double *array) {
-  return (SplitVector){(double *)array, (double *)array, INT32_MAX, INT32_MAX};
+static inline SplitVector WholeVector(const void *array) {
+  return (SplitVector){(void *)array, (void *)array, INT32_MAX, INT32_MAX};
 }
 
 // One of the INDEX_ARRAYS, or NULL. `result` is the address of a pointer.
@@ -102,7 +99,7 @@ typedef struct {
 
 PetscErrorCode RestrictionTranspose(CurlewRestriction restriction, CurlewSigns signs, TransposedRows *rows);
 
-// vector += E^T cell_vector, in a fixed order.
-PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
-                                     SplitVector vector);
+// vector += E^T cell_vector, in a fixed order, on floats if `single`.
+PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, PetscBool single,
+                                     const void *cell_vector, SplitVector vector);
 PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum);

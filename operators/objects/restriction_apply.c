@@ -10,7 +10,7 @@ static PetscErrorCode Launch(CurlewRestriction restriction, CurlewSigns signs, P
 
   PetscFunctionBeginUser;
   if (!args.cells) PetscFunctionReturn(PETSC_SUCCESS);
-  if (transpose && restriction->arrays[TRIDIAGONAL].host && signs != CURLEW_UNORIENTED) {
+  if (transpose && restriction->arrays[TRIDIAGONAL].host && !restriction->form.has_gaps && signs != CURLEW_UNORIENTED) {
     PetscCall(RestrictionGetArray(restriction, TRIDIAGONAL, CURLEW_DEVICE, &args.tridiagonal));
     mixes = signs == CURLEW_SIGNED ? SIGNED_MIXING : UNSIGNED_MIXING;
     signs = CURLEW_UNORIENTED;
@@ -40,7 +40,7 @@ PetscErrorCode CurlewRestrictionApply(CurlewRestriction restriction, CurlewSigns
 PetscErrorCode CurlewRestrictionApplyTranspose(CurlewRestriction restriction, CurlewSigns signs,
                                                const double cell_vector[], double vector[]) {
   if (SumsByOwner(restriction->backend))
-    return RestrictionSumByOwner(restriction, signs, cell_vector, WholeVector(vector));
+    return RestrictionSumByOwner(restriction, signs, PETSC_FALSE, cell_vector, WholeVector(vector));
   return Launch(restriction, signs, PETSC_TRUE, vector, cell_vector);
 }
 

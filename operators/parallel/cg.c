@@ -22,7 +22,7 @@ typedef struct {
   KSP ksp;
   FusedCG *cg;
   Mat mat;
-  ShellMatrix *shell;
+  Distributed distributed;  // if the matrix is one of ours
   int preconditioner;
   PetscMPIInt ranks;
   LaunchShape shape;
@@ -61,13 +61,9 @@ static PetscErrorCode LaunchPass(Solve *solve, int pass, CgArguments *args) {
   Kernel *kernel = &solve->cg->kernels[solve->preconditioner][pass];
 
   PetscFunctionBeginUser;
-  if (!*kernel) {
-    Text source = {0};
-    PetscCall(TextPrint(&source, "#define CG_PASS %d\n#define PRECONDITIONER %d\n", pass, solve->preconditioner));
-    PetscCall(SourceAppendKernelFile(&source, "cg_kernel.h"));
-    PetscCall(KernelGet(solve->cg->backend, source.data, kernel));
-    PetscCall(TextDestroy(&source));
-  }
+  if (!*kernel)
+    PetscCall(KernelGetFromFile(solve->cg->backend, "cg_kernel.h", kernel,
+                                "#define CG_PASS %d\n#define PRECONDITIONER %d\n", pass, solve->preconditioner));
   PetscCall(KernelLaunch(solve->cg->backend, *kernel, solve->shape, args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -142,13 +138,14 @@ static PetscErrorCode Precondition(Solve *solve) {
 
 // p, w = A p and p . w.
 static PetscErrorCode Turn(Solve *solve) {
-  const PetscBool sums_energy = solve->shell && OperatorHasEnergy(solve->shell->op);
+  const PetscBool sums_energy = solve->distributed && OperatorHasEnergy(solve->distributed->op);
   double total;
 
   PetscFunctionBeginUser;
   PetscCall(RunPass(solve, CG_TURN));
-  if (solve->shell) {
-    PetscCall(ShellMatrixMultiply(solve->shell, solve->args.p, solve->args.w, sums_energy ? solve->args.pw : NULL));
+  if (solve->distributed) {
+    PetscCall(DistributedMultiply(solve->distributed, (Product){solve->args.p, solve->args.w, OVERWRITE_ZEROED,
+                                                                PETSC_FALSE, sums_energy ? solve->args.pw : NULL}));
   } else {
     PetscCall(HoldArrays(solve, PETSC_FALSE));
     PetscCall(KSP_MatMult(solve->ksp, solve->mat, solve->vectors[P], solve->vectors[W]));
@@ -243,12 +240,14 @@ static PetscErrorCode StartVectors(Solve *solve) {
 static PetscErrorCode SolveFused(KSP ksp) {
   FusedCG *cg = ksp->data;
   Solve solve = {.ksp = ksp, .cg = cg};
+  ShellMatrix *shell;
   PetscInt size;
 
   PetscFunctionBeginUser;
   PetscCall(PCGetOperators(ksp->pc, &solve.mat, NULL));
-  PetscCall(GetShellMatrix(solve.mat, &solve.shell));
-  if (!cg->backend && solve.shell) PetscCall(CurlewKSPSetFusedCG(ksp, solve.shell->op->backend));
+  PetscCall(GetShellMatrix(solve.mat, &shell));
+  if (shell) solve.distributed = shell->forward;
+  if (!cg->backend && solve.distributed) PetscCall(CurlewKSPSetFusedCG(ksp, solve.distributed->op->backend));
   PetscCheck(cg->backend, PetscObjectComm((PetscObject)ksp), PETSC_ERR_ORDER, "Call CurlewKSPSetFusedCG first");
   PetscCheck(!ksp->transpose_solve, PetscObjectComm((PetscObject)ksp), PETSC_ERR_SUP, "No transposed solves");
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)ksp), &solve.ranks));
@@ -257,7 +256,7 @@ static PetscErrorCode SolveFused(KSP ksp) {
   PetscCall(VecGetLocalSize(ksp->vec_sol, &size));
   solve.shape = ShapeForItems(PetscMin(PetscMax(size, 1), PARTIAL_SUMS * VECTOR_THREADS));
   solve.args = (CgArguments){.size = size,
-                             .zeroed = solve.shell ? solve.shell->first_private : 0,
+                             .zeroed = solve.distributed ? solve.distributed->first_private : 0,
                              .pw = Scalar(cg->scalars, PW),
                              .host_sums = cg->host_scalars,
                              .step_length = Scalar(cg->scalars, STEP_LENGTH)};

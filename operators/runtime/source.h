@@ -1,7 +1,7 @@
 // Gathers a kernel's files into one text, so that the text alone decides what is compiled.
 #pragma once
 
-#include "runtime/text.h"
+#include "runtime/runtime.h"
 
 // Appends a file of kernels/ with all that it includes.
 PetscErrorCode SourceAppendKernelFile(Text *source, const char name[]);
@@ -9,3 +9,12 @@ PetscErrorCode SourceAppendKernelFile(Text *source, const char name[]);
 PetscErrorCode SourceAppendUserText(Text *source, const char path[], const char text[]);
 // Turns the comments of C source into spaces, keeping its lines.
 void BlankComments(char *code);
+
+// The kernel of one file of kernels/, after some lines of glue.
+PetscErrorCode KernelGetFromFile(CurlewBackend backend, const char name[], Kernel *kernel, const char glue[], ...)
+    PETSC_ATTRIBUTE_FORMAT(4, 5);
+
+// The glue that chooses `real`.
+static inline const char *PrecisionLine(PetscBool single) {
+  return single ? "#define SINGLE_PRECISION\n" : "";
+}

@@ -7,7 +7,8 @@
 //
 //   QFUNCTION Diffusion(const Material *context, real alpha, const real grad_u[DIM], real grad_v[DIM]) { ... }
 //
-// A scalar or a const array is an input; any other array is an output, and starts as zero. `real` is double.
+// A scalar or a const array is an input; any other array is an output, and starts as zero. `real` is double, except
+// that multigrid may make it float in a file that has no context and never says `double`.
 // An array has one or two extents, each a number or a name given to CurlewQFunctionDefine. A pointer named `context`
 // receives the context. The functions of <math.h> are there without an #include; #include "file" finds files beside
 // the one that asks.

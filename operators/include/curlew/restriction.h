@@ -39,7 +39,7 @@ typedef struct {
 typedef enum {
   CURLEW_SIGNED,      // the restriction itself
   CURLEW_UNSIGNED,    // with the absolute values of its entries
-  CURLEW_UNORIENTED,  // the offsets alone
+  CURLEW_UNORIENTED,  // the offsets alone, skipped or not
 } CurlewSigns;
 
 // Offsets that reach outside the vector are refused, and the arrays then stay the caller's.

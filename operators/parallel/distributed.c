@@ -1,0 +1,215 @@
+#include "parallel/distributed.h"
+
+PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side) {
+  PetscInt lowest, highest;
+
+  PetscFunctionBeginUser;
+  *side = (Side){.halo = halo, .size = size};
+  PetscCall(PetscSFGetGraph(halo, &side->owned, &side->ghosts, NULL, NULL));
+  PetscCall(PetscSFGetLeafRange(halo, &lowest, &highest));
+  PetscCheck(side->owned >= 0 && (PetscCount)side->owned + side->ghosts <= size && highest < side->ghosts,
+             PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The operator's vectors must have room for the halo's roots and for its leaves, numbered from 0");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscInt FirstCellWithGhost(const Side *side, CurlewRestriction restriction) {
+  const CurlewLayout *layout = &restriction->layout;
+  HostTerm terms[MAX_TERMS];
+
+  for (PetscInt cell = 0; side->ghosts && cell < layout->cells; cell++)
+    for (int node = 0; node < layout->nodes; node++) {
+      const int count = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
+      for (int t = 0; t < count; t++)
+        for (PetscCount c = 0; c < layout->components; c++) {
+          const PetscCount ghost = terms[t].entry + c * layout->component_stride - side->owned;
+          if (ghost >= 0 && ghost < side->ghosts) return cell;
+        }
+    }
+  return layout->cells;
+}
+
+static PetscErrorCode FindInteriorCells(Distributed distributed) {
+  CurlewOperator op = distributed->op;
+  int touches[2] = {0, 0};
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(op->num_terms, &distributed->interior_cells));
+  for (int t = 0; t < op->num_terms; t++) {
+    Term term = op->terms[t];
+    distributed->interior_cells[t] = term->cells;
+    for (const Port *port = term->ports; port < term->ports + term->num_ports; port++) {
+      const Side *side = port->shape.output ? &distributed->out : &distributed->in;
+      if (!port->shape.active) continue;
+      PetscCheck(port->shape.form.terms || side->owned == side->size, PETSC_COMM_SELF, PETSC_ERR_SUP,
+                 "An active field with a strided restriction cannot have ghosts or fixed unknowns");
+      const PetscInt first = FirstCellWithGhost(side, port->restriction);
+      distributed->interior_cells[t] = PetscMin(distributed->interior_cells[t], first);
+      touches[port->shape.output] |= first < term->cells;
+    }
+  }
+  PetscCallMPI(
+      MPIU_Allreduce(MPI_IN_PLACE, touches, 2, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)distributed->in.halo)));
+  distributed->in.exchanges = touches[0];
+  distributed->out.exchanges = touches[1];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DistributedCreate(CurlewOperator op, PetscSF in, PetscSF out, Distributed *handle) {
+  struct Distributed sized = {.op = op};
+
+  PetscFunctionBeginUser;
+  PetscCall(SideSetSizes(in, op->x_size, &sized.in));
+  PetscCall(SideSetSizes(out, op->y_size, &sized.out));
+  PetscCall(FindInteriorCells(&sized));
+  PetscCall(OperatorFindPrivate(op, NULL, sized.out.owned, &sized.first_private));
+  PetscCall(PetscObjectReference((PetscObject)in));
+  PetscCall(PetscObjectReference((PetscObject)out));
+  op->references++;
+  PetscCall(PetscNew(handle));
+  **handle = sized;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DistributedDestroy(Distributed *handle) {
+  Distributed distributed = *handle;
+
+  PetscFunctionBeginUser;
+  if (!distributed) PetscFunctionReturn(PETSC_SUCCESS);
+  CurlewBackend backend = distributed->op->backend;
+  for (int single = 0; single < 2; single++) {
+    PetscCall(CurlewFree(backend, &distributed->in.tails[single]));
+    PetscCall(CurlewFree(backend, &distributed->out.tails[single]));
+  }
+  PetscCall(PetscSFDestroy(&distributed->in.halo));
+  PetscCall(PetscSFDestroy(&distributed->out.halo));
+  PetscCall(CurlewFree(backend, &distributed->arrived));
+  PetscCall(CurlewRestrictionDestroy(&distributed->arrivals));
+  PetscCall(CurlewOperatorDestroy(&distributed->op));
+  PetscCall(PetscFree(distributed->interior_cells));
+  PetscCall(PetscFree(*handle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscMemType MemoryOf(Distributed distributed) {
+  return OnGpu(distributed->op->backend) ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
+}
+
+static PetscErrorCode MakeTail(CurlewBackend backend, Side *side, PetscBool single) {
+  PetscFunctionBeginUser;
+  if (!side->tails[single])
+    PetscCall(CurlewAllocate(backend, (side->size - side->owned + 1) * NumberBytes(single), &side->tails[single]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Kernels index the tail by an entry's number in the whole local vector.
+static SplitVector JoinTail(const Side *side, PetscBool single, const void *owned) {
+  const uintptr_t shifted = (uintptr_t)side->tails[single] - (uintptr_t)side->owned * NumberBytes(single);
+  return (SplitVector){(void *)owned, (void *)shifted, side->owned, side->owned};
+}
+
+static PetscErrorCode CreateArrivals(Distributed distributed) {
+  CurlewBackend backend = distributed->op->backend;
+  const Side *side = &distributed->out;
+  const PetscInt *degrees;
+  PetscInt count = 0;
+  int32_t *offsets;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscSFComputeDegreeBegin(side->halo, &degrees));
+  PetscCall(PetscSFComputeDegreeEnd(side->halo, &degrees));
+  for (PetscInt root = 0; root < side->owned; root++) count += degrees[root];
+  PetscCall(PetscMalloc1(count, &offsets));
+  for (PetscInt root = 0, at = 0; root < side->owned; root++)
+    for (PetscInt d = 0; d < degrees[root]; d++) offsets[at++] = (int32_t)root;
+  PetscCall(CurlewRestrictionCreate(backend, (CurlewLayout){count, 1, 1, 0, side->owned},
+                                    (CurlewIndices){.offsets = offsets}, CURLEW_HOST, CURLEW_OWN,
+                                    &distributed->arrivals));
+  PetscCall(CurlewAllocate(backend, count * sizeof(double), &distributed->arrived));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef enum { WHILE_GHOSTS_ARRIVE, WITH_GHOSTS, WHILE_GHOSTS_LEAVE } Stage;
+
+// Half of the interior hides each exchange. Without any, or for deterministic sums, a term runs in one piece.
+static PetscErrorCode RunStage(Distributed distributed, Stage stage, const Application *application) {
+  CurlewOperator op = distributed->op;
+  const PetscBool arrive = distributed->in.exchanges, leave = distributed->out.exchanges;
+
+  PetscFunctionBeginUser;
+  for (int t = 0; application && t < op->num_terms; t++) {
+    const PetscInt interior = (arrive || leave) && !SumsByOwner(op->backend) ? distributed->interior_cells[t] : 0;
+    const PetscInt middle = !arrive ? 0 : leave ? interior / 2 : interior;
+    const PetscInt ranges[][2] = {{0, middle}, {interior, op->terms[t]->cells}, {middle, interior}};
+    PetscCall(OperatorRunTerm(op, op->terms[t], ranges[stage][0], ranges[stage][1], application));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Adds the output's ghosts to their owners, running the application's last stage meanwhile if there is one.
+// PetscSF does not add floats, and on a GPU it adds with atomics, in no fixed order.
+static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, void *owned,
+                                   const Application *application) {
+  const Side *side = &distributed->out;
+  const PetscMemType memory = MemoryOf(distributed);
+  const PetscBool apart = single || SumsByOwner(distributed->op->backend);
+  MPI_Datatype type = single ? MPI_FLOAT : MPI_DOUBLE;
+  MPI_Op how = apart ? MPI_REPLACE : MPI_SUM;
+  PetscSF sf = side->halo;
+
+  PetscFunctionBeginUser;
+  if (!side->exchanges) {
+    PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, application));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  if (apart && !distributed->arrivals) PetscCall(CreateArrivals(distributed));
+  if (apart) PetscCall(PetscSFGetMultiSF(side->halo, &sf));
+  void *roots = apart ? distributed->arrived : owned;
+  PetscCall(PetscSFReduceWithMemTypeBegin(sf, type, memory, side->tails[single], memory, roots, how));
+  PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, application));
+  PetscCall(PetscSFReduceEnd(sf, type, side->tails[single], roots, how));
+  if (apart) PetscCall(RestrictionSumByOwner(distributed->arrivals, CURLEW_SIGNED, single, roots, WholeVector(owned)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
+  CurlewBackend backend = distributed->op->backend;
+  Side *in = &distributed->in, *out = &distributed->out;
+  const PetscBool single = product.single;
+  const PetscMemType memory = MemoryOf(distributed);
+  MPI_Datatype type = single ? MPI_FLOAT : MPI_DOUBLE;
+  Application application = {.single = single, .energy = product.energy};
+
+  PetscFunctionBeginUser;
+  PetscCall(MakeTail(backend, in, single));
+  PetscCall(MakeTail(backend, out, single));
+  application.x = JoinTail(in, single, product.x);
+  application.y = JoinTail(out, single, product.y);
+  if (product.update != ADD) application.y.first_private = distributed->first_private;
+  if (in->exchanges)
+    PetscCall(PetscSFBcastWithMemTypeBegin(in->halo, type, memory, product.x, memory, in->tails[single], MPI_REPLACE));
+  if (product.update == OVERWRITE)
+    PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
+  if (out->exchanges) PetscCall(CurlewZero(backend, out->tails[single], out->ghosts * NumberBytes(single)));
+  PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
+  if (in->exchanges) PetscCall(PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
+  PetscCall(RunStage(distributed, WITH_GHOSTS, &application));
+  PetscCall(ReturnGhosts(distributed, single, product.y, &application));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]) {
+  CurlewBackend backend = distributed->op->backend;
+  Side *side = &distributed->out;
+  double *local;
+
+  PetscFunctionBeginUser;
+  PetscCall(MakeTail(backend, side, PETSC_FALSE));
+  PetscCall(CurlewAllocate(backend, (side->size + 1) * sizeof *local, &local));
+  PetscCall(CurlewOperatorGetDiagonal(distributed->op, local));
+  PetscCall(CurlewCopy(backend, diagonal, local, side->owned * sizeof *local));
+  PetscCall(CurlewCopy(backend, side->tails[0], local + side->owned, side->ghosts * sizeof *local));
+  PetscCall(ReturnGhosts(distributed, PETSC_FALSE, diagonal, NULL));
+  PetscCall(CurlewFree(backend, &local));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,48 @@
+// An operator between two distributed spaces. Its kernels work on the owned unknowns in place, and cells that touch no
+// ghost run while the halo travels.
+#pragma once
+
+#include <petscsf.h>
+
+#include "fused/operator.h"
+
+// A rank's unknowns of one space, as [owned | ghosts | fixed].
+typedef struct {
+  PetscSF halo;
+  PetscInt owned, ghosts;
+  PetscCount size;
+  PetscBool exchanges;  // whether any rank's cells touch a ghost
+  void *tails[2];       // the ghosts and the fixed unknowns, as doubles and as floats
+} Side;
+
+typedef struct Distributed {
+  CurlewOperator op;
+  Side in, out;
+  PetscCount first_private;  // owned entries of the output from here on need no zeroing
+  PetscInt *interior_cells;  // of each term: those before the first that touches a ghost
+  // Where PetscSF cannot do the sum, each ghost's value gets a place of its own on its owner, which adds them in order.
+  CurlewRestriction arrivals;
+  void *arrived;
+} * Distributed;
+
+typedef enum { OVERWRITE, OVERWRITE_ZEROED, ADD } Update;  // the second finds y zero before first_private
+
+typedef struct {
+  const void *x;
+  void *y;
+  Update update;
+  PetscBool single;
+  double *energy;  // see Application; it gets this rank's share
+} Product;
+
+// Checks that a local vector of this size fits the halo.
+PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side);
+
+PetscErrorCode DistributedCreate(CurlewOperator op, PetscSF in, PetscSF out, Distributed *distributed);
+PetscErrorCode DistributedDestroy(Distributed *distributed);
+PetscErrorCode DistributedMultiply(Distributed distributed, Product product);
+PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]);
+
+static inline size_t NumberBytes(PetscBool single) {
+  return single ? sizeof(float) : sizeof(double);
+}
