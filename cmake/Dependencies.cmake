@@ -4,7 +4,6 @@ if(DEFINED ENV{PETSC_DIR})
   list(APPEND CMAKE_PREFIX_PATH "$ENV{PETSC_DIR}/$ENV{PETSC_ARCH}" "$ENV{PETSC_DIR}")
 endif()
 pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET PETSc>=3.25)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 find_package(CUDAToolkit 12.8)
 
 file(READ "${PETSC_PREFIX}/include/petscconf.h" petsc_features)
@@ -33,6 +32,10 @@ if(petsc_launcher MATCHES "^([^;]+)")
   find_program(MPIEXEC_EXECUTABLE "${CMAKE_MATCH_1}" HINTS "${PETSC_PREFIX}/bin")
 endif()
 find_package(MPI REQUIRED COMPONENTS C)
+
+# Headers beside PETSc's and MPI's hide the system's, so the libraries must come from there too.
+list(APPEND CMAKE_PREFIX_PATH "${PETSC_PREFIX}" "${MPI_C_HEADER_DIR}/..")
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_library(curlew_petsc INTERFACE)
 target_link_libraries(curlew_petsc INTERFACE PkgConfig::PETSC MPI::MPI_C "-L${PETSC_LIBDIR}" ${petsc_lapack} m)
