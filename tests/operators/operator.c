@@ -84,7 +84,7 @@ static void LinearOperatorsFollowTheirData(void **state) {
   OK(CurlewOperatorDestroy(&built.op));
 }
 
-static const Indexing *IndexingFor(const Model *model, Space space, int components, PetscInt unknowns) {
+static Indexing *IndexingFor(const Model *model, Space space, int components, PetscInt unknowns) {
   return RandomIndexing(NaturalKind(model->shape, space.family, space.degree), model->cells,
                         InfoOf(model->shape, space).size, components, unknowns, false);
 }
@@ -159,12 +159,14 @@ static void NoActiveField(void **state) {
   CheckWithPassiveOutputs(&model);
 }
 
-// From gradients in H1 to values in H(curl), on vectors of different lengths.
+// From gradients in H1 to values in H(curl), on vectors of different lengths, with some nodes skipped.
 static void BetweenTwoSpaces(void **state) {
   (void)state;
   Model model = ModelOf((Case){CURLEW_HEX, CURLEW_H1, 2, MULTILINEAR, .terms = DERIVATIVES, .data = PER_POINT});
   const Space edges = {CURLEW_HCURL, 1};
-  model.fields[2] = (Field){"v", true, CURLEW_VALUE, edges, IndexingFor(&model, edges, 1, 500), NULL};
+  Indexing *indexing = IndexingFor(&model, edges, 1, 500);
+  DrawSkips(indexing);
+  model.fields[2] = (Field){"v", true, CURLEW_VALUE, edges, indexing, NULL};
   CheckProducts(&model);
 }
 

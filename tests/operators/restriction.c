@@ -75,7 +75,9 @@ static void OffsetsMatchDenseMatrices(void **state) {
       Describe("kind %d, seed %d", kind, seed);
       Seed(seed);
       const PetscInt cells = 1 + RandomBelow(CELLS), unknowns = 1 + RandomBelow(UNKNOWNS);
-      Check(RandomIndexing(kind, cells, NODES, seed % 4 ? COMPONENTS : 1, unknowns, seed % 2));
+      Indexing *indexing = RandomIndexing(kind, cells, NODES, seed % 4 ? COMPONENTS : 1, unknowns, seed % 2);
+      if (seed >= 6) DrawSkips(indexing);
+      Check(indexing);
     }
 }
 
@@ -120,21 +122,23 @@ static void EmptyRestrictionsChangeNothing(void **state) {
   Check(&(Indexing){PLAIN, .layout = {0, NODES, COMPONENTS, 1, UNKNOWNS}});
 }
 
-// The three index arrays side by side, so that each is treated alike.
+// The index arrays side by side, so that each is treated alike.
+enum { ARRAYS = 4 };
+
 typedef struct {
-  void *data[3];
-  size_t bytes[3];
+  void *data[ARRAYS];
+  size_t bytes[ARRAYS];
 } Arrays;
 
 static Arrays ArraysOf(const Indexing *indexing) {
   const size_t entries = (size_t)indexing->layout.cells * indexing->layout.nodes;
-  return (Arrays){{indexing->offsets, indexing->flips, indexing->tridiagonal},
-                  {entries * sizeof(int32_t), entries * sizeof(bool), entries * 3}};
+  return (Arrays){{indexing->offsets, indexing->flips, indexing->tridiagonal, indexing->skips},
+                  {entries * sizeof(int32_t), entries * sizeof(bool), entries * 3, entries * sizeof(bool)}};
 }
 
 static Arrays CopyArrays(const Indexing *indexing, CurlewMemory memory) {
   Arrays arrays = ArraysOf(indexing);
-  for (int i = 0; i < 3; i++) {
+  for (int i = 0; i < ARRAYS; i++) {
     const void *original = arrays.data[i];
     if (!original) continue;
     OK(memory == CURLEW_HOST ? PetscMalloc(arrays.bytes[i], &arrays.data[i])
@@ -146,7 +150,7 @@ static Arrays CopyArrays(const Indexing *indexing, CurlewMemory memory) {
 
 // Wipes them first, so that a restriction that still reads them goes wrong.
 static void FreeArrays(Arrays arrays, CurlewMemory memory) {
-  for (int i = 0; i < 3; i++) {
+  for (int i = 0; i < ARRAYS; i++) {
     if (!arrays.data[i]) continue;
     OK(CurlewCopy(backend, arrays.data[i], Zeros(1, arrays.bytes[i]), arrays.bytes[i]));
     OK(memory == CURLEW_HOST ? PetscFree(arrays.data[i]) : CurlewFree(backend, &arrays.data[i]));
@@ -155,7 +159,7 @@ static void FreeArrays(Arrays arrays, CurlewMemory memory) {
 
 static PetscErrorCode CreateFromArrays(CurlewLayout layout, Arrays arrays, CurlewMemory memory,
                                        CurlewOwnership ownership, CurlewRestriction *restriction) {
-  const CurlewIndices indices = {arrays.data[0], arrays.data[1], arrays.data[2]};
+  const CurlewIndices indices = {arrays.data[0], arrays.data[1], arrays.data[2], arrays.data[3]};
   return CurlewRestrictionCreate(backend, layout, indices, memory, ownership, restriction);
 }
 
@@ -163,8 +167,8 @@ static void CheckReadBack(CurlewRestriction restriction, const Indexing *indexin
   const Arrays expected = ArraysOf(indexing);
   CurlewIndices indices;
   OK(CurlewRestrictionGetIndices(restriction, memory, &indices));
-  const void *actual[3] = {indices.offsets, indices.flips, indices.tridiagonal};
-  for (int i = 0; i < 3; i++) {
+  const void *actual[ARRAYS] = {indices.offsets, indices.flips, indices.tridiagonal, indices.skips};
+  for (int i = 0; i < ARRAYS; i++) {
     Expect(!actual[i] == !expected.data[i], "just the arrays that were given are read back");
     if (!actual[i] || !expected.data[i]) continue;
     if (memory == CURLEW_DEVICE) {
@@ -184,7 +188,8 @@ static void EveryMemoryAndOwnershipWorks(void **state) {
       for (CurlewOwnership ownership = CURLEW_COPY; ownership <= CURLEW_OWN; ownership++) {
         Describe("kind %d, memory %d, ownership %d", kind, memory, ownership);
         OK(PetscMallocGetCurrentUsage(&before));
-        const Indexing *indexing = RandomIndexing(kind, CELLS, NODES, COMPONENTS, UNKNOWNS, false);
+        Indexing *indexing = RandomIndexing(kind, CELLS, NODES, COMPONENTS, UNKNOWNS, false);
+        if (kind == PAIRED) DrawSkips(indexing);
         const Arrays arrays = CopyArrays(indexing, memory);
         CurlewRestriction restriction;
         OK(CreateFromArrays(indexing->layout, arrays, memory, ownership, &restriction));

@@ -40,6 +40,12 @@ Indexing *RandomIndexing(Kind kind, PetscInt cells, int nodes, int components, P
   return indexing;
 }
 
+void DrawSkips(Indexing *indexing) {
+  const PetscCount entries = (PetscCount)indexing->layout.cells * indexing->layout.nodes;
+  indexing->skips = Zeros(entries, sizeof(bool));
+  for (PetscCount i = 0; i < entries; i++) indexing->skips[i] = RandomBelow(3) == 0;
+}
+
 Indexing *StridedIndexing(PetscInt cells, int nodes, int components, CurlewStrides strides) {
   const PetscCount last =
       (cells - 1) * strides.cell + (components - 1) * strides.component + (nodes - 1) * strides.node;
@@ -56,6 +62,7 @@ int GetRow(const Indexing *indexing, CurlewSigns signs, PetscInt cell, int compo
   }
   const PetscCount at = (PetscCount)cell * indexing->layout.nodes + node;
   const PetscCount shift = component * indexing->layout.component_stride;
+  if (indexing->skips && indexing->skips[at] && signs != CURLEW_UNORIENTED) return 0;
   if (!indexing->tridiagonal || signs == CURLEW_UNORIENTED) {
     const bool flip = indexing->flips && indexing->flips[at] && signs == CURLEW_SIGNED;
     row[0] = (Entry){indexing->offsets[at] + shift, flip ? -1 : 1};
@@ -71,7 +78,7 @@ int GetRow(const Indexing *indexing, CurlewSigns signs, PetscInt cell, int compo
 }
 
 CurlewRestriction CreateRestriction(CurlewBackend on, const Indexing *indexing) {
-  const CurlewIndices indices = {indexing->offsets, indexing->flips, indexing->tridiagonal};
+  const CurlewIndices indices = {indexing->offsets, indexing->flips, indexing->tridiagonal, indexing->skips};
   CurlewRestriction restriction;
   if (indexing->kind == STRIDED)
     OK(CurlewRestrictionCreateStrided(on, indexing->layout, &indexing->strides, &restriction));

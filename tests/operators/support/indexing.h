@@ -18,6 +18,7 @@ typedef struct {
   int32_t *offsets;
   bool *flips;
   int8_t *tridiagonal;
+  bool *skips;
 } Indexing;
 
 typedef struct {
@@ -28,6 +29,8 @@ typedef struct {
 // Offsets are drawn from `unknowns` values, so some repeat, even within a cell, and some never come up.
 // Components are interleaved, or else in blocks with a gap between them. The result is scratch memory.
 Indexing *RandomIndexing(Kind kind, PetscInt cells, int nodes, int components, PetscInt unknowns, bool interleaved);
+// Leaves out about a third of the nodes.
+void DrawSkips(Indexing *indexing);
 Indexing *StridedIndexing(PetscInt cells, int nodes, int components, CurlewStrides strides);
 
 // The entries of one row of E, and how many there are.
