@@ -11,12 +11,25 @@ add_executable(
   model/model.c
   model/problems.c
   program/arguments.c
+  program/case_file.c
   program/device.c
   program/failure.c
   program/file.c
+  program/findings.c
   program/options.c
   program/progress.c
   program/report.c
+  results/capacitance.c
+  results/energy.c
+  results/flux.c
+  results/groups.c
+  results/lagrange.c
+  results/locate.c
+  results/output.c
+  results/piece.c
+  results/probe.c
+  results/results.c
+  results/vtu.c
   solver/benchmark.c
   solver/binding.c
   solver/discretization.c
@@ -24,8 +37,11 @@ add_executable(
   solver/formula.c
   solver/krylov.c
   solver/load.c
+  solver/neumann.c
   solver/physics.c
+  solver/sampler.c
   solver/solve.c
+  solver/surface.c
   solver/system.c)
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")

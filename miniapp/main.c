@@ -1,11 +1,12 @@
 // Curlew: Poisson and Maxwell problems by high-order finite elements, on GPUs or CPUs.
 #include "miniapp/model/domain.h"
 #include "miniapp/program/arguments.h"
+#include "miniapp/program/case_file.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/file.h"
 #include "miniapp/program/progress.h"
+#include "miniapp/results/results.h"
 #include "miniapp/solver/benchmark.h"
-#include "miniapp/solver/solve.h"
 
 // The default problem's discretisation error is 1.55e-3.
 static const double built_in_l2_error = 2e-3;
@@ -16,6 +17,7 @@ static PetscErrorCode RunProblem(MPI_Comm comm, const Options *options, CurlewBa
   Mesh mesh;
   Model model;
   System system;
+  Results results;
 
   PetscFunctionBeginUser;
   PetscCall(ProblemFind(options->problem, &problem));
@@ -23,12 +25,14 @@ static PetscErrorCode RunProblem(MPI_Comm comm, const Options *options, CurlewBa
   PetscCall(DomainChooseQuadrature(mesh, options, problem, &report->q_extra));
   PetscCall(ModelCreate(options, problem, mesh, &model));
   PetscCall(SystemCreate(backend, options, mesh, model, report->q_extra, &system));
+  PetscCall(ResultsCreate(system, &results));
   PetscCall(KrylovSetUp(ksp, system, report));
   report->dim = mesh->dim;
   report->cells = mesh->global_cells;
   report->dofs = system->space->global_size;
-  if (!options->benchmark) PetscCall(Solve(system, ksp, report));
+  if (!options->benchmark) PetscCall(ResultsObtain(&results, system, ksp, report));
 
+  PetscCall(ResultsDestroy(&results));
   PetscCall(SystemKeepOnlyMatrix(system));
   PetscCall(ModelDestroy(&model));
   PetscCall(MeshDestroy(&mesh));
@@ -61,6 +65,8 @@ static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
   PetscFunctionBeginUser;
   PetscCall(OptionsRead(&options));
   ReportInitialize(&options, &report);
+  PetscCall(FindingsCreate(&report.findings));
+  PetscCall(ResultsCheckOptions(comm, &options));
   if (options.json) PetscCall(FileCheckWritable(comm, options.json));
   PetscCall(DeviceCreateBackend(comm, options.backend, &backend, report.why_no_gpu));
   PetscCall(CurlewBackendSetDeterministic(backend, options.deterministic));
@@ -69,6 +75,7 @@ static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
   PetscCall(RunProblem(comm, &options, backend, ksp, &report));
   PetscCall(ReportPublish(comm, backend, &report));
   PetscCall(Judge(comm, &report, status));
+  PetscCall(FindingsDestroy(&report.findings));
   PetscCall(KSPDestroy(&ksp));
   PetscCall(CurlewBackendDestroy(&backend));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -91,6 +98,7 @@ static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
     PetscCall(PetscGetVersion(petsc_version, sizeof petsc_version));
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "curlew %s\n%s\n", CURLEW_VERSION, petsc_version));
   } else {
+    PetscCall(CaseFilesResolve(PETSC_COMM_WORLD, arguments));
     PetscCall(Run(PETSC_COMM_WORLD, status));
   }
   PetscCall(PetscFinalize());

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "miniapp/program/options.h"
+
 PetscErrorCode DataAppend(Data *data, const Group *group, const Expression value[]) {
   Piece piece = {.group = group};
 
@@ -59,10 +61,42 @@ PetscErrorCode DataParse(Data *data, const char text[], Graph graph, const Expre
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode DataParseSurfaces(Data *data, const char text[], Graph graph, const Expression xyz[3], Mesh mesh) {
+  Excerpt item = {.label = data->option, .text = text};
+
+  PetscFunctionBeginUser;
+  do {
+    const Group *group;
+    Expression value[3] = {EXPRESSION_ZERO};
+    item.last = item.first + ListItemLength(text + item.first, ",;");
+    const size_t equals = data->size ? FindAssignment(item) : item.last;
+    PetscCall(FindGroup((Excerpt){.text = text, .first = item.first, .last = equals}, mesh, MeshFindSurface, &group));
+    item.first = equals + 1;
+    if (equals < item.last) PetscCall(ExpressionParse(graph, item, xyz, data->size, value));
+    PetscCall(DataAppend(data, group, value));
+    item.first = item.last + strspn(text + item.last, ",; ");
+  } while (text[item.first]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode DataDestroy(Data *data) {
   PetscFunctionBeginUser;
   PetscCall(PetscFree(data->pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool ExpressionsAreZero(int size, const Expression value[]) {
+  for (int i = 0; i < size; i++) {
+    if (value[i] != EXPRESSION_ZERO) return false;
+  }
+  return true;
+}
+
+bool DataIsZero(const Data *data) {
+  for (int p = 0; p < data->count; p++) {
+    if (!ExpressionsAreZero(data->size, data->pieces[p].value)) return false;
+  }
+  return true;
 }
 
 void DataSelect(const Data *data, Graph graph, Expression piece, Expression value[]) {

@@ -23,7 +23,12 @@ PetscErrorCode DataAppend(Data *data, const Group *group, const Expression value
 // Appends the pieces of a text.
 PetscErrorCode DataParse(Data *data, const char text[], Graph graph, const Expression xyz[3], Mesh mesh,
                          GroupFinder *find);
+// Appends the surfaces of NAME,NAME=EXPR,... One without an expression gets zero; data of size 0 take none.
+PetscErrorCode DataParseSurfaces(Data *data, const char text[], Graph graph, const Expression xyz[3], Mesh mesh);
 PetscErrorCode DataDestroy(Data *data);
+
+bool ExpressionsAreZero(int size, const Expression value[]);
+bool DataIsZero(const Data *data);
 
 // The rest is for data by region, whose first piece holds everywhere.
 

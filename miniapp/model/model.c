@@ -89,17 +89,43 @@ static PetscErrorCode ParseRegional(Model model, Mesh mesh, const Options *optio
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ParseDirichlet(Model model, Mesh mesh, const char text[], const Expression xyz[3]) {
-  Data *data = &model->dirichlet;
+static PetscErrorCode ParseBySurface(Model model, Mesh mesh, const Options *options, const Expression xyz[3]) {
+  Data *dirichlet = &model->dirichlet, *neumann = &model->neumann;
 
   PetscFunctionBeginUser;
-  *data = (Data){.option = text ? "-dirichlet" : "-exact", .size = model->value_size};
-  if (text) {
-    PetscCall(DataParse(data, text, model->graph, xyz, mesh, MeshFindSurface));
-  } else if (!model->problem->natural) {
-    PetscCall(DataAppend(data, NULL, model->exact));  // which is zero if there is none
+  *dirichlet = (Data){.option = options->dirichlet ? "-dirichlet" : "-exact", .size = model->value_size};
+  *neumann = (Data){.option = "-neumann", .size = model->value_size};
+  model->flux = (Data){.option = "-flux", .size = model->dim};
+  if (options->dirichlet) {
+    PetscCall(DataParse(dirichlet, options->dirichlet, model->graph, xyz, mesh, MeshFindSurface));
+  } else if (!model->problem->natural && !options->neumann) {
+    PetscCall(DataAppend(dirichlet, NULL, model->exact));  // which is zero if there is none
   }
-  if (data->count > 0 && !data->pieces[0].group) data->pieces[0].group = &mesh->boundary;
+  if (options->neumann) PetscCall(DataParse(neumann, options->neumann, model->graph, xyz, mesh, MeshFindSurface));
+  if (options->flux) PetscCall(DataParseSurfaces(&model->flux, options->flux, model->graph, xyz, mesh));
+  if (dirichlet->count > 0 && !dirichlet->pieces[0].group) dirichlet->pieces[0].group = &mesh->boundary;
+  if (neumann->count > 0 && !neumann->pieces[0].group) neumann->pieces[0].group = &mesh->boundary;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Each conductor keeps the potential that -dirichlet gives it by name.
+static PetscErrorCode ParseConductors(Model model, Mesh mesh, const Options *options) {
+  Data conductors = {.option = "-capacitance"}, *dirichlet = &model->dirichlet;
+
+  PetscFunctionBeginUser;
+  PetscCheck(!strcmp(model->problem->name, "poisson") && model->beta == EXPRESSION_ZERO && !options->exact, mesh->comm,
+             PETSC_ERR_USER_INPUT, "-capacitance needs -problem poisson, without -beta and -exact");
+  PetscCall(DataParseSurfaces(&conductors, options->capacitance, model->graph, NULL, mesh));
+  for (Piece *conductor = conductors.pieces; conductor < conductors.pieces + conductors.count; conductor++) {
+    for (int p = 0; p < dirichlet->count; p++) {
+      if (dirichlet->pieces[p].group == conductor->group) *conductor = dirichlet->pieces[p];
+    }
+    PetscCall(DataAppend(dirichlet, conductor->group, conductor->value));
+  }
+  model->conductors = conductors.count;
+  model->first_charged = DataIsZero(dirichlet) && DataIsZero(&model->neumann) && DataIsZero(&model->regional[SOURCE]);
+  if (model->first_charged) ModelCharge(model, 0);
+  PetscCall(DataDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -114,7 +140,8 @@ PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh 
   model->dim = mesh->dim;
   model->value_size = ProblemValueSize(problem, mesh->dim);
   model->derivative_size = ProblemDerivativeSize(problem, mesh->dim);
-  model->has_exact = options->exact || !(options->source || options->dirichlet);
+  model->has_exact =
+      options->exact || !(options->source || options->dirichlet || options->neumann || options->capacitance);
   model->derived_source = model->has_exact && !options->source;
   PetscCall(GraphCreate(&model->graph));
   for (int d = 0; d < mesh->dim; d++) xyz[d] = ExpressionVariable(model->graph, VARIABLE_X + d);
@@ -124,7 +151,8 @@ PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh 
     PetscCall(ParseExact(model, mesh, options->exact, xyz));
     PetscCall(DifferentiateExact(model));
   }
-  PetscCall(ParseDirichlet(model, mesh, options->dirichlet, xyz));
+  PetscCall(ParseBySurface(model, mesh, options, xyz));
+  if (options->capacitance) PetscCall(ParseConductors(model, mesh, options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -133,8 +161,28 @@ PetscErrorCode ModelDestroy(Model *model) {
   if (!*model) PetscFunctionReturn(PETSC_SUCCESS);
   for (int r = 0; r < NUM_REGIONAL; r++) PetscCall(DataDestroy(&(*model)->regional[r]));
   PetscCall(DataDestroy(&(*model)->dirichlet));
+  PetscCall(DataDestroy(&(*model)->neumann));
+  PetscCall(DataDestroy(&(*model)->flux));
   PetscCall(GraphDestroy(&(*model)->graph));
   PetscCall(PetscFree(*model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void ModelCharge(Model model, int conductor) {
+  Data *dirichlet = &model->dirichlet;
+  const int charged = dirichlet->count - model->conductors + conductor;
+  for (int p = 0; p < dirichlet->count; p++)
+    dirichlet->pieces[p].value[0] = p == charged ? EXPRESSION_ONE : EXPRESSION_ZERO;
+  model->neumann.count = 0;
+  model->source[0] = EXPRESSION_ZERO;
+}
+
+PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces) {
+  const PetscCount cells = mesh->cells;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(NUM_REGIONAL * cells + 1, pieces));
+  for (int r = 0; r < NUM_REGIONAL; r++) DataMarkCells(&model->regional[r], mesh, &(*pieces)[r * cells]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

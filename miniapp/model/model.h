@@ -26,7 +26,10 @@ typedef struct Model {
   Graph graph;
   Data regional[NUM_REGIONAL];
   Expression alpha, beta, source[MAX_VALUE_SIZE];  // over the whole mesh
-  Data dirichlet;                                  // every piece has a surface
+  Data dirichlet, neumann;                         // every piece has a surface
+  Data flux;                                       // the surfaces to measure it through, each with a direction or zero
+  int conductors;                                  // of -capacitance, which are the last Dirichlet pieces
+  bool first_charged;  // no data were given, so the first conductor is at 1 and all else at 0
   bool has_exact, derived_source;
   Expression exact[MAX_VALUE_SIZE], exact_derivative[MAX_DERIVATIVE_SIZE];
 } * Model;
@@ -34,6 +37,11 @@ typedef struct Model {
 // The model points at the mesh's groups.
 PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh mesh, Model *created);
 PetscErrorCode ModelDestroy(Model *model);
+
+// Replaces all data but the coefficients: this conductor is at 1, and every other Dirichlet surface at 0.
+void ModelCharge(Model model, int conductor);
+// Makes pieces[regional datum][cell], the values of VARIABLE_PIECE, with PetscMalloc.
+PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces);
 
 // The integrands of the squared L2 and energy norms of the error, and of the exact solution.
 enum { NORM_L2_ERROR, NORM_L2_EXACT, NORM_ENERGY_ERROR, NORM_ENERGY_EXACT, NUM_NORMS };

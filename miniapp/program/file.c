@@ -9,7 +9,7 @@ static bool IsOpenAs(const struct stat *file, int descriptor) {
   return !fstat(descriptor, &opened) && opened.st_dev == file->st_dev && opened.st_ino == file->st_ino;
 }
 
-// These three give 0 or an errno.
+// This and the other functions that give an int give 0 or an errno.
 static int Put(const char path[], const char mode[], const char text[], bool durable) {
   FILE *file = fopen(path, mode);
   if (!file) return errno;
@@ -17,14 +17,42 @@ static int Put(const char path[], const char mode[], const char text[], bool dur
   return fclose(file) && !error ? errno : error;
 }
 
-static int Replace(const char path[], const char text[]) {
-  char resolved[PATH_MAX], draft[PATH_MAX + 32];
-  const char *target = realpath(path, resolved) ? resolved : path;  // a link keeps pointing at the file
-  if (snprintf(draft, sizeof draft, "%s.%ld.part", target, (long)getpid()) >= (int)sizeof draft) return ENAMETOOLONG;
-  int error = Put(draft, "w", text ? text : "", text != NULL);
-  if (!error && text && rename(draft, target)) error = errno;
-  if (error || !text) (void)unlink(draft);
+int DraftStart(const char path[], Draft *draft) {
+  struct stat status;
+  draft->path[0] = 0;
+  if (!stat(path, &status)) {
+    if (!S_ISREG(status.st_mode)) return S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
+    if (access(path, W_OK)) return errno;
+  }
+  // A link keeps pointing at the file.
+  if (!realpath(path, draft->target) && snprintf(draft->target, PATH_MAX, "%s", path) >= PATH_MAX) return ENAMETOOLONG;
+  (void)snprintf(draft->path, sizeof draft->path, "%s.%ld.part", draft->target, (long)getpid());
+  return 0;
+}
+
+int DraftPut(const Draft *draft, const char text[]) {
+  return Put(draft->path, "w", text, true);
+}
+
+int DraftFinish(const Draft *draft, int error) {
+  if (!error && rename(draft->path, draft->target)) error = errno;
+  if (error) (void)unlink(draft->path);
   return error;
+}
+
+int DraftTry(const char path[]) {
+  Draft draft;
+  int error = DraftStart(path, &draft);
+  if (!error) error = Put(draft.path, "w", "", false);
+  (void)unlink(draft.path);
+  return error;
+}
+
+static int Replace(const char path[], const char text[]) {
+  Draft draft;
+  if (!text) return DraftTry(path);
+  const int error = DraftStart(path, &draft);
+  return error ? error : DraftFinish(&draft, DraftPut(&draft, text));
 }
 
 // With no text, only tries whether it could.
@@ -39,14 +67,19 @@ static int Store(const char path[], const char text[]) {
   return text ? Put(path, "a", text, false) : 0;
 }
 
+PetscErrorCode FileAgree(MPI_Comm comm, const char path[], int error) {
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, comm));
+  PetscCheck(!error, comm, PETSC_ERR_USER_INPUT, "Cannot write %s: %s; choose another path", path, strerror(error));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode FileWrite(MPI_Comm comm, const char path[], const char text[]) {
-  int rank, error = 0;
+  int rank;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  if (rank == 0) error = Store(path, text);
-  PetscCallMPI(MPI_Bcast(&error, 1, MPI_INT, 0, comm));
-  PetscCheck(!error, comm, PETSC_ERR_USER_INPUT, "Cannot write %s: %s; choose another path", path, strerror(error));
+  PetscCall(FileAgree(comm, path, rank == 0 ? Store(path, text) : 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

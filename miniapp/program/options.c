@@ -9,11 +9,11 @@
 // Those that describe the problem come before -backend.
 const OptionDefinition option_definitions[] = {
     {OPTION(problem, CHOICE), .argument = "poisson|maxwell|bp1|bp2|bp3|bp4|bp5|bp6", .help = "the equation (maxwell)"},
-    {OPTION(qfunction, TEXT), .argument = "FILE", .help = "your own pointwise physics, in C"},
+    {OPTION(qfunction, PATH), .argument = "FILE", .help = "your own pointwise physics, in C"},
     {OPTION(degree, INTEGER), .argument = "P", .help = "of the elements; 1 is the lowest (2)", .least = 1, .most = 8},
     {OPTION(q_extra, INTEGER), .argument = "K",
      .help = "P+1+K points a direction, or degree 2(P+K) on simplices (0; 1 if curved)", .most = 6},
-    {OPTION(mesh, TEXT), .argument = "FILE", .help = "a Gmsh file, or another that DMPlex reads"},
+    {OPTION(mesh, PATH), .argument = "FILE", .help = "a Gmsh file, or another that DMPlex reads"},
     {OPTION(box, TEXT), .argument = "NX,NY[,NZ]", .help = "the unit box, with sides xmin ... zmax (6,6,6)"},
     {OPTION(cell, CHOICE), .argument = "hex|tet|prism|quad|tri", .help = "the box's cells (hex, or quad in 2D)"},
     {OPTION(dofs_per_rank, REAL), .argument = "N", .help = "a box with about N unknowns a rank", .least = 1,
@@ -28,11 +28,20 @@ const OptionDefinition option_definitions[] = {
     {OPTION(beta, DATA), .argument = "DATA", .help = "by region, not negative (0 for poisson, 1 for maxwell)"},
     {OPTION(source, DATA), .argument = "DATA", .help = "f, by region (0)"},
     {OPTION(dirichlet, DATA), .argument = "DATA", .help = "by surface; others are then natural (all: 0, or -exact)"},
+    {OPTION(neumann, DATA), .argument = "DATA", .help = "by surface: alpha du/dn, or alpha curl u x n (0)"},
     {OPTION(exact, DATA), .argument = "EXPR", .help = "a solution to derive f and boundary data from, and to check"},
+    {OPTION(capacitance, TEXT), .argument = "A,B,...",
+     .help = "their matrix in farads; alpha is the relative permittivity"},
+    {OPTION(length_unit, REAL), .argument = "M", .help = "metres in a unit of the mesh, for -capacitance (1)",
+     .least = 1e-30, .most = 1e30},
+    {OPTION(probe, TEXT), .argument = "X,Y,Z;...", .help = "report u and its gradient or curl at these points"},
+    {OPTION(flux, TEXT), .argument = "A,B=VECTOR,...",
+     .help = "of alpha grad u or curl u, outward or along the vector"},
+    {OPTION(output, PATH), .argument = "FILE", .help = "fields for ParaView: .vtu, or .pvtu for a piece a rank"},
     {OPTION(backend, CHOICE), .argument = "auto|cuda|cpu", .help = "where to run (auto)"},
     {OPTION(deterministic, FLAG), .argument = "", .help = "repeat bit for bit"},
     {OPTION(benchmark, FLAG), .argument = "", .help = "time the operator and CG iterations instead of solving"},
-    {OPTION(json, TEXT), .argument = "FILE", .help = "also write the report here"},
+    {OPTION(json, PATH), .argument = "FILE", .help = "also write the report here"},
     {.name = NULL}};
 
 static const Options defaults = {.problem = "maxwell",
@@ -40,6 +49,7 @@ static const Options defaults = {.problem = "maxwell",
                                  .q_extra = OPTION_UNSET,
                                  .dofs_per_rank = OPTION_UNSET,
                                  .backend = "auto",
+                                 .length_unit = 1,
                                  .built_in = true};
 
 static bool IsChoice(const char word[], const char choices[]) {
@@ -99,6 +109,7 @@ PetscErrorCode OptionsRead(Options *options) {
     PetscCall(ReadValue(option, text, (char *)options + option->offset));
     if (option->offset < offsetof(Options, backend)) options->built_in = false;
   }
+  if (options->capacitance && options->problem == defaults.problem) options->problem = "poisson";
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -122,7 +133,14 @@ PetscErrorCode OptionsPrintHelp(MPI_Comm comm) {
                         "  -version, -help\n\n"
                         "DATA is EXPR or 'NAME=EXPR;NAME=EXPR'. An EXPR is in x, y and z, such as 'sin(pi*x)^2' or "
                         "'[-y,x,0]'.\nPETSc's options work too: -ksp_type, -ksp_rtol, -pc_type, -log_view, "
-                        "-options_file; '-help petsc' lists them.\n"
+                        "-options_file case.yaml; '-help petsc' lists them.\n"
                         "Exit status: 0 done, 1 did not converge or failed, 2 bad input.\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+size_t ListItemLength(const char text[], const char separators[]) {
+  size_t length = 0;
+  for (int depth = 0; text[length] && (depth > 0 || !strchr(separators, text[length])); length++)
+    depth += (strchr("([", text[length]) != NULL) - (strchr(")]", text[length]) != NULL);
+  return length;
 }

@@ -11,13 +11,16 @@ typedef struct {
   int degree, q_extra, refine;
   const char *mesh, *box, *cell;
   double dofs_per_rank, jitter, kershaw, warp;
-  const char *alpha, *beta, *source, *dirichlet, *exact;
+  const char *alpha, *beta, *source, *dirichlet, *neumann, *exact;
+  const char *capacitance;
   const char *backend, *json;
+  const char *probe, *flux, *output;
+  double length_unit;
   PetscBool deterministic, benchmark;
   bool built_in;  // no option changes the default problem
 } Options;
 
-typedef enum { TAKES_FLAG, TAKES_INTEGER, TAKES_REAL, TAKES_TEXT, TAKES_CHOICE, TAKES_DATA } OptionKind;
+typedef enum { TAKES_FLAG, TAKES_INTEGER, TAKES_REAL, TAKES_TEXT, TAKES_PATH, TAKES_CHOICE, TAKES_DATA } OptionKind;
 
 typedef struct {
   const char *name;
@@ -34,3 +37,6 @@ extern const OptionDefinition option_definitions[];
 // The texts live in PETSc's options database.
 PetscErrorCode OptionsRead(Options *options);
 PetscErrorCode OptionsPrintHelp(MPI_Comm comm);
+
+// The length of a value up to the first of these separators that is outside brackets.
+size_t ListItemLength(const char text[], const char separators[]);

@@ -31,6 +31,7 @@ static PetscErrorCode PrintSolve(MPI_Comm comm, const Report *report) {
                                             : "it has a solution only if the source is compatible"));
   }
   PetscCall(PetscPrintf(comm, "Energy        %.12g\n", report->energy));
+  PetscCall(FindingsPrint(comm, &report->findings));
   if (!isnan(report->l2_error)) PetscCall(PetscPrintf(comm, "L2 error      %.3e\n", report->l2_error));
   if (!isnan(report->energy_error)) PetscCall(PetscPrintf(comm, "Energy error  %.3e\n", report->energy_error));
   PetscCall(PetscPrintf(comm, "Solve         %.3f s\n", report->solve_seconds));
@@ -121,7 +122,8 @@ static PetscErrorCode WriteJson(MPI_Comm comm, const Report *report) {
   json_t *json = DescribeRun(report);
 
   PetscFunctionBeginUser;
-  const int failed = json_object_update_new(json, DescribeResults(report));
+  const int failed =
+      json_object_update_new(json, DescribeResults(report)) || json_object_update(json, report->findings.json);
   char *text = failed ? NULL : json_dumps(json, JSON_INDENT(2));
   json_decref(json);
   PetscCheck(text, PETSC_COMM_SELF, PETSC_ERR_LIB, "Jansson could not build the report");

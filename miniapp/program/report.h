@@ -4,6 +4,7 @@
 #include <curlew/backend.h>
 
 #include "miniapp/program/device.h"
+#include "miniapp/program/findings.h"
 #include "miniapp/program/options.h"
 
 // A number that was not measured, or has no meaning for the problem, is NAN and is left out.
@@ -22,6 +23,7 @@ typedef struct {
   double residual, energy, l2_error, energy_error, solve_seconds;
 
   double operator_seconds, cg_seconds;  // an application and an iteration
+  Findings findings;
 } Report;
 
 void ReportInitialize(const Options *options, Report *report);

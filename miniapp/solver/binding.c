@@ -4,7 +4,7 @@ static CurlewField BindBlock(const Binding *binding, Discretization discretizati
   CurlewField bound = {.name = binding->name, .evaluation = binding->evaluation};
   if (binding->field) {
     const FieldBlock *stored = &binding->field->blocks[b];
-    bound.evaluation = CURLEW_VALUE;
+    if (!stored->basis) bound.evaluation = CURLEW_VALUE;
     bound.restriction = stored->restriction;
     bound.basis = stored->basis;
     bound.passive = stored->values;

@@ -21,10 +21,12 @@ static PetscErrorCode CreateBlock(Discretization discretization, int b, FieldKin
   int nodes = CurlewBasisGetInfo(discretization->blocks[b].basis)->points;
 
   PetscFunctionBeginUser;
-  if (kind == FIELD_INTEGRALS) {
-    PetscCall(CreatePartitionOfUnity(discretization, cells->shape, &block->basis));
-    nodes = CurlewBasisGetInfo(block->basis)->nodes;
+  if (kind == FIELD_INTEGRALS) PetscCall(CreatePartitionOfUnity(discretization, cells->shape, &block->basis));
+  if (kind == FIELD_BY_FUNCTION) {
+    PetscCall(CurlewBasisCreate(backend, discretization->space->elements[b], discretization->rule,
+                                discretization->order, &block->basis));
   }
+  if (block->basis) nodes = CurlewBasisGetInfo(block->basis)->nodes;
   CurlewStrides strides = {.cell = nodes, .node = 1};
   if (kind == FIELD_UNIFORM || kind == FIELD_BY_CELL) strides = (CurlewStrides){.cell = kind == FIELD_BY_CELL};
   block->entries = kind == FIELD_UNIFORM ? 1 : strides.cell * cells->cells;

@@ -4,15 +4,16 @@
 #include "miniapp/solver/discretization.h"
 
 typedef enum {
-  FIELD_UNIFORM,    // one value for all points
-  FIELD_BY_CELL,    // one a cell
-  FIELD_BY_POINT,   // one a quadrature point
-  FIELD_INTEGRALS,  // an output whose entries sum to its integral
+  FIELD_UNIFORM,      // one value for all points
+  FIELD_BY_CELL,      // one a cell
+  FIELD_BY_POINT,     // one a quadrature point
+  FIELD_INTEGRALS,    // an output whose entries sum to its integral
+  FIELD_BY_FUNCTION,  // an output that is integrated against the space's functions, but not summed between cells
 } FieldKind;
 
 typedef struct {
   CurlewRestriction restriction;
-  CurlewBasis basis;  // of FIELD_INTEGRALS
+  CurlewBasis basis;  // of the last two kinds
   double *values;     // [component][entries]
   PetscCount entries;
 } FieldBlock;

@@ -55,13 +55,10 @@ static PetscErrorCode CreateQFunction(CurlewBackend backend, Graph graph, Formul
 }
 
 static PetscErrorCode CreatePieces(Discretization discretization, Model model, Field *field) {
-  Mesh mesh = discretization->space->mesh;
-  const PetscCount cells = mesh->cells;
   double *pieces;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(NUM_REGIONAL * cells + 1, &pieces));
-  for (int r = 0; r < NUM_REGIONAL; r++) DataMarkCells(&model->regional[r], mesh, &pieces[r * cells]);
+  PetscCall(ModelMarkCells(model, discretization->space->mesh, &pieces));
   PetscCall(FieldCreate(discretization, FIELD_BY_CELL, NUM_REGIONAL, pieces, field));
   PetscCall(PetscFree(pieces));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -3,13 +3,7 @@
 #include <math.h>
 
 #include "miniapp/solver/formula.h"
-
-static bool IsZero(int size, const Expression value[]) {
-  for (int i = 0; i < size; i++) {
-    if (value[i] != EXPRESSION_ZERO) return false;
-  }
-  return true;
-}
+#include "miniapp/solver/neumann.h"
 
 typedef struct {
   Model model;
@@ -86,7 +80,7 @@ static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
 }
 
 // The strong form is unknown for a user's physics, misses the jumps between regions, and after quadrature is not quite
-// compatible with a singular operator.
+// compatible with a singular operator. The weak form has the exact flux in it already.
 static PetscErrorCode IntegrateSource(System system, Vec integrals) {
   Model model = system->model;
   const bool weak = system->options->qfunction || model->regional[ALPHA].count > 1 || system->singular;
@@ -94,22 +88,22 @@ static PetscErrorCode IntegrateSource(System system, Vec integrals) {
   PetscFunctionBeginUser;
   if (model->derived_source && weak) {
     PetscCall(IntegrateWeakForm(system, integrals));
-  } else if (!IsZero(model->value_size, model->source)) {
+  } else if (!ExpressionsAreZero(model->value_size, model->source)) {
     PetscCall(
         FormulaIntegrate(system->discretization, model, (Formula){model->value_size, model->source, NULL}, integrals));
   }
   PetscCall(CheckFinite(system->space->mesh->comm, integrals, system->options->source ? "-source" : "-exact"));
+  if ((model->derived_source && weak) || DataIsZero(&model->neumann)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(NeumannIntegrate(system, integrals));
+  PetscCall(CheckFinite(system->space->mesh->comm, integrals, "-neumann"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Lift(System system, Vec local, Vec integrals) {
-  const Data *dirichlet = &system->model->dirichlet;
-  bool zero = true;
   Vec share;
 
   PetscFunctionBeginUser;
-  for (int i = 0; i < dirichlet->count; i++) zero &= IsZero(dirichlet->size, dirichlet->pieces[i].value);
-  if (zero) PetscFunctionReturn(PETSC_SUCCESS);
+  if (DataIsZero(&system->model->dirichlet)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SetFixed(system, local));
   PetscCall(VecDuplicate(local, &share));
   PetscCall(ApplyToLocalVectors(system->op, local, share));

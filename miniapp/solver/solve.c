@@ -6,11 +6,13 @@
 #include "miniapp/solver/formula.h"
 #include "miniapp/solver/load.h"
 
-static PetscErrorCode Monitor(KSP ksp, PetscInt iteration, double norm, void *first_norm) {
-  (void)ksp;
+// PETSc installs it once, however many solves set it.
+static PetscErrorCode Monitor(PETSC_UNUSED KSP ksp, PetscInt iteration, double norm, PETSC_UNUSED void *context) {
+  static double first_norm;
+
   PetscFunctionBeginUser;
-  if (iteration == 0) *(double *)first_norm = norm;
-  if (*(double *)first_norm > 0) PetscCall(ProgressIterate(iteration, norm / *(double *)first_norm));
+  if (iteration == 0) first_norm = norm;
+  if (first_norm > 0) PetscCall(ProgressIterate(iteration, norm / first_norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -30,19 +32,17 @@ static PetscErrorCode FinishSetUp(KSP ksp, Vec load, Vec solution) {
 static PetscErrorCode TimeSolve(CurlewBackend backend, KSP ksp, Vec load, Vec solution, Report *report) {
   MPI_Comm comm = PetscObjectComm((PetscObject)ksp);
   const CurlewBackendInfo *info = CurlewBackendGetInfo(backend);
-  double first_norm = 0;
 
   PetscFunctionBeginUser;
   PetscCall(SecondsSince(comm, backend, 0, &report->setup_seconds));
   PetscCall(ProgressAnnounce("solving"));
-  PetscCall(KSPMonitorSet(ksp, Monitor, &first_norm, NULL));
+  PetscCall(KSPMonitorSet(ksp, Monitor, NULL, NULL));
   const double start = ProgressSeconds(), kernel_start = info->kernel_seconds;
   PetscCall(KrylovSolve(ksp, load, solution));
   double compiling = info->kernel_seconds - kernel_start;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &compiling, 1, MPI_DOUBLE, MPI_MAX, comm));
   PetscCall(SecondsSince(comm, backend, start + compiling, &report->solve_seconds));
   report->setup_seconds += compiling;
-  PetscCall(KSPMonitorCancel(ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -128,7 +128,7 @@ static PetscErrorCode SolveFor(System system, KSP ksp, Vec local, Report *report
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Solve(System system, KSP ksp, Report *report) {
+PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution) {
   Vec local;
 
   PetscFunctionBeginUser;
@@ -138,6 +138,6 @@ PetscErrorCode Solve(System system, KSP ksp, Report *report) {
   PetscCall(ProgressAnnounce("measuring the solution"));
   PetscCall(MeasureEnergy(system, local, &report->energy));
   if (system->model->has_exact) PetscCall(MeasureErrors(system, local, report));
-  PetscCall(VecDestroy(&local));
+  *solution = local;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

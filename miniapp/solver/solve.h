@@ -3,4 +3,5 @@
 
 #include "miniapp/solver/krylov.h"
 
-PetscErrorCode Solve(System system, KSP ksp, Report *report);
+// Makes the solution, as a local vector.
+PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution);

@@ -1,0 +1,27 @@
+// The part of the report that depends on what the user asked for, as JSON keys and as lines for people.
+#pragma once
+
+#include <jansson.h>
+#include <petscsys.h>
+
+typedef struct {
+  json_t *json;
+  FILE *lines;  // each rank's own, which fills `text`
+  char *text;
+  size_t length;
+} Findings;
+
+PetscErrorCode FindingsCreate(Findings *findings);
+PetscErrorCode FindingsDestroy(Findings *findings);
+
+// Both take over the value. The second appends it to the array under the key.
+PetscErrorCode FindingsSet(Findings *findings, const char key[], json_t *value);
+PetscErrorCode FindingsAppend(Findings *findings, const char key[], json_t *value);
+// A value that is not finite becomes null.
+json_t *JsonNumber(double value);
+json_t *JsonNumbers(int count, const double values[]);
+
+#define FindingsWrite(findings, ...) PetscFPrintf(PETSC_COMM_SELF, (findings)->lines, __VA_ARGS__)
+// One number bare, and more as [a, b, c].
+PetscErrorCode FindingsWriteNumbers(Findings *findings, const char before[], int count, const double values[]);
+PetscErrorCode FindingsPrint(MPI_Comm comm, const Findings *findings);

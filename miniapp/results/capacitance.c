@@ -1,0 +1,127 @@
+#include "miniapp/results/capacitance.h"
+
+#include <math.h>
+
+#include "miniapp/results/groups.h"
+#include "miniapp/solver/solve.h"
+#include "miniapp/solver/surface.h"
+
+static const double vacuum_permittivity = 8.8541878188e-12;  // F/m, CODATA 2022
+
+// Whether the surface has a facet with a vertex on Dirichlet piece `conductor`, other than those that `own` marks.
+static int Touches(Space space, const Group *surface, int conductor, const int own[]) {
+  for (PetscInt f = 0; f < surface->count; f++) {
+    const Facet facet = surface->facets[f];
+    const CurlewEntity *side = &CurlewShapeGetCell(space->mesh->blocks[facet.block].shape)->entities[facet.entity];
+    const int32_t *entities = FacetGetCellEntities(space->mesh, facet);
+    if (own && own[entities[facet.entity]]) continue;
+    for (int v = 0; v < CurlewShapeGetCell(side->shape)->vertices; v++) {
+      const int32_t unknown = space->entity_starts[entities[side->vertices[v]]];
+      if (unknown >= space->dirichlet_starts[conductor] && unknown < space->dirichlet_starts[conductor + 1]) return 1;
+    }
+  }
+  return 0;
+}
+
+// A grounded surface may include a conductor, as the whole boundary does; another conductor may not.
+static PetscErrorCode CheckInsulated(Space space, Model model, int conductor, int sides[]) {
+  const Piece *pieces = model->dirichlet.pieces;
+  const Label label = LabelOf(pieces[conductor].group);
+  Mesh mesh = space->mesh;
+
+  PetscFunctionBeginUser;
+  PetscCall(GroupCheckFacets(mesh, "-capacitance", pieces[conductor].group));
+  PetscCall(SurfaceCountSides(mesh, pieces[conductor].group, sides));
+  for (int p = 0; p < conductor; p++) {
+    const bool ground = p < model->dirichlet.count - model->conductors;
+    int touches = Touches(space, pieces[p].group, conductor, ground ? sides : NULL);
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &touches, 1, MPI_INT, MPI_MAX, mesh->comm));
+    PetscCheck(!touches || pieces[p].group != &mesh->boundary, mesh->comm, PETSC_ERR_USER_INPUT,
+               "The conductor '%s' touches the grounded boundary, so its capacitance is infinite; name the ground as "
+               "in -dirichlet 'NAME=0', or give -neumann 0 for none",
+               label.text);
+    PetscCheck(!touches, mesh->comm, PETSC_ERR_USER_INPUT,
+               "The conductor '%s' touches '%s', so its capacitance is infinite; leave a gap, or make them one surface",
+               label.text, LabelOf(pieces[p].group).text);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CapacitanceCheck(System system) {
+  Model model = system->model;
+  int *sides;
+
+  PetscFunctionBeginUser;
+  if (!model->conductors) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(system->space->mesh->entities, &sides));
+  for (int p = model->dirichlet.count - model->conductors; p < model->dirichlet.count; p++)
+    PetscCall(CheckInsulated(system->space, model, p, sides));
+  PetscCall(PetscFree(sides));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The report keeps the worst outcome of all solves, and the sum of their times.
+static PetscErrorCode SolveCharged(System system, KSP ksp, int conductor, Report *report, Vec *potential) {
+  Report own = *report;
+
+  PetscFunctionBeginUser;
+  ModelCharge(system->model, conductor);
+  PetscCall(Solve(system, ksp, &own, potential));
+  if (report->converged) report->reason = own.reason;
+  report->converged &= own.converged;
+  report->iterations = PetscMax(report->iterations, own.iterations);
+  report->residual = fmax(report->residual, own.residual);
+  report->solve_seconds += own.solve_seconds;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Entry (i, j) is a(u_i, u_j), whose error is the square of the solves'. The charge alone would have theirs.
+static PetscErrorCode MeasureRow(System system, const Vec potentials[], int i, double row[]) {
+  const int count = system->model->conductors;
+  const double scale = vacuum_permittivity * (system->model->dim == 3 ? system->options->length_unit : 1);
+  Vec charges;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecDuplicate(potentials[i], &charges));
+  PetscCall(ApplyToLocalVectors(system->op, potentials[i], charges));
+  PetscCall(VecMDot(charges, count, potentials, row));
+  PetscCall(VecDestroy(&charges));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, row, count, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
+  for (int j = 0; j < count; j++) row[j] *= scale;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode WriteMatrix(System system, const Vec potentials[], Findings *findings) {
+  Model model = system->model;
+  const int count = model->conductors;
+  double *row;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(count, &row));
+  for (int i = 0; i < count; i++) {
+    const Group *conductor = model->dirichlet.pieces[model->dirichlet.count - count + i].group;
+    PetscCall(MeasureRow(system, potentials, i, row));
+    PetscCall(FindingsWrite(findings, "%-13s", i ? "" : "Capacitance"));
+    for (int j = 0; j < count; j++) PetscCall(FindingsWrite(findings, "% .7e ", row[j]));
+    PetscCall(FindingsWrite(findings, "%s  %s\n", model->dim == 3 ? "F" : "F/m", LabelOf(conductor).text));
+    PetscCall(FindingsAppend(findings, "conductors", GroupDescribe(conductor, NULL, 0)));
+    PetscCall(FindingsAppend(findings, "capacitance", JsonNumbers(count, row)));
+  }
+  PetscCall(PetscFree(row));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CapacitanceMeasure(System system, KSP ksp, Vec local, Report *report) {
+  const int count = system->model->conductors, solved = system->model->first_charged;
+  Vec *potentials;
+
+  PetscFunctionBeginUser;
+  if (!count) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc1(count, &potentials));
+  potentials[0] = local;
+  for (int i = solved; i < count; i++) PetscCall(SolveCharged(system, ksp, i, report, &potentials[i]));
+  PetscCall(WriteMatrix(system, potentials, &report->findings));
+  for (int i = solved; i < count; i++) PetscCall(VecDestroy(&potentials[i]));
+  PetscCall(PetscFree(potentials));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

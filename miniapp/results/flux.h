@@ -1,0 +1,9 @@
+// The flux through named surfaces: of alpha grad u in H1, and of curl u in H(curl).
+#pragma once
+
+#include "miniapp/program/findings.h"
+#include "miniapp/solver/system.h"
+
+// Refuses surfaces and problems for which the flux has no meaning.
+PetscErrorCode FluxCheck(System system);
+PetscErrorCode FluxMeasure(System system, const double local[], Findings *findings);

@@ -1,0 +1,147 @@
+#include "miniapp/results/locate.h"
+
+#include <math.h>
+
+// How far outside its reference cell a point may lie. A curved cell only approximates the surface that the user knows.
+static const double rounding = 1e-9, straight_tolerance = 1e-6, curved_tolerance = 1e-3;
+
+static double DistanceOutside(const CurlewReferenceCell *cell, const double point[3]) {
+  const int simplex_axes = cell->tensor ? 0 : cell == CurlewShapeGetCell(CURLEW_TET) ? 3 : 2;
+  double distance = 0, sum = 0;
+  for (int d = 0; d < cell->dim; d++) distance = fmax(distance, fabs(point[d]) - 1);
+  for (int d = 0; d < simplex_axes; d++) sum += point[d] + 1;
+  distance = fmax(distance, sum - 2);
+  return distance < rounding ? 0 : distance;
+}
+
+// Newton's method from `reference`, with steps short enough not to leap to where the map folds.
+static PetscErrorCode Invert(Sampler sampler, int32_t cell, const double x[3], double reference[3], double *outside) {
+  const int max_steps = 30;
+  const double longest_step = 0.5;
+  const Sample *sample = sampler->samples;
+  const CurlewReferenceCell *shape = CurlewShapeGetCell(sampler->space->mesh->blocks[sampler->block].shape);
+
+  PetscFunctionBeginUser;
+  *outside = INFINITY;
+  for (int n = 0; n < max_steps && DistanceOutside(shape, reference) < 1; n++) {
+    double miss[3], step[3];
+    PetscCall(SamplerSetPoints(sampler, reference));
+    PetscCall(SamplerRun(sampler, 1, &cell, NULL));
+    for (int d = 0; d < 3; d++) miss[d] = x[d] - sample->x[d];
+    for (int a = 0; a < 3; a++) step[a] = Dot3(sample->gradients[a], miss);
+    const double length = sqrt(Dot3(step, step));
+    if (!isfinite(length)) break;
+    for (int a = 0; a < 3; a++) reference[a] += step[a] * longest_step / fmax(length, longest_step);
+    if (length > straight_tolerance) continue;
+    *outside = DistanceOutside(shape, reference);
+    break;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// From the centroid, and in a cell that may be far from affine then from near each vertex.
+static PetscErrorCode Search(Sampler sampler, int32_t cell, const double x[3], double best[3], double *least) {
+  const CellBlock *block = &sampler->space->mesh->blocks[sampler->block];
+  const CurlewReferenceCell *shape = CurlewShapeGetCell(block->shape);
+  const bool affine = block->geometry_degree == 1 && shape->vertices == shape->dim + 1;
+  double centroid[3] = {0};
+
+  PetscFunctionBeginUser;
+  *least = INFINITY;
+  for (int v = 0; v < shape->vertices; v++)
+    for (int d = 0; d < 3; d++) centroid[d] += shape->coordinates[v][d] / shape->vertices;
+  for (int v = -1; v < (affine ? 0 : shape->vertices) && *least > 0; v++) {
+    double reference[3], outside;
+    for (int d = 0; d < 3; d++) reference[d] = v < 0 ? centroid[d] : (centroid[d] + 3 * shape->coordinates[v][d]) / 4;
+    PetscCall(Invert(sampler, cell, x, reference, &outside));
+    if (outside >= *least) continue;
+    *least = outside;
+    PetscCall(PetscArraycpy(best, reference, 3));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  double lower[3], upper[3];
+} Bounds;
+
+// A curved cell bulges beyond its nodes.
+static Bounds BoundCell(const CellBlock *block, size_t dim, size_t size, int32_t cell) {
+  const double *nodes = &block->nodes[cell * size * dim];
+  Bounds bounds = {.lower = {0}};
+  double width = 0;
+  for (size_t d = 0; d < dim; d++) {
+    bounds.lower[d] = bounds.upper[d] = nodes[d];
+    for (size_t n = 1; n < size; n++) {
+      bounds.lower[d] = PetscMin(bounds.lower[d], nodes[n * dim + d]);
+      bounds.upper[d] = PetscMax(bounds.upper[d], nodes[n * dim + d]);
+    }
+    width = PetscMax(width, bounds.upper[d] - bounds.lower[d]);
+  }
+  const double margin = width * (block->geometry_degree > 1 ? 0.25 : straight_tolerance);
+  for (size_t d = 0; d < dim; d++) {
+    bounds.lower[d] -= margin;
+    bounds.upper[d] += margin;
+  }
+  return bounds;
+}
+
+static bool Holds(const Bounds *bounds, const double x[3]) {
+  for (int d = 0; d < 3; d++) {
+    if (x[d] < bounds->lower[d] || x[d] > bounds->upper[d]) return false;
+  }
+  return true;
+}
+
+// A cell's claim to a point. The nearest holds, and of equals the one with the lowest id.
+typedef struct {
+  double outside;
+  PetscInt64 id;
+} Claim;
+
+static PetscErrorCode SearchBlock(Space space, int b, int count, Location locations[], Claim claims[]) {
+  const CellBlock *block = &space->mesh->blocks[b];
+  const double tolerance = block->geometry_degree > 1 ? curved_tolerance : straight_tolerance;
+  Sampler sampler;
+
+  PetscFunctionBeginUser;
+  PetscCall(SamplerCreate(space, b, 1, 1, &sampler));
+  for (int32_t cell = 0; cell < block->cells; cell++) {
+    const Bounds bounds = BoundCell(block, space->mesh->dim, sampler->geometry.size, cell);
+    for (int i = 0; i < count; i++) {
+      if (!Holds(&bounds, locations[i].x)) continue;
+      Location trial = locations[i];
+      Claim claim = {.id = block->ids[cell]};
+      PetscCall(Search(sampler, cell, trial.x, trial.reference, &claim.outside));
+      const bool better =
+          claim.outside == claims[i].outside ? claim.id < claims[i].id : claim.outside < claims[i].outside;
+      if (claim.outside > tolerance || !better) continue;
+      trial.block = b;
+      trial.cell = cell;
+      locations[i] = trial;
+      claims[i] = claim;
+    }
+  }
+  PetscCall(SamplerDestroy(&sampler));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode LocatePoints(Space space, int count, Location locations[]) {
+  MPI_Comm comm = space->mesh->comm;
+  Claim *claims;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(count, &claims));
+  for (int i = 0; i < count; i++) claims[i] = (Claim){INFINITY, INT64_MAX};
+  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(SearchBlock(space, b, count, locations, claims));
+  for (int i = 0; i < count; i++) {
+    Claim best = claims[i];
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &best.outside, 1, MPI_DOUBLE, MPI_MIN, comm));
+    if (claims[i].outside > best.outside) best.id = INT64_MAX;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &best.id, 1, MPIU_INT64, MPI_MIN, comm));
+    locations[i].found = isfinite(best.outside);
+    locations[i].own = locations[i].found && best.id == claims[i].id;
+  }
+  PetscCall(PetscFree(claims));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,49 @@
+// Cells and a solution at any reference points, on the host: for surfaces, probes and output.
+#pragma once
+
+#include "mesh/space.h"
+
+// Vectors have three entries, so a 2D cell stands for a slab of unit thickness.
+typedef struct {
+  double x[3];
+  double tangents[3][3];   // the Jacobian's columns
+  double gradients[3][3];  // of the reference coordinates
+  double determinant;
+  double u[3];
+  double du[9];  // the gradient as [component][3], or the curl, which in 2D is du[0]
+} Sample;
+
+// An element's values and then its derivatives at the points, and room to multiply them with some cells' unknowns.
+typedef struct {
+  CurlewElement element;
+  int size, rows, components;
+  double *table;      // [row][function]
+  double *at_nodes;   // [cell][component][function]
+  double *at_points;  // [cell][component][row]
+} Tabulation;
+
+typedef struct Sampler {
+  Space space;
+  int block, points;
+  PetscInt capacity;  // the most cells in one call
+  Sample *samples;    // [cell][point]
+  Tabulation geometry, solution;
+} * Sampler;
+
+// For `points` reference points in each of up to `cells` cells of a block. The capacity may be less.
+PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells, Sampler *created);
+PetscErrorCode SamplerDestroy(Sampler *sampler);
+PetscErrorCode SamplerSetPoints(Sampler sampler, const double reference[]);
+
+// Fills the samples of some cells, counted within the block. Without a local vector it leaves out u and du.
+PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[], const double local[]);
+// After a run on these cells, adds to the local vector each function's products with the samples' u.
+PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_t cells[], double local[]);
+
+// The cells' own unknowns, as [cell][component][function].
+PetscErrorCode GatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
+                           double unknowns[]);
+
+static inline double Dot3(const double a[3], const double b[3]) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}

@@ -1,0 +1,85 @@
+#include "miniapp/solver/surface.h"
+
+#include <math.h>
+
+#include "mesh/facets.h"
+
+const int32_t *FacetGetCellEntities(Mesh mesh, Facet facet) {
+  const CellBlock *block = &mesh->blocks[facet.block];
+  return &block->entities[(size_t)facet.cell * CurlewShapeGetCell(block->shape)->first[mesh->dim]];
+}
+
+PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int sides[]) {
+  int *own;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(mesh->entities, &own));
+  for (PetscInt f = 0; f < surface->count; f++)
+    own[FacetGetCellEntities(mesh, surface->facets[f])[surface->facets[f].entity]]++;
+  PetscCall(PetscArraycpy(sides, own, mesh->entities));
+  PetscCall(PetscSFReduceBegin(mesh->owners, MPI_INT, own, sides, MPI_SUM));
+  PetscCall(PetscSFReduceEnd(mesh->owners, MPI_INT, own, sides, MPI_SUM));
+  PetscCall(PetscArraycpy(own, sides, mesh->entities));
+  PetscCall(PetscSFBcastBegin(mesh->owners, MPI_INT, own, sides, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(mesh->owners, MPI_INT, own, sides, MPI_REPLACE));
+  PetscCall(PetscFree(own));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static SurfacePoint MakePoint(Mesh mesh, const FacetBatch *batch, int32_t cell, int q, Sample *sample) {
+  const Facet facet = {.cell = cell, .block = (int16_t)batch->block};
+  SurfacePoint point = {.sample = sample, .facet = FacetGetCellEntities(mesh, facet)[batch->entity]};
+  for (int a = 0; a < 3; a++)
+    for (int d = 0; d < 3; d++) point.normal[d] += batch->normal[a] * sample->gradients[a][d];
+  const double length = sqrt(Dot3(point.normal, point.normal));
+  for (int d = 0; d < 3; d++) point.normal[d] /= length;
+  point.area = batch->quadrature.weights[q] * fabs(sample->determinant) * length;
+  return point;
+}
+
+static PetscErrorCode IntegrateRun(Sampler sampler, Model model, const double pieces[], const FacetBatch *batch,
+                                   PetscInt first, const SurfaceIntegrand *integrand) {
+  Mesh mesh = sampler->space->mesh;
+  const int32_t *cells = &batch->cells[first];
+  const PetscInt count = PetscMin(sampler->capacity, batch->count - first), total = count * sampler->points;
+  double(*variables)[VARIABLE_VALUE], *values;
+
+  PetscFunctionBeginUser;
+  PetscCall(SamplerRun(sampler, count, cells, integrand->solution));
+  PetscCall(PetscMalloc2(total, &variables, (size_t)total * integrand->size, &values));
+  for (PetscInt i = 0; i < total; i++) {
+    const PetscInt cell = mesh->blocks[batch->block].first_cell + cells[i / sampler->points];
+    for (int d = 0; d < 3; d++) variables[i][VARIABLE_X + d] = sampler->samples[i].x[d];
+    for (int r = 0; r < NUM_REGIONAL; r++) variables[i][VARIABLE_PIECE + r] = pieces[(size_t)r * mesh->cells + cell];
+  }
+  PetscCall(ExpressionEvaluate(model->graph, integrand->size, integrand->expressions, total, VARIABLE_VALUE, *variables,
+                               values));
+  for (PetscInt i = 0; i < total; i++) {
+    const SurfacePoint point =
+        MakePoint(mesh, batch, cells[i / sampler->points], (int)(i % sampler->points), &sampler->samples[i]);
+    integrand->visit(integrand->context, &point, &values[(size_t)i * integrand->size]);
+  }
+  PetscCall(PetscFree2(variables, values));
+  if (integrand->integrals) PetscCall(SamplerAddTranspose(sampler, count, cells, integrand->integrals));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SurfaceIntegrate(Space space, Model model, const Group *surface, int order, SurfaceIntegrand integrand) {
+  FacetBatches all;
+  double *pieces;
+
+  PetscFunctionBeginUser;
+  PetscCall(ModelMarkCells(model, space->mesh, &pieces));
+  PetscCall(FacetBatchesCreate(space->mesh, surface, order, &all));
+  for (const FacetBatch *batch = all.batches; batch < all.batches + all.count; batch++) {
+    Sampler sampler;
+    PetscCall(SamplerCreate(space, batch->block, batch->quadrature.size, batch->count, &sampler));
+    PetscCall(SamplerSetPoints(sampler, batch->quadrature.points));
+    for (PetscInt first = 0; first < batch->count; first += sampler->capacity)
+      PetscCall(IntegrateRun(sampler, model, pieces, batch, first, &integrand));
+    PetscCall(SamplerDestroy(&sampler));
+  }
+  PetscCall(FacetBatchesDestroy(&all));
+  PetscCall(PetscFree(pieces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
