@@ -1,6 +1,9 @@
 // Sizes and tables for kernels/dense_kernel.h.
 #include "fused/term.h"
 
+#define INLINE static inline
+#include "kernels/dense_squares.h"
+
 typedef struct {
   int team, span, tile;
   int points, tiles;
@@ -102,30 +105,45 @@ static double TableEntry(Term term, const double table[], int nodes, int row, in
   return sum;
 }
 
-// A fragment is [column][member k] of one product, whose column (m, s) lands in sum s of member m. A product sums over
-// nodes on the way in, and over points on the way out.
-static PetscErrorCode UploadTable(Term term, Tiling tiling, const Port *port, int rows, const double table[],
+// Nodes past the last get zeros, and points past the last repeat it.
+static PetscErrorCode UploadTable(Term term, Tiling tiling, int nodes, int rows, const double table[],
                                   double **uploaded) {
-  const int nodes = port->shape.form.nodes, team = tiling.team, span = tiling.span, fragment = tiling.tile * team;
-  const PetscBool output = port->shape.output;
-  const int steps = output ? DivideUp(nodes, tiling.tile) * span : DivideUp(nodes, team);
-  const size_t count = (size_t)tiling.tiles * steps * rows * fragment;
-  double *entries, *next;
+  const int team = tiling.team, tile = tiling.tile, node_tiles = DivideUp(nodes, tile);
+  const size_t count = (size_t)tiling.tiles * node_tiles * rows * tile * tile;
+  double *entries;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(count, &entries));
-  next = entries;
-  for (int tile = 0; tile < tiling.tiles; tile++)
-    for (int step = 0; step < steps; step++)
-      for (int row = 0; row < rows; row++)
-        for (int i = 0; i < fragment; i++) {
-          const int k = i % team, column = i / team, landing = column / span + column % span * team;
-          const int point = tile * tiling.tile + (output ? step % span * team + k : landing);
-          const int node = output ? step / span * tiling.tile + landing : step * team + k;
-          const PetscBool padding = node >= nodes || (output && point >= tiling.points);
-          *next++ = padding ? 0 : TableEntry(term, table, nodes, row, PetscMin(point, tiling.points - 1), node);
-        }
+  PetscCall(PetscCalloc1(count, &entries));
+  for (int point = 0; point < tiling.tiles * tile; point++)
+    for (int node = 0; node < nodes; node++)
+      for (int row = 0; row < rows; row++) {
+        const size_t square = ((size_t)(point / tile) * node_tiles + node / tile) * rows + row;
+        const int place =
+            PlaceInSquare(team, tiling.span, point % team, point % tile / team, node % team, node % tile / team);
+        entries[square * tile * tile + place] =
+            TableEntry(term, table, nodes, row, PetscMin(point, tiling.points - 1), node);
+      }
   PetscCall(MoveToBackend(term->backend, entries, count * sizeof *entries, uploaded));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+Port *FirstPortWithBasis(Term term, const Port *port) {
+  Port *first = term->ports;
+  while (first->basis != port->basis) first++;
+  return first;
+}
+
+// Ports with one basis share its tables, so that they stay in the cache.
+static PetscErrorCode UploadPortTables(Term term, Tiling tiling, const Port *port) {
+  const PortShape *shape = &port->shape;
+  double **tables = FirstPortWithBasis(term, port)->tables;
+
+  PetscFunctionBeginUser;
+  if (shape->value_slot != UNUSED && !tables[0])
+    PetscCall(UploadTable(term, tiling, shape->form.nodes, shape->value_size, port->basis->values, &tables[0]));
+  if (shape->derivative_slot != UNUSED && !tables[1])
+    PetscCall(
+        UploadTable(term, tiling, shape->form.nodes, shape->derivative_size, port->basis->derivatives, &tables[1]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -135,13 +153,8 @@ PetscErrorCode UploadDenseTables(Term term) {
 
   PetscFunctionBeginUser;
   PetscCall(ChooseTiling(term, term->backend->limits, &tiling));
-  for (Port *port = term->ports; port < term->ports + term->num_ports; port++) {
-    if (port->basis && port->shape.value_slot != UNUSED)
-      PetscCall(UploadTable(term, tiling, port, port->shape.value_size, port->basis->values, &port->tables[0]));
-    if (port->basis && port->shape.derivative_slot != UNUSED)
-      PetscCall(
-          UploadTable(term, tiling, port, port->shape.derivative_size, port->basis->derivatives, &port->tables[1]));
-  }
+  for (const Port *port = term->ports; port < term->ports + term->num_ports; port++)
+    if (port->basis) PetscCall(UploadPortTables(term, tiling, port));
   const size_t padded = (size_t)tiling.tiles * tiling.tile;
   PetscCall(PetscCalloc1(padded, &points));
   for (size_t p = 0; term->rule && p < padded; p++) {

@@ -25,7 +25,7 @@ typedef struct {
   double *passive;
   PortShape shape;      // as far as it is the same for all variants and devices
   double *cell_vector;  // made when a variant needs it
-  double *tables[2];    // dense kernels: see PortData
+  double *tables[2];    // dense kernels: of the basis, kept by the first port that has it
 } Port;
 
 typedef struct {
@@ -91,6 +91,7 @@ PetscErrorCode PlanTensorKernel(Plan *plan);
 PetscErrorCode PlanDenseKernel(Plan *plan);
 PetscErrorCode FindModes(Term term);
 PetscErrorCode UploadDenseTables(Term term);
+Port *FirstPortWithBasis(Term term, const Port *port);
 PetscErrorCode BlockSumsCreate(CurlewRestriction restriction, int cells_a_block, BlockSums *sums);
 PetscErrorCode BlockSumsDestroy(CurlewBackend backend, BlockSums *sums);
 

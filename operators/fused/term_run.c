@@ -40,7 +40,8 @@ static PetscErrorCode Compile(Term term, Variant variant) {
 
 static PetscErrorCode GetPortData(Term term, Port *port, Variant variant, const SplitVector *vector, PortData *data) {
   PetscFunctionBeginUser;
-  *data = (PortData){.tables = {port->tables[0], port->tables[1]}};
+  double *const *tables = FirstPortWithBasis(term, port)->tables;
+  *data = (PortData){.tables = {tables[0], tables[1]}};
   if (!UsesCellVector(port, variant)) {
     data->vector = *vector;
     PetscCall(RestrictionGetData(port->restriction, CURLEW_SIGNED, &data->index));

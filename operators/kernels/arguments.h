@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
   IndexData index;
   SplitVector vector;
-  const double *tables[2];  // dense kernels: values and derivatives, in the order they are multiplied
+  const double *tables[2];  // dense kernels: values and derivatives
 } PortData;
 
 // A scalar that many blocks contribute to is kept as this many partial sums.

@@ -4,22 +4,28 @@
 #include "ports.h"
 #include "restrict.h"
 
-INLINE reals GatherLanes(const FusedArguments *args, int port, int cell, int component, int node) {
+INLINE Row LoadPortRow(const FusedArguments *args, int port, int cell, long long node) {
+  return LoadRow(port_shapes[port].form, args->ports[port].index, Smaller(cell, args->end_cell - 1), node);
+}
+
+INLINE reals GatherLanes(const FusedArguments *args, int port, int cell, int component, long long node) {
   const PortData data = args->ports[port];
   reals values;
   UNROLLED(lane, LANES) {
-    const int own = Smaller(cell + lane, args->end_cell - 1);
-    LANE(values, lane) = GatherNode(port_shapes[port].form, data.index, data.vector, own, component, node);
+    const Row row = LoadPortRow(args, port, cell + lane, node);
+    LANE(values, lane) = GatherRow(port_shapes[port].form, data.index, data.vector, row, component);
   }
   return values;
 }
 
-INLINE void ScatterLanes(const FusedArguments *args, int port, int cell, int component, int node, reals values) {
-  const IndexForm form = port_shapes[port].form;
+// On the GPU, `early` may point at the node's row, loaded ahead.
+INLINE void ScatterLanes(const FusedArguments *args, int port, int cell, int component, long long node,
+                         const Row *early, reals values) {
   const PortData data = args->ports[port];
   UNROLLED(lane, LANES) {
     if (cell + lane >= args->end_cell) break;
-    ScatterNode(form, data.index, data.vector, cell + lane, component, node, LANE(values, lane));
+    const Row row = ON_GPU && early ? *early : LoadPortRow(args, port, cell + lane, node);
+    ScatterRow(port_shapes[port].form, data.index, data.vector, row, component, LANE(values, lane));
   }
 }
 
@@ -42,6 +48,6 @@ INLINE void AddEnergy(const FusedArguments *args, reals energy) {
 #if WITH_ENERGY
   energy = SumOverThreads(energy, 32);
   const unsigned warp = (blockIdx.x * blockDim.x + threadIdx.x) / 32;
-  if (threadIdx.x % 32 == 0) ADD_TO(args->energy + warp % PARTIAL_SUMS, energy);
+  if (threadIdx.x % 32 == 0) atomicAdd(args->energy + warp % PARTIAL_SUMS, energy);
 #endif
 }

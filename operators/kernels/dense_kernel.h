@@ -5,12 +5,13 @@
 // row of its operands: the eight teams of a warp multiply together, and each product's result is already in place
 // for the QFunction and for the transposed product. Elsewhere a team is one thread.
 #include "cell_data.h"
+#include "dense_squares.h"
 #include "pointwise.h"
 #ifdef SUMMED_PORT
 #include "block_sums.h"
 #endif
 
-enum { TILE = TEAM * SPAN, TILES = (POINT_COUNT + TILE - 1) / TILE, FRAGMENT = TILE * TEAM };
+enum { TILE = TEAM * SPAN, TILES = (POINT_COUNT + TILE - 1) / TILE, SQUARE = TILE * TILE };
 
 #if TEAM > 1
 #define MEMBER ((int)threadIdx.x % TEAM)
@@ -24,14 +25,22 @@ enum { TILE = TEAM * SPAN, TILES = (POINT_COUNT + TILE - 1) / TILE, FRAGMENT = T
 #define FOR_HELD ROLLED
 #endif
 
-// For each cell, sums[s * stride] of member m += sum over members k of factor(k) * fragment[column (m, s)][k].
-INLINE void AddProduct(reals *sums, int stride, reals factor, const real *fragment) {
+// A table is [point tile][node tile][row] of squares, and a square is read along its nodes on the way in and along its
+// points on the way out. For each cell, sums[s * stride] of member m gains the products of the team's factors, which
+// are their numbers of this `step`, with the square's entries for number s of member m.
+INLINE void AddProduct(reals *sums, int stride, reals factor, const real *square, bool outward, int step) {
 #if TEAM > 1
+  const int column = threadIdx.x % 32 / TEAM, k = MEMBER;
+  const int place = outward ? PlaceInSquare(TEAM, SPAN, k, step, column / 2, column % 2)
+                            : PlaceInSquare(TEAM, SPAN, column / 2, column % 2, k, step);
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
       : "+d"(sums[0]), "+d"(sums[stride])
-      : "d"(factor), "d"(READ_ONLY(fragment + threadIdx.x % 32)));
+      : "d"(factor), "d"(READ_ONLY(square + place)));
 #else
-  UNROLLED(s, SPAN) sums[s * stride] += READ_ONLY(fragment + s) * factor;
+  UNROLLED(s, SPAN) {
+    sums[s * stride] +=
+        READ_ONLY(square + PlaceInSquare(1, SPAN, 0, outward ? step : s, 0, outward ? s : step)) * factor;
+  }
 #endif
 }
 
@@ -70,14 +79,15 @@ INLINE void WriteStaged(const FusedArguments *args, int p) {
   __syncthreads();
   for (unsigned i = threadIdx.x; i < BLOCK_CELLS * size; i += BLOCK_THREADS) {
     const int cell = args->first_cell + blockIdx.x * BLOCK_CELLS + i / size;
-    ScatterLanes(args, p, cell, i % size / nodes, i % nodes, staged[port.first_staged + i]);
+    ScatterLanes(args, p, cell, i % size / nodes, i % nodes, 0, staged[port.first_staged + i]);
   }
 }
 #endif
 
-INLINE void WriteOutput(const FusedArguments *args, int p, int cell, int component, int node, reals value) {
+INLINE void WriteOutput(const FusedArguments *args, int p, int cell, int component, long long node, const Row *early,
+                        reals value) {
   const PortShape port = port_shapes[p];
-  if (port.first_staged == UNUSED) ScatterLanes(args, p, cell, component, node, value);
+  if (port.first_staged == UNUSED) ScatterLanes(args, p, cell, component, node, early, value);
 #if ON_GPU
   else
     staged[port.first_staged + (threadIdx.x / TEAM * port.form.components + component) * port.form.nodes + node] =
@@ -85,84 +95,92 @@ INLINE void WriteOutput(const FusedArguments *args, int p, int cell, int compone
 #endif
 }
 
+// A member past the last node repeats it; the tables are zero there.
+INLINE long long HeldNode(const PortShape port, int k) {
+  const bool whole = (k + 1) * TEAM <= port.form.nodes;
+  return (long long)(whole ? MEMBER : Smaller(MEMBER, port.form.nodes - 1 - k * TEAM)) + k * TEAM;
+}
+
 INLINE void GatherHeld(const FusedArguments *args, int p, int cell, reals *held) {
   const PortShape port = port_shapes[p];
-  if (!port.has_basis) return;
-  UNROLLED(c, port.form.components) {
-    FOR_HELD(k, NodeSteps(port)) {
-      // The tables are zero for nodes past the last.
-      const int node = Smaller(k * TEAM + MEMBER, port.form.nodes - 1);
-      held[port.first_held + c * HeldNodes(port) + k] = GatherLanes(args, p, cell, c, node);
-    }
+  UNROLLED(c, port.has_basis ? port.form.components : 0) {
+    FOR_HELD(k, NodeSteps(port))
+      held[port.first_held + c * HeldNodes(port) + k] = GatherLanes(args, p, cell, c, HeldNode(port, k));
   }
 }
 
 INLINE void ScatterHeld(const FusedArguments *args, int p, int cell, const reals *held) {
   const PortShape port = port_shapes[p];
-  if (!port.has_basis) return;
-  UNROLLED(c, port.form.components) {
+  const bool early = ON_GPU && UNROLLS_NODES;
+  Row rows[HELD_OUTPUTS];
+  FOR_HELD(k, port.has_basis && early ? NodeSteps(port) : 0) rows[k] = LoadPortRow(args, p, cell, HeldNode(port, k));
+  UNROLLED(c, port.has_basis ? port.form.components : 0) {
     FOR_HELD(k, NodeSteps(port)) {
-      const int node = k * TEAM + MEMBER;
-      if (node < port.form.nodes) WriteOutput(args, p, cell, c, node, held[port.first_held + c * HeldNodes(port) + k]);
+      if (k * TEAM + MEMBER < port.form.nodes)
+        WriteOutput(args, p, cell, c, HeldNode(port, k), early ? &rows[k] : 0,
+                    held[port.first_held + c * HeldNodes(port) + k]);
     }
   }
 }
 
-// Tables are [tile][node step][row][fragment]. Points past the last repeat it, so the QFunction sees nothing odd.
-INLINE void InterpolateTile(const FusedArguments *args, int p, int cell, int tile, const reals *held, reals *in) {
+INLINE const real *SquaresOf(const FusedArguments *args, int p, int derivative, int tile, int node_tile) {
   const PortShape port = port_shapes[p];
-  if (!port.has_basis)
-    UNROLLED(c, port.form.components) {
-      UNROLLED(s, SPAN) {
-        const int point = Smaller(PointInTile(tile, s), POINT_COUNT - 1);
-        in[s * INPUT_SLOTS + port.value_slot + c] = GatherLanes(args, p, cell, c, point);
-      }
-    }
-  if (port.has_basis)
-    UNROLLED(derivative, 2) {
-      const Quantity quantity = QuantityOf(port, derivative);
-      if (quantity.slot == UNUSED || tile * TILE >= quantity.points) continue;
-      const real *table = args->ports[p].tables[derivative] + tile * NodeSteps(port) * quantity.rows * FRAGMENT;
-      FOR_HELD(k, NodeSteps(port)) {
-        UNROLLED(row, quantity.rows) {
-          UNROLLED(c, port.form.components) {
-            AddProduct(in + quantity.slot + c * quantity.rows + row, INPUT_SLOTS,
-                       held[port.first_held + c * HeldNodes(port) + k], table + (k * quantity.rows + row) * FRAGMENT);
-          }
-        }
-      }
-    }
+  return args->ports[p].tables[derivative] +
+         (tile * (HeldNodes(port) / SPAN) + node_tile) * QuantityOf(port, derivative).rows * SQUARE;
 }
 
-// Tables are [tile][node tile][point step][row][fragment], and zero for points past the last.
-INLINE void IntegrateTile(const FusedArguments *args, int p, int cell, int tile, const reals *out, reals *held) {
+INLINE bool HasTile(const Quantity quantity, int tile) {
+  return quantity.slot != UNUSED && tile * TILE < quantity.points;
+}
+
+// Points past the last repeat it, so that the QFunction sees nothing odd.
+INLINE void InterpolateTile(const FusedArguments *args, int p, int cell, int tile, const reals *held, reals *in) {
   const PortShape port = port_shapes[p];
-  if (!port.has_basis)
-    UNROLLED(c, port.form.components) {
-      UNROLLED(s, SPAN) {
-        const int point = PointInTile(tile, s);
-        if (point < POINT_COUNT) WriteOutput(args, p, cell, c, point, out[s * OUTPUT_SLOTS + port.value_slot + c]);
+  UNROLLED(c, port.has_basis ? 0 : port.form.components) {
+    UNROLLED(s, SPAN) {
+      const int point = Smaller(PointInTile(tile, s), POINT_COUNT - 1);
+      in[s * INPUT_SLOTS + port.value_slot + c] = GatherLanes(args, p, cell, c, point);
+    }
+  }
+  UNROLLED(derivative, port.has_basis ? 2 : 0) {
+    const Quantity quantity = QuantityOf(port, derivative);
+    if (!HasTile(quantity, tile)) continue;
+    FOR_HELD(k, NodeSteps(port)) {
+      UNROLLED(row, quantity.rows) {
+        const real *square = SquaresOf(args, p, derivative, tile, (unsigned)k / SPAN) + row * SQUARE;
+        UNROLLED(c, port.form.components) {
+          AddProduct(in + quantity.slot + c * quantity.rows + row, INPUT_SLOTS,
+                     held[port.first_held + c * HeldNodes(port) + k], square, false, (unsigned)k % SPAN);
+        }
       }
     }
-  if (port.has_basis)
-    UNROLLED(derivative, 2) {
-      const Quantity quantity = QuantityOf(port, derivative);
-      if (quantity.slot == UNUSED || tile * TILE >= quantity.points) continue;
-      const int node_tiles = HeldNodes(port) / SPAN, step = SPAN * quantity.rows * FRAGMENT;
-      const real *table = args->ports[p].tables[derivative] + tile * node_tiles * step;
-      FOR_HELD(j, node_tiles) {
-        UNROLLED(s, SPAN) {
-          if (TEAM > 1 && tile * TILE + s * TEAM >= quantity.points) continue;
-          UNROLLED(row, quantity.rows) {
-            UNROLLED(c, port.form.components) {
-              AddProduct(held + port.first_held + c * HeldNodes(port) + j * SPAN, 1,
-                         out[s * OUTPUT_SLOTS + quantity.slot + c * quantity.rows + row],
-                         table + j * step + (s * quantity.rows + row) * FRAGMENT);
-            }
+  }
+}
+
+INLINE void IntegrateTile(const FusedArguments *args, int p, int cell, int tile, const reals *out, reals *held) {
+  const PortShape port = port_shapes[p];
+  UNROLLED(c, port.has_basis ? 0 : port.form.components) {
+    UNROLLED(s, SPAN) {
+      const int point = PointInTile(tile, s);
+      if (point < POINT_COUNT) WriteOutput(args, p, cell, c, point, 0, out[s * OUTPUT_SLOTS + port.value_slot + c]);
+    }
+  }
+  UNROLLED(derivative, port.has_basis ? 2 : 0) {
+    const Quantity quantity = QuantityOf(port, derivative);
+    if (!HasTile(quantity, tile)) continue;
+    FOR_HELD(j, HeldNodes(port) / SPAN) {
+      UNROLLED(s, SPAN) {
+        if (TEAM > 1 && UNROLLS_TILES && tile * TILE + s * TEAM >= quantity.points) continue;
+        UNROLLED(row, quantity.rows) {
+          UNROLLED(c, port.form.components) {
+            AddProduct(held + port.first_held + c * HeldNodes(port) + j * SPAN, 1,
+                       out[s * OUTPUT_SLOTS + quantity.slot + c * quantity.rows + row],
+                       SquaresOf(args, p, derivative, tile, j) + row * SQUARE, true, s);
           }
         }
       }
     }
+  }
 }
 
 // The coordinates of a curved cell come through the last input port, in the slots after the QFunction's.
@@ -199,7 +217,10 @@ INLINE reals ApplyToHeld(const FusedArguments *args, int cell, const reals *held
       if (GEOMETRY == GEOMETRY_CURVED) map = MapCurvedPoint(in + s * INPUT_SLOTS);
       const real weight = UNIT_WEIGHTS ? 1 : READ_ONLY(point);
       const reals share = EvaluatePoint(args->context, &map, weight, in + s * INPUT_SLOTS, out + s * OUTPUT_SLOTS);
-      if (PointInTile(tile, s) < POINT_COUNT) energy += share;
+      const bool padding = POINT_COUNT % TILE && PointInTile(tile, s) >= POINT_COUNT;
+      if (!padding) energy += share;
+      if (padding)
+        UNROLLED(slot, OUTPUT_SLOTS) out[s * OUTPUT_SLOTS + slot] = InAllLanes(0);
     }
 #define INTEGRATE(p) IntegrateTile(args, p, cell, tile, out, held_out);
     EACH_OUTPUT_PORT(INTEGRATE)
@@ -233,7 +254,7 @@ INLINE void WriteDiagonal(const FusedArguments *args, int cell, reals *held_in, 
     reals sum = EmptySum();
     FOR_HELD(k, size) sum += held_in[trial.first_held + k] * held_out[test.first_held + k];
     sum = SumOverThreads(sum, TEAM);
-    if (MEMBER == 0) ScatterLanes(args, ACTIVE_OUTPUT, cell, column / nodes, column % nodes, sum);
+    if (MEMBER == 0) ScatterLanes(args, ACTIVE_OUTPUT, cell, column / nodes, column % nodes, 0, sum);
   }
 }
 #endif

@@ -9,9 +9,8 @@ KERNEL(OwnerSumArguments, VECTOR_THREADS) {
     real sum = entry >= args.vector.first_private && entry < args.vector.split ? 0 : *target;
     for (int t = begin; t < end; t++) {
       const int word = args.words[t];
-      const RowTerm term = {true, args.use_signs && word < 0, word & OFFSET_BITS,
-                            args.magnitudes ? (real)args.magnitudes[t] : 1};
-      sum += TimesCoefficient(term, ((const real *)args.cell_vector)[term.entry]);
+      const real value = ((const real *)args.cell_vector)[word & OFFSET_BITS];
+      sum += TimesCoefficient(args.use_signs, word, args.magnitudes ? args.magnitudes[t] : 1, value);
     }
     *target = sum;
   }

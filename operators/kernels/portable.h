@@ -27,7 +27,7 @@ typedef long long real_bits;
   for (long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x; i < (n); i += gridDim.x * (long long)blockDim.x)
 #define LANE(value, lane) (value)
 #define READ_ONLY(pointer) __ldg(pointer)
-#define ADD_TO(pointer, value) atomicAdd(pointer, value)
+#define STORE_OR_ADD StoreOrAdd
 // For entries that a whole warp reads at once. A float fits in an instruction; a literal double costs two more.
 #ifdef SINGLE_PRECISION
 #define UNIFORM_TABLE static const
@@ -40,6 +40,17 @@ typedef unsigned uint32_t;
 typedef long long int64_t;
 typedef real reals;
 enum { LANES = 1 };
+
+// Adds atomically. As plain C, the choice would be a branch.
+#define STORE_OR_ADD_AS(type, suffix, constraint)                             \
+  INLINE void StoreOrAdd(type *target, type value, bool store) {              \
+    asm volatile("{ .reg .pred p; setp.ne.s32 p, %2, 0; @p st.global." suffix \
+                 " [%0], %1;"                                                 \
+                 " @!p red.global.add." suffix " [%0], %1; }" ::"l"(target),  \
+                 constraint(value), "r"((int)store));                         \
+  }
+STORE_OR_ADD_AS(double, "f64", "d")
+STORE_OR_ADD_AS(float, "f32", "f")
 
 // A division without its branch for subnormals: 20 bits from the hardware, tripled by one Halley step.
 INLINE double Reciprocal(double value) {
@@ -106,7 +117,7 @@ INLINE real SumOverThreads(real value, int width) {
 #define FOR_ITEMS(i, n) for (long long i = 0; i < (n); i++)
 #define LANE(value, lane) (value)[lane]
 #define READ_ONLY(pointer) (*(pointer))
-#define ADD_TO(pointer, value) (*(pointer) += (value))
+#define STORE_OR_ADD(pointer, value, store) (*(pointer) = (store) ? (value) : *(pointer) + (value))
 #define UNIFORM_TABLE static const
 
 #ifdef __AVX512F__

@@ -1,4 +1,4 @@
-// E and its transpose, one node at a time.
+// E and its transpose, one node at a time. Nodes are 64-bit here so that a constant part folds into the address.
 #pragma once
 
 #include "arguments.h"
@@ -13,60 +13,65 @@ INLINE real Load(const IndexForm form, const void *array, long long entry) {
 }
 
 INLINE void Write(const IndexForm form, void *array, long long entry, bool alone, real value) {
-  if (form.single && alone) ((float *)array)[entry] = value;
-  if (form.single && !alone) ADD_TO((float *)array + entry, (float)value);
-  if (!form.single && alone) ((double *)array)[entry] = value;
-  if (!form.single && !alone) ADD_TO((double *)array + entry, (double)value);
+  if (form.single)
+    STORE_OR_ADD((float *)array + entry, (float)value, alone);
+  else
+    STORE_OR_ADD((double *)array + entry, (double)value, alone);
 }
 
 INLINE void WriteEntry(const IndexForm form, const SplitVector vector, int entry, real value) {
-  Write(form, PartWith(vector, entry), entry, entry >= (int)vector.first_private && entry < (int)vector.split, value);
+  const bool alone = (entry >= (int)vector.first_private) & (entry < (int)vector.split);
+  Write(form, PartWith(vector, entry), entry, alone, value);
 }
 
-INLINE long long StridedEntry(const IndexForm form, const IndexData index, long long cell, int component, int node) {
-  return cell * index.cell_stride + component * index.component_stride +
-         (form.same_in_cell ? 0 : node * index.node_stride);
-}
-
-// One product of a row of E: a coefficient and the entry that it multiplies.
+// A row of E, for any component. Loading several before using any makes a thread wait for them once.
 typedef struct {
-  bool present, negative;
-  int entry;
-  real magnitude;
-} RowTerm;
+  long long strided_entry;
+  int words[MAX_TERMS], magnitudes[MAX_TERMS];
+} Row;
 
-INLINE RowTerm GetRowTerm(const IndexForm form, const IndexData index, long long cell, int component, int node, int t) {
-  const long long first = cell * (form.nodes * form.terms);
-  const int word = READ_ONLY(index.words + first + node * form.terms + t);
-  RowTerm term;
-  term.present = (t == 0 && !form.has_gaps) || word != NO_TERM;
-  term.negative = form.use_signs && word < 0;
-  term.entry = (form.has_signs ? word & OFFSET_BITS : word) + component * (int)index.component_stride;
-  term.magnitude = form.scaled ? READ_ONLY(index.magnitudes + first + node * form.terms + t) : 1;
-  return term;
+INLINE Row LoadRow(const IndexForm form, const IndexData index, long long cell, long long node) {
+  const long long first = (cell * form.nodes + node) * form.terms;
+  Row row;
+  row.strided_entry = cell * index.cell_stride + (form.same_in_cell ? 0 : node * index.node_stride);
+  UNROLLED(t, form.terms) {
+    row.words[t] = READ_ONLY(index.words + first + t);
+    row.magnitudes[t] = form.scaled ? READ_ONLY(index.magnitudes + first + t) : 1;
+  }
+  return row;
 }
 
-INLINE real TimesCoefficient(const RowTerm term, real value) {
-  return term.magnitude * (term.negative ? -value : value);
+INLINE bool HasTerm(const IndexForm form, const Row row, int t) {
+  return (t == 0 && !form.has_gaps) || row.words[t] != NO_TERM;
 }
 
-INLINE real GatherNode(const IndexForm form, const IndexData index, const SplitVector vector, long long cell,
-                       int component, int node) {
-  if (!form.terms) return Load(form, vector.head, StridedEntry(form, index, cell, component, node));
+INLINE int EntryOfTerm(const IndexForm form, const IndexData index, const Row row, int t, int component) {
+  return (form.has_signs ? row.words[t] & OFFSET_BITS : row.words[t]) + component * (int)index.component_stride;
+}
+
+INLINE real TimesCoefficient(bool use_signs, int word, int magnitude, real value) {
+  return magnitude * (use_signs && word < 0 ? -value : value);
+}
+
+INLINE real GatherRow(const IndexForm form, const IndexData index, const SplitVector vector, const Row row,
+                      int component) {
+  if (!form.terms) return Load(form, vector.head, row.strided_entry + component * index.component_stride);
   real sum = -0.0;
   UNROLLED(t, form.terms) {
-    const RowTerm term = GetRowTerm(form, index, cell, component, node, t);
-    sum += TimesCoefficient(term, term.present ? Load(form, PartWith(vector, term.entry), term.entry) : 0);
+    const int entry = EntryOfTerm(form, index, row, t, component);
+    const real value = HasTerm(form, row, t) ? Load(form, PartWith(vector, entry), entry) : 0;
+    sum += TimesCoefficient(form.use_signs, row.words[t], row.magnitudes[t], value);
   }
   return sum;
 }
 
-INLINE void ScatterNode(const IndexForm form, const IndexData index, const SplitVector vector, long long cell,
-                        int component, int node, real value) {
+INLINE void ScatterRow(const IndexForm form, const IndexData index, const SplitVector vector, const Row row,
+                       int component, real value) {
   if (!form.terms)
-    Write(form, vector.head, StridedEntry(form, index, cell, component, node), !vector.first_private, value);
+    Write(form, vector.head, row.strided_entry + component * index.component_stride, !vector.first_private, value);
   UNROLLED(t, form.terms) {
-    const RowTerm term = GetRowTerm(form, index, cell, component, node, t);
-    if (term.present) WriteEntry(form, vector, term.entry, TimesCoefficient(term, value));
+    if (HasTerm(form, row, t))
+      WriteEntry(form, vector, EntryOfTerm(form, index, row, t, component),
+                 TimesCoefficient(form.use_signs, row.words[t], row.magnitudes[t], value));
   }
 }

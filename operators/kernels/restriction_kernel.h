@@ -37,16 +37,17 @@ KERNEL(RestrictionArguments, VECTOR_THREADS) {
     const long long first = item / STRIDE * BATCH * STRIDE + item % STRIDE;
     for (int c = 0; c < form.components; c++) {
       Place places[BATCH];
+      Row rows[BATCH];
       real values[BATCH];
       UNROLLED(k, BATCH) {
         places[k] = PlaceOf(args, first + k * STRIDE < count ? first + k * STRIDE : 0, c);
-        values[k] = TRANSPOSE ? ReadCellVector(args, places[k])
-                              : GatherNode(form, args.index, args.vector, places[k].cell, c, places[k].node);
+        rows[k] = LoadRow(form, args.index, places[k].cell, places[k].node);
+        values[k] = TRANSPOSE ? ReadCellVector(args, places[k]) : GatherRow(form, args.index, args.vector, rows[k], c);
       }
       UNROLLED(k, BATCH) {
         if (first + k * STRIDE >= count) break;
         if (TRANSPOSE)
-          ScatterNode(form, args.index, args.vector, places[k].cell, c, places[k].node, values[k]);
+          ScatterRow(form, args.index, args.vector, rows[k], c, values[k]);
         else
           *places[k].entry = values[k];
       }

@@ -78,7 +78,7 @@ INLINE void AddPair(const CellBatch batch, const QuantityPair pair) {
     ContractPair(pair, 2, at_points, at_nodes);
     for (int z = 0; z < RuleAlong(port, pair.part, 2).nodes; z++) {
       ScatterLanes(batch.args, ACTIVE_OUTPUT, batch.first_cell + line.slot, pair.part / port.value_size,
-                   NodeOnLine(port, pair.part, line, z), at_nodes[z]);
+                   NodeOnLine(port, pair.part, line, z), 0, at_nodes[z]);
     }
   }
   FinishPass(false);

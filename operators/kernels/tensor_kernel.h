@@ -86,7 +86,6 @@ INLINE reals RunBatch(const CellBatch batch) {
 #else
   const reals energy = RunPlanes(batch);
 #endif
-  FinishPass(false);
 #define BACK_ALONG_Z(p) ScatterAlongZ(batch, p);
   EACH_OUTPUT_PORT(BACK_ALONG_Z)
   return energy;
@@ -102,6 +101,7 @@ INLINE reals RunCells(const FusedArguments *args, reals *scratch, int first, int
 
 KERNEL(FusedArguments, BLOCK_THREADS, RESIDENT_BLOCKS) {
 #if MAPPING != THREAD_A_CELL
+  __builtin_assume(threadIdx.x < BLOCK_THREADS);  // makes its divisions cheaper
   extern __shared__ __align__(16) real shared_memory[];
   const int first = args.first_cell + blockIdx.x * BLOCK_CELLS;
   AddEnergy(&args, RunCells(&args, shared_memory, first, Smaller(BLOCK_CELLS, args.end_cell - first)));

@@ -51,8 +51,8 @@ INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis
   item = threadIdx.x + step * BLOCK_THREADS;
   line.slot = item / (width * depth);
 #endif
-  line.at[across] = item % width;
-  line.at[beyond] = item / width % depth;
+  line.at[across] = item % (width * depth) % width;
+  line.at[beyond] = item % (width * depth) / width;
 #if MAPPING == THREAD_A_PLANE
   if (axis < 2) line.slot = batch.own_slot, line.at[across] = step, line.at[2] = batch.own_z;
 #elif MAPPING == THREAD_A_LINE
@@ -98,10 +98,11 @@ INLINE bool HasLine(const PortShape port, int part, const LinePlace line, int ax
          !(axis == 2 && IsOpen(port, part, 1) && line.at[1] == port.line_nodes - 1);
 }
 
-INLINE int NodeOnLine(const PortShape port, int part, const LinePlace line, int z) {
+// A line that the part lacks stands in for its first, so that loading needs no branch.
+INLINE long long NodeOnLine(const PortShape port, int part, const LinePlace line, int z) {
   const int width = RuleAlong(port, part, 0).nodes, depth = RuleAlong(port, part, 1).nodes;
-  return line.at[0] + width * line.at[1] +
-         (part % port.value_size * (port.form.nodes / port.value_size) + width * depth * z);
+  const long long in_plane = HasLine(port, part, line, 2) ? line.at[0] + width * line.at[1] : 0;
+  return in_plane + (part % port.value_size * (port.form.nodes / port.value_size) + width * depth * z);
 }
 
 typedef struct {

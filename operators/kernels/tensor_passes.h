@@ -19,7 +19,7 @@ INLINE void GatherLine(const CellBatch batch, int p, const LinePlace line, reals
   const PortShape port = port_shapes[p];
   UNROLLED(part, PartCount(port)) {
     UNROLLED(z, RuleAlong(port, part, 2).nodes) {
-      const int node = HasLine(port, part, line, 2) ? NodeOnLine(port, part, line, z) : 0;
+      const long long node = NodeOnLine(port, part, line, z);
       at_nodes[part][z] = GatherLanes(batch.args, p, batch.first_cell + line.slot, part / port.value_size, node);
     }
   }
@@ -146,8 +146,20 @@ INLINE void IntegrateAlongY(const CellBatch batch, int p) {
   }
 }
 
+// The offsets are asked for before the wait for the previous pass.
 INLINE void ScatterAlongZ(const CellBatch batch, int p) {
   const PortShape port = port_shapes[p];
+  const bool early = MAPPING != THREAD_A_CELL;
+  Row rows[Z_STEPS][CELL_DIM][LINE_SIZE];
+  UNROLLED(step, early ? StepsAlong(port, 2) : 0) {
+    const LinePlace line = PlaceLine(batch, port, 2, step);
+    UNROLLED(part, port.value_size) {
+      UNROLLED(z, RuleAlong(port, part, 2).nodes) {
+        rows[step][part][z] = LoadPortRow(batch.args, p, batch.first_cell + line.slot, NodeOnLine(port, part, line, z));
+      }
+    }
+  }
+  FinishPass(false);
   FOR_LINES(line, batch, port, 2) {
     UNROLLED(part, PartCount(port)) {
       if (!HasLine(port, part, line, 2)) continue;
@@ -155,7 +167,7 @@ INLINE void ScatterAlongZ(const CellBatch batch, int p) {
       IntegrateCubes(batch, port, part, line, 2, 0, ReachesPoints(port, part, 2), at_nodes);
       UNROLLED(z, RuleAlong(port, part, 2).nodes) {
         ScatterLanes(batch.args, p, batch.first_cell + line.slot, part / port.value_size,
-                     NodeOnLine(port, part, line, z), at_nodes[z]);
+                     NodeOnLine(port, part, line, z), early ? &rows[step_][part % port.value_size][z] : 0, at_nodes[z]);
       }
     }
   }
