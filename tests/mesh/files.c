@@ -210,6 +210,7 @@ static void PeriodsMayBeTwoCellsWide(PETSC_UNUSED void **state) {
 
 static void PeriodicMeshesThatCannotBeJoinedAreRefused(PETSC_UNUSED void **state) {
   AssertRefused("meshes/periodic_single.msh", "two cells or more");
+  AssertRefused("meshes/sector_coarse.msh", "three cells or more between rotated sides");
   AssertRefused("meshes/periodic_partial.msh", "only part of a periodic side");
   OK(PetscOptionsSetValue(NULL, "-mesh_periodic", "0"));
   Mesh mesh = Read("meshes/periodic_coarse.msh");
