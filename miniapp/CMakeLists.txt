@@ -10,6 +10,23 @@ add_executable(
   model/domain.c
   model/model.c
   model/problems.c
+  multigrid/cell_sizes.c
+  multigrid/coarse/algebraic.c
+  multigrid/coarse/auxiliary.c
+  multigrid/coarse/chebyshev.c
+  multigrid/coarse/coarse.c
+  multigrid/coarse/cycle.c
+  multigrid/coarse/grid.c
+  multigrid/coarse/hierarchy.c
+  multigrid/coarse/inverse.c
+  multigrid/coarse/rows.c
+  multigrid/coarse/skeleton.c
+  multigrid/coarse/wrap.c
+  multigrid/compatibility.c
+  multigrid/level.c
+  multigrid/multigrid.c
+  multigrid/settings.c
+  multigrid/transfer.c
   program/arguments.c
   program/case_file.c
   program/device.c

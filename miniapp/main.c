@@ -70,7 +70,7 @@ static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
   if (options.json) PetscCall(FileCheckWritable(comm, options.json));
   PetscCall(DeviceCreateBackend(comm, options.backend, &backend, report.why_no_gpu));
   PetscCall(CurlewBackendSetDeterministic(backend, options.deterministic));
-  PetscCall(KrylovCreate(comm, backend, options.benchmark ? PCNONE : PCJACOBI, &ksp));
+  PetscCall(KrylovCreate(comm, backend, options.benchmark ? PCNONE : PCCURLEWMG, &ksp));
   PetscCall(ArgumentsRefuseUnused(comm, false));
   PetscCall(RunProblem(comm, &options, backend, ksp, &report));
   PetscCall(ReportPublish(comm, backend, &report));

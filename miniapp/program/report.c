@@ -30,6 +30,10 @@ static PetscErrorCode PrintSolve(MPI_Comm comm, const Report *report) {
                           report->converged ? "only the solution's derivative is unique"
                                             : "it has a solution only if the source is compatible"));
   }
+  if (report->incompatible > 0) {
+    PetscCall(
+        PetscPrintf(comm, "              an incompatible %.1e of the source was removed\n", report->incompatible));
+  }
   PetscCall(PetscPrintf(comm, "Energy        %.12g\n", report->energy));
   PetscCall(FindingsPrint(comm, &report->findings));
   if (!isnan(report->l2_error)) PetscCall(PetscPrintf(comm, "L2 error      %.3e\n", report->l2_error));
@@ -60,7 +64,8 @@ static PetscErrorCode Print(MPI_Comm comm, const Report *report) {
                         report->ranks, report->ranks > 1 ? "s" : "", options->deterministic ? ", deterministic" : ""));
   if (report->why_no_gpu[0]) PetscCall(PetscPrintf(comm, "              no GPU used: %s\n", report->why_no_gpu));
   PetscCall(options->benchmark ? PrintBenchmark(comm, report) : PrintSolve(comm, report));
-  PetscCall(PetscPrintf(comm, "Set-up        %.3f s\n", report->setup_seconds));
+  PetscCall(PetscPrintf(comm, "Set-up        %.3f s, %.3f s of it for the solver\n", report->setup_seconds,
+                        report->solver_setup_seconds));
   PetscCall(PetscPrintf(comm, "Kernels       %d loaded, %d of them compiled, in %.3f s\n", backend->kernels_loaded,
                         backend->kernels_compiled, backend->kernel_seconds));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -105,7 +110,7 @@ static json_t *DescribeResults(const Report *report) {
                      "operator_seconds", report->operator_seconds,
                      "cg_seconds", report->cg_seconds);
   }
-  return json_pack("{sb ss sI so* sb so* so* so* sf}",
+  return json_pack("{sb ss sI so* sb so* so* so* sf sf sf}",
                    "converged", report->converged,
                    "reason", report->reason,
                    "iterations", (json_int_t)report->iterations,
@@ -114,6 +119,8 @@ static json_t *DescribeResults(const Report *report) {
                    "energy", json_real(report->energy),
                    "l2_error", json_real(report->l2_error),
                    "energy_error", json_real(report->energy_error),
+                   "incompatible", report->incompatible,
+                   "solver_setup_seconds", report->solver_setup_seconds,
                    "solve_seconds", report->solve_seconds);
   // clang-format on
 }

@@ -15,11 +15,12 @@ typedef struct {
   int ranks, dim, q_extra;
   PetscInt64 cells, dofs;
   char ksp[64], pc[64];
-  double setup_seconds;
+  double setup_seconds, solver_setup_seconds;  // the second is part of the first
 
   bool converged, singular;
   const char *reason;
   PetscInt iterations;
+  double incompatible;  // the share of the source that was projected out
   double residual, energy, l2_error, energy_error, solve_seconds;
 
   double operator_seconds, cg_seconds;  // an application and an iteration

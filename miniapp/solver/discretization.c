@@ -1,32 +1,46 @@
 #include "miniapp/solver/discretization.h"
 
-static PetscErrorCode CreateBlock(CurlewBackend backend, Space space, int b, Block *block) {
+static PetscErrorCode CreateBlock(CurlewBackend backend, Space space, Discretization owner, int b, Block *block) {
   const CellBlock *cells = &space->mesh->blocks[b];
   CurlewLayout layout;
   CurlewIndices indices;
 
   PetscFunctionBeginUser;
-  PetscCall(CurlewGeometryCreate(backend, cells->shape, cells->geometry_degree, cells->cells, cells->nodes,
-                                 &block->geometry));
+  if (owner) {
+    block->geometry = owner->blocks[b].geometry;
+  } else {
+    PetscCall(CurlewGeometryCreate(backend, cells->shape, cells->geometry_degree, cells->cells, cells->nodes,
+                                   &block->geometry));
+  }
   PetscCall(SpaceCreateIndices(space, b, &layout, &indices));
   PetscCall(CurlewRestrictionCreate(backend, layout, indices, CURLEW_HOST, CURLEW_OWN, &block->restriction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
-                                    Discretization *created) {
+static PetscErrorCode Create(CurlewBackend backend, Space space, Discretization owner, CurlewRule rule, int order,
+                             Discretization *created) {
   Discretization discretization;
 
   PetscFunctionBeginUser;
   PetscCall(PetscNew(&discretization));
   *created = discretization;
-  *discretization = (struct Discretization){.backend = backend, .space = space, .num_blocks = space->mesh->num_blocks};
+  *discretization = (struct Discretization){
+      .backend = backend, .space = space, .num_blocks = space->mesh->num_blocks, .geometry_owner = owner};
   PetscCall(PetscCalloc1(discretization->num_blocks, &discretization->blocks));
   for (int b = 0; b < discretization->num_blocks; b++) {
-    PetscCall(CreateBlock(backend, space, b, &discretization->blocks[b]));
+    PetscCall(CreateBlock(backend, space, owner, b, &discretization->blocks[b]));
   }
   PetscCall(DiscretizationSetQuadrature(discretization, rule, order));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
+                                    Discretization *created) {
+  return Create(backend, space, NULL, rule, order, created);
+}
+
+PetscErrorCode DiscretizationCreateSharing(Discretization owner, Space space, int order, Discretization *created) {
+  return Create(owner->backend, space, owner, owner->rule, order, created);
 }
 
 PetscErrorCode DiscretizationDestroy(Discretization *discretization) {
@@ -34,7 +48,7 @@ PetscErrorCode DiscretizationDestroy(Discretization *discretization) {
   if (!*discretization) PetscFunctionReturn(PETSC_SUCCESS);
   for (int b = 0; b < (*discretization)->num_blocks; b++) {
     Block *block = &(*discretization)->blocks[b];
-    PetscCall(CurlewGeometryDestroy(&block->geometry));
+    if (!(*discretization)->geometry_owner) PetscCall(CurlewGeometryDestroy(&block->geometry));
     PetscCall(CurlewRestrictionDestroy(&block->restriction));
     PetscCall(CurlewBasisDestroy(&block->basis));
   }

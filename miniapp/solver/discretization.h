@@ -19,10 +19,13 @@ typedef struct Discretization {
   int order;  // as for CurlewBasisCreate
   int num_blocks;
   Block *blocks;
+  struct Discretization *geometry_owner;  // if it is another
 } * Discretization;
 
 PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
                                     Discretization *created);
+// Another space on the same mesh, with the geometry and the rule of `owner`, which must outlive it.
+PetscErrorCode DiscretizationCreateSharing(Discretization owner, Space space, int order, Discretization *created);
 PetscErrorCode DiscretizationDestroy(Discretization *discretization);
 // For the operators and fields made from now on.
 PetscErrorCode DiscretizationSetQuadrature(Discretization discretization, CurlewRule rule, int order);

@@ -48,6 +48,7 @@ PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int co
   PetscCall(PetscNew(field));
   **field = (struct Field){.comm = discretization->space->mesh->comm,
                            .backend = discretization->backend,
+                           .kind = kind,
                            .num_blocks = discretization->num_blocks};
   PetscCall(PetscCalloc1(discretization->num_blocks, &(*field)->blocks));
   for (int b = 0; b < discretization->num_blocks; b++) {

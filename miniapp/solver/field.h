@@ -21,6 +21,7 @@ typedef struct {
 typedef struct Field {
   MPI_Comm comm;
   CurlewBackend backend;
+  FieldKind kind;
   int num_blocks;
   FieldBlock *blocks;
 } * Field;

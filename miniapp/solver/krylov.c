@@ -2,6 +2,8 @@
 
 #include <petsc/private/kspimpl.h>
 
+#include "miniapp/multigrid/compatibility.h"
+#include "miniapp/multigrid/multigrid.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
@@ -20,6 +22,11 @@ static PetscErrorCode PreferUnpreconditionedNorm(KSP ksp) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Holds the name until there is a system to build the levels from.
+static PetscErrorCode CreatePlaceholder(PETSC_UNUSED PC pc) {
+  return PETSC_SUCCESS;
+}
+
 PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp) {
   // On ill-conditioned problems CG's residual climbs far before it falls, hence the wide bound on divergence.
   const double relative = 1e-8, absolute = 0, divergence = 1e10;
@@ -30,6 +37,7 @@ PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType precond
   PetscCall(KSPCreate(comm, ksp));
   PetscCall(CurlewKSPSetFusedCG(*ksp, backend));
   PetscCall(KSPGetPC(*ksp, &pc));
+  PetscCall(PCRegister(PCCURLEWMG, CreatePlaceholder));
   PetscCall(PCSetType(pc, preconditioner));
   PetscCall(KSPSetTolerances(*ksp, relative, absolute, divergence, max_iterations));
   FailureBlame("the solver options");
@@ -51,6 +59,23 @@ static PetscErrorCode NeedsEntries(PC pc, bool *needs) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Defaults that depend on the system. Multigrid that needs thousands of iterations has failed.
+static PetscErrorCode AdaptMethod(KSP ksp, System system, bool multigrid) {
+  const PetscInt most_cycles = 2000, restart = 100;
+  PetscBool chosen;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_max_it", &chosen));
+  if (multigrid && !chosen) PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, most_cycles));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_type", &chosen));
+  if (chosen || system->symmetric || system->options->benchmark) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(KSPSetType(ksp, KSPGMRES));
+  PetscCall(KSPGMRESSetRestart(ksp, restart));
+  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(PreferUnpreconditionedNorm(ksp));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
   Mat assembled = NULL;
   KSPType ksp_type;
@@ -59,22 +84,41 @@ PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
   bool needs_entries = false;
 
   PetscFunctionBeginUser;
+  const double start = ProgressSeconds();
   PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(NeedsEntries(pc, &needs_entries));
+  PetscCall(PCGetType(pc, &pc_type));
+  PetscCall(PetscStrncpy(report->pc, pc_type, sizeof report->pc));
+  const bool multigrid = !strcmp(pc_type, PCCURLEWMG);
+  if (!multigrid) PetscCall(NeedsEntries(pc, &needs_entries));
   if (needs_entries) PetscCall(SystemAssemble(system, &assembled));
   PetscCall(KSPSetOperators(ksp, system->matrix, assembled ? assembled : system->matrix));
   PetscCall(MatDestroy(&assembled));
   PetscCall(ProgressAnnounce("setting up the solver"));
   FailureBlame("the solver options");
+  PetscCall(AdaptMethod(ksp, system, multigrid));
+  if (multigrid) PetscCall(PCSetType(pc, PCNONE));
+  if (multigrid) PetscCall(MultigridSetUp(pc, system));
   PetscCall(KSPSetUp(ksp));
   PetscCall(KSPSetUpOnBlocks(ksp));
   FailureBlame(NULL);
   PetscCall(ArgumentsRefuseUnused(PetscObjectComm((PetscObject)ksp), true));
 
   PetscCall(KSPGetType(ksp, &ksp_type));
-  PetscCall(PCGetType(pc, &pc_type));
   PetscCall(PetscStrncpy(report->ksp, ksp_type, sizeof report->ksp));
-  PetscCall(PetscStrncpy(report->pc, pc_type, sizeof report->pc));
+  PetscCall(SecondsSince(PetscObjectComm((PetscObject)ksp), system->discretization->backend, start,
+                         &report->solver_setup_seconds));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A source that was derived from -exact is compatible already. Other preconditioners need not be symmetric.
+PetscErrorCode KrylovPrepareLoad(KSP ksp, System system, Vec load, Report *report) {
+  const bool suitable = !strcmp(report->pc, PCCURLEWMG) || !strcmp(report->pc, PCJACOBI) || !strcmp(report->pc, PCNONE);
+
+  PetscFunctionBeginUser;
+  if (!system->singular || !system->symmetric || system->model->derived_source || !suitable)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ProgressAnnounce("checking that the source is compatible"));
+  PetscCall(MakeCompatible(system, ksp, load, &report->incompatible));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,13 +1,18 @@
 // The Krylov solver, with Curlew's defaults under PETSc's options.
 #pragma once
 
+#include <curlew/multigrid.h>
+
 #include "miniapp/program/report.h"
 #include "miniapp/solver/system.h"
 
 // Reads the options, which may override the preconditioner given here. The solver has no matrix yet.
 PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp);
-// Assembles a matrix if the preconditioner needs entries, then refuses any option that is still unread.
+// Builds the multigrid levels, or a matrix if the preconditioner needs entries, then refuses any option that is still
+// unread.
 PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report);
+// Makes the load of a singular system compatible, or refuses it.
+PetscErrorCode KrylovPrepareLoad(KSP ksp, System system, Vec load, Report *report);
 // A method that asks for what the operator lacks is refused as bad input.
 PetscErrorCode KrylovSolve(KSP ksp, Vec load, Vec solution);
 

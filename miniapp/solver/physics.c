@@ -15,16 +15,23 @@ static Role FindRole(Model model, const char name[]) {
   return role;
 }
 
+PetscErrorCode QFunctionCreateBuiltIn(CurlewBackend backend, const char name[], CurlewQFunction *qfunction) {
+  const char *const *file = curlew_qfunctions;
+
+  PetscFunctionBeginUser;
+  while (*file && strcmp(*file, name) != 0) file += 2;
+  PetscCheck(*file, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s is not built in", name);
+  PetscCall(CurlewQFunctionCreateFromSource(backend, file[0], file[1], qfunction));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CreateBuiltIn(CurlewBackend backend, Model model, CurlewQFunction *qfunction) {
   Terms terms = TERMS_ALL;
 
   PetscFunctionBeginUser;
   if (model->beta == EXPRESSION_ZERO) terms = model->alpha == EXPRESSION_ONE ? TERMS_UNIT_ALPHA_NO_BETA : TERMS_NO_BETA;
   while (terms > TERMS_ALL && !model->problem->qfunctions[terms]) terms--;
-  const char *const *file = curlew_qfunctions;
-  while (*file && strcmp(*file, model->problem->qfunctions[terms]) != 0) file += 2;
-  PetscCheck(*file, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s is not built in", model->problem->qfunctions[terms]);
-  PetscCall(CurlewQFunctionCreateFromSource(backend, file[0], file[1], qfunction));
+  PetscCall(QFunctionCreateBuiltIn(backend, model->problem->qfunctions[terms], qfunction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -17,6 +17,9 @@ typedef struct {
 PetscErrorCode PhysicsCreate(CurlewBackend backend, Model model, const char path[], Physics *physics);
 PetscErrorCode PhysicsDestroy(Physics *physics);
 
+// From a file of qfunctions/, as it was when the program was built.
+PetscErrorCode QFunctionCreateBuiltIn(CurlewBackend backend, const char name[], CurlewQFunction *qfunction);
+
 // Refuses a user's QFunction that is not linear in u, or that would ignore a coefficient that was given.
 PetscErrorCode PhysicsCheck(CurlewBackend backend, Model model, Mesh mesh, const Options *options,
                             const Physics *physics);

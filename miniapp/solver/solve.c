@@ -119,6 +119,7 @@ static PetscErrorCode SolveFor(System system, KSP ksp, Vec local, Report *report
   PetscCall(MatCreateVecs(system->matrix, &solution, &load));
   PetscCall(ProgressAnnounce("integrating the right-hand side"));
   PetscCall(LoadAssemble(system, local, load));
+  PetscCall(KrylovPrepareLoad(ksp, system, load, report));
   PetscCall(FinishSetUp(ksp, load, solution));
   PetscCall(TimeSolve(system->discretization->backend, ksp, load, solution, report));
   PetscCall(JudgeConvergence(ksp, system->matrix, load, solution, report));

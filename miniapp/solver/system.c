@@ -67,6 +67,7 @@ static PetscErrorCode FindSingular(System system, const Physics *physics, FieldS
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fixed, 1, MPI_INT, MPI_MAX, system->space->mesh->comm));
+  system->anchored = fixed;
   system->singular =
       system->space->family == CURLEW_HCURL ? !reaction || beta.least == 0 : !fixed && (!reaction || beta.most == 0);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -76,28 +77,51 @@ static PetscErrorCode CreateOperator(System system) {
   Discretization discretization = system->discretization;
   const Options *options = system->options;
   Field *coefficients = system->coefficients;
-  FieldSummary alpha, beta = {.least = 1, .most = 1};
-  Physics physics;
+  FieldSummary *ranges = system->ranges;
+  Physics *physics = &system->physics;
 
   PetscFunctionBeginUser;
-  PetscCall(PhysicsCreate(discretization->backend, system->model, options->qfunction, &physics));
-  PetscCall(CurlewQFunctionSetLinear(physics.qfunction));
-  if (physics.uses[ROLE_ALPHA]) PetscCall(CreateCoefficient(system, ALPHA, &coefficients[ROLE_ALPHA], &alpha));
-  if (physics.uses[ROLE_BETA]) PetscCall(CreateCoefficient(system, BETA, &coefficients[ROLE_BETA], &beta));
-  PetscCall(FindSingular(system, &physics, beta));
-  PetscCall(PhysicsCreateOperator(discretization, &physics, coefficients, &system->op));
+  ranges[ALPHA] = ranges[BETA] = (FieldSummary){.least = 1, .most = 1};
+  PetscCall(PhysicsCreate(discretization->backend, system->model, options->qfunction, physics));
+  PetscCall(CurlewQFunctionSetLinear(physics->qfunction));
+  if (physics->uses[ROLE_ALPHA]) PetscCall(CreateCoefficient(system, ALPHA, &coefficients[ROLE_ALPHA], &ranges[ALPHA]));
+  if (physics->uses[ROLE_BETA]) PetscCall(CreateCoefficient(system, BETA, &coefficients[ROLE_BETA], &ranges[BETA]));
+  PetscCall(FindSingular(system, physics, ranges[BETA]));
+  PetscCall(PhysicsCreateOperator(discretization, physics, coefficients, &system->op));
   if (options->qfunction) {
-    PetscCall(PhysicsCheck(discretization->backend, system->model, system->space->mesh, options, &physics));
+    PetscCall(PhysicsCheck(discretization->backend, system->model, system->space->mesh, options, physics));
   }
-  PetscCall(PhysicsDestroy(&physics));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Nothing is known of a user's physics.
-static PetscErrorCode DeclareSymmetry(System system, Mat matrix) {
+// Nothing is known of a user's physics, so compare x . A y with y . A x for random x and y.
+static PetscErrorCode FindSymmetry(System system) {
+  double products[2], gross;
+  PetscRandom random;
+  Vec vectors[2], product;
+
   PetscFunctionBeginUser;
-  if (!system->options->qfunction) PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_TRUE));
+  system->symmetric = true;
+  if (!system->options->qfunction) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatCreateVecs(system->matrix, &vectors[0], &vectors[1]));
+  PetscCall(VecDuplicate(vectors[0], &product));
+  PetscCall(PetscRandomCreate(system->space->mesh->comm, &random));
+  PetscCall(PetscRandomSetInterval(random, -1, 1));
+  for (int i = 0; i < 2; i++) PetscCall(VecSetRandom(vectors[i], random));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(MatMult(system->matrix, vectors[i], product));
+    PetscCall(VecDot(vectors[1 - i], product, &products[i]));
+  }
+  PetscCall(VecNorm(product, NORM_2, &gross));
+  system->symmetric = !(fabs(products[0] - products[1]) > 1e-10 * gross);
+  PetscCall(PetscRandomDestroy(&random));
+  PetscCall(VecDestroy(&product));
+  for (int i = 0; i < 2; i++) PetscCall(VecDestroy(&vectors[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DeclareSymmetry(System system, Mat matrix) {
+  return MatSetOption(matrix, MAT_SYMMETRIC, system->symmetric);
 }
 
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
@@ -115,6 +139,7 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
   PetscCall(ProgressAnnounce("building the operator"));
   PetscCall(CreateOperator(system));
   PetscCall(CurlewMatCreate(system->op, system->space->halo, &system->matrix));
+  PetscCall(FindSymmetry(system));
   PetscCall(DeclareSymmetry(system, system->matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -142,6 +167,8 @@ PetscErrorCode SystemDestroy(System *system) {
   PetscCall(SystemKeepOnlyMatrix(*system));
   PetscCall(MatDestroy(&(*system)->matrix));
   for (int role = 0; role < NUM_ROLES; role++) PetscCall(FieldDestroy(&(*system)->coefficients[role]));
+  for (int i = 0; i < 2; i++) PetscCall(FieldDestroy(&(*system)->curl_fields[i]));
+  PetscCall(PhysicsDestroy(&(*system)->physics));
   PetscCall(PetscFree(*system));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

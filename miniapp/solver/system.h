@@ -10,10 +10,15 @@ typedef struct System {
   Model model;
   Space space;
   Discretization discretization;
+  Physics physics;
+  FieldSummary ranges[2];         // of ALPHA and BETA; 1 if the physics does not read one
+  Field curl_fields[2];           // what multigrid binds to a user's curl_u and curl_v on the potentials
   Field coefficients[NUM_ROLES];  // alpha and beta, if the physics reads them
   CurlewOperator op;              // on local vectors
   Mat matrix;                     // on the unknowns that are not fixed
-  bool singular;                  // the solution is known not to be unique
+  bool anchored;                  // some unknown is fixed
+  bool symmetric;
+  bool singular;  // the solution is known not to be unique
 } * System;
 
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,

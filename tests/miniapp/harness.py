@@ -27,6 +27,9 @@ def run(*words, ranks=1, **options):
 
 
 class ProgramTest(unittest.TestCase):
+    # Multigrid compiles ten times as many kernels, so only its own tests use it.
+    solver = {"pc_type": "jacobi"}
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -40,7 +43,8 @@ class ProgramTest(unittest.TestCase):
         """The JSON report of a run, on the CPU unless told otherwise, that ends with this status."""
         path = self.folder / "report.json"
         path.unlink(missing_ok=True)
-        result = run(**{"backend": "cpu", "json": path, **options})
+        solver = {} if "benchmark" in options else self.solver
+        result = run(**{"backend": "cpu", "json": path, **solver, **options})
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)
         return json.loads(path.read_text())
 

@@ -23,6 +23,8 @@ MEASURES = ("iterations", "residual", "energy", "l2_error", "energy_error")
 
 
 class Gpu(ProgramTest):
+    solver = {}
+
     def test_cuda_agrees_with_the_cpu(self):
         for case in CASES:
             cpu = self.report(**case, ksp_rtol=1e-14)

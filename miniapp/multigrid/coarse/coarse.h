@@ -1,0 +1,11 @@
+// The solver at degree 1, made of PETSc's matrices and methods.
+#pragma once
+
+#include "miniapp/multigrid/level.h"
+#include "miniapp/multigrid/settings.h"
+
+// A fixed linear map on the backend's vectors, with the options prefix coarse_.
+PetscErrorCode CoarseCreate(System system, const Settings *settings, const Level *level, KSP *ksp);
+
+// Makes `pc` apply the solver, on copies of the vectors if its matrix lives elsewhere.
+PetscErrorCode PCWrapSolver(PC pc, KSP ksp);

@@ -1,0 +1,181 @@
+#include "miniapp/multigrid/coarse/hierarchy.h"
+
+#include "miniapp/multigrid/coarse/grid.h"
+
+// The system's unknowns, and the potentials if it has them.
+enum { UNKNOWNS, POTENTIALS, NUM_FIELDS };
+
+typedef struct {
+  System system;
+  int fields;
+  CurlewFamily families[NUM_FIELDS];
+  Hierarchy *hierarchy;
+  Skeleton skeletons[NUM_FIELDS];  // of the last stage that is on a mesh
+  Space spaces[NUM_FIELDS];        // theirs, where the builder made them
+} Builder;
+
+static Stage *LastStage(const Builder *builder) {
+  return &builder->hierarchy->stages[builder->hierarchy->count - 1];
+}
+
+PetscErrorCode CreateGalerkinProduct(Mat matrix, Mat prolongation, Mat *product) {
+  PetscFunctionBeginUser;
+  PetscCall(MatPtAP(matrix, prolongation, MAT_INITIAL_MATRIX, PETSC_DETERMINE, product));
+  PetscCall(MatProductClear(*product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// cuSPARSE does not promise the same sums in every run, so a deterministic one keeps these matrices on the host.
+static PetscErrorCode Assemble(System system, const Level *level, Mat *matrix) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewMatCreateAssembled(level->op, level->space->halo, matrix));
+  if (system->options->deterministic) PetscCall(MatBindToCPU(*matrix, PETSC_TRUE));
+  if (system->options->deterministic) PetscCall(MatConvert(*matrix, MATAIJ, MAT_INPLACE_MATRIX, matrix));
+  PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, system->symmetric));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddGradient(const Builder *builder) {
+  const Skeleton *skeletons = builder->skeletons;
+  Stage *stage = LastStage(builder);
+
+  PetscFunctionBeginUser;
+  if (builder->fields == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SkeletonCreateGradient(&skeletons[POTENTIALS], &skeletons[UNKNOWNS], stage->matrix, &stage->gradient));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The potentials' matrix is not formed as G^T A G, where the rounding of the curl term could drown it.
+static PetscErrorCode AddFirstStage(Builder *builder, const Level *level) {
+  Stage *stage = &builder->hierarchy->stages[builder->hierarchy->count++];
+  Level potentials;
+
+  PetscFunctionBeginUser;
+  PetscCall(Assemble(builder->system, level, &stage->matrix));
+  PetscCall(SkeletonCreate(level->space, &builder->skeletons[UNKNOWNS]));
+  if (builder->fields == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(LevelCreate(builder->system, CURLEW_H1, 1, &potentials));
+  PetscCall(Assemble(builder->system, &potentials, &stage->potentials));
+  PetscCall(SkeletonCreate(potentials.space, &builder->skeletons[POTENTIALS]));
+  builder->spaces[POTENTIALS] = potentials.space;
+  potentials.space = NULL;
+  PetscCall(LevelDestroy(&potentials));
+  PetscCall(AddGradient(builder));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Takes over the prolongations.
+static PetscErrorCode AddStage(const Builder *builder, Mat prolongations[NUM_FIELDS]) {
+  Stage *fine = LastStage(builder), *coarse = fine + 1;
+
+  PetscFunctionBeginUser;
+  builder->hierarchy->count++;
+  fine->prolongation = prolongations[UNKNOWNS];
+  PetscCall(CreateGalerkinProduct(fine->matrix, fine->prolongation, &coarse->matrix));
+  if (fine->potentials)
+    PetscCall(CreateGalerkinProduct(fine->potentials, prolongations[POTENTIALS], &coarse->potentials));
+  PetscCall(MatDestroy(&prolongations[POTENTIALS]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReleaseSpace(Builder *builder, int field) {
+  PetscFunctionBeginUser;
+  PetscCall(SkeletonDestroy(&builder->skeletons[field]));
+  PetscCall(SpaceDestroy(&builder->spaces[field]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddMeshStage(Builder *builder, Mesh mesh) {
+  Mat prolongations[NUM_FIELDS] = {NULL};
+
+  PetscFunctionBeginUser;
+  for (int f = 0; f < builder->fields; f++) {
+    Space space;
+    Skeleton coarse;
+    PetscCall(CreateSpaceLike(builder->system, mesh, builder->families[f], 1, &space));
+    PetscCall(SkeletonCreate(space, &coarse));
+    PetscCall(
+        SkeletonCreateProlongation(&coarse, &builder->skeletons[f], LastStage(builder)->matrix, &prolongations[f]));
+    PetscCall(ReleaseSpace(builder, f));
+    builder->skeletons[f] = coarse;
+    builder->spaces[f] = space;
+  }
+  PetscCall(AddStage(builder, prolongations));
+  PetscCall(AddGradient(builder));
+  builder->hierarchy->last_mesh = mesh;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddGridStage(const Builder *builder, const Grid *coarse, const Grid *fine) {
+  Mat prolongations[NUM_FIELDS] = {NULL}, like = LastStage(builder)->matrix;
+
+  PetscFunctionBeginUser;
+  for (int f = 0; f < builder->fields; f++) {
+    const Skeleton *skeleton = builder->hierarchy->last_mesh ? &builder->skeletons[f] : NULL;
+    PetscCall(GridCreateProlongation(coarse, fine, skeleton, builder->families[f], like, &prolongations[f]));
+  }
+  PetscCall(AddStage(builder, prolongations));
+  if (builder->fields > 1) PetscCall(GridCreateGradient(coarse, like, &LastStage(builder)->gradient));
+  builder->hierarchy->last_mesh = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static Grid FinestGrid(System system, Mesh box) {
+  const Data *dirichlet = &system->model->dirichlet;
+  Grid grid = {.comm = box->comm, .dim = box->dim, .components = system->space->components, .strides = {1, 1, 1}};
+
+  for (int d = 0; d < box->dim; d++) grid.cubes[d] = box->box->cubes[d];
+  for (int i = 0; i < dirichlet->count; i++)
+    for (int side = 0; side < 2 * box->dim; side++) {
+      const Group *group = dirichlet->pieces[i].group;
+      grid.fixed[side / 2][side % 2] |= group == &system->space->mesh->boundary || group->number == side + 1;
+    }
+  return grid;
+}
+
+static PetscErrorCode AddCoarserStages(Builder *builder, PetscInt direct_size) {
+  Hierarchy *hierarchy = builder->hierarchy;
+  Grid grid = {.dim = 0};
+
+  PetscFunctionBeginUser;
+  while (hierarchy->count < MAX_STAGES) {
+    Mesh mesh = hierarchy->last_mesh;
+    PetscInt size;
+    PetscCall(MatGetSize(LastStage(builder)->matrix, &size, NULL));
+    if (size <= direct_size || (mesh && !mesh->coarser && !mesh->box)) break;
+    if (mesh && mesh->coarser) {
+      PetscCall(AddMeshStage(builder, mesh->coarser));
+      continue;
+    }
+    const Grid fine = mesh ? FinestGrid(builder->system, mesh) : grid;
+    grid = fine;
+    if (!GridCoarsen(&grid)) break;
+    PetscCall(AddGridStage(builder, &grid, &fine));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HierarchyCreate(System system, const Settings *settings, const Level *level, Hierarchy *hierarchy) {
+  Builder builder = {.system = system,
+                     .fields = HasPotentials(system) ? 2 : 1,
+                     .families = {system->space->family, CURLEW_H1},
+                     .hierarchy = hierarchy};
+
+  PetscFunctionBeginUser;
+  *hierarchy = (Hierarchy){.last_mesh = system->space->mesh};
+  PetscCall(AddFirstStage(&builder, level));
+  if (settings->geometric) PetscCall(AddCoarserStages(&builder, settings->direct_size));
+  for (int f = 0; f < builder.fields; f++) PetscCall(ReleaseSpace(&builder, f));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HierarchyDestroy(Hierarchy *hierarchy) {
+  PetscFunctionBeginUser;
+  for (Stage *stage = hierarchy->stages; stage < hierarchy->stages + hierarchy->count; stage++) {
+    PetscCall(MatDestroy(&stage->matrix));
+    PetscCall(MatDestroy(&stage->gradient));
+    PetscCall(MatDestroy(&stage->potentials));
+    PetscCall(MatDestroy(&stage->prolongation));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,30 @@
+// Sparse matrices that are written row by row.
+#pragma once
+
+#include <petscmat.h>
+
+enum { MAX_ROW_ENTRIES = 12 };
+
+typedef struct {
+  int count;
+  PetscInt columns[MAX_ROW_ENTRIES];
+  double values[MAX_ROW_ENTRIES];
+} Row;
+
+// Leaves out a zero, and a negative column, which stands for a fixed unknown.
+static inline void RowAdd(Row *row, PetscInt column, double value) {
+  if (column < 0 || value == 0) return;
+  row->columns[row->count] = column;
+  row->values[row->count++] = value;
+}
+
+// Adds the entries of this rank's row number `index`, by their columns in the whole matrix.
+typedef void RowWriter(const void *context, PetscInt index, Row *row);
+
+// The sizes are this rank's. The matrix has the type and communicator of `like`.
+PetscErrorCode MatCreateFromRows(Mat like, PetscInt rows, PetscInt columns, RowWriter *write, const void *context,
+                                 Mat *matrix);
+// Gives a matrix the type of `like`, with a fast transposed product.
+PetscErrorCode MatMoveBeside(Mat like, Mat *matrix);
+// Unlike MatDiagonalSet, it is fast where the diagonal has no entry yet.
+PetscErrorCode MatAddDiagonal(Mat matrix, Vec diagonal);

@@ -1,0 +1,199 @@
+#include "miniapp/multigrid/coarse/skeleton.h"
+
+#include <math.h>
+
+#include "mesh/refine.h"
+#include "miniapp/multigrid/cell_sizes.h"
+#include "miniapp/multigrid/coarse/rows.h"
+
+// The reference cell's first entity with an unknown, and the one after the last.
+static const int *CarrierRange(Space space, int b) {
+  return &CurlewShapeGetCell(space->mesh->blocks[b].shape)->first[space->family == CURLEW_HCURL];
+}
+
+static int32_t MeshEntity(Mesh mesh, Site site) {
+  const CellBlock *block = &mesh->blocks[site.block];
+  return block->entities[(size_t)site.cell * CurlewShapeGetCell(block->shape)->first[mesh->dim] + site.entity];
+}
+
+static PetscInt NumberAt(const Skeleton *skeleton, Site site, int component) {
+  return skeleton->numbers[skeleton->space->entity_starts[MeshEntity(skeleton->space->mesh, site)] + component];
+}
+
+// Gives -1 if the cell lists the edge the other way round, else 1.
+static int FindEnds(Mesh mesh, Site site, Site ends[2]) {
+  const CurlewEntity *entity = &CurlewShapeGetCell(mesh->blocks[site.block].shape)->entities[site.entity];
+
+  ends[0] = ends[1] = site;
+  if (entity->shape == CURLEW_POINT) return 1;
+  for (int i = 0; i < 2; i++) ends[i].entity = (int16_t)entity->vertices[i];
+  if (mesh->vertex_ids[MeshEntity(mesh, ends[0])] < mesh->vertex_ids[MeshEntity(mesh, ends[1])]) return 1;
+  for (int i = 0; i < 2; i++) ends[i].entity = (int16_t)entity->vertices[1 - i];
+  return -1;
+}
+
+void SkeletonGetEnds(const Skeleton *skeleton, PetscInt unknown, PetscInt64 ends[2]) {
+  Mesh mesh = skeleton->space->mesh;
+  Site sites[2];
+
+  FindEnds(mesh, skeleton->sites[unknown], sites);
+  for (int i = 0; i < 2; i++) ends[i] = mesh->vertex_ids[MeshEntity(mesh, sites[i])];
+}
+
+static void FindSites(Space space, int b, Site sites[]) {
+  const int *range = CarrierRange(space, b);
+
+  for (int32_t cell = 0; cell < space->mesh->blocks[b].cells; cell++)
+    for (int e = range[0]; e < range[1]; e++) {
+      const Site site = {cell, (int16_t)b, (int16_t)e};
+      const PetscInt start = space->entity_starts[MeshEntity(space->mesh, site)];
+      for (int c = 0; start < space->owned && c < space->components; c++) sites[start + c] = site;
+    }
+}
+
+PetscErrorCode SkeletonCreate(Space space, Skeleton *skeleton) {
+  PetscInt end;
+
+  PetscFunctionBeginUser;
+  skeleton->space = space;
+  PetscCall(PetscMalloc2(space->owned, &skeleton->sites, space->local_size + 1, &skeleton->numbers));
+  for (int b = 0; b < space->mesh->num_blocks; b++) FindSites(space, b, skeleton->sites);
+  PetscInt *numbers = skeleton->numbers;
+  PetscCallMPI(MPI_Scan(&space->owned, &end, 1, MPIU_INT, MPI_SUM, space->mesh->comm));
+  for (PetscInt i = 0; i < space->local_size; i++) numbers[i] = i < space->owned ? end - space->owned + i : -1;
+  PetscCall(PetscSFBcastBegin(space->halo, MPIU_INT, numbers, numbers + space->owned, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(space->halo, MPIU_INT, numbers, numbers + space->owned, MPI_REPLACE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkeletonDestroy(Skeleton *skeleton) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree2(skeleton->sites, skeleton->numbers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// What a block's rows need of its reference cell.
+typedef struct {
+  int nodes, vertex_nodes[CURLEW_MAX_VERTICES];
+  double children[MAX_CHILD_NUMBERS][MAX_ROW_ENTRIES][MAX_ROW_ENTRIES];  // [child][its carrier][the parent's]
+} Tables;
+
+typedef struct {
+  const Skeleton *from, *to;
+  int component;
+  Tables *tables;  // by block
+} Map;
+
+static PetscErrorCode CreateMatrix(const Map *map, RowWriter *write, Mat like, Mat *matrix) {
+  return MatCreateFromRows(like, map->to->space->owned, map->from->space->owned, write, map, matrix);
+}
+
+static void WriteGradient(const void *context, PetscInt index, Row *row) {
+  const Map *map = context;
+  Site ends[2];
+
+  FindEnds(map->to->space->mesh, map->to->sites[index], ends);
+  for (int i = 0; i < 2; i++) RowAdd(row, NumberAt(map->from, ends[i], 0), i - 0.5);
+}
+
+PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat like, Mat *gradient) {
+  return CreateMatrix(&(Map){.from = vertices, .to = edges}, WriteGradient, like, gradient);
+}
+
+// The component is measured in the mesh's size, to keep the products of these matrices in range.
+static void WriteInterpolation(const void *context, PetscInt index, Row *row) {
+  const Map *map = context;
+  Mesh mesh = map->to->space->mesh;
+  const Site site = map->to->sites[index];
+  const Tables *tables = &map->tables[site.block];
+  const double *x = &mesh->blocks[site.block].nodes[(size_t)site.cell * tables->nodes * mesh->dim];
+  double along = 0, length = 0;
+  Site ends[2];
+
+  FindEnds(mesh, site, ends);
+  for (int d = 0; d < mesh->dim; d++) {
+    const double step = x[tables->vertex_nodes[ends[1].entity] * mesh->dim + d] -
+                        x[tables->vertex_nodes[ends[0].entity] * mesh->dim + d];
+    if (d == map->component) along = step;
+    length += fabs(step);
+  }
+  if (fabs(along) < 1e-10 * length) return;
+  along /= mesh->upper[0] - mesh->lower[0];
+  for (int i = 0; i < 2; i++) RowAdd(row, NumberAt(map->from, ends[i], 0), along / 4);
+}
+
+PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component, Mat like,
+                                           Mat *interpolation) {
+  Mesh mesh = edges->space->mesh;
+  Map map = {vertices, edges, component, NULL};
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(mesh->num_blocks, &map.tables));
+  for (int b = 0; b < mesh->num_blocks; b++) {
+    PetscCall(FindVertexNodes(&mesh->blocks[b], &map.tables[b].nodes, map.tables[b].vertex_nodes));
+  }
+  PetscCall(CreateMatrix(&map, WriteInterpolation, like, interpolation));
+  PetscCall(PetscFree(map.tables));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The unknown on a vertex or edge of a child, for each of the parent's functions.
+static PetscErrorCode MeasureParent(Space space, int b, const Child *child, int entity, double unknowns[]) {
+  const CurlewElementInfo *info = CurlewElementGetInfo(space->elements[b]);
+  const int *vertices = CurlewShapeGetCell(info->shape)->entities[entity].vertices, *range = CarrierRange(space, b);
+  const bool edge = space->family == CURLEW_HCURL;
+  const double *start = child->vertices[vertices[0]], *end = child->vertices[vertices[edge]];
+  double middle[3], values[3 * MAX_ROW_ENTRIES];
+
+  PetscFunctionBeginUser;
+  for (int d = 0; d < 3; d++) middle[d] = (start[d] + end[d]) / 2;
+  PetscCall(CurlewElementTabulate(space->elements[b], 1, middle, values, NULL));
+  for (int e = range[0]; e < range[1]; e++) {
+    const int *functions;
+    double sum = 0;
+    CurlewElementGetUnknowns(space->elements[b], e, &functions);
+    for (int d = 0; d < info->value_size; d++) {
+      sum += values[d * info->size + functions[0]] * (edge ? (end[d] - start[d]) / 2 : 1);
+    }
+    unknowns[e - range[0]] = fabs(sum) > 1e-10 ? sum : 0;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void WriteProlongation(const void *context, PetscInt index, Row *row) {
+  const Map *map = context;
+  Space fine = map->to->space;
+  const Site site = map->to->sites[index];
+  const CellBlock *block = &fine->mesh->blocks[site.block];
+  const int *range = CarrierRange(fine, site.block);
+  const double *weights = map->tables[site.block].children[block->children[site.cell]][site.entity - range[0]];
+  Site ends[2];
+  const int sign = FindEnds(fine->mesh, site, ends);
+
+  for (int e = range[0]; e < range[1]; e++) {
+    const Site source = {block->parents[site.cell], site.block, (int16_t)e};
+    if (weights[e - range[0]] == 0) continue;
+    RowAdd(row, NumberAt(map->from, source, (int)(index % fine->components)),
+           sign * FindEnds(map->from->space->mesh, source, ends) * weights[e - range[0]]);
+  }
+}
+
+PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat like, Mat *prolongation) {
+  Mesh mesh = fine->space->mesh;
+  Map map = {.from = coarse, .to = fine};
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(mesh->num_blocks, &map.tables));
+  for (int b = 0; b < mesh->num_blocks; b++) {
+    const int *range = CarrierRange(fine->space, b);
+    for (int k = 0; k < ShapeCountChildNumbers(mesh->blocks[b].shape); k++) {
+      const Child child = ShapeGetChild(mesh->blocks[b].shape, k);
+      for (int e = range[0]; e < range[1]; e++) {
+        PetscCall(MeasureParent(fine->space, b, &child, e, map.tables[b].children[k][e - range[0]]));
+      }
+    }
+  }
+  PetscCall(CreateMatrix(&map, WriteProlongation, like, prolongation));
+  PetscCall(PetscFree(map.tables));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

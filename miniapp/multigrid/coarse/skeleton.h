@@ -1,0 +1,30 @@
+// A space of degree 1 as the vertices or edges that carry its unknowns, and the matrices between such spaces.
+#pragma once
+
+#include <petscmat.h>
+
+#include "mesh/space.h"
+
+// Where an owned unknown lives: an entity of a cell, which counts within its block.
+typedef Facet Site;
+
+// An edge's unknown is half the field's integral along it, from the vertex of lower id to that of higher.
+typedef struct {
+  Space space;
+  Site *sites;        // by owned unknown; the components of a vertex repeat its site
+  PetscInt *numbers;  // by local unknown: its row in the whole matrix, or -1 if it is fixed
+} Skeleton;
+
+// The space must outlive the skeleton.
+PetscErrorCode SkeletonCreate(Space space, Skeleton *skeleton);
+PetscErrorCode SkeletonDestroy(Skeleton *skeleton);
+// The ids of the vertices at the start and end of an owned unknown's edge, or twice that of its vertex.
+void SkeletonGetEnds(const Skeleton *skeleton, PetscInt unknown, PetscInt64 ends[2]);
+
+// These matrices have the type of `like`.
+PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat like, Mat *gradient);
+// Takes values at the vertices, as one Cartesian component of a vector field, to the edges.
+PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component, Mat like,
+                                           Mat *interpolation);
+// From the mesh that the finer one was refined from.
+PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat like, Mat *prolongation);
