@@ -24,6 +24,10 @@ static PetscErrorCode Handle(MPI_Comm comm, int line, const char *function, cons
       (void)snprintf(text, size, "%s", detail);
     } else if (code == PETSC_ERR_MEM) {
       (void)snprintf(text, size, "Out of memory; use a smaller problem or more nodes (%s)", detail);
+    } else if (strstr(detail, "YAML parser")) {
+      (void)snprintf(text, size,
+                     "The case file is not valid YAML; save it as UTF-8, indent with blanks, and put a value that "
+                     "holds ': ' or goes on after a ']' in single quotes");
     } else if (failure.blamed && IsObjection(code)) {
       (void)snprintf(text, size, "In %s: %s", failure.blamed, detail);
     }

@@ -8,21 +8,6 @@
 
 static const double vacuum_permittivity = 8.8541878188e-12;  // F/m, CODATA 2022
 
-// Whether the surface has a facet with a vertex on Dirichlet piece `conductor`, other than those that `own` marks.
-static int Touches(Space space, const Group *surface, int conductor, const int own[]) {
-  for (PetscInt f = 0; f < surface->count; f++) {
-    const Facet facet = surface->facets[f];
-    const CurlewEntity *side = &CurlewShapeGetCell(space->mesh->blocks[facet.block].shape)->entities[facet.entity];
-    const int32_t *entities = FacetGetCellEntities(space->mesh, facet);
-    if (own && own[entities[facet.entity]]) continue;
-    for (int v = 0; v < CurlewShapeGetCell(side->shape)->vertices; v++) {
-      const int32_t unknown = space->entity_starts[entities[side->vertices[v]]];
-      if (unknown >= space->dirichlet_starts[conductor] && unknown < space->dirichlet_starts[conductor + 1]) return 1;
-    }
-  }
-  return 0;
-}
-
 // A grounded surface may include a conductor, as the whole boundary does; another conductor may not.
 static PetscErrorCode CheckInsulated(Space space, Model model, int conductor, int sides[]) {
   const Piece *pieces = model->dirichlet.pieces;
@@ -34,8 +19,8 @@ static PetscErrorCode CheckInsulated(Space space, Model model, int conductor, in
   PetscCall(SurfaceCountSides(mesh, pieces[conductor].group, sides));
   for (int p = 0; p < conductor; p++) {
     const bool ground = p < model->dirichlet.count - model->conductors;
-    int touches = Touches(space, pieces[p].group, conductor, ground ? sides : NULL);
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &touches, 1, MPI_INT, MPI_MAX, mesh->comm));
+    int touches;
+    PetscCall(GroupTouches(space, pieces[p].group, ground ? sides : NULL, conductor, &touches));
     PetscCheck(!touches || pieces[p].group != &mesh->boundary, mesh->comm, PETSC_ERR_USER_INPUT,
                "The conductor '%s' touches the grounded boundary, so its capacitance is infinite; name the ground as "
                "in -dirichlet 'NAME=0', or give -neumann 0 for none",

@@ -3,17 +3,19 @@
 #include <math.h>
 
 #include "miniapp/results/groups.h"
+#include "miniapp/solver/load.h"
 #include "miniapp/solver/surface.h"
 
 static bool IsDirected(const Piece *piece, int dim) {
   return !ExpressionsAreZero(dim, piece->value);
 }
 
-static bool IsDirichlet(Model model, const Group *surface) {
-  for (int p = 0; p < model->dirichlet.count; p++) {
-    if (model->dirichlet.pieces[p].group == surface) return true;
-  }
-  return false;
+// The last Dirichlet piece on this surface, if the flux is to be that into it from all sides; else -1.
+static int FindElectrode(Model model, const Piece *piece) {
+  if (model->problem->family != CURLEW_H1 || IsDirected(piece, model->dim)) return -1;
+  int p = model->dirichlet.count - 1;
+  while (p >= 0 && model->dirichlet.pieces[p].group != piece->group) p--;
+  return p;
 }
 
 enum { SUM_FLUX, SUM_GRAZING, NUM_SUMS };
@@ -65,8 +67,7 @@ static PetscErrorCode CheckSurface(System system, const Piece *piece) {
   PetscFunctionBeginUser;
   PetscCall(GroupCheckFacets(mesh, "-flux", piece->group));
   if (IsDirected(piece, mesh->dim)) PetscCall(Integrate(system, piece, NULL, &unused));  // tries the direction
-  if (IsDirected(piece, mesh->dim) || (model->problem->family == CURLEW_H1 && IsDirichlet(model, piece->group)))
-    PetscFunctionReturn(PETSC_SUCCESS);
+  if (IsDirected(piece, mesh->dim) || FindElectrode(model, piece) >= 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(mesh->entities, &sides));
   PetscCall(SurfaceCountSides(mesh, piece->group, sides));
   for (PetscInt e = 0; e < mesh->entities; e++) inner |= sides[e] > 1;
@@ -92,14 +93,73 @@ PetscErrorCode FluxCheck(System system) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FluxMeasure(System system, const double local[], Findings *findings) {
+// Where two Dirichlet surfaces meet, the residual of an unknown holds the fluxes of both.
+static PetscErrorCode FindIsolated(System system, int electrode, bool *isolated) {
+  const Data *dirichlet = &system->model->dirichlet;
+  const Group *surface = dirichlet->pieces[electrode].group;
+  Space space = system->space;
+  int *sides, touches = 0;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(space->mesh->entities, &sides));
+  PetscCall(SurfaceCountSides(space->mesh, surface, sides));
+  for (int p = 0; p < dirichlet->count && !touches; p++) {
+    if (p < electrode) PetscCall(GroupTouches(space, dirichlet->pieces[p].group, sides, electrode, &touches));
+    if (p > electrode) PetscCall(GroupTouches(space, surface, NULL, p, &touches));
+  }
+  PetscCall(PetscFree(sides));
+  *isolated = !touches;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// What the surface must supply to hold its values. This converges like the energy, and such fluxes balance exactly.
+static PetscErrorCode SumResidual(System system, int electrode, Vec local, double *flux) {
+  const PetscInt *starts = system->space->dirichlet_starts;
+  const double *values;
+  Vec residual, data;
+
+  PetscFunctionBeginUser;
+  PetscCall(DiscretizationCreateLocalVector(system->discretization, &residual));
+  PetscCall(DiscretizationCreateLocalVector(system->discretization, &data));
+  PetscCall(ApplyToLocalVectors(system->op, local, residual));
+  PetscCall(LoadIntegrate(system, data));
+  PetscCall(VecAXPY(residual, -1, data));
+  PetscCall(VecGetArrayRead(residual, &values));
+  *flux = 0;
+  for (PetscInt i = starts[electrode]; i < starts[electrode + 1]; i++) *flux += values[i];
+  PetscCall(VecRestoreArrayRead(residual, &values));
+  PetscCall(VecDestroy(&residual));
+  PetscCall(VecDestroy(&data));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flux, 1, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A right-hand side from -exact may have the flux in it.
+static PetscErrorCode MeasureSurface(System system, const Piece *piece, Vec local, double *flux) {
+  const int electrode = system->model->derived_source ? -1 : FindElectrode(system->model, piece);
+  bool isolated = false;
+  const double *values;
+
+  PetscFunctionBeginUser;
+  if (electrode >= 0) PetscCall(FindIsolated(system, electrode, &isolated));
+  if (isolated) {
+    PetscCall(SumResidual(system, electrode, local, flux));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(VecGetArrayRead(local, &values));
+  PetscCall(Integrate(system, piece, values, flux));
+  PetscCall(VecRestoreArrayRead(local, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FluxMeasure(System system, Vec local, Findings *findings) {
   const Data *surfaces = &system->model->flux;
 
   PetscFunctionBeginUser;
   for (int p = 0; p < surfaces->count; p++) {
     const Group *surface = surfaces->pieces[p].group;
     double flux;
-    PetscCall(Integrate(system, &surfaces->pieces[p], local, &flux));
+    PetscCall(MeasureSurface(system, &surfaces->pieces[p], local, &flux));
     PetscCall(FindingsWrite(findings, "%-14s%.8g through %s\n", p ? "" : "Flux", flux, LabelOf(surface).text));
     PetscCall(FindingsAppend(findings, "fluxes", GroupDescribe(surface, "flux", flux)));
   }

@@ -6,4 +6,4 @@
 
 // Refuses surfaces and problems for which the flux has no meaning.
 PetscErrorCode FluxCheck(System system);
-PetscErrorCode FluxMeasure(System system, const double local[], Findings *findings);
+PetscErrorCode FluxMeasure(System system, Vec local, Findings *findings);

@@ -1,5 +1,7 @@
 #include "miniapp/results/groups.h"
 
+#include "miniapp/solver/surface.h"
+
 Label LabelOf(const Group *group) {
   Label label;
   (void)snprintf(label.text, sizeof label.text, "%d", group->number);
@@ -26,5 +28,22 @@ PetscErrorCode GroupCheckFacets(Mesh mesh, const char option[], const Group *sur
   PetscCall(GroupCountMembers(mesh, surface, &facets));
   PetscCheck(facets > 0, mesh->comm, PETSC_ERR_USER_INPUT,
              "%s: the surface '%s' is empty; check its physical group in the mesh", option, LabelOf(surface).text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GroupTouches(Space space, const Group *surface, const int ignored[], int piece, int *touches) {
+  PetscFunctionBeginUser;
+  *touches = 0;
+  for (PetscInt f = 0; f < surface->count; f++) {
+    const Facet facet = surface->facets[f];
+    const CurlewEntity *side = &CurlewShapeGetCell(space->mesh->blocks[facet.block].shape)->entities[facet.entity];
+    const int32_t *entities = FacetGetCellEntities(space->mesh, facet);
+    if (ignored && ignored[entities[facet.entity]]) continue;
+    for (int v = 0; v < CurlewShapeGetCell(side->shape)->vertices; v++) {
+      const int32_t unknown = space->entity_starts[entities[side->vertices[v]]];
+      *touches |= unknown >= space->dirichlet_starts[piece] && unknown < space->dirichlet_starts[piece + 1];
+    }
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, touches, 1, MPI_INT, MPI_MAX, space->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,7 +1,7 @@
-// How results name a region or a surface.
+// Regions and surfaces as results name and check them.
 #pragma once
 
-#include "mesh/mesh.h"
+#include "mesh/space.h"
 #include "miniapp/program/findings.h"
 
 typedef struct {
@@ -17,3 +17,6 @@ json_t *GroupDescribe(const Group *group, const char key[], double value);
 PetscErrorCode GroupCountMembers(Mesh mesh, const Group *group, PetscInt64 *members);
 // Collective. Refuses a surface without facets.
 PetscErrorCode GroupCheckFacets(Mesh mesh, const char option[], const Group *surface);
+// Collective, in H1. Whether a facet of the surface, other than those marked in ignored[entity] if that is not NULL,
+// has a vertex whose value Dirichlet surface number `piece` fixes.
+PetscErrorCode GroupTouches(Space space, const Group *surface, const int ignored[], int piece, int *touches);

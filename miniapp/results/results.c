@@ -35,7 +35,6 @@ static PetscErrorCode MeasureOnHost(const Results *results, System system, Vec l
   PetscFunctionBeginUser;
   PetscCall(VecGetArrayRead(local, &values));
   PetscCall(ProbesMeasure(&results->probes, system->space, values, findings));
-  PetscCall(FluxMeasure(system, values, findings));
   if (system->options->output) PetscCall(OutputWrite(system, values, findings));
   PetscCall(VecRestoreArrayRead(local, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -48,8 +47,8 @@ PetscErrorCode ResultsObtain(const Results *results, System system, KSP ksp, Rep
   PetscFunctionBeginUser;
   PetscCall(Solve(system, ksp, report, &local));
   PetscCall(EnergyMeasureByRegion(system, local, report));
-  if (options->probe || options->flux || options->output)
-    PetscCall(MeasureOnHost(results, system, local, &report->findings));
+  PetscCall(FluxMeasure(system, local, &report->findings));
+  if (options->probe || options->output) PetscCall(MeasureOnHost(results, system, local, &report->findings));
   PetscCall(CapacitanceMeasure(system, ksp, local, report));
   PetscCall(VecDestroy(&local));
   PetscFunctionReturn(PETSC_SUCCESS);

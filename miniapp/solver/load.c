@@ -81,7 +81,7 @@ static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
 
 // The strong form is unknown for a user's physics, misses the jumps between regions, and after quadrature is not quite
 // compatible with a singular operator. The weak form has the exact flux in it already.
-static PetscErrorCode IntegrateSource(System system, Vec integrals) {
+PetscErrorCode LoadIntegrate(System system, Vec integrals) {
   Model model = system->model;
   const bool weak = system->options->qfunction || model->regional[ALPHA].count > 1 || system->singular;
 
@@ -139,7 +139,7 @@ PetscErrorCode LoadAssemble(System system, Vec local, Vec load) {
 
   PetscFunctionBeginUser;
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &integrals));
-  PetscCall(IntegrateSource(system, integrals));
+  PetscCall(LoadIntegrate(system, integrals));
   PetscCall(Lift(system, local, integrals));
   PetscCall(SumIntoOwners(system, integrals, load));
   PetscCall(VecDestroy(&integrals));

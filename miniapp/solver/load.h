@@ -3,6 +3,8 @@
 
 #include "miniapp/solver/system.h"
 
+// Fills a local vector that starts as zero with the integrals of the source and the Neumann data.
+PetscErrorCode LoadIntegrate(System system, Vec integrals);
 // Sets the fixed unknowns of `local`, which starts as zero, and fills `load` with the source less their share.
 PetscErrorCode LoadAssemble(System system, Vec local, Vec load);
 // Copies a solution to the owned and ghost unknowns of `local`.

@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -16,14 +18,23 @@ os.environ.setdefault("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1")
 os.environ.setdefault("MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "100")
 
 
-def run(*words, ranks=1, **options):
-    """Each keyword is an option; True stands for one without a value."""
+def limit_files(most_bytes):
+    """Makes a longer write fail, as on a full disk."""
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+
+
+def run(*words, ranks=1, most_bytes=None, **options):
+    """Each further keyword is an option; True stands for one without a value."""
     command = [os.environ.get("CURLEW", "curlew"), *words]
     for name, value in options.items():
         command += [f"-{name}"] if value is True else [f"-{name}", str(value)]
     if ranks > 1:
         command = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(ranks), *command]
-    return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=600)
+    limit = (lambda: limit_files(most_bytes)) if most_bytes else None
+    return subprocess.run(
+        command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=600, preexec_fn=limit
+    )
 
 
 class ProgramTest(unittest.TestCase):

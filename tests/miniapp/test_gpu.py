@@ -1,7 +1,9 @@
 """The CUDA backend against the CPU's. Exits with 77 where there is no GPU."""
 
+import json
 import sys
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import ANISOTROPIC, MESHES, ProgramTest, run
 
@@ -21,6 +23,34 @@ CASES = [
 ]
 MEASURES = ("iterations", "residual", "energy", "l2_error", "energy_error")
 
+MIXED = {"mesh": MESHES / "mixed2.msh", "alpha": "prisms=3", "probe": "0.5,1.5,0.3;1.5,0.4,0.6;1.3,0.5,1.7"}
+SQUARE = {"box": "4,3", "jitter": 0.3, "degree": 3, "dirichlet": "xmin=0", "probe": "0.3,0.6"}
+BAR = {"mesh": MESHES / "groups.msh", "alpha": "7=3", "refine": 1}
+RESULT_CASES = [
+    {**MIXED, "problem": "poisson", "dirichlet": "bottom=x", "neumann": "between=y", "flux": "bottom"},
+    {**MIXED, "problem": "maxwell", "neumann": "bottom=[y,1,0]", "flux": "between=[-y,x,0]", "ranks": 2},
+    {**SQUARE, "problem": "poisson", "cell": "tri", "neumann": "ymax=x", "flux": "xmin,ymax"},
+    {**SQUARE, "problem": "poisson", "cell": "quad", "source": 1},
+    {**SQUARE, "problem": "maxwell", "cell": "tri", "neumann": "ymax=[x,0]"},
+    {**SQUARE, "problem": "maxwell", "cell": "quad", "source": "[y,1]"},
+    {"problem": "maxwell", "cell": "prism", "box": "3,2,2", "degree": 3, "source": "[y,1,x]", "probe": "0.1,0.2,0.3"},
+    {**BAR, "capacitance": "ends,middle", "neumann": 0, "length_unit": 1e11, "ranks": 2},
+]
+RESULTS = ("energy", "regions", "probes", "fluxes", "capacitance")
+
+
+def numbers(value):
+    """All the doubles within a JSON value."""
+    if isinstance(value, dict | list):
+        return [n for item in (value.values() if isinstance(value, dict) else value) for n in numbers(item)]
+    return [value] if isinstance(value, float) else []
+
+
+def written_field(path):
+    """The first array of a VTU file, which is u."""
+    data = path.read_bytes().split(b'<AppendedData encoding="raw">\n_', 1)[1]
+    return list(memoryview(data[8 : 8 + int.from_bytes(data[:8], sys.byteorder)]).cast("d"))
+
 
 class Gpu(ProgramTest):
     solver = {}
@@ -34,6 +64,26 @@ class Gpu(ProgramTest):
                     self.assertEqual((cuda["backend"], cuda["dofs"]), ("cuda", cpu["dofs"]))
                     self.assert_close(cuda["energy"], cpu["energy"], 1e-12)
                     self.assertAlmostEqual(cuda["l2_error"], cpu["l2_error"], delta=1e-12)
+
+    def results(self, number, backend):
+        report, output = (self.folder / f"{backend}{number}{suffix}" for suffix in (".json", ".vtu"))
+        result = run(**RESULT_CASES[number], backend=backend, ksp_rtol=1e-13, json=report, output=output)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        found = json.loads(report.read_text())
+        self.assertEqual(found["backend"], backend)
+        return {"field": written_field(output), **{key: numbers(found[key]) for key in RESULTS if found.get(key)}}
+
+    def test_cell_types_and_results_agree_with_the_cpu(self):
+        # Side by side, since the time goes into compiling kernels.
+        with ThreadPoolExecutor() as pool:
+            runs = [[pool.submit(self.results, n, b) for b in ("cpu", "cuda")] for n in range(len(RESULT_CASES))]
+        for case, pair in zip(RESULT_CASES, runs, strict=True):
+            with self.subTest(**case):
+                cpu, cuda = (future.result() for future in pair)
+                self.assertEqual(cuda.keys(), cpu.keys())
+                for key, expected in cpu.items():
+                    difference = max(abs(a - b) for a, b in zip(cuda[key], expected, strict=True))
+                    self.assertLess(difference, 1e-9 * max(map(abs, expected)), key)
 
     def test_deterministic_solves_repeat_bit_for_bit(self):
         for case, ranks in [(CASES[0], 1), (CASES[0], 2), (CASES[3], 1)]:

@@ -1,0 +1,81 @@
+"""Case files, and the examples against their closed forms."""
+
+import math
+import shutil
+
+from harness import MESHES, TESTS, ProgramTest
+
+EXAMPLES = TESTS.parent / "examples"
+MU_0, EPSILON_0 = 4e-7 * math.pi, 8.8541878188e-12
+# u rises by 3 in the left half and by 1 in the right, so the energy is 12.
+CASE = """# A bar of two materials
+problem: poisson
+mesh: "my bar.msh"
+alpha:
+  2: 3
+  left half: 1
+dirichlet: 'ends=2*x'
+probe: ["1,0.5,0.5", "2,0,0"]
+output: bar.vtu
+ksp: {rtol: 1e-12}
+"""
+
+
+def bessel_i1(x):
+    return sum((x / 2) ** (2 * k + 1) / (math.factorial(k) * math.factorial(k + 1)) for k in range(30))
+
+
+class CaseFiles(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        shutil.copy(MESHES / "groups.msh", self.folder / "my bar.msh")
+
+    def test_paths_maps_and_lists(self):
+        windows = "\ufeff" + CASE.replace("\n", "\r\n")
+        for text, ranks in [(CASE, 1), (windows, 2)]:
+            report = self.report(options_file=self.write("case.yaml", text), ranks=ranks)
+            self.assert_close(report["energy"], 12, 1e-10)
+            self.assertEqual([round(probe["u"], 8) for probe in report["probes"]], [3, 4])
+            (self.folder / "bar.vtu").unlink()
+
+    def test_later_options_hold_and_keep_their_own_paths(self):
+        case = self.write("case.yaml", CASE.replace("my bar", "missing"))
+        self.assert_close(self.report(options_file=case, mesh="../meshes/groups.msh", alpha=1)["energy"], 8, 1e-10)
+
+    def test_vectors_as_lists(self):
+        case = self.write("case.yaml", "box: [2, 2]\nexact: [-y, 'max(x, -1)']\nksp_rtol: 1e-12\n")
+        self.assert_close(self.report(options_file=case)["energy"], 4 + 2 / 3, 1e-10)
+
+    def test_bad_files(self):
+        for message, text in [
+            ("no region 'left'", CASE.replace("left half", "left")),
+            ("Unknown option -degre;", CASE + "degre: 2\n"),
+            ("is not valid YAML", CASE.replace("  2:", "\t2:")),
+            ("sets no option", "# nothing\n"),
+        ]:
+            self.assert_refused(message, options_file=self.write("case.yaml", text))
+
+
+class Examples(ProgramTest):
+    def test_capacitor(self):
+        report = self.report(options_file=EXAMPLES / "capacitor" / "case.yaml")
+        a, b, c = 1, 1.5, 3
+        series = (1 / a - 1 / b) / 4 + 1 / b - 1 / c
+        self.assert_close(report["capacitance"][0][0], 4 * math.pi * EPSILON_0 * 1e-3 / series, 1e-3)
+        self.assert_close(report["probes"][0]["u"], (1 / 2 - 1 / c) / series, 2e-3)
+
+    def test_inductance(self):
+        report = self.report(options_file=EXAMPLES / "inductance" / "case.yaml")
+        unit = MU_0 * 4e-3 / (2 * math.pi)
+        parts = {"wire": 1 / 4, "ferrite": 10 * math.log(2), "air": math.log(2)}
+        self.assert_close(report["energy"], unit * sum(parts.values()), 2e-4)
+        for region in report["regions"]:
+            self.assert_close(region["energy"], unit * parts[region["name"]], 2e-4)
+        self.assert_close(report["fluxes"][0]["flux"], unit * 11 * math.log(2), 2e-4)
+
+    def test_decay(self):
+        report = self.report(options_file=EXAMPLES / "decay" / "case.yaml")
+        depth = 1 / math.sqrt(MU_0 * 5.8e7 * 1e4)
+        self.assertEqual(len(report["probes"]), 3)
+        for probe in report["probes"]:
+            self.assert_close(probe["u"][1], bessel_i1(probe["point"][0] / depth) / bessel_i1(5e-3 / depth), 2e-3)
