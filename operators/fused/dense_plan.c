@@ -89,8 +89,8 @@ PetscErrorCode PlanDenseKernel(Plan *plan) {
   PetscCall(TextPrint(&plan->constants,
                       "#define TEAM %d\n#define UNROLLS_TILES %d\n#define UNROLLS_NODES %d\n"
                       "enum { SPAN = %d, POINT_COUNT = %d, UNIT_WEIGHTS = %d, HELD_INPUTS = %d, HELD_OUTPUTS = %d };\n",
-                      tiling.team, unrolls, tiling.team > 1 || held[0] + held[1] <= 24, tiling.span, tiling.points,
-                      term->num_modes > 0, PetscMax(held[0], 1), PetscMax(held[1], 1)));
+                      tiling.team, unrolls, tiling.team > 1 || (plan->limits.capability && held[0] + held[1] <= 24),
+                      tiling.span, tiling.points, term->num_modes > 0, PetscMax(held[0], 1), PetscMax(held[1], 1)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

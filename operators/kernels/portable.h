@@ -110,8 +110,8 @@ INLINE real SumOverThreads(real value, int width) {
     KernelBody(*arguments);                       \
   }                                               \
   INLINE void KernelBody(const Arguments args)
-#define UNROLLED(i, n) _Pragma("GCC unroll 64") for (int i = 0; i < (n); i++)
-#define ROLLED(i, n) _Pragma("GCC unroll 1") for (int i = 0; i < (n); i++)
+#define UNROLLED(i, n) _Pragma("GCC unroll 64") for (int i = 0, i##_end = (n); i < i##_end; i++)
+#define ROLLED(i, n) _Pragma("GCC unroll 1") for (int i = 0, i##_end = (n); i < i##_end; i++)
 // Kept as a loop, so that the compiler's loop vectoriser sees it.
 #define FOR_LANES(lane) ROLLED(lane, LANES)
 #define FOR_ITEMS(i, n) for (long long i = 0; i < (n); i++)

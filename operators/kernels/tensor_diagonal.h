@@ -60,17 +60,18 @@ INLINE void WeighPairAlongX(const CellBatch batch, const QuantityPair pair, int 
   }
 }
 
-INLINE void AddPair(const CellBatch batch, const QuantityPair pair) {
+INLINE void AddPair(CellBatch batch, const QuantityPair pair) {
   const PortShape port = port_shapes[ACTIVE_OUTPUT];
   const int cube = CUBE_COUNT - 1;
   reals at_points[LINE_SIZE], at_nodes[LINE_SIZE];
-  WeighPairAlongX(batch, pair, cube);
+  FOR_PLANES(batch) WeighPairAlongX(batch, pair, cube);
   FinishPass(false);
-  FOR_LINES(line, batch, port, 1) {
-    ReadLine(LineInCube(batch, cube, line, 1), POINTS_Y, at_points);
-    ContractPair(pair, 1, at_points, at_nodes);
-    WriteLine(LineInCube(batch, cube, line, 1), NodesAlong(port, 1), at_nodes);
-  }
+  FOR_PLANES(batch)
+    FOR_LINES(line, batch, port, 1) {
+      ReadLine(LineInCube(batch, cube, line, 1), POINTS_Y, at_points);
+      ContractPair(pair, 1, at_points, at_nodes);
+      WriteLine(LineInCube(batch, cube, line, 1), NodesAlong(port, 1), at_nodes);
+    }
   FinishPass(false);
   FOR_LINES(line, batch, port, 2) {
     if (!HasLine(port, pair.part, line, 2)) continue;
@@ -84,9 +85,9 @@ INLINE void AddPair(const CellBatch batch, const QuantityPair pair) {
   FinishPass(false);
 }
 
-INLINE reals RunBatch(const CellBatch batch) {
+INLINE reals RunBatch(CellBatch batch) {
   LoadBatch(batch);
-  InterpolatePlanes(batch);
+  FOR_PLANES(batch) InterpolatePlanes(batch);
   ROLLED(n, PartCount(port_shapes[ACTIVE_OUTPUT]) * 16) {
     const QuantityPair pair = {n / 16, n / 4 % 4, n % 4};
     if (QuantitySlot(port_shapes[ACTIVE_INPUT], pair.part, pair.trial) != UNUSED &&

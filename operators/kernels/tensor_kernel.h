@@ -79,12 +79,13 @@ INLINE reals RunOwnPlane(CellBatch batch) {
 }
 #endif
 
-INLINE reals RunBatch(const CellBatch batch) {
+INLINE reals RunBatch(CellBatch batch) {
   LoadBatch(batch);
 #if MAPPING == THREAD_A_PLANE
   const reals energy = RunOwnPlane(batch);
 #else
-  const reals energy = RunPlanes(batch);
+  reals energy = EmptySum();
+  FOR_PLANES(batch) energy += RunPlanes(batch);
 #endif
 #define BACK_ALONG_Z(p) ScatterAlongZ(batch, p);
   EACH_OUTPUT_PORT(BACK_ALONG_Z)

@@ -32,12 +32,11 @@ INLINE int NodesAlong(const PortShape port, int axis) {
   return axis < CELL_DIM ? port.line_nodes : 1;
 }
 
-// How many lines along an axis a thread takes, at most.
+// How many lines along an axis a thread takes, at most. Along x and y that is for one plane, if it takes planes.
 INLINE int StepsAlong(const PortShape port, int axis) {
-  const int across = axis ? port.line_nodes : POINTS_Y, lines = across * (axis == 2 ? NodesAlong(port, 1) : POINTS_Z);
-  if (MAPPING == THREAD_A_CELL) return lines;
-  if (axis == 2) return (lines * BLOCK_CELLS + BLOCK_THREADS - 1) / BLOCK_THREADS;
-  return MAPPING == THREAD_A_PLANE ? across : axis ? Y_STEPS : 1;
+  const int across = axis ? port.line_nodes : POINTS_Y, lines = across * NodesAlong(port, 1);
+  if (axis < 2) return MAPPING != THREAD_A_LINE ? across : axis ? Y_STEPS : 1;
+  return MAPPING == THREAD_A_CELL ? lines : (lines * BLOCK_CELLS + BLOCK_THREADS - 1) / BLOCK_THREADS;
 }
 
 // Lines along z go in the order of the nodes, which keeps a warp's gather together. The host deals out the others so
@@ -53,9 +52,9 @@ INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis
 #endif
   line.at[across] = item % (width * depth) % width;
   line.at[beyond] = item % (width * depth) / width;
-#if MAPPING == THREAD_A_PLANE
+#if MAPPING != THREAD_A_LINE
   if (axis < 2) line.slot = batch.own_slot, line.at[across] = step, line.at[2] = batch.own_z;
-#elif MAPPING == THREAD_A_LINE
+#else
   if (axis < 2) {
     const unsigned dealt = dealt_lines[axis * BLOCK_THREADS + item];
     line.at[across] = dealt % 16;
@@ -66,16 +65,22 @@ INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis
   return line;
 }
 
+// Only registers need these loops unrolled; on the CPU it would just take longer to compile.
 #if ON_GPU
 #define FOR_STEPS UNROLLED
 #else
 #define FOR_STEPS ROLLED
 #endif
 
+// A thread that has a whole cell finishes one plane before the next, which keeps it in the CPU's first cache.
+#define FOR_PLANES(batch)                                    \
+  FOR_STEPS(plane_, MAPPING == THREAD_A_CELL ? POINTS_Z : 1) \
+    if ((batch).own_z = plane_, true)
+
 // The inner loop runs once, or not at all.
 #define FOR_LINES(line, batch, port, axis) \
   FOR_STEPS(step_, StepsAlong(port, axis)) \
-  for (LinePlace line = PlaceLine(batch, port, axis, step_); line.slot < (batch).cells; line.slot = (batch).cells)
+    for (LinePlace line = PlaceLine(batch, port, axis, step_); line.slot < (batch).cells; line.slot = (batch).cells)
 
 // Waits for the threads that share the next pass's lines.
 INLINE void FinishPass(bool within_planes) {

@@ -18,7 +18,7 @@ INLINE bool ReachesPoints(const PortShape port, int part, int cube) {
 INLINE void GatherLine(const CellBatch batch, int p, const LinePlace line, reals at_nodes[][LINE_SIZE]) {
   const PortShape port = port_shapes[p];
   UNROLLED(part, PartCount(port)) {
-    UNROLLED(z, RuleAlong(port, part, 2).nodes) {
+    FOR_STEPS(z, RuleAlong(port, part, 2).nodes) {
       const long long node = NodeOnLine(port, part, line, z);
       at_nodes[part][z] = GatherLanes(batch.args, p, batch.first_cell + line.slot, part / port.value_size, node);
     }
@@ -165,7 +165,7 @@ INLINE void ScatterAlongZ(const CellBatch batch, int p) {
       if (!HasLine(port, part, line, 2)) continue;
       reals at_nodes[LINE_SIZE];
       IntegrateCubes(batch, port, part, line, 2, 0, ReachesPoints(port, part, 2), at_nodes);
-      UNROLLED(z, RuleAlong(port, part, 2).nodes) {
+      FOR_STEPS(z, RuleAlong(port, part, 2).nodes) {
         ScatterLanes(batch.args, p, batch.first_cell + line.slot, part / port.value_size,
                      NodeOnLine(port, part, line, z), early ? &rows[step_][part % port.value_size][z] : 0, at_nodes[z]);
       }
