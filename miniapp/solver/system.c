@@ -124,6 +124,22 @@ static PetscErrorCode DeclareSymmetry(System system, Mat matrix) {
   return MatSetOption(matrix, MAT_SYMMETRIC, system->symmetric);
 }
 
+// At degree 1 an unknown lies in up to 24 cells, each with geometry to read and several points to visit, so a stored
+// row is cheaper. A GPU still wins without one on edge elements, and on hexes with eight points. Its sparse product
+// does not promise to repeat bit for bit.
+static PetscErrorCode PrefersEntries(System system, bool *prefers) {
+  Space space = system->space;
+  const bool gpu = CurlewBackendGetInfo(system->discretization->backend)->type == CURLEW_CUDA;
+  int faster = system->discretization->order > 2;
+
+  PetscFunctionBeginUser;
+  for (int b = 0; b < space->mesh->num_blocks; b++) faster |= !CurlewShapeGetCell(space->mesh->blocks[b].shape)->tensor;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &faster, 1, MPI_INT, MPI_MAX, space->mesh->comm));
+  *prefers = faster && space->degree == 1 && space->components == 1 && system->physics.uses[ROLE_DU] &&
+             !(gpu && space->family == CURLEW_HCURL) && !system->options->deterministic;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
                             System *created) {
   System system;
@@ -138,7 +154,9 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
                                  &system->discretization));
   PetscCall(ProgressAnnounce("building the operator"));
   PetscCall(CreateOperator(system));
-  PetscCall(CurlewMatCreate(system->op, system->space->halo, &system->matrix));
+  PetscCall(PrefersEntries(system, &system->assembled));
+  PetscCall((system->assembled ? CurlewMatCreateAssembled : CurlewMatCreate)(system->op, system->space->halo,
+                                                                             &system->matrix));
   PetscCall(FindSymmetry(system));
   PetscCall(DeclareSymmetry(system, system->matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -146,6 +164,11 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
 
 PetscErrorCode SystemAssemble(System system, Mat *assembled) {
   PetscFunctionBeginUser;
+  if (system->assembled) {
+    PetscCall(PetscObjectReference((PetscObject)system->matrix));
+    *assembled = system->matrix;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCall(ProgressAnnounce("assembling a matrix"));
   PetscCall(CurlewMatCreateAssembled(system->op, system->space->halo, assembled));
   PetscCall(DeclareSymmetry(system, *assembled));

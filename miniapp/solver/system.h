@@ -16,6 +16,7 @@ typedef struct System {
   Field coefficients[NUM_ROLES];  // alpha and beta, if the physics reads them
   CurlewOperator op;              // on local vectors
   Mat matrix;                     // on the unknowns that are not fixed
+  bool assembled;                 // the matrix stores its entries, which is then faster
   bool anchored;                  // some unknown is fixed
   bool symmetric;
   bool singular;  // the solution is known not to be unique

@@ -28,7 +28,8 @@ PetscErrorCode CreateGalerkinProduct(Mat matrix, Mat prolongation, Mat *product)
 // cuSPARSE does not promise the same sums in every run, so a deterministic one keeps these matrices on the host.
 static PetscErrorCode Assemble(System system, const Level *level, Mat *matrix) {
   PetscFunctionBeginUser;
-  PetscCall(CurlewMatCreateAssembled(level->op, level->space->halo, matrix));
+  PetscCall(level->borrowed ? SystemAssemble(system, matrix)
+                            : CurlewMatCreateAssembled(level->op, level->space->halo, matrix));
   if (system->options->deterministic) PetscCall(MatBindToCPU(*matrix, PETSC_TRUE));
   if (system->options->deterministic) PetscCall(MatConvert(*matrix, MATAIJ, MAT_INPLACE_MATRIX, matrix));
   PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, system->symmetric));
