@@ -62,7 +62,6 @@ static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes) {
       stretch = PetscMax(stretch, length / height);
     }
     sizes->least_width = PetscMin(sizes->least_width, sqrt(least_height));
-    sizes->most_stretch = PetscMax(sizes->most_stretch, sqrt(stretch));
     sizes->mean_stretch += sqrt(stretch);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -76,6 +75,5 @@ PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes) {
   own.mean_stretch /= (double)mesh->global_cells;
   PetscCallMPI(MPI_Allreduce(&own.least_width, &sizes->least_width, 1, MPI_DOUBLE, MPI_MIN, mesh->comm));
   PetscCallMPI(MPI_Allreduce(&own.mean_stretch, &sizes->mean_stretch, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
-  PetscCallMPI(MPI_Allreduce(&own.most_stretch, &sizes->most_stretch, 1, MPI_DOUBLE, MPI_MAX, mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,7 +6,7 @@
 // Over all ranks, from the cells' vertices.
 typedef struct {
   double least_width;
-  double mean_stretch, most_stretch;  // a cell's longest edge over its least height, at its worst corner
+  double mean_stretch;  // a cell's longest edge over its least height, at its worst corner
 } CellSizes;
 
 PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes);

@@ -20,20 +20,29 @@ static PetscBool SinglePrecisionSuffices(System system, CellSizes sizes) {
   return beta.least * PetscSqr(spacing) >= least_mass_share * alpha.most;
 }
 
+// Beyond about this range, so many steps would damp no part of it well.
+static double RangeOf(PetscInt steps) {
+  return fmax(1.5 * (double)steps * (double)steps, 3);
+}
+
+// Stretched cells widen the part of the spectrum that coarser levels miss. More steps then cost about as much as the
+// iterations that they save, and spare the work in double precision and on the coarse levels.
 static void ChooseDefaults(System system, CellSizes sizes, Settings *settings) {
+  const double fewest = 2, most = 16;
+  const PetscInt steps = (PetscInt)fmin(fmax(round(2.1 * sqrt(sizes.mean_stretch) - 0.15), fewest), most);
+  const PetscInt coarse_steps = steps + IsCurl(system);  // the additive form of Hiptmair's smoother is the weaker
+
   *settings = (Settings){.single_precision = SinglePrecisionSuffices(system, sizes),
                          .geometric = PETSC_TRUE,
                          .direct_size = 500,
-                         .coarse_steps = IsCurl(system) ? 3 : 2,
-                         .coarse_range = 8,
+                         .coarse_steps = coarse_steps,
                          .coarse_cycles = 1};
   for (int degree = system->space->degree;; degree = (degree + 1) / 2) {
     settings->degrees[settings->num_degrees++] = degree;
     if (degree == 1) break;
   }
   for (int l = 0; l < MAX_DEGREES; l++) {
-    settings->smoothing.steps[l] = settings->potential_smoothing.steps[l] = 3;
-    settings->smoothing.range[l] = settings->potential_smoothing.range[l] = 12;
+    settings->smoothing.steps[l] = settings->potential_smoothing.steps[l] = steps;
   }
 }
 
@@ -63,6 +72,7 @@ static PetscErrorCode ReadSmoothing(MPI_Comm comm, PetscOptionItems PetscOptions
                                   &num_ranges, NULL));
   for (int l = 0; l < MAX_DEGREES; l++) {
     if (num_steps && l >= num_steps) smoothing->steps[l] = smoothing->steps[l - 1];
+    if (!num_ranges) smoothing->range[l] = RangeOf(smoothing->steps[l]);
     if (num_ranges && l >= num_ranges) smoothing->range[l] = smoothing->range[l - 1];
     PetscCheck(smoothing->steps[l] >= 1 && smoothing->steps[l] <= 1000 && smoothing->range[l] > 1 &&
                    isfinite(smoothing->range[l]),
@@ -79,6 +89,7 @@ static PetscErrorCode ReadCoarse(MPI_Comm comm, PetscOptionItems PetscOptionsObj
                                  NULL, 0, 10000));
   PetscCall(PetscOptionsBoundedInt("-coarse_steps", "Chebyshev steps on assembled levels", NULL, s->coarse_steps,
                                    &s->coarse_steps, NULL, 1));
+  s->coarse_range = RangeOf(s->coarse_steps);
   PetscCall(PetscOptionsReal("-coarse_range", "Their range", NULL, s->coarse_range, &s->coarse_range, NULL));
   PetscCall(PetscOptionsBoundedInt("-coarse_cycles", "Cycles at degree 1 in each of the whole", NULL, s->coarse_cycles,
                                    &s->coarse_cycles, NULL, 1));
@@ -92,6 +103,7 @@ PetscErrorCode SettingsRead(System system, Settings *settings) {
 
   PetscFunctionBeginUser;
   PetscCall(MeasureCells(system->space->mesh, &sizes));
+  PetscCall(PetscInfo(NULL, "The cells' mean stretch is %g\n", sizes.mean_stretch));
   ChooseDefaults(system, sizes, settings);
   PetscOptionsBegin(comm, "multigrid_", "Curlew's multigrid", NULL);
   PetscCall(ReadDegrees(comm, PetscOptionsObject, settings));

@@ -46,11 +46,22 @@ static PetscErrorCode TimeSolve(CurlewBackend backend, KSP ksp, Vec load, Vec so
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// What rounding the solution to double precision leaves of the residual, with room for the method's own sums.
+static PetscErrorCode FindRoundingResidual(Mat matrix, Vec solution, Vec work, double *norm) {
+  PetscFunctionBeginUser;
+  PetscCall(MatGetDiagonal(matrix, work));
+  PetscCall(VecPointwiseMult(work, work, solution));
+  PetscCall(VecNorm(work, NORM_2, norm));
+  *norm *= 30 * PETSC_MACHINE_EPSILON;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // A method's own residual may drift from the true one, or be another norm, so its word is not enough. Rounding alone
-// leaves a true residual far above a tight tolerance, hence the floor.
+// leaves a true residual far above a tight tolerance, hence the floor. That rises, up to a limit, with a solution
+// as large as a tiny beta makes it.
 static PetscErrorCode JudgeConvergence(KSP ksp, Mat matrix, Vec load, Vec solution, Report *report) {
-  const double slack = 100, rounding_floor = 1e-6;
-  double relative, absolute, load_norm, residual_norm;
+  const double slack = 100, rounding_floor = 1e-6, highest_floor = 1e-3;
+  double rounding = 0, relative, absolute, load_norm, residual_norm;
   KSPConvergedReason reason;
   Vec residual;
 
@@ -58,12 +69,15 @@ static PetscErrorCode JudgeConvergence(KSP ksp, Mat matrix, Vec load, Vec soluti
   PetscCall(VecDuplicate(load, &residual));
   PetscCall(MatResidual(matrix, load, solution, residual));
   PetscCall(VecNorm(residual, NORM_2, &residual_norm));
-  PetscCall(VecDestroy(&residual));
   PetscCall(VecNorm(load, NORM_2, &load_norm));
+  if (residual_norm > rounding_floor * load_norm)
+    PetscCall(FindRoundingResidual(matrix, solution, residual, &rounding));
+  PetscCall(VecDestroy(&residual));
   PetscCall(KSPGetTolerances(ksp, &relative, &absolute, NULL, NULL));
   PetscCall(KSPGetIterationNumber(ksp, &report->iterations));
   PetscCall(KSPGetConvergedReason(ksp, &reason));
-  const bool small = residual_norm <= fmax(fmax(slack * relative, rounding_floor) * load_norm, slack * absolute);
+  const bool small = residual_norm <= fmax(fmax(slack * relative, rounding_floor) * load_norm, slack * absolute) ||
+                     residual_norm <= fmin(rounding, highest_floor * load_norm);
   report->residual = load_norm > 0 ? residual_norm / load_norm : residual_norm;
   report->converged = reason > 0 && small;
   report->reason = reason > 0 && !small ? "DIVERGED_TRUE_RESIDUAL" : KSPConvergedReasons[reason];

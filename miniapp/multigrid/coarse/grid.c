@@ -161,7 +161,8 @@ static void WriteProlongation(const void *context, PetscInt index, Row *row) {
       if (corner >> kind & 1) continue;
       const Unknown unknown = {
           kind, segment.component, {cell[0] + (corner & 1), cell[1] + (corner >> 1 & 1), cell[2] + (corner >> 2)}};
-      RowAdd(row, NumberOf(&map->from, &unknown), extent * MeanOfFunction(grid->dim, kind, corner, ends));
+      const double mean = MeanOfFunction(grid->dim, kind, corner, ends);
+      if (mean != 0) RowAdd(row, NumberOf(&map->from, &unknown), extent * mean);
     }
   }
 }
