@@ -42,7 +42,8 @@ static void ChooseDefaults(System system, CellSizes sizes, Settings *settings) {
     if (degree == 1) break;
   }
   for (int l = 0; l < MAX_DEGREES; l++) {
-    settings->smoothing.steps[l] = settings->potential_smoothing.steps[l] = steps;
+    settings->smoothing.steps[l] = steps + (IsCurl(system) && steps > 2);
+    settings->potential_smoothing.steps[l] = PetscMax(steps - 1, 2);
   }
 }
 
