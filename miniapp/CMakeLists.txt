@@ -59,7 +59,8 @@ add_executable(
   solver/sampler.c
   solver/solve.c
   solver/surface.c
-  solver/system.c)
+  solver/system.c
+  solver/tabulation.c)
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(curlew PRIVATE curlew_expression curlew_operators curlew_mesh PkgConfig::JANSSON

@@ -3,7 +3,7 @@
 #include "miniapp/results/groups.h"
 #include "miniapp/solver/sampler.h"
 
-enum { CELLS_A_COPY = 1024 };
+enum { CELLS_A_COPY = 500 };
 
 // The operator's result before cells sum their shares. It runs the problem's own physics, which may be the user's.
 static PetscErrorCode ApplyByCell(System system, Vec local, Field *products) {
@@ -42,7 +42,7 @@ static PetscErrorCode AddBlock(Space space, int b, const double local[], Field p
                            count * size * sizeof *copy));
       for (PetscInt i = 0; i < count; i++) {
         double sum = 0;
-        for (size_t n = 0; n < size; n++) sum += unknowns[(i * components + c) * size + n] * copy[i * size + n];
+        for (size_t n = 0; n < size; n++) sum += unknowns[(n * count + i) * components + c] * copy[i * size + n];
         energies[block->first_cell + first + i] += sum;
       }
     }

@@ -93,6 +93,15 @@ static void AddPrism(Lattice *lattice, const Node vertices[], int n) {
   for (int k = 1; k < n; k++) AddPrismLayer(lattice, k, n);
 }
 
+static int CountBefore(const Lattice *lattice, int i, int j, int k) {
+  int count = 0;
+  for (int n = 0; n < lattice->count; n++) {
+    const int *at = lattice->nodes[n].at;
+    count += at[2] != k ? at[2] < k : at[1] != j ? at[1] < j : at[0] < i;
+  }
+  return count;
+}
+
 void LagrangeCellMake(CurlewShape shape, int degree, LagrangeCell *cell) {
   static const uint8_t types[CURLEW_NUM_SHAPES] = {
       [CURLEW_TRIANGLE] = 69, [CURLEW_QUAD] = 70, [CURLEW_TET] = 71, [CURLEW_HEX] = 72, [CURLEW_PRISM] = 73};
@@ -109,13 +118,13 @@ void LagrangeCellMake(CurlewShape shape, int degree, LagrangeCell *cell) {
   if (reference->tensor) AddSpans(&lattice, vertices, dim == 2 ? quad_spans : hex_spans, degree);
 
   cell->type = types[shape];
+  cell->degree = degree;
   cell->count = lattice.count;
   for (int i = 0; i < lattice.count; i++) {
     const int *at = lattice.nodes[i].at;
-    const Node image = {{at[1], at[0], at[2]}};
-    for (int d = 0; d < dim; d++) cell->points[i * dim + d] = 2.0 * at[d] / degree - 1;
-    for (int j = 0; j < lattice.count; j++) {
-      if (!memcmp(&lattice.nodes[j], &image, sizeof image)) cell->mirrored[i] = j;
-    }
+    const int place = CountBefore(&lattice, at[0], at[1], at[2]);
+    cell->order[0][i] = place;
+    cell->order[1][i] = CountBefore(&lattice, at[1], at[0], at[2]);
+    for (int d = 0; d < dim; d++) cell->points[place * dim + d] = 2.0 * at[d] / degree - 1;
   }
 }

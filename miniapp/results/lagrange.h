@@ -7,9 +7,9 @@ enum { MAX_LAGRANGE_NODES = (CURLEW_MAX_DEGREE + 1) * (CURLEW_MAX_DEGREE + 1) * 
 
 typedef struct {
   uint8_t type;
-  int count;
-  double points[3 * MAX_LAGRANGE_NODES];  // [count][dim], in the reference cell
-  int mirrored[MAX_LAGRANGE_NODES];       // the nodes in the order that turns the cell inside out
+  int degree, count;
+  double points[3 * MAX_LAGRANGE_NODES];  // [count][dim], in the reference cell, x fastest
+  int order[2][MAX_LAGRANGE_NODES];       // the points as VTK lists them, and so that the cell turns inside out
 } LagrangeCell;
 
 void LagrangeCellMake(CurlewShape shape, int degree, LagrangeCell *cell);

@@ -136,7 +136,7 @@ static void HoldCell(Stream *stream, const LagrangeCell *cell, int32_t region, c
     HoldPoint(stream, ARRAY_DU, point + p, samples[p].du);
     handedness += samples[p].determinant;
   }
-  for (int p = 0; p < cell->count; p++) connectivity[p] = first + (handedness < 0 ? cell->mirrored[p] : p);
+  for (int p = 0; p < cell->count; p++) connectivity[p] = first + cell->order[handedness < 0][p];
   ((int32_t *)stream->arrays[ARRAY_REGION])[c] = region;
   ((int32_t *)stream->arrays[ARRAY_RANK])[c] = stream->rank;
   ((int64_t *)stream->arrays[ARRAY_OFFSETS])[c] = first + cell->count;
@@ -155,7 +155,8 @@ static PetscErrorCode WriteBlock(Stream *stream, int b) {
   PetscFunctionBeginUser;
   MakeCell(space, b, &cell);
   PetscCall(SamplerCreate(space, b, cell.count, block->cells, &sampler));
-  PetscCall(SamplerSetPoints(sampler, cell.points));
+  PetscCall(CurlewShapeGetCell(block->shape)->tensor ? SamplerSetGrid(sampler, cell.degree + 1)
+                                                     : SamplerSetPoints(sampler, cell.points));
   PetscCall(PetscMalloc1(sampler->capacity, &cells));
   for (PetscInt first = 0; first < block->cells && !stream->error; first += sampler->capacity) {
     const PetscInt count = PetscMin(sampler->capacity, block->cells - first);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/space.h"
+#include "miniapp/solver/tabulation.h"
 
 // Vectors have three entries, so a 2D cell stands for a slab of unit thickness.
 typedef struct {
@@ -13,34 +14,27 @@ typedef struct {
   double du[9];  // the gradient as [component][3], or the curl, which in 2D is du[0]
 } Sample;
 
-// An element's values and then its derivatives at the points, and room to multiply them with some cells' unknowns.
-typedef struct {
-  CurlewElement element;
-  int size, rows, components;
-  double *table;      // [row][function]
-  double *at_nodes;   // [cell][component][function]
-  double *at_points;  // [cell][component][row]
-} Tabulation;
-
 typedef struct Sampler {
   Space space;
   int block, points;
-  PetscInt capacity;  // the most cells in one call
-  Sample *samples;    // [cell][point]
-  Tabulation geometry, solution;
+  PetscInt capacity;              // the most cells in one call
+  Sample *samples;                // [cell][point]
+  Tabulation geometry, solution;  // with a column for each component of each cell
 } * Sampler;
 
 // For `points` reference points in each of up to `cells` cells of a block. The capacity may be less.
 PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells, Sampler *created);
 PetscErrorCode SamplerDestroy(Sampler *sampler);
 PetscErrorCode SamplerSetPoints(Sampler sampler, const double reference[]);
+// As TabulationSetGrid.
+PetscErrorCode SamplerSetGrid(Sampler sampler, int line);
 
 // Fills the samples of some cells, counted within the block. Without a local vector it leaves out u and du.
 PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[], const double local[]);
 // After a run on these cells, adds to the local vector each function's products with the samples' u.
 PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_t cells[], double local[]);
 
-// The cells' own unknowns, as [cell][component][function].
+// The cells' own unknowns, as [function][cell][component].
 PetscErrorCode GatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
                            double unknowns[]);
 

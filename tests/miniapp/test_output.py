@@ -85,15 +85,16 @@ class Output(ProgramTest):
                 self.assertTrue(flat or min(volumes(grid)) > 0)
 
     def test_hcurl(self):
-        grid = self.solve(cell="tet", box="2,2,2", jitter=0.3, degree=3, exact="[y*z,x^2,x*y-z]")
-        self.assert_fields(
-            grid,
-            u=lambda x, y, z: [y * z, x * x, x * y - z],
-            curl_u=lambda x, y, z: [x, 0, 2 * x - z],
-            error=lambda *_: [0, 0, 0],
-        )
-        grid = self.solve(cell="tri", box="2,2", degree=3, exact="[y^2,x*y]")
-        self.assert_fields(grid, u=lambda x, y, z: [y * y, x * y, 0], curl_u=lambda x, y, z: [-y])
+        for cell in ("tet", "hex"):
+            self.assert_fields(
+                self.solve(cell=cell, box="2,2,2", degree=3, exact="[y*z,x^2+z,x*y-z]"),
+                u=lambda x, y, z: [y * z, x * x + z, x * y - z],
+                curl_u=lambda x, y, z: [x - 1, 0, 2 * x - z],
+                error=lambda *_: [0, 0, 0],
+            )
+        for cell in ("tri", "quad"):
+            grid = self.solve(cell=cell, box="2,2", degree=3, exact="[y^2,x*y]")
+            self.assert_fields(grid, u=lambda x, y, z: [y * y, x * y, 0], curl_u=lambda x, y, z: [-y])
 
     def test_the_error_is_the_solution_less_the_exact_one(self):
         grid = self.solve(problem="poisson", box="2,2", exact="sin(4*x)")
