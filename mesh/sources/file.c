@@ -36,7 +36,7 @@ static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, 
   PetscCheck(S_ISREG(status.st_mode), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "This is not a plain file; name a mesh file");
   PetscCheck(status.st_size > 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "The file is empty; save the mesh again");
-  if (!extension || strncmp(extension, ".msh", 4) != 0) {
+  if (!extension || strncasecmp(extension, ".msh", 4) != 0) {
     PetscCall(CellListReadWithPlex(file->path, list));
     PetscFunctionReturn(PETSC_SUCCESS);
   }

@@ -16,6 +16,13 @@ static bool TakesData(const char word[]) {
   return false;
 }
 
+// PETSc knows these extensions in lower case only.
+static bool IsYaml(const char path[]) {
+  static const char *const extensions[] = {".yaml", ".yml", NULL};
+  const char *extension = strrchr(path, '.');
+  return extension && IsAnyOf(extension, extensions);
+}
+
 static PetscErrorCode Append(Arguments *arguments, const char prefix[], const char word[]) {
   const size_t size = strlen(prefix) + strlen(word) + 1;
   char *copy = malloc(size);
@@ -49,6 +56,8 @@ PetscErrorCode ArgumentsCreate(int argc, char *argv[], Arguments *arguments) {
       arguments->help = true;
     } else if (key && IsAnyOf(argv[i], version)) {
       arguments->version = true;
+    } else if (key && !strcasecmp(argv[i], "-options_file") && i + 1 < argc && IsYaml(argv[i + 1])) {
+      PetscCall(Append(arguments, "", "-options_file_yaml"));
     } else {
       PetscCall(Append(arguments, data ? " " : "", argv[i]));  // the blank keeps PETSc from taking -x for an option
     }

@@ -32,8 +32,8 @@ class CaseFiles(ProgramTest):
 
     def test_paths_maps_and_lists(self):
         windows = "\ufeff" + CASE.replace("\n", "\r\n")
-        for text, ranks in [(CASE, 1), (windows, 2)]:
-            report = self.report(options_file=self.write("case.yaml", text), ranks=ranks)
+        for name, text, ranks in [("case.yaml", CASE, 1), ("CASE.YAML", windows, 2)]:
+            report = self.report(options_file=self.write(name, text), ranks=ranks)
             self.assert_close(report["energy"], 12, 1e-10)
             self.assertEqual([round(probe["u"], 8) for probe in report["probes"]], [3, 4])
             (self.folder / "bar.vtu").unlink()

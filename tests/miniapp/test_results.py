@@ -15,6 +15,21 @@ def by_number(groups, key):
     return {group["number"]: group[key] for group in groups}
 
 
+def rewrite_mesh(text, unit):
+    """A Gmsh 2.2 file in another unit of length, and with gaps in its tags."""
+    lines, section = [], None
+    for words in map(str.split, text.splitlines()):
+        if words[0].startswith("$"):
+            section = words[0]
+        elif section == "$Nodes" and len(words) > 1:
+            words = [f"{words[0]}07", *(repr(float(x) / unit) for x in words[1:])]
+        elif section == "$Elements" and len(words) > 1:
+            nodes = 3 + int(words[2])
+            words = [f"{words[0]}3", *words[1:nodes], *(f"{tag}07" for tag in words[nodes:])]
+        lines.append(" ".join(words) + "\n")
+    return "".join(lines)
+
+
 class Results(ProgramTest):
     def assert_all_close(self, values, expected, delta=1e-9):
         self.assertEqual(len(values), len(expected))
@@ -113,9 +128,15 @@ class Results(ProgramTest):
         self.assert_close(report["capacitance"][0][0], EPSILON_0, 1e-10)
 
     def test_every_form_of_a_mesh_gives_the_same(self):
-        for name in ("groups_binary", "groups_all", "groups_v2", "groups_v2_binary"):
-            options = {**BAR, "mesh": MESHES / f"{name}.msh", "alpha": "left half=2", "dirichlet": "3=0"}
-            self.assert_close(self.report(**options, capacitance="middle")["capacitance"][0][0], 2 * EPSILON_0, 1e-10)
+        text = (MESHES / "groups_v2.msh").read_text()
+        forms = [(MESHES / f"groups_{form}.msh", 1) for form in ("binary", "all", "v2", "v2_binary")]
+        forms.append((self.write("WINDOWS.MSH", text.replace("\n", "\r\n")), 1))
+        forms += [(self.write(f"{unit}.msh", rewrite_mesh(text, unit)), unit) for unit in (1e-6, 1e6)]
+        for mesh, unit in forms:
+            options = {**BAR, "mesh": mesh, "alpha": "left half=2", "dirichlet": "3=0", "length_unit": unit}
+            report = self.report(**options, capacitance="middle", probe=f"{0.7 / unit},0,{0.1 / unit}")
+            self.assert_close(report["capacitance"][0][0], 2 * EPSILON_0, 1e-10)
+            self.assert_close(report["probes"][0]["u"], 0.7, 1e-10)
 
     def test_refinement_keeps_curved_cells_and_groups(self):
         exact = math.pi / 2 / math.log(2)
