@@ -1,0 +1,87 @@
+"""The plots of a study. Only this file needs matplotlib."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from results import Row, group
+from scaling import GOOD_EFFICIENCY, find_limit, name_curve
+
+LABELS = {
+    "dofs_per_rank": "unknowns a rank",
+    "iteration_seconds": "seconds an iteration",
+    "gdofs_per_rank": "GDoF/s a rank",
+    "efficiency": "parallel efficiency",
+    "ranks": "ranks",
+}
+REFERENCE = {"color": "0.45", "linestyle": ":", "linewidth": 1}
+
+
+def draw_curves(axes: Any, kind: str, curves: list[list[Row]], x: str, y: str) -> None:
+    for curve in curves:
+        label = name_curve(kind, curve)
+        limit = find_limit(curve) if (x, y) == ("dofs_per_rank", "efficiency") else None
+        label += f": 80% at {limit:.2g}" if limit else ""
+        (line,) = axes.plot([row[x] for row in curve], [row[y] for row in curve], "o-", markersize=4, label=label)
+        if limit:
+            axes.plot([limit, limit], [0, GOOD_EFFICIENCY], **(REFERENCE | {"color": line.get_color()}))
+    axes.set(xscale="log", xlabel=LABELS[x], ylabel=LABELS[y])
+    axes.set_ylim(0, 1.08 * max(row[y] for curve in curves for row in curve))
+    axes.grid(alpha=0.25)
+    if x == "ranks":
+        counts = sorted({int(row[x]) for curve in curves for row in curve})
+        axes.set_xticks(counts, list(map(str, counts)), fontsize=8)
+        axes.minorticks_off()
+    if y == "efficiency":
+        axes.axhline(GOOD_EFFICIENCY, **REFERENCE)
+    axes.legend(fontsize=8)
+
+
+def plot_pair(path: Path, title: str, kind: str, curves: list[list[Row]], *panels: tuple[str, str]) -> Path:
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    for axes, (x, y) in zip(figure.subplots(1, 2), panels, strict=True):
+        draw_curves(axes, kind, curves, x, y)
+    figure.savefig(path, dpi=100)
+    return path
+
+
+def plot_scaling(folder: Path, title: str, kind: str, curves: list[list[Row]]) -> list[Path]:
+    rate, efficiency = "gdofs_per_rank", ("ranks", "efficiency")
+    paths = []
+    if kind != "weak":
+        panels = ("dofs_per_rank", rate), ("iteration_seconds", rate)
+        paths.append(plot_pair(folder / f"{kind}_rates.png", title, kind, curves, *panels))
+    if kind != "throughput":
+        second = ("ranks", rate) if kind == "weak" else ("dofs_per_rank", "efficiency")
+        paths.append(plot_pair(folder / f"{kind}_efficiency.png", title, kind, curves, efficiency, second))
+    return paths
+
+
+def draw_errors(axes: Any, levels: list[Row]) -> None:
+    for norm, label in ("l2", "L2"), ("energy", "energy"):
+        if not (known := [row for row in levels if row.get(f"{norm}_error")]):
+            continue
+        h, errors = [row["h"] for row in known], [row[f"{norm}_error"] for row in known]
+        order = known[-1][f"expected_{norm}_order"]
+        axes.loglog(h, errors, "o-", markersize=4, label=f"{label}, slope {order}")
+        axes.loglog(h, [0.6 * errors[-1] * (width / h[-1]) ** order for width in h], **REFERENCE)
+        axes.set_xticks(h, [f"{width:.2g}" for width in h])
+        axes.legend(fontsize=8, loc="lower right")
+    axes.minorticks_off()
+    axes.set_title(levels[0]["series"] + ("" if levels[0].get("verified") else " (FAILED)"), fontsize=10)
+
+
+def plot_errors(folder: Path, rows: list[Row]) -> list[Path]:
+    cases = group(rows, "point")
+    columns = min(len(cases), 4)
+    lines = math.ceil(len(cases) / columns)
+    figure = Figure(figsize=(1 + 2.6 * columns, 0.5 + 2.2 * lines), layout="constrained")
+    for index, levels in enumerate(cases):
+        draw_errors(figure.add_subplot(lines, columns, index + 1), levels)
+    figure.supxlabel("h (dotted: the theoretical slopes)")
+    figure.supylabel("relative error")
+    figure.savefig(folder / "convergence.png", dpi=90)
+    return [folder / "convergence.png"]
