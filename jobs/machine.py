@@ -31,7 +31,17 @@ SCHEDULERS = {
         "--bank={account}",
     ),
 }
-KEYS = ("scheduler", "ranks_per_node", "cpus_per_rank", "account", "queue", "directives", "setup", "launcher", "options")
+KEYS = (
+    "scheduler",
+    "ranks_per_node",
+    "cpus_per_rank",
+    "account",
+    "queue",
+    "directives",
+    "setup",
+    "launcher",
+    "options",
+)
 
 
 @dataclass(frozen=True)

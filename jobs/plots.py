@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
-
 from results import Row, group
 from scaling import GOOD_EFFICIENCY, find_limit, name_curve
 

@@ -60,7 +60,10 @@ add_executable(
   solver/solve.c
   solver/surface.c
   solver/system.c
-  solver/tabulation.c)
+  solver/tabulation.c
+  study/run.c
+  study/sweep.c
+  study/verify.c)
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(curlew PRIVATE curlew_expression curlew_operators curlew_mesh PkgConfig::JANSSON

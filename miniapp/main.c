@@ -1,45 +1,16 @@
 // Curlew: Poisson and Maxwell problems by high-order finite elements, on GPUs or CPUs.
-#include "miniapp/model/domain.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/case_file.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/file.h"
 #include "miniapp/program/progress.h"
+#include "miniapp/program/provenance.h"
 #include "miniapp/results/results.h"
-#include "miniapp/solver/benchmark.h"
+#include "miniapp/study/sweep.h"
+#include "miniapp/study/verify.h"
 
 // The default problem's discretisation error is 1.55e-3.
 static const double built_in_l2_error = 2e-3;
-
-static PetscErrorCode RunProblem(MPI_Comm comm, const Options *options, CurlewBackend backend, KSP ksp,
-                                 Report *report) {
-  const Problem *problem;
-  Mesh mesh;
-  Model model;
-  System system;
-  Results results;
-
-  PetscFunctionBeginUser;
-  PetscCall(ProblemFind(options->problem, &problem));
-  PetscCall(DomainCreateMesh(comm, options, problem, &mesh));
-  PetscCall(DomainChooseQuadrature(mesh, options, problem, &report->q_extra));
-  PetscCall(ModelCreate(options, problem, mesh, &model));
-  PetscCall(SystemCreate(backend, options, mesh, model, report->q_extra, &system));
-  PetscCall(ResultsCreate(system, &results));
-  PetscCall(KrylovSetUp(ksp, system, report));
-  report->dim = mesh->dim;
-  report->cells = mesh->global_cells;
-  report->dofs = system->space->global_size;
-  if (!options->benchmark) PetscCall(ResultsObtain(&results, system, ksp, report));
-
-  PetscCall(ResultsDestroy(&results));
-  PetscCall(SystemKeepOnlyMatrix(system));
-  PetscCall(ModelDestroy(&model));
-  PetscCall(MeshDestroy(&mesh));
-  if (options->benchmark) PetscCall(Benchmark(backend, system->matrix, ksp, report));
-  PetscCall(SystemDestroy(&system));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode Judge(MPI_Comm comm, const Report *report, ExitStatus *status) {
   PetscFunctionBeginUser;
@@ -56,28 +27,40 @@ static PetscErrorCode Judge(MPI_Comm comm, const Report *report, ExitStatus *sta
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
-  Options options;
+static PetscErrorCode RunOnce(const Launch *launch, const Options *options, ExitStatus *status) {
   Report report;
-  CurlewBackend backend;
-  KSP ksp;
+
+  PetscFunctionBeginUser;
+  PetscCall(RunProblem(launch, options, &report));
+  PetscCall(ReportPrint(launch->comm, &report));
+  PetscCall(RunWriteReport(launch, &report));
+  PetscCall(Judge(launch->comm, &report, status));
+  PetscCall(ReportDestroy(&report));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
+  Launch launch = {.comm = comm};
+  Options options;
 
   PetscFunctionBeginUser;
   PetscCall(OptionsRead(&options));
-  ReportInitialize(&options, &report);
-  PetscCall(FindingsCreate(&report.findings));
   PetscCall(ResultsCheckOptions(comm, &options));
   if (options.json) PetscCall(FileCheckWritable(comm, options.json));
-  PetscCall(DeviceCreateBackend(comm, options.backend, &backend, report.why_no_gpu));
-  PetscCall(CurlewBackendSetDeterministic(backend, options.deterministic));
-  PetscCall(KrylovCreate(comm, backend, options.benchmark ? PCNONE : PCCURLEWMG, &ksp));
-  PetscCall(ArgumentsRefuseUnused(comm, false));
-  PetscCall(RunProblem(comm, &options, backend, ksp, &report));
-  PetscCall(ReportPublish(comm, backend, &report));
-  PetscCall(Judge(comm, &report, status));
-  PetscCall(FindingsDestroy(&report.findings));
-  PetscCall(KSPDestroy(&ksp));
-  PetscCall(CurlewBackendDestroy(&backend));
+  PetscCall(DeviceCreateBackend(comm, options.backend, &launch.backend, launch.why_no_gpu));
+  PetscCall(CurlewBackendSetDeterministic(launch.backend, options.deterministic));
+  PetscCall(ProvenanceDescribe(comm, launch.backend, &launch.provenance));
+  if (options.verify) {
+    bool passed = false;
+    PetscCall(Verify(&launch, &options, &passed));
+    if (!passed) *status = STATUS_FAILED;
+  } else if (options.sweep_degrees || options.sweep_dofs_per_rank) {
+    PetscCall(Sweep(&launch, &options));
+  } else {
+    PetscCall(RunOnce(&launch, &options, status));
+  }
+  json_decref(launch.provenance);
+  PetscCall(CurlewBackendDestroy(&launch.backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -36,6 +36,7 @@ add_library(
   runtime/cpu.c
   runtime/cuda.c
   runtime/nvrtc.c
+  runtime/profile.c
   runtime/source.c
   runtime/text.c
   $<TARGET_OBJECTS:curlew_elements>)

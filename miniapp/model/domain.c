@@ -63,11 +63,49 @@ static void FitCubes(const Problem *problem, const Options *options, double targ
   }
 }
 
+// A refinement study starts coarse, so that its last errors are still above rounding.
+static int DefaultCubes(const Options *options) {
+  if (!options->verify || options->kershaw > 0) return DEFAULT_CUBES;
+  return options->degree <= 3 ? 3 : 2;
+}
+
+static PetscErrorCode CheckIndexRange(MPI_Comm comm, double unknowns) {
+  int ranks;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  PetscCheck(
+      unknowns / ranks < INT32_MAX, comm, PETSC_ERR_USER_INPUT,
+      "The problem has %.3g unknowns a rank, but a rank holds fewer than 2^31; use a coarser mesh or more ranks%s",
+      unknowns / ranks, PetscDefined(USE_64BIT_INDICES) ? "" : ", and a PETSc configured with --with-64-bit-indices");
+  PetscCheck(unknowns <= (double)PETSC_INT_MAX, comm, PETSC_ERR_USER_INPUT,
+             "The problem has %.3g unknowns, more than this PETSc can index; use a PETSc configured with "
+             "--with-64-bit-indices, a lower degree or a coarser mesh",
+             unknowns);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// From the cells' share of a box that is so large that its sides do not count.
+static PetscErrorCode CheckRefinedSize(Mesh mesh, const Options *options, const Problem *problem) {
+  static const double in_a_cube[] = {
+      [CURLEW_TRIANGLE] = 2, [CURLEW_QUAD] = 1, [CURLEW_TET] = 6, [CURLEW_HEX] = 1, [CURLEW_PRISM] = 2};
+  double unknowns = 0;
+
+  PetscFunctionBeginUser;
+  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
+    const BoxOptions box = {.shape = block->shape, .cubes = {MAX_CUBES, MAX_CUBES, MAX_CUBES}};
+    const double cells = in_a_cube[block->shape] * pow(MAX_CUBES, mesh->dim);
+    unknowns += (double)block->cells * CountUnknowns(problem, options, &box) / cells;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &unknowns, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  PetscCall(CheckIndexRange(mesh->comm, unknowns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode CreateBox(MPI_Comm comm, const Options *options, const Problem *problem, Mesh *mesh) {
-  BoxOptions box = {.cubes = {DEFAULT_CUBES, DEFAULT_CUBES, DEFAULT_CUBES},
-                    .jitter = options->jitter,
-                    .kershaw = options->kershaw,
-                    .warp = options->warp};
+  const int cubes = DefaultCubes(options);
+  BoxOptions box = {
+      .cubes = {cubes, cubes, cubes}, .jitter = options->jitter, .kershaw = options->kershaw, .warp = options->warp};
   int dim = 3, ranks;
 
   PetscFunctionBeginUser;
@@ -82,10 +120,7 @@ static PetscErrorCode CreateBox(MPI_Comm comm, const Options *options, const Pro
   if (cell_dim == 2) box.cubes[2] = 1;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   if (options->dofs_per_rank > 0) FitCubes(problem, options, options->dofs_per_rank * ranks, &box);
-  const double share = CountUnknowns(problem, options, &box) / ranks;
-  PetscCheck(share < INT32_MAX, comm, PETSC_ERR_USER_INPUT,
-             "The box has %.3g unknowns a rank, but a rank holds fewer than 2^31; use a smaller box or more ranks",
-             share);
+  PetscCall(CheckIndexRange(comm, CountUnknowns(problem, options, &box)));
   PetscCall(MeshCreateBox(comm, &box, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -98,6 +133,7 @@ PetscErrorCode DomainCreateMesh(MPI_Comm comm, const Options *options, const Pro
   PetscCheck(!options->mesh || !box_options, comm, PETSC_ERR_USER_INPUT,
              "-box, -cell, -dofs_per_rank, -jitter, -kershaw and -warp describe a box; leave them out with -mesh");
   PetscCall(options->mesh ? MeshCreateFromFile(comm, options->mesh, mesh) : CreateBox(comm, options, problem, mesh));
+  if (options->mesh && options->refine) PetscCall(CheckRefinedSize(*mesh, options, problem));
   PetscCall(MeshRefine(options->refine, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -41,6 +41,12 @@ const OptionDefinition option_definitions[] = {
     {OPTION(backend, CHOICE), .argument = "auto|cuda|cpu", .help = "where to run (auto)"},
     {OPTION(deterministic, FLAG), .argument = "", .help = "repeat bit for bit"},
     {OPTION(benchmark, FLAG), .argument = "", .help = "time the operator and CG iterations instead of solving"},
+    {OPTION(sweep_degrees, TEXT), .argument = "P,..."},
+    {OPTION(sweep_dofs_per_rank, TEXT), .argument = "N,..."},
+    {OPTION(benchmark_seconds, REAL), .argument = "S", .most = 3600},
+    {OPTION(verify, FLAG), .argument = "", .help = "refine, and pass only if the errors fall at the theory's orders"},
+    {OPTION(verify_levels, INTEGER), .argument = "K", .least = 2, .most = 12},
+    {OPTION(time_phases, FLAG), .argument = ""},
     {OPTION(json, PATH), .argument = "FILE", .help = "also write the report here"},
     {.name = NULL}};
 
@@ -50,6 +56,8 @@ static const Options defaults = {.problem = "maxwell",
                                  .dofs_per_rank = OPTION_UNSET,
                                  .backend = "auto",
                                  .length_unit = 1,
+                                 .verify_levels = OPTION_UNSET,
+                                 .benchmark_seconds = 0.3,
                                  .built_in = true};
 
 static bool IsChoice(const char word[], const char choices[]) {
@@ -110,6 +118,18 @@ PetscErrorCode OptionsRead(Options *options) {
     if (option->offset < offsetof(Options, backend)) options->built_in = false;
   }
   if (options->capacitance && options->problem == defaults.problem) options->problem = "poisson";
+  if (options->sweep_degrees || options->sweep_dofs_per_rank) options->benchmark = PETSC_TRUE;
+  if (options->verify_levels != OPTION_UNSET) options->verify = PETSC_TRUE;
+  PetscCheck(!options->verify || !options->benchmark, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-verify solves, and a benchmark does not; give one of them");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OptionsSetNumber(Options *options, const char name[], const char text[]) {
+  PetscFunctionBeginUser;
+  for (const OptionDefinition *option = option_definitions; option->name; option++) {
+    if (!strcmp(name, option->name)) PetscCall(ReadNumber(option, text, (char *)options + option->offset));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -123,14 +143,17 @@ PetscErrorCode OptionsPrintHelp(MPI_Comm comm) {
                   "Solves -div(alpha grad u) + beta u = f (poisson) or curl(alpha curl u) + beta u = f (maxwell)."
                   "\nWith no options it solves and checks a small Maxwell problem. Defaults are in brackets.\n\n"));
   for (const OptionDefinition *option = option_definitions; option->name; option++) {
+    if (!option->help) continue;
     PetscCall(PetscPrintf(comm, "  %s %-*s %s\n", option->name, column - (int)strlen(option->name), option->argument,
                           option->help));
   }
+  PetscCall(PetscPrintf(comm, " "));
+  for (const OptionDefinition *option = option_definitions; option->name; option++) {
+    if (!option->help)
+      PetscCall(PetscPrintf(comm, " %s%s%s,", option->name, *option->argument ? " " : "", option->argument));
+  }
   PetscCall(PetscPrintf(comm,
-                        "  -kernel_cache DIR           where compiled kernels are kept\n"
-                        "  -kernel_cc COMPILER         the C compiler for CPU kernels\n"
-                        "  -kernel_view                print the kernels' source\n"
-                        "  -version, -help\n\n"
+                        "\n  -kernel_cache DIR, -kernel_cc COMPILER, -kernel_view, -version, -help\n\n"
                         "DATA is EXPR or 'NAME=EXPR;NAME=EXPR'. An EXPR is in x, y and z, such as 'sin(pi*x)^2' or "
                         "'[-y,x,0]'.\nPETSc's options work too: -ksp_type, -ksp_rtol, -pc_type, -log_view, "
                         "-options_file case.yaml; '-help petsc' lists them.\n"

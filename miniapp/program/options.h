@@ -17,6 +17,10 @@ typedef struct {
   const char *probe, *flux, *output;
   double length_unit;
   PetscBool deterministic, benchmark;
+  PetscBool verify, time_phases;
+  int verify_levels;
+  double benchmark_seconds;
+  const char *sweep_degrees, *sweep_dofs_per_rank;
   bool built_in;  // no option changes the default problem
 } Options;
 
@@ -27,7 +31,7 @@ typedef struct {
   OptionKind kind;
   size_t offset;         // in Options
   const char *argument;  // as the help shows it; of a choice, the words allowed, with bars between
-  const char *help;
+  const char *help;      // NULL for those that the help only names
   double least, most;
 } OptionDefinition;
 
@@ -36,6 +40,8 @@ extern const OptionDefinition option_definitions[];
 
 // The texts live in PETSc's options database.
 PetscErrorCode OptionsRead(Options *options);
+// Reads a value for one of the numeric options.
+PetscErrorCode OptionsSetNumber(Options *options, const char name[], const char text[]);
 PetscErrorCode OptionsPrintHelp(MPI_Comm comm);
 
 // The length of a value up to the first of these separators that is outside brackets.

@@ -7,15 +7,23 @@
 
 enum { FORMAT_VERSION = 1 };  // changes when a key goes or changes its meaning
 
-void ReportInitialize(const Options *options, Report *report) {
+PetscErrorCode ReportCreate(const Options *options, const char why_no_gpu[], Report *report) {
+  PetscFunctionBeginUser;
   *report = (Report){.options = options, .residual = NAN, .energy = NAN, .l2_error = NAN, .energy_error = NAN};
+  report->why_no_gpu = why_no_gpu;
+  PetscCall(FindingsCreate(&report->findings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ReportDestroy(Report *report) {
+  return FindingsDestroy(&report->findings);
 }
 
 static const char *BackendName(const Report *report) {
   return report->backend.type == CURLEW_CUDA ? "cuda" : "cpu";
 }
 
-static double Gdofs(const Report *report, double seconds) {
+double ReportGdofs(const Report *report, double seconds) {
   return 1e-9 * (double)report->dofs / seconds;
 }
 
@@ -45,13 +53,13 @@ static PetscErrorCode PrintSolve(MPI_Comm comm, const Report *report) {
 static PetscErrorCode PrintBenchmark(MPI_Comm comm, const Report *report) {
   PetscFunctionBeginUser;
   PetscCall(PetscPrintf(comm, "Operator      %.4g GDoF/s, %.1f us an application\n",
-                        Gdofs(report, report->operator_seconds), 1e6 * report->operator_seconds));
+                        ReportGdofs(report, report->operator_seconds), 1e6 * report->operator_seconds));
   PetscCall(PetscPrintf(comm, "CG            %.4g GDoF/s, %.1f us an iteration of %s with %s\n",
-                        Gdofs(report, report->cg_seconds), 1e6 * report->cg_seconds, report->ksp, report->pc));
+                        ReportGdofs(report, report->cg_seconds), 1e6 * report->cg_seconds, report->ksp, report->pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Print(MPI_Comm comm, const Report *report) {
+PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report) {
   const Options *options = report->options;
   const CurlewBackendInfo *backend = &report->backend;
 
@@ -68,6 +76,12 @@ static PetscErrorCode Print(MPI_Comm comm, const Report *report) {
                         report->solver_setup_seconds));
   PetscCall(PetscPrintf(comm, "Kernels       %d loaded, %d of them compiled, in %.3f s\n", backend->kernels_loaded,
                         backend->kernels_compiled, backend->kernel_seconds));
+  if (report->ranks > 1 || options->time_phases) PetscCall(RanksPrint(comm, &report->per_rank));
+  if (options->benchmark) {
+    PetscCall(PetscPrintf(comm, "FOM %.4e GDoF/s problem=%s degree=%d dofs=%" PetscInt64_FMT " ranks=%d backend=%s\n",
+                          ReportGdofs(report, report->cg_seconds), options->problem, options->degree, report->dofs,
+                          report->ranks, BackendName(report)));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,8 +119,8 @@ static json_t *DescribeResults(const Report *report) {
   // clang-format off
   if (report->options->benchmark) {
     return json_pack("{sf sf sf sf}",
-                     "operator_gdofs", Gdofs(report, report->operator_seconds),
-                     "cg_gdofs", Gdofs(report, report->cg_seconds),
+                     "operator_gdofs", ReportGdofs(report, report->operator_seconds),
+                     "cg_gdofs", ReportGdofs(report, report->cg_seconds),
                      "operator_seconds", report->operator_seconds,
                      "cg_seconds", report->cg_seconds);
   }
@@ -125,13 +139,29 @@ static json_t *DescribeResults(const Report *report) {
   // clang-format on
 }
 
-static PetscErrorCode WriteJson(MPI_Comm comm, const Report *report) {
+// NULL if Jansson fails.
+static json_t *Describe(const Report *report) {
   json_t *json = DescribeRun(report);
+  if (!json_object_update_new(json, DescribeResults(report)) &&
+      !json_object_set_new(json, "per_rank", RanksDescribe(&report->per_rank)) &&
+      !json_object_update(json, report->findings.json))
+    return json;
+  json_decref(json);
+  return NULL;
+}
+
+PetscErrorCode ReportAppend(const Report *report, json_t *array) {
+  PetscFunctionBeginUser;
+  PetscCheck(!json_array_append_new(array, Describe(report)), PETSC_COMM_SELF, PETSC_ERR_LIB,
+             "Jansson could not list a run");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ReportWrite(MPI_Comm comm, const Report *report, json_t *more) {
+  json_t *json = Describe(report);
 
   PetscFunctionBeginUser;
-  const int failed =
-      json_object_update_new(json, DescribeResults(report)) || json_object_update(json, report->findings.json);
-  char *text = failed ? NULL : json_dumps(json, JSON_INDENT(2));
+  char *text = json_object_update(json, more) ? NULL : json_dumps(json, JSON_INDENT(2));
   json_decref(json);
   PetscCheck(text, PETSC_COMM_SELF, PETSC_ERR_LIB, "Jansson could not build the report");
   const PetscErrorCode error = FileWrite(comm, report->options->json, text);
@@ -140,7 +170,7 @@ static PetscErrorCode WriteJson(MPI_Comm comm, const Report *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ReportPublish(MPI_Comm comm, CurlewBackend backend, Report *report) {
+PetscErrorCode ReportComplete(MPI_Comm comm, CurlewBackend backend, Report *report) {
   const CurlewBackendInfo *own = CurlewBackendGetInfo(backend);
   CurlewBackendInfo *most = &report->backend;
 
@@ -150,7 +180,6 @@ PetscErrorCode ReportPublish(MPI_Comm comm, CurlewBackend backend, Report *repor
   PetscCallMPI(MPI_Allreduce(&own->kernels_loaded, &most->kernels_loaded, 1, MPI_INT, MPI_MAX, comm));
   PetscCallMPI(MPI_Allreduce(&own->kernels_compiled, &most->kernels_compiled, 1, MPI_INT, MPI_MAX, comm));
   PetscCallMPI(MPI_Allreduce(&own->kernel_seconds, &most->kernel_seconds, 1, MPI_DOUBLE, MPI_MAX, comm));
-  PetscCall(Print(comm, report));
-  if (report->options->json) PetscCall(WriteJson(comm, report));
+  PetscCall(RanksReduce(comm, &report->per_rank));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,12 +6,13 @@
 #include "miniapp/program/device.h"
 #include "miniapp/program/findings.h"
 #include "miniapp/program/options.h"
+#include "miniapp/program/ranks.h"
 
 // A number that was not measured, or has no meaning for the problem, is NAN and is left out.
 typedef struct {
   const Options *options;
   CurlewBackendInfo backend;  // the kernel figures are the largest of any rank
-  char why_no_gpu[DEVICE_REASON_SIZE];
+  const char *why_no_gpu;
   int ranks, dim, q_extra;
   PetscInt64 cells, dofs;
   char ksp[64], pc[64];
@@ -24,9 +25,18 @@ typedef struct {
   double residual, energy, l2_error, energy_error, solve_seconds;
 
   double operator_seconds, cg_seconds;  // an application and an iteration
+  RankFigures per_rank;
   Findings findings;
 } Report;
 
-void ReportInitialize(const Options *options, Report *report);
-// Prints the summary, and writes the JSON file if the options name one.
-PetscErrorCode ReportPublish(MPI_Comm comm, CurlewBackend backend, Report *report);
+PetscErrorCode ReportCreate(const Options *options, const char why_no_gpu[], Report *report);
+PetscErrorCode ReportDestroy(Report *report);
+// Collective, after the run: adds what depends on all ranks.
+PetscErrorCode ReportComplete(MPI_Comm comm, CurlewBackend backend, Report *report);
+
+// The rate of a step that takes this long.
+double ReportGdofs(const Report *report, double seconds);
+PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report);
+// As JSON: at the end of an array, or with more keys in the file that the options name.
+PetscErrorCode ReportAppend(const Report *report, json_t *array);
+PetscErrorCode ReportWrite(MPI_Comm comm, const Report *report, json_t *more);

@@ -10,6 +10,7 @@ typedef struct {
   Mat matrix;
   KSP ksp;
   Vec input, output;
+  double least_seconds;
 } Bench;
 
 // Takes about `count` steps, and leaves there how many it took.
@@ -43,7 +44,7 @@ static PetscErrorCode TimeBatch(const Bench *bench, Batch *batch, PetscInt *coun
 
 // The seconds a step in the best batch. Each batch is sized by the best so far, within the given counts.
 static PetscErrorCode TimeStep(const Bench *bench, Batch *batch, PetscInt fewest, PetscInt most, double *best) {
-  const double total_seconds = 0.3, batch_seconds = 0.075;
+  const double total_seconds = bench->least_seconds, batch_seconds = total_seconds / 4;
   const int min_batches = 3;
   double spent = 0;
 
@@ -59,11 +60,23 @@ static PetscErrorCode TimeStep(const Bench *bench, Batch *batch, PetscInt fewest
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// In a batch of its own, since the timers make a GPU wait.
+static PetscErrorCode TimePhases(const Bench *bench, RankFigures *figures) {
+  PetscInt count = 10;
+
+  PetscFunctionBeginUser;
+  PetscCall(CurlewBackendSetTiming(bench->backend, PETSC_TRUE));
+  PetscCall(Iterate(bench, &count));
+  PetscCall(RanksStopTiming(bench->backend, count, figures));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode Benchmark(CurlewBackend backend, Mat matrix, KSP ksp, Report *report) {
   Bench bench = {.comm = PetscObjectComm((PetscObject)matrix), .backend = backend, .matrix = matrix, .ksp = ksp};
   PetscInt warm_up = 2;
 
   PetscFunctionBeginUser;
+  bench.least_seconds = report->options->benchmark_seconds;
   PetscCall(MatCreateVecs(matrix, &bench.input, &bench.output));
   PetscCall(VecSetRandom(bench.input, NULL));
   PetscCall(VecShift(bench.input, -0.5));
@@ -75,6 +88,7 @@ PetscErrorCode Benchmark(CurlewBackend backend, Mat matrix, KSP ksp, Report *rep
   PetscCall(ProgressAnnounce("timing"));
   PetscCall(TimeStep(&bench, Multiply, 2, 10000, &report->operator_seconds));
   PetscCall(TimeStep(&bench, Iterate, 10, 200, &report->cg_seconds));
+  PetscCall(TimePhases(&bench, &report->per_rank));
   PetscCall(VecDestroy(&bench.input));
   PetscCall(VecDestroy(&bench.output));
   PetscFunctionReturn(PETSC_SUCCESS);

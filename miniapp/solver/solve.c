@@ -32,13 +32,16 @@ static PetscErrorCode FinishSetUp(KSP ksp, Vec load, Vec solution) {
 static PetscErrorCode TimeSolve(CurlewBackend backend, KSP ksp, Vec load, Vec solution, Report *report) {
   MPI_Comm comm = PetscObjectComm((PetscObject)ksp);
   const CurlewBackendInfo *info = CurlewBackendGetInfo(backend);
+  const PetscBool timing = info->type == CURLEW_CPU || report->options->time_phases;
 
   PetscFunctionBeginUser;
   PetscCall(SecondsSince(comm, backend, 0, &report->setup_seconds));
   PetscCall(ProgressAnnounce("solving"));
   PetscCall(KSPMonitorSet(ksp, Monitor, NULL, NULL));
   const double start = ProgressSeconds(), kernel_start = info->kernel_seconds;
+  PetscCall(CurlewBackendSetTiming(backend, timing));
   PetscCall(KrylovSolve(ksp, load, solution));
+  if (timing) PetscCall(RanksStopTiming(backend, 1, &report->per_rank));
   double compiling = info->kernel_seconds - kernel_start;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &compiling, 1, MPI_DOUBLE, MPI_MAX, comm));
   PetscCall(SecondsSince(comm, backend, start + compiling, &report->solve_seconds));

@@ -34,6 +34,7 @@ typedef struct {
   size_t shared_bytes;
   int registers;  // the most that a thread may use
   PetscBool sums_in_blocks;
+  double cell_flops;  // for PETSc's log
 } Launch;
 
 // It only borrows the objects that it is made from.

@@ -17,6 +17,21 @@ PetscErrorCode PortGetCellVector(Port *port, double **cell_vector) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Those of the plain algorithm for the basis, whatever the kernel saves; the geometry and the physics do not count.
+static double CountPortFlops(const Port *port) {
+  CurlewBasis basis = port->basis;
+  if (!basis) return 0;
+  const CurlewBasisInfo *info = &basis->info;
+  const int values = port->shape.value_slot == UNUSED ? 0 : info->value_size;
+  const int derivatives = port->shape.derivative_slot == UNUSED ? 0 : info->derivative_size;
+  if (!basis->tensor) return 2.0 * info->nodes * info->points * (values + derivatives);
+  const double line_points = basis->quadrature.size;
+  double products = derivatives * (info->family == CURLEW_H1 ? 1 : 2) * line_points * info->points;
+  for (int d = 0; d < info->dim && !basis->collocated; d++)
+    products += info->value_size * pow(basis->line_nodes, info->dim - d) * pow(line_points, d + 1);
+  return 2 * products;
+}
+
 // Starts from an estimate of the registers, and raises it while the compiler spills more than a few.
 static PetscErrorCode Compile(Term term, Variant variant) {
   enum { HARMLESS_SPILL = 32, MOST_REGISTERS = 255 };
@@ -30,6 +45,9 @@ static PetscErrorCode Compile(Term term, Variant variant) {
     PetscCall(TextDestroy(&source));
     PetscCall(status);
   } while (launch.kernel->local_bytes > HARMLESS_SPILL && launch.registers < MOST_REGISTERS);
+  launch.cell_flops = 0;
+  for (const Port *port = term->ports; port < term->ports + term->num_ports; port++)
+    launch.cell_flops += port->restriction->layout.components * CountPortFlops(port);
   term->launches[variant] = launch;
   if (!IsTensor(term) && !term->point_table) PetscCall(UploadDenseTables(term));
   if (launch.sums_in_blocks && !term->block_sums.ranks)
@@ -86,5 +104,6 @@ PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end,
   const LaunchShape shape = {(end - first + launch->cells_a_block - 1) / launch->cells_a_block, launch->threads,
                              launch->shared_bytes};
   PetscCall(KernelLaunch(term->backend, launch->kernel, shape, &args));
+  PetscCall(LogFlops(term->backend, (double)(end - first) * launch->cell_flops));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -95,6 +95,15 @@ static PetscErrorCode SetScalar(Solve *solve, double *partial_sums, double total
   return CurlewCopy(solve->cg->backend, partial_sums, sums, sizeof sums);
 }
 
+static PetscErrorCode Reduce(Solve *solve, int count, double sums[]) {
+  PetscFunctionBeginUser;
+  PetscCall(PhaseBegin(solve->cg->backend, CURLEW_IN_REDUCTIONS));
+  PetscCallMPI(
+      MPIU_Allreduce(MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)solve->ksp)));
+  PetscCall(PhaseEnd(solve->cg->backend, CURLEW_IN_REDUCTIONS));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SumOverRanks(Solve *solve, double *partial_sums, double *total) {
   double sums[PARTIAL_SUMS];
 
@@ -102,7 +111,7 @@ static PetscErrorCode SumOverRanks(Solve *solve, double *partial_sums, double *t
   PetscCall(CurlewCopy(solve->cg->backend, sums, partial_sums, sizeof sums));
   *total = Total(sums, PARTIAL_SUMS);
   if (solve->ranks == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, total, 1, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)solve->ksp)));
+  PetscCall(Reduce(solve, 1, total));
   PetscCall(SetScalar(solve, partial_sums, *total));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -118,7 +127,7 @@ static PetscErrorCode ReadScalars(Solve *solve) {
   double sums[2] = {Total(Scalar(host, HOST_RR), count),
                     Total(Scalar(host, solve->preconditioner == CG_JACOBI ? HOST_RZ : HOST_RR), count)};
   if (solve->ranks > 1) {
-    PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)solve->ksp)));
+    PetscCall(Reduce(solve, 2, sums));
     if (solve->preconditioner != CG_OTHER) PetscCall(SetScalar(solve, solve->args.rz, sums[1]));
   }
   solve->rr = sums[0];
@@ -190,6 +199,7 @@ static PetscErrorCode Iterate(Solve *solve) {
     solve->args.old_rz = Scalar(solve->cg->scalars, ksp->its % 2 ? OTHER_RZ : RZ);
     PetscCall(RunPass(solve, CG_UPDATE));
     PetscCall(backend->driver->mark(backend));
+    PetscCall(LogFlops(backend, 10 * (double)solve->args.size));  // three updates and two dot products
     if (runs_ahead && solve->ranks == 1) PetscCall(Turn(solve));
     PetscCall(ReadScalars(solve));
     if (runs_ahead && solve->ranks > 1) PetscCall(Turn(solve));

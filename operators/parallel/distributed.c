@@ -150,9 +150,10 @@ static PetscErrorCode RunStage(Distributed distributed, Stage stage, const Appli
 // PetscSF does not add floats, and on a GPU it adds with atomics, in no fixed order.
 static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, void *owned,
                                    const Application *application) {
+  CurlewBackend backend = distributed->op->backend;
   const Side *side = &distributed->out;
   const PetscMemType memory = MemoryOf(distributed);
-  const PetscBool apart = single || SumsByOwner(distributed->op->backend);
+  const PetscBool apart = single || SumsByOwner(backend);
   MPI_Datatype type = single ? MPI_FLOAT : MPI_DOUBLE;
   MPI_Op how = apart ? MPI_REPLACE : MPI_SUM;
   PetscSF sf = side->halo;
@@ -165,9 +166,10 @@ static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, vo
   if (apart && !distributed->arrivals) PetscCall(CreateArrivals(distributed));
   if (apart) PetscCall(PetscSFGetMultiSF(side->halo, &sf));
   void *roots = apart ? distributed->arrived : owned;
-  PetscCall(PetscSFReduceWithMemTypeBegin(sf, type, memory, side->tails[single], memory, roots, how));
+  CallInPhase(backend, CURLEW_IN_HALO,
+              PetscSFReduceWithMemTypeBegin(sf, type, memory, side->tails[single], memory, roots, how));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, application));
-  PetscCall(PetscSFReduceEnd(sf, type, side->tails[single], roots, how));
+  CallInPhase(backend, CURLEW_IN_HALO, PetscSFReduceEnd(sf, type, side->tails[single], roots, how));
   if (apart) PetscCall(RestrictionSumByOwner(distributed->arrivals, CURLEW_SIGNED, single, roots, WholeVector(owned)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -181,20 +183,25 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   Application application = {.single = single, .energy = product.energy};
 
   PetscFunctionBeginUser;
+  PetscCall(PetscLogEventBegin(backend->operator_event, NULL, NULL, NULL, NULL));
   PetscCall(MakeTail(backend, in, single));
   PetscCall(MakeTail(backend, out, single));
   application.x = JoinTail(in, single, product.x);
   application.y = JoinTail(out, single, product.y);
   if (product.update != ADD) application.y.first_private = distributed->first_private;
   if (in->exchanges)
-    PetscCall(PetscSFBcastWithMemTypeBegin(in->halo, type, memory, product.x, memory, in->tails[single], MPI_REPLACE));
+    CallInPhase(
+        backend, CURLEW_IN_HALO,
+        PetscSFBcastWithMemTypeBegin(in->halo, type, memory, product.x, memory, in->tails[single], MPI_REPLACE));
   if (product.update == OVERWRITE)
     PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
   if (out->exchanges) PetscCall(CurlewZero(backend, out->tails[single], out->ghosts * NumberBytes(single)));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
-  if (in->exchanges) PetscCall(PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
+  if (in->exchanges)
+    CallInPhase(backend, CURLEW_IN_HALO, PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
   PetscCall(RunStage(distributed, WITH_GHOSTS, &application));
   PetscCall(ReturnGhosts(distributed, single, product.y, &application));
+  PetscCall(PetscLogEventEnd(backend->operator_event, NULL, NULL, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

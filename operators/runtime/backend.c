@@ -31,6 +31,7 @@ PetscErrorCode CurlewBackendCreate(CurlewBackendType type, CurlewBackend *backen
   (*backend)->info.type = type;
   (*backend)->driver = type == CURLEW_CUDA ? &cuda_driver : &cpu_driver;
   PetscCall(ReadOptions(*backend));
+  PetscCall(RegisterEvents(*backend));
   PetscCall((*backend)->driver->open(*backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -126,7 +127,7 @@ PetscErrorCode CurlewVecCreate(CurlewBackend backend, MPI_Comm comm, PetscInt lo
 
 PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments) {
   PetscFunctionBeginUser;
-  if (shape.blocks) PetscCall(backend->driver->launch(backend, kernel, shape, arguments));
+  if (shape.blocks) CallInPhase(backend, CURLEW_IN_KERNELS, backend->driver->launch(backend, kernel, shape, arguments));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

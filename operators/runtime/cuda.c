@@ -29,6 +29,20 @@ const char *CurlewWhyNoCuda(void) {
   return count ? NULL : "no GPU is visible";
 }
 
+static PetscErrorCode Identify(int device, const struct cudaDeviceProp *properties, CurlewGpu *gpu) {
+  int runtime, driver;
+
+  PetscFunctionBeginUser;
+  gpu->number = device;
+  for (size_t i = 0; i < sizeof properties->uuid.bytes; i++)
+    PetscCall(PetscSNPrintf(gpu->uuid + 2 * i, 3, "%02x", (unsigned char)properties->uuid.bytes[i]));
+  CallCuda(cudaRuntimeGetVersion(&runtime));
+  CallCuda(cudaDriverGetVersion(&driver));
+  PetscCall(PetscSNPrintf(gpu->versions, sizeof gpu->versions, "runtime %d.%d, driver %d.%d", runtime / 1000,
+                          runtime % 1000 / 10, driver / 1000, driver % 1000 / 10));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Open(CurlewBackend backend) {
   PetscDeviceContext context;
   struct cudaDeviceProp properties;
@@ -44,6 +58,7 @@ static PetscErrorCode Open(CurlewBackend backend) {
   CallCuda(cudaGetDevice(&device));
   CallCuda(cudaGetDeviceProperties(&properties, device));
   PetscCall(PetscStrncpy(backend->info.device, properties.name, sizeof backend->info.device));
+  PetscCall(Identify(device, &properties, &backend->info.gpu));
   backend->limits = (DeviceLimits){10 * properties.major + properties.minor, properties.multiProcessorCount,
                                    properties.sharedMemPerBlockOptin};
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -56,6 +56,9 @@ struct CurlewBackend {
   Text compiler_description;
   Kernel kernels;
   void *stream, *event;
+  PetscLogEvent phase_events[CURLEW_NUM_PHASES], operator_event;
+  PetscBool timing;
+  double phase_start;
 };
 
 extern const Driver cpu_driver, cuda_driver;
@@ -68,6 +71,18 @@ PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape sh
 // For kernels that spread `items` over their threads with FOR_ITEMS.
 LaunchShape ShapeForItems(PetscCount items);
 
+PetscErrorCode RegisterEvents(CurlewBackend backend);
+// Phases do not nest.
+PetscErrorCode PhaseBegin(CurlewBackend backend, CurlewPhase phase);
+PetscErrorCode PhaseEnd(CurlewBackend backend, CurlewPhase phase);
+
+#define CallInPhase(backend, phase, call)  \
+  do {                                     \
+    PetscCall(PhaseBegin(backend, phase)); \
+    PetscCall(call);                       \
+    PetscCall(PhaseEnd(backend, phase));   \
+  } while (0)
+
 PetscErrorCode NvrtcDescribe(int capability, Text *description);
 PetscErrorCode NvrtcCompile(int capability, const char source[], Text *binary, Text *log);
 
@@ -78,6 +93,10 @@ PetscErrorCode MoveToBackend(CurlewBackend backend, void *host, size_t bytes, vo
 
 static inline PetscBool OnGpu(CurlewBackend backend) {
   return backend->info.type == CURLEW_CUDA;
+}
+
+static inline PetscErrorCode LogFlops(CurlewBackend backend, double flops) {
+  return PetscDefined(HAVE_DEVICE) && OnGpu(backend) ? PetscLogGpuFlops(flops) : PetscLogFlops(flops);
 }
 
 // The CPU sums in a fixed order anyway.

@@ -9,7 +9,7 @@ function(curlew_program_test name)
                                                   "CURLEW=${PROJECT_BINARY_DIR}/curlew;MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endfunction()
 
-foreach(name accuracy cases command_line multigrid parallel qfunction reference results solver)
+foreach(name accuracy cases command_line multigrid parallel qfunction reference results solver study)
   curlew_program_test(${name} -m unittest test_${name})
 endforeach()
 curlew_program_test(output test_output.py)

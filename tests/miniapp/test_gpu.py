@@ -85,6 +85,14 @@ class Gpu(ProgramTest):
                     difference = max(abs(a - b) for a, b in zip(cuda[key], expected, strict=True))
                     self.assertLess(difference, 1e-9 * max(map(abs, expected)), key)
 
+    def test_timers_and_shared_gpus_are_reported(self):
+        alone = self.report(**CASES[0], backend="cuda")
+        self.assertFalse(alone["ranks_share_gpu"])
+        self.assertNotIn("in_kernels_seconds", alone["per_rank"])
+        shared = self.report(**CASES[0], backend="cuda", ranks=2, device_select=0, time_phases=True)
+        self.assertTrue(shared["ranks_share_gpu"])
+        self.assertGreater(shared["per_rank"]["in_kernels_seconds"]["min"], 0)
+
     def test_deterministic_solves_repeat_bit_for_bit(self):
         for case, ranks in [(CASES[0], 1), (CASES[0], 2), (CASES[3], 1)]:
             with self.subTest(**case, ranks=ranks):

@@ -12,12 +12,24 @@ typedef enum { CURLEW_HOST, CURLEW_DEVICE } CurlewMemory;
 // A backend must outlive the objects made on it.
 typedef struct CurlewBackend *CurlewBackend;
 
+// Running kernels, exchanging the halo, and the fused CG's sums over ranks. Each is also an event of PETSc's log.
+typedef enum { CURLEW_IN_KERNELS, CURLEW_IN_HALO, CURLEW_IN_REDUCTIONS, CURLEW_NUM_PHASES } CurlewPhase;
+
+// The texts are empty on the CPU.
+typedef struct {
+  int number;         // among those that this process sees
+  char uuid[33];      // the same in all processes
+  char versions[64];  // of CUDA's runtime and driver
+} CurlewGpu;
+
 typedef struct {
   CurlewBackendType type;
   char device[256];       // the processor's name
   int kernels_compiled;   // by this process
   int kernels_loaded;     // compiled or found in the disk cache
   double kernel_seconds;  // spent on both
+  CurlewGpu gpu;
+  double phase_seconds[CURLEW_NUM_PHASES];  // see CurlewBackendSetTiming
 } CurlewBackendInfo;
 
 // Gives NULL if a CUDA backend can be made, else a phrase that says why not.
@@ -31,6 +43,8 @@ const CurlewBackendInfo *CurlewBackendGetInfo(CurlewBackend backend);
 // Makes later applications repeat bit for bit, by summing in a fixed order instead of with atomics.
 PetscErrorCode CurlewBackendSetDeterministic(CurlewBackend backend, PetscBool deterministic);
 PetscErrorCode CurlewBackendSynchronize(CurlewBackend backend);
+// Starts the timers of the phases from zero, or stops them. While they run, a GPU is waited for around every phase.
+PetscErrorCode CurlewBackendSetTiming(CurlewBackend backend, PetscBool timing);
 
 // Zeroed memory of the backend. `array` is the address of a pointer, as for PetscMalloc.
 PetscErrorCode CurlewAllocate(CurlewBackend backend, size_t bytes, void *array);

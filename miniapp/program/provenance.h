@@ -1,0 +1,8 @@
+// What a launch ran with and where, so that its figures can be traced and repeated.
+#pragma once
+
+#include <curlew/backend.h>
+#include <jansson.h>
+
+// Collective. Makes the report's keys for it, and warns if ranks share a GPU. Only rank 0 gets the placement.
+PetscErrorCode ProvenanceDescribe(MPI_Comm comm, CurlewBackend backend, json_t **json);

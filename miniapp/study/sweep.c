@@ -1,0 +1,75 @@
+#include "miniapp/study/sweep.h"
+
+typedef struct {
+  Options options;
+  Report report;
+} Point;
+
+// Replaces each point with one for each value of the option in the list, if there is a list.
+static PetscErrorCode Vary(const char name[], const char list[], int *count, Point **points) {
+  Point *varied;
+  char **values;
+  int num_values;
+
+  PetscFunctionBeginUser;
+  if (!list) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscStrToArray(list, ',', &num_values, &values));
+  PetscCheck(num_values > 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "A sweep needs values of %s, as in 2,4", name);
+  PetscCall(PetscMalloc1((size_t)*count * num_values, &varied));
+  *count *= num_values;
+  for (int i = 0; i < *count; i++) {
+    varied[i].options = (*points)[i / num_values].options;
+    PetscCall(OptionsSetNumber(&varied[i].options, name, values[i % num_values]));
+  }
+  PetscCall(PetscStrToArrayDestroy(num_values, values));
+  PetscCall(PetscFree(*points));
+  *points = varied;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrintPoint(MPI_Comm comm, const Report *report, bool first) {
+  PetscFunctionBeginUser;
+  if (first) PetscCall(PetscPrintf(comm, "degree      unknowns  operator GDoF/s  CG GDoF/s  us an iteration\n"));
+  PetscCall(PetscPrintf(comm, "%6d %13" PetscInt64_FMT " %16.4g %10.4g %16.1f\n", report->options->degree, report->dofs,
+                        ReportGdofs(report, report->operator_seconds), ReportGdofs(report, report->cg_seconds),
+                        1e6 * report->cg_seconds));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The file is written after each point, so that one which runs out of memory or time loses only itself.
+static PetscErrorCode RunPoints(const Launch *launch, int count, Point points[], json_t *sweep) {
+  Report *best = &points[0].report;
+
+  PetscFunctionBeginUser;
+  for (int i = 0; i < count; i++) {
+    Report *report = &points[i].report;
+    PetscCall(RunProblem(launch, &points[i].options, report));
+    PetscCall(PrintPoint(launch->comm, report, i == 0));
+    PetscCall(ReportAppend(report, sweep));
+    PetscCall(FindingsSet(&report->findings, "sweep", json_incref(sweep)));
+    if (ReportGdofs(report, report->cg_seconds) > ReportGdofs(best, best->cg_seconds)) best = report;
+    PetscCall(RunWriteReport(launch, best));
+  }
+  PetscCall(PetscPrintf(launch->comm, "\nThe fastest point:\n"));
+  PetscCall(ReportPrint(launch->comm, best));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Sweep(const Launch *launch, const Options *options) {
+  Point *points;
+  int count = 1;
+
+  PetscFunctionBeginUser;
+  PetscCheck(!options->sweep_dofs_per_rank || !(options->mesh || options->box), launch->comm, PETSC_ERR_USER_INPUT,
+             "-sweep_dofs_per_rank sizes a box itself; leave out -mesh and -box");
+  PetscCall(PetscNew(&points));
+  points->options = *options;
+  PetscCall(Vary("-degree", options->sweep_degrees, &count, &points));
+  PetscCall(Vary("-dofs_per_rank", options->sweep_dofs_per_rank, &count, &points));
+  json_t *sweep = json_array();
+  PetscCall(RunPoints(launch, count, points, sweep));
+  json_decref(sweep);
+  for (int i = 0; i < count; i++) PetscCall(ReportDestroy(&points[i].report));
+  PetscCall(PetscFree(points));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
