@@ -35,6 +35,8 @@ add_executable(
   program/findings.c
   program/options.c
   program/progress.c
+  program/provenance.c
+  program/ranks.c
   program/report.c
   results/capacitance.c
   results/energy.c
@@ -68,6 +70,13 @@ set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINA
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(curlew PRIVATE curlew_expression curlew_operators curlew_mesh PkgConfig::JANSSON
                                      $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
+
+add_custom_target(
+  curlew_commit BYPRODUCTS commit.h
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" "-DHEADER=${CMAKE_CURRENT_BINARY_DIR}/commit.h" -P
+          "${PROJECT_SOURCE_DIR}/cmake/Commit.cmake")
+add_dependencies(curlew curlew_commit)
+target_include_directories(curlew PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 file(GLOB qfunction_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/qfunctions/*.h")
 curlew_embed(curlew curlew_qfunctions ${qfunction_files})
