@@ -14,34 +14,48 @@ typedef struct {
   Vec work;
 } Projection;
 
-static PetscErrorCode Project(const Projection *p, double tolerance, PetscInt max_iterations, double *rest_norm) {
-  const double rounding = 1e-14;
-  double rz = 1, load_norm, first_norm, norm;
+// Gives false in `moved` if there is no direction left to go in.
+static PetscErrorCode Step(const Projection *p, bool first, double *rz, bool *moved) {
+  const double old_rz = *rz;
+  double curvature;
+
+  PetscFunctionBeginUser;
+  PetscCall(PCApply(p->pc, p->residual, p->work));
+  PetscCall(VecDot(p->residual, p->work, rz));
+  PetscCall(VecAYPX(p->direction, first ? 0 : *rz / old_rz, p->residual));
+  PetscCall(VecAYPX(p->preconditioned, first ? 0 : *rz / old_rz, p->work));
+  PetscCall(MatMult(p->matrix, p->preconditioned, p->product));
+  PetscCall(VecDot(p->preconditioned, p->product, &curvature));
+  *moved = curvature > 0 && *rz > 0;
+  if (*moved) PetscCall(VecAXPY(p->rest, -*rz / curvature, p->direction));
+  if (*moved) PetscCall(VecAXPY(p->residual, -*rz / curvature, p->product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// `rest_norm` is relative to the load's. It is zero if the iteration fails, which leaves the verdict to the solve.
+static PetscErrorCode Project(const Projection *p, double tolerance, double *rest_norm) {
+  const double rounding = 1e-14, accurate = 1e-8, rebound = 30;
+  const int max_iterations = 2000;
+  double rz = 1, load_norm, first_norm;
+  bool moved = true;
 
   PetscFunctionBeginUser;
   PetscCall(VecNorm(p->rest, NORM_2, &load_norm));
   PetscCall(PCApply(p->pc, p->rest, p->work));
   PetscCall(MatMult(p->matrix, p->work, p->residual));
   PetscCall(VecNorm(p->residual, NORM_2, &first_norm));
-  *rest_norm = 1;
-  for (PetscInt i = 0; i < max_iterations; i++) {
-    const double old_rz = rz;
-    double curvature;
-    PetscCall(PCApply(p->pc, p->residual, p->work));
-    PetscCall(VecDot(p->residual, p->work, &rz));
-    PetscCall(VecAYPX(p->direction, i ? rz / old_rz : 0, p->residual));
-    PetscCall(VecAYPX(p->preconditioned, i ? rz / old_rz : 0, p->work));
-    PetscCall(MatMult(p->matrix, p->preconditioned, p->product));
-    PetscCall(VecDot(p->preconditioned, p->product, &curvature));
-    if (!(curvature > 0 && rz > 0)) break;
-    PetscCall(VecAXPY(p->rest, -rz / curvature, p->direction));
-    PetscCall(VecAXPY(p->residual, -rz / curvature, p->product));
+  const double goal = fmax(tolerance / 30 * fmin(first_norm, load_norm), rounding * first_norm);
+  double norm = first_norm, least = first_norm;
+  for (int i = 0; i < max_iterations && moved && norm > goal; i++) {
+    PetscCall(Step(p, i == 0, &rz, &moved));
     PetscCall(VecNorm(p->residual, NORM_2, &norm));
     PetscCall(VecNorm(p->rest, NORM_2, rest_norm));
-    *rest_norm /= load_norm;
-    if (*rest_norm <= tolerance || norm <= fmax(tolerance / 30 * fmin(first_norm, load_norm), rounding * first_norm))
-      break;
+    least = fmin(least, norm);
+    if (*rest_norm <= tolerance * load_norm) break;
+    if (least < accurate * first_norm / rebound && norm > rebound * least) break;  // rounding has taken over
   }
+  PetscCall(VecNorm(p->rest, NORM_2, rest_norm));
+  *rest_norm = least <= accurate * first_norm ? *rest_norm / load_norm : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -71,20 +85,19 @@ PetscErrorCode MakeCompatible(System system, KSP ksp, Vec load, double *share) {
   const double unresolved = 1e4;  // times the tolerance: the null vector of a smaller rest is not accurate
   const double allowed = family == CURLEW_H1 ? 0.02 : 0.1;
   double tolerance, rest_norm;
-  PetscInt max_iterations;
   Vec *vectors;
 
   PetscFunctionBeginUser;
   *share = 0;
   PetscCall(VecNorm(load, NORM_2, &rest_norm));
   if (rest_norm == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(KSPGetTolerances(ksp, &tolerance, NULL, NULL, &max_iterations));
+  PetscCall(KSPGetTolerances(ksp, &tolerance, NULL, NULL, NULL));
   tolerance = fmin(tolerance, 1e-8) / 10;
   PetscCall(VecDuplicateVecs(load, 6, &vectors));
   Projection p = {system->matrix, NULL, vectors[0], vectors[1], vectors[2], vectors[3], vectors[4], vectors[5]};
   PetscCall(KSPGetPC(ksp, &p.pc));
   PetscCall(VecCopy(load, p.rest));
-  PetscCall(Project(&p, tolerance, PetscMax(max_iterations, 1000), &rest_norm));
+  PetscCall(Project(&p, tolerance, &rest_norm));
   *share = rest_norm > 100 * tolerance ? rest_norm : 0;
   if (rest_norm > unresolved * tolerance) PetscCall(MeasureShare(&p, load, share));
   if (rest_norm > tolerance) PetscCall(VecAXPY(load, -1, p.rest));

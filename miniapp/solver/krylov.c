@@ -110,9 +110,9 @@ PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// A source that was derived from -exact is compatible already. Other preconditioners need not be symmetric.
+// A source that was derived from -exact is compatible already. Other preconditioners may be too weak to project with.
 PetscErrorCode KrylovPrepareLoad(KSP ksp, System system, Vec load, Report *report) {
-  const bool suitable = !strcmp(report->pc, PCCURLEWMG) || !strcmp(report->pc, PCJACOBI) || !strcmp(report->pc, PCNONE);
+  const bool suitable = !strcmp(report->pc, PCCURLEWMG);
 
   PetscFunctionBeginUser;
   if (!system->singular || !system->symmetric || system->model->derived_source || !suitable)

@@ -41,7 +41,8 @@ class MultigridTest(ProgramTest):
         return report
 
     def assert_agrees_with_jacobi(self, most, **options):
-        expected = self.report(**options, pc_type="jacobi", ksp_rtol=1e-10)["energy"]
+        problem = {name: value for name, value in options.items() if not name.startswith("multigrid_")}
+        expected = self.report(**problem, pc_type="jacobi", ksp_rtol=1e-10)["energy"]
         self.assert_close(self.solve(most, **options)["energy"], expected, 1e-6)
 
 
@@ -127,8 +128,9 @@ class SingularProblems(MultigridTest):
 
     def test_a_floating_conductor_may_carry_any_current(self):
         options = {"problem": "maxwell", **TETS, "beta": "core=1;air=0", "source": "core=[1,0,z]"}
-        self.assert_agrees_with_jacobi(20, **options)
-        self.assertEqual(self.solve(20, **options)["incompatible"], 0)
+        report = self.solve(20, **options)
+        self.assertEqual(report["incompatible"], 0)
+        self.assert_close(report["energy"], self.solve(20, **{**options, "beta": "core=1;air=1e-7"})["energy"], 1e-5)
 
 
 class UserPhysics(MultigridTest):
