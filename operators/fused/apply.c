@@ -17,18 +17,23 @@ static PetscBool StridesCover(CurlewRestriction restriction, PetscCount size) {
   return covered == size && (PetscCount)CellVectorSize(restriction) == size;
 }
 
+static void AddWriter(CurlewLayout layout, PetscCount entry, PetscCount split, unsigned char writers[]) {
+  for (int c = 0; c < layout.components; c++, entry += layout.component_stride)
+    if (entry < split) writers[entry] = writers[entry] ? 2 : 1;
+}
+
 static void CountWriters(CurlewRestriction restriction, PetscCount split, unsigned char writers[]) {
-  const CurlewLayout *layout = &restriction->layout;
+  const CurlewLayout layout = restriction->layout;
+  const int32_t *offsets = restriction->arrays[OFFSETS].host;
+  const bool *skips = restriction->arrays[SKIPS].host, mixes = restriction->arrays[TRIDIAGONAL].host;
   HostTerm terms[MAX_TERMS];
 
-  for (PetscInt cell = 0; cell < layout->cells; cell++)
-    for (int node = 0; node < layout->nodes; node++) {
+  for (PetscCount i = 0; !mixes && i < (PetscCount)layout.cells * layout.nodes; i++)
+    if (!skips || !skips[i]) AddWriter(layout, offsets[i], split, writers);
+  for (PetscInt cell = 0; mixes && cell < layout.cells; cell++)
+    for (int node = 0; node < layout.nodes; node++) {
       const int found = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
-      for (int t = 0; t < found; t++)
-        for (int c = 0; c < layout->components; c++) {
-          const PetscCount entry = terms[t].entry + (PetscCount)c * layout->component_stride;
-          if (entry < split) writers[entry] = writers[entry] ? 2 : 1;
-        }
+      for (int t = 0; t < found; t++) AddWriter(layout, terms[t].entry, split, writers);
     }
 }
 

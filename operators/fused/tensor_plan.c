@@ -145,12 +145,15 @@ static int RoundUpToWarps(int threads) {
 
 // The batch that leaves the fewest threads idle. Small blocks wait less at barriers, and load a multiprocessor's four
 // schedulers evenly if they have two or four warps; that counts for most where there is least arithmetic.
-static int ChooseBatch(int threads_a_cell, size_t cell_bytes, PetscBool arithmetic, DeviceLimits limits) {
-  const double fitness[] = {0.8, 1, 0.85, 0.98, 0.8, 0.75, 0.8, arithmetic ? 0.82 : 0.75};  // by warps, as measured
+static int ChooseBatch(const Plan *plan, int cubes, int threads_a_cell, size_t cell_bytes) {
+  const PetscBool arithmetic = cubes <= 3 && !plan->term->rule->collocated;
+  const double largest = !arithmetic ? 0.75 : plan->variant == APPLY_SINGLE ? 0.9 : 0.82;
+  const double fitness[] = {0.8, 1, 0.85, 0.98, 0.8, 0.75, 0.8, largest};  // by warps, as measured
   int best = 1;
   double best_use = 0;
   for (int cells = 1;
-       cells * threads_a_cell <= 8 * WARP && cells <= 128 && cells * cell_bytes <= limits.shared_bytes / 2; cells++) {
+       cells * threads_a_cell <= 8 * WARP && cells <= 128 && cells * cell_bytes <= plan->limits.shared_bytes / 2;
+       cells++) {
     const int threads = RoundUpToWarps(cells * threads_a_cell);
     const double use = fitness[threads / WARP - 1] * cells * threads_a_cell / threads;
     if (use > best_use) best_use = use, best = cells;
@@ -183,9 +186,7 @@ static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometr
   const size_t cell_bytes = (cubes * layout->cell_stride + geometry_stride + 4) * real_bytes;
 
   PetscFunctionBeginUser;
-  cube->cells = mapping == THREAD_A_PLANE ? 2 * WARP / planes
-                                          : ChooseBatch(threads_a_cell, cell_bytes,
-                                                        cubes <= 3 && !plan->term->rule->collocated, plan->limits);
+  cube->cells = mapping == THREAD_A_PLANE ? 2 * WARP / planes : ChooseBatch(plan, cubes, threads_a_cell, cell_bytes);
   PetscCall(ReadTuningOption("-kernel_batch", &cube->cells));
   cube->threads = RoundUpToWarps(cube->cells * threads_a_cell);
   PetscCheck(cube->cells > 0 && cube->cells <= 128 && cube->cells * cell_bytes <= plan->limits.shared_bytes,
