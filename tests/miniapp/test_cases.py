@@ -18,6 +18,7 @@ dirichlet: 'ends=2*x'
 probe: ["1,0.5,0.5", "2,0,0"]
 output: bar.vtu
 ksp: {rtol: 1e-12}
+pc_type: jacobi
 """
 
 

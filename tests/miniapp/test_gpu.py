@@ -23,7 +23,13 @@ CASES = [
 ]
 MEASURES = ("iterations", "residual", "energy", "l2_error", "energy_error")
 
-MIXED = {"mesh": MESHES / "mixed2.msh", "alpha": "prisms=3", "probe": "0.5,1.5,0.3;1.5,0.4,0.6;1.3,0.5,1.7"}
+# Multigrid would compile too many kernels for the mixed mesh.
+MIXED = {
+    "pc_type": "jacobi",
+    "mesh": MESHES / "mixed2.msh",
+    "alpha": "prisms=3",
+    "probe": "0.5,1.5,0.3;1.5,0.4,0.6;1.3,0.5,1.7",
+}
 SQUARE = {"box": "4,3", "jitter": 0.3, "degree": 3, "dirichlet": "xmin=0", "probe": "0.3,0.6"}
 BAR = {"mesh": MESHES / "groups.msh", "alpha": "7=3", "refine": 1}
 RESULT_CASES = [
