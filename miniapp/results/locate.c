@@ -8,7 +8,7 @@ static const double rounding = 1e-9, straight_tolerance = 1e-6, curved_tolerance
 static double DistanceOutside(const CurlewReferenceCell *cell, const double point[3]) {
   const int simplex_axes = cell->tensor ? 0 : cell == CurlewShapeGetCell(CURLEW_TET) ? 3 : 2;
   double distance = 0, sum = 0;
-  for (int d = 0; d < cell->dim; d++) distance = fmax(distance, fabs(point[d]) - 1);
+  for (int d = 0; d < 3; d++) distance = fmax(distance, fabs(point[d]) - 1);
   for (int d = 0; d < simplex_axes; d++) sum += point[d] + 1;
   distance = fmax(distance, sum - 2);
   return distance < rounding ? 0 : distance;

@@ -32,7 +32,8 @@ static PetscErrorCode ParsePoints(Mesh mesh, const char text[], Probes *probes) 
                "-probe takes points as %s, with semicolons between them, not '%.*s'", dim == 3 ? "X,Y,Z" : "X,Y",
                (int)strcspn(start, ";"), start);
     for (int i = 0; i < count; i += dim)
-      PetscCall(PetscArraycpy(probes->locations[probes->count++].x, &numbers[i], dim));
+      PetscCall(PetscArraycpy(probes->locations[probes->count + i / dim].x, &numbers[i], dim));
+    probes->count += count / dim;
   }
   PetscCall(PetscFree(numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
