@@ -9,7 +9,10 @@ add_library(
   facets.c
   groups.c
   mesh.c
+  refine/centres.c
   refine/children.c
+  refine/local.c
+  refine/marks.c
   refine/uniform.c
   route.c
   sources/box.c
@@ -24,6 +27,7 @@ add_library(
   sources/gmsh/types.c
   sources/plex.c
   sources/source.c
+  topology/masks.c
   topology/share.c
   topology/topology.c)
 target_include_directories(curlew_mesh PUBLIC "${PROJECT_SOURCE_DIR}")

@@ -7,11 +7,13 @@ static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
   const int dim = list->dim;
   double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
   const PetscInt64 cells = CellListCount(list);
+  PetscInt64 hanging = 0;
 
   PetscFunctionBeginUser;
   for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
     const size_t size = (size_t)set->cells * NodesPerCell(set->shape, set->degree) * dim;
 
+    if (set->constrained) hanging += set->cells;
     for (size_t i = 0; i < size; i += dim) {
       for (int d = 0; d < 3; d++) {
         const double x = d < dim ? set->nodes[i + d] : 0;
@@ -28,6 +30,7 @@ static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
   PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->lower, 3, MPI_DOUBLE, MPI_MIN, mesh->comm));
   PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->upper, 3, MPI_DOUBLE, MPI_MAX, mesh->comm));
   PetscCallMPI(MPIU_Allreduce(&cells, &mesh->global_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
+  PetscCallMPI(MPIU_Allreduce(&hanging, &mesh->hanging_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,6 +87,14 @@ static PetscErrorCode FindHaloCells(MPI_Comm comm, const CellList *list, bool **
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void MarkHanging(const CellBlock *block, uint8_t shapes[]) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+
+  for (size_t i = 0; i < (size_t)block->cells * reference->first[reference->dim]; i++) {
+    if (block->own_entities[i] != block->entities[i]) shapes[block->own_entities[i]] = HANGING_ENTITY;
+  }
+}
+
 // Takes the arrays that it needs from the list and the topology.
 static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology) {
   PetscFunctionBeginUser;
@@ -98,11 +109,16 @@ static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology
                                   .first_cell = mesh->cells,
                                   .nodes = set->nodes,
                                   .entities = topology->cell_entities[b],
-                                  .ids = set->ids};
+                                  .ids = set->ids,
+                                  .masks = set->masks,
+                                  .own_entities = topology->own_entities[b],
+                                  .parent_nodes = set->parent_nodes};
+    if (set->constrained) MarkHanging(&mesh->blocks[b], topology->shapes);
     mesh->cells += set->cells;
-    set->nodes = NULL;
+    set->nodes = set->parent_nodes = NULL;
+    set->masks = NULL;
     set->ids = NULL;
-    topology->cell_entities[b] = NULL;
+    topology->cell_entities[b] = topology->own_entities[b] = NULL;
   }
   mesh->twin_edges = list->twin_edges;
   mesh->entities = topology->entities;
@@ -142,6 +158,9 @@ PetscErrorCode MeshDestroy(Mesh *mesh) {
     PetscCall(PetscFree((*mesh)->blocks[b].nodes));
     PetscCall(PetscFree((*mesh)->blocks[b].entities));
     PetscCall(PetscFree((*mesh)->blocks[b].ids));
+    PetscCall(PetscFree((*mesh)->blocks[b].masks));
+    PetscCall(PetscFree((*mesh)->blocks[b].own_entities));
+    PetscCall(PetscFree((*mesh)->blocks[b].parent_nodes));
     PetscCall(PetscFree2((*mesh)->blocks[b].parents, (*mesh)->blocks[b].children));
   }
   PetscCall(PetscFree((*mesh)->blocks));
@@ -152,6 +171,15 @@ PetscErrorCode MeshDestroy(Mesh *mesh) {
   PetscCall(MeshDestroy(&(*mesh)->coarser));
   PetscCall(PetscFree((*mesh)->box));
   PetscCall(PetscFree(*mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscSFReduceBegin(mesh->owners, type, values, values, op));
+  PetscCall(PetscSFReduceEnd(mesh->owners, type, values, values, op));
+  PetscCall(PetscSFBcastBegin(mesh->owners, type, values, values, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(mesh->owners, type, values, values, MPI_REPLACE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -18,7 +18,33 @@ typedef struct {
   // and which child of it the cell is (see refine.h).
   int32_t *parents;
   uint8_t *children;
+  // In a block of cells with hanging nodes, else NULL. Where such a cell hangs it borrows its parent's vertex, edge or
+  // face of the same number, which a coarser neighbour has, and `entities` lists that in place of its own.
+  uint16_t *masks;        // by cell, as in curlew/hanging.h
+  int32_t *own_entities;  // like `entities`, with nothing borrowed
+  double *parent_nodes;   // like `nodes`
 } CellBlock;
+
+// A cell's row of `entities`, and that of its own.
+static inline const int32_t *CellGetEntities(const CellBlock *block, PetscInt cell) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+  return &block->entities[(size_t)cell * reference->first[reference->dim]];
+}
+
+static inline const int32_t *CellGetOwnEntities(const CellBlock *block, PetscInt cell) {
+  const int32_t *row = CellGetEntities(block, cell);
+  return block->masks ? block->own_entities + (row - block->entities) : row;
+}
+
+static inline bool CellBorrows(const CellBlock *block, PetscInt cell, int entity) {
+  if (!block->masks) return false;
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+  return entity < reference->first[reference->dim] &&
+         CellGetEntities(block, cell)[entity] != CellGetOwnEntities(block, cell)[entity];
+}
+
+// In place of the shape of an entity that hangs, and so has no unknowns.
+enum { HANGING_ENTITY = CURLEW_NUM_SHAPES };
 
 // One side of a cell. `cell` counts within its block, and `entity` among all the entities of its reference cell.
 typedef struct {
@@ -50,19 +76,20 @@ typedef struct {
 typedef struct Mesh {
   MPI_Comm comm;
   int dim;
-  PetscInt64 global_cells;
-  double lower[3], upper[3];  // the whole mesh's bounding box
+  PetscInt64 global_cells, hanging_cells;  // the second are those with a mask
+  double lower[3], upper[3];               // the whole mesh's bounding box
   PetscInt cells;
   int num_blocks;
   CellBlock *blocks;
 
   PetscInt entities;
-  uint8_t *entity_shapes;  // a CurlewShape each
+  uint8_t *entity_shapes;  // a CurlewShape each, or HANGING_ENTITY
   // For each entity that is a vertex, its number in the whole mesh, the same on any rank count. These orient edges
   // and faces.
   PetscInt64 *vertex_ids;
   bool twin_edges;  // different edges may have the same ends, as where a period is two cells wide
-  PetscSF owners;   // roots are entities; the leaves are the entities that another rank owns
+  PetscSF owners;   // roots are entities; the leaves are the entities that another rank owns. No owner
+  // only borrows its entity.
 
   int num_regions, num_surfaces;
   Group *regions, *surfaces;
@@ -81,6 +108,9 @@ PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);
 PetscErrorCode MeshCreateFromCells(MPI_Comm comm, CurlewShape shape, PetscInt vertices, const double coordinates[],
                                    PetscInt cells, const PetscInt cell_vertices[], Mesh *mesh);
 PetscErrorCode MeshDestroy(Mesh *mesh);
+
+// Collective. Leaves in values[entity] the least or greatest that any rank has for it.
+PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values);
 
 // The nodes of some cells of a block, from PetscMalloc, as CurlewGeometryCreate takes them.
 PetscErrorCode CellBlockCopyNodes(const CellBlock *block, PetscInt count, const int32_t cells[], double **nodes);

@@ -19,9 +19,9 @@ typedef struct Space {
 
   // The unknowns of an entity or of a cell's inside are consecutive. An entity's are measured in the frame that
   // mesh->vertex_ids gives it. Ghosts are grouped by their owner's rank, and fixed unknowns by their surface.
-  int entity_sizes[CURLEW_NUM_SHAPES];  // by shape, all components together
-  int32_t *entity_starts;               // by entity, in the local vector
-  PetscInt *inside_starts;              // by block
+  int entity_sizes[HANGING_ENTITY + 1];  // by shape, all components together
+  int32_t *entity_starts;                // by entity, in the local vector
+  PetscInt *inside_starts;               // by block
   int num_dirichlet;
   PetscInt *dirichlet_starts;  // by Dirichlet surface, and last local_size
 } * Space;
@@ -32,11 +32,14 @@ PetscErrorCode SpaceCreate(Mesh mesh, CurlewFamily family, int degree, int compo
 PetscErrorCode SpaceDestroy(Space *space);
 
 // Host arrays from PetscMalloc, ready for CurlewRestrictionCreate with CURLEW_OWN: plain in H1, and in H(curl)
-// oriented, or on tets and prisms from degree 2 curl-oriented.
+// oriented, or on tets and prisms from degree 2 curl-oriented. A block with hanging nodes adds masks.
 PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices);
 // The same for some cells, counted within the block, in the order given.
 PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count, const int32_t cells[],
                                          CurlewLayout *layout, CurlewIndices *indices);
+
+// For arrays that no restriction took.
+PetscErrorCode SpaceDestroyIndices(CurlewIndices *indices);
 
 // Fills values[count][components * value size] at the physical points[count][dim]. Each rank calls it as often as it
 // needs, so it must not communicate.

@@ -10,6 +10,7 @@ add_executable(
   model/domain.c
   model/model.c
   model/problems.c
+  model/selection.c
   multigrid/cell_sizes.c
   multigrid/coarse/algebraic.c
   multigrid/coarse/auxiliary.c

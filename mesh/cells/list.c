@@ -43,13 +43,18 @@ CellDescription CellSetDescribe(const CellSet *set, PetscInt cell) {
 
 int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const size_t node_bytes = sizeof(double) * NodesPerCell(set->shape, set->degree) * reference->dim;
   int count = 0;
 
   columns[count++] = (Column){(void **)&set->vertices, sizeof(PetscInt64) * reference->vertices};
   columns[count++] = (Column){(void **)&set->ids, sizeof(PetscInt64)};
   if (set->tagged) columns[count++] = (Column){(void **)&set->edge_tags, sizeof(int32_t) * EdgesPerCell(set->shape)};
-  columns[count++] =
-      (Column){(void **)&set->nodes, sizeof(double) * NodesPerCell(set->shape, set->degree) * reference->dim};
+  if (set->constrained) {
+    columns[count++] = (Column){(void **)&set->masks, sizeof(uint16_t)};
+    columns[count++] = (Column){(void **)&set->parent_vertices, columns[0].bytes};
+    columns[count++] = (Column){(void **)&set->parent_nodes, node_bytes};
+  }
+  columns[count++] = (Column){(void **)&set->nodes, node_bytes};
   return count;
 }
 
@@ -61,19 +66,28 @@ PetscErrorCode CellSetDestroy(CellSet *set) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set) {
+static PetscErrorCode AddSet(CellList *list, CellSet outline, CellSet **set) {
+  const PetscInt cells = outline.cells;
   const PetscInt first = CellListCount(list);
   Column columns[MAX_COLUMNS];
 
   PetscFunctionBeginUser;
   PetscCheck(list->num_sets < MAX_CELL_SETS, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Too many kinds of cell");
-  list->dim = CurlewShapeGetCell(shape)->dim;
+  list->dim = CurlewShapeGetCell(outline.shape)->dim;
   *set = &list->sets[list->num_sets++];
-  **set = (CellSet){.shape = shape, .degree = degree, .cells = cells, .tagged = list->twin_edges};
+  **set = outline;
   for (int k = CellSetGetColumns(*set, columns); k-- > 0;)
     PetscCall(AllocateArray(cells, columns[k].bytes, columns[k].array));
   for (PetscInt c = 0; c < cells; c++) (*set)->ids[c] = first + c;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set) {
+  return AddSet(list, (CellSet){.shape = shape, .degree = degree, .cells = cells, .tagged = list->twin_edges}, set);
+}
+
+PetscErrorCode CellListAddConstrainedSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set) {
+  return AddSet(list, (CellSet){.shape = shape, .degree = degree, .cells = cells, .constrained = true}, set);
 }
 
 PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label) {

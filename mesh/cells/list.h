@@ -18,6 +18,11 @@ typedef struct {
   PetscInt64 *ids;       // as in a CellBlock
   bool tagged;
   int32_t *edge_tags;  // [cell][edge] if tagged: these differ between edges that have the same ends
+  // If constrained, as in a CellBlock. The parent's vertices are listed like the cell's.
+  bool constrained;
+  uint16_t *masks;
+  PetscInt64 *parent_vertices;
+  double *parent_nodes;
 } CellSet;
 
 // One of a set's arrays, for code that moves whole cells.
@@ -26,7 +31,7 @@ typedef struct {
   size_t bytes;  // of a cell
 } Column;
 
-enum { MAX_COLUMNS = 4 };
+enum { MAX_COLUMNS = 7 };
 
 // Returns their number. The nodes come last.
 int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]);
@@ -51,6 +56,7 @@ typedef enum { NOT_PERIODIC, TRANSLATED, ROTATED } Periodicity;
 typedef struct {
   int dim, num_sets, num_labels;
   bool arranged;            // the cells are on their ranks, in their blocks and along a curve already
+  bool keeps_degrees;       // no cell is to be straightened
   bool twin_edges;          // the sets are tagged
   Periodicity periodicity;  // for checking; known only where the cells were read
   CellSet sets[MAX_CELL_SETS];
@@ -81,6 +87,8 @@ CellDescription CellSetDescribe(const CellSet *set, PetscInt cell);
 
 // Allocates the arrays of a new set, for the caller to fill. The ids start as the cells' places in the list.
 PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set);
+// Likewise, for cells with hanging nodes.
+PetscErrorCode CellListAddConstrainedSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set);
 // Finds or adds a label, and names it unless `name` is NULL.
 PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label);
 PetscErrorCode CellListDropLabels(CellList *list);

@@ -59,7 +59,7 @@ static void RadixSort(PetscInt count, int bits, KeyedCell keyed[], KeyedCell scr
 
 // Lists a set's cells in their new order, in which those that will drop to degree 1 come last.
 static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const double upper[3], const bool last[],
-                              PetscInt order[], PetscInt *straightened) {
+                              bool straighten, PetscInt order[], PetscInt *straightened) {
   KeyedCell *keyed;
   bool *straight;
 
@@ -67,7 +67,7 @@ static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const d
   PetscCall(AllocateArray(set->cells, 2 * sizeof *keyed, &keyed));
   PetscCall(PetscCalloc1(set->cells, &straight));
   SetCurveKeys(set, lower, upper, keyed);
-  if (set->degree > 1) PetscCall(CellSetFindStraight(set, straight));
+  if (straighten && set->degree > 1) PetscCall(CellSetFindStraight(set, straight));
   for (PetscInt c = 0; c < set->cells; c++) {
     keyed[c].key |= (uint64_t)straight[c] << STRAIGHTENED_BIT | (uint64_t)(last && last[c]) << LAST_BIT;
     *straightened += straight[c];
@@ -171,7 +171,7 @@ PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double
     if (list->arranged)
       ListLastCellsLast(set->cells, last + first, order);
     else if (set->cells > 0)
-      PetscCall(SortSet(set, lower, upper, last ? last + first : NULL, order, &straightened));
+      PetscCall(SortSet(set, lower, upper, last ? last + first : NULL, !list->keeps_degrees, order, &straightened));
     for (PetscInt c = 0; c < set->cells; c++) new_numbers[first + order[c]] = first + c;
     PetscCall(PermuteSet(set, order));
     PetscCall(AddSorted(list, *set, straightened));

@@ -2,7 +2,7 @@
 #include <petscpartitioner.h>
 
 #include "mesh/route.h"
-#include "mesh/topology/topology.h"
+#include "mesh/topology/masks.h"
 
 enum { MAX_FACETS = 6 };
 
@@ -61,6 +61,37 @@ static PetscErrorCode GraphCreate(MPI_Comm comm, const CellList *list, Graph *gr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Of the cells that hang on a coarser one's side, the one at its lowest vertex keeps it. Facets then pair cells again.
+static uint16_t KeepLeadingSides(const CellSet *set, PetscInt cell) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const PetscInt64 *ids = set->parent_vertices + (size_t)cell * reference->vertices;
+  const int child = MaskGetChild(set->masks[cell]);
+  unsigned mask = set->masks[cell] & ((1U << CURLEW_MASK_EDGES) - 1);
+
+  for (int axis = 0; axis < reference->dim; axis++)
+    for (int v = 0; v < reference->vertices; v++) {
+      if (!((v ^ child) >> axis & 1) && ids[v] < ids[child]) mask &= ~(1U << (CURLEW_MASK_SIDES + axis));
+    }
+  return (uint16_t)mask;
+}
+
+static PetscErrorCode GraphCreateWithHanging(MPI_Comm comm, CellList list, Graph *graph) {
+  uint16_t *masks[MAX_CELL_SETS] = {NULL};
+
+  PetscFunctionBeginUser;
+  for (int s = 0; s < list.num_sets; s++) {
+    CellSet *set = &list.sets[s];
+
+    if (!set->constrained) continue;
+    PetscCall(PetscMalloc1(set->cells, &masks[s]));
+    for (PetscInt c = 0; c < set->cells; c++) masks[s][c] = KeepLeadingSides(set, c);
+    set->masks = masks[s];
+  }
+  PetscCall(GraphCreate(comm, &list, graph));
+  for (int s = 0; s < list.num_sets; s++) PetscCall(PetscFree(masks[s]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ChooseRanks(MPI_Comm comm, PetscPartitioner partitioner, const CellList *list,
                                   PetscMPIInt destinations[]) {
   const PetscInt *cells;
@@ -71,7 +102,7 @@ static PetscErrorCode ChooseRanks(MPI_Comm comm, PetscPartitioner partitioner, c
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  PetscCall(GraphCreate(comm, list, &graph));
+  PetscCall(GraphCreateWithHanging(comm, *list, &graph));
   PetscCall(PetscSectionCreate(comm, &parts));
   PetscCall(PetscPartitionerPartition(partitioner, size, graph.cells, graph.starts, graph.neighbours, NULL, NULL, NULL,
                                       parts, &cells_by_part));

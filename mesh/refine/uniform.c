@@ -1,45 +1,8 @@
 // Lists the children of every cell, with their vertex ids and groups, and makes a mesh of them.
 #include "mesh/cells/geometry.h"
+#include "mesh/refine/centres.h"
 #include "mesh/refine/children.h"
 #include "mesh/topology/topology.h"
-
-// The ids of the vertices at the centres of the coarse mesh's entities. Each cell offers one for each of its own, above
-// all that are in use, and the lowest offer holds. That depends neither on the partition nor on the entity's vertices.
-typedef struct {
-  PetscInt64 first, *by_entity;
-} Centres;
-
-static PetscInt64 Offer(const Centres *centres, PetscInt64 cell_id, int entity) {
-  return centres->first + cell_id * (CURLEW_MAX_ENTITIES + 1) + entity;
-}
-
-static PetscErrorCode CentresCreate(Mesh mesh, Centres *centres) {
-  PetscInt64 *ids;
-
-  PetscFunctionBeginUser;
-  PetscCall(AllocateArray(mesh->entities, sizeof *ids, &ids));
-  *centres = (Centres){.by_entity = ids};
-  for (PetscInt e = 0; e < mesh->entities; e++) {
-    const bool vertex = mesh->entity_shapes[e] == CURLEW_POINT;
-
-    ids[e] = vertex ? mesh->vertex_ids[e] : INT64_MAX;
-    if (vertex) centres->first = PetscMax(centres->first, ids[e] + 1);
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &centres->first, 1, MPIU_INT64, MPI_MAX, mesh->comm));
-  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
-    const int size = CurlewShapeGetCell(block->shape)->first[mesh->dim];
-    const int32_t *entity = block->entities;
-
-    for (PetscInt c = 0; c < block->cells; c++) {
-      for (int e = 0; e < size; e++, entity++) ids[*entity] = PetscMin(ids[*entity], Offer(centres, block->ids[c], e));
-    }
-  }
-  PetscCall(PetscSFReduceBegin(mesh->owners, MPIU_INT64, ids, ids, MPI_MIN));
-  PetscCall(PetscSFReduceEnd(mesh->owners, MPIU_INT64, ids, ids, MPI_MIN));
-  PetscCall(PetscSFBcastBegin(mesh->owners, MPIU_INT64, ids, ids, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(mesh->owners, MPIU_INT64, ids, ids, MPI_REPLACE));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 // The children of a block's cells, by number.
 typedef struct {
@@ -79,7 +42,7 @@ static PetscErrorCode BroodDestroy(Brood *brood) {
 // Until the mesh is made, a child's id is its parent's place in the block times MAX_CHILD_NUMBERS, plus its number.
 static void ListChildren(const CellBlock *block, const Brood *brood, const Centres *centres, const CellSet *set) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
-  const int dim = reference->dim, inside = reference->first[dim];
+  const int dim = reference->dim;
   const size_t size = (size_t)brood->to_nodes[0].rows * dim;
 
   for (size_t parent = 0, cell = 0; parent < (size_t)block->cells; parent++) {
@@ -88,8 +51,7 @@ static void ListChildren(const CellBlock *block, const Brood *brood, const Centr
     double vertices[CURLEW_MAX_VERTICES * 3];
     int numbers[8];
 
-    for (int e = 0; e < inside; e++) ids[e] = centres->by_entity[block->entities[parent * inside + e]];
-    ids[inside] = Offer(centres, block->ids[parent], inside);
+    CentresOfCell(centres, block, (PetscInt)parent, ids);
     NodeMapApply(&brood->to_vertices, dim, nodes, vertices);
     ChooseChildren(block->shape, vertices, numbers);
     for (const int *k = numbers; k < numbers + (1 << dim); k++, cell++) {
@@ -210,6 +172,8 @@ static PetscErrorCode CheckSize(Mesh mesh, int times) {
 
 PetscErrorCode MeshRefine(int times, Mesh *mesh) {
   PetscFunctionBeginUser;
+  PetscCheck(!times || !(*mesh)->hanging_cells, (*mesh)->comm, PETSC_ERR_SUP,
+             "A mesh with hanging nodes is refined by MeshRefineMarked");
   PetscCall(CheckSize(*mesh, times));
   for (int level = 0; level < times; level++) {
     Mesh coarse = *mesh, fine;

@@ -78,7 +78,8 @@ static int Orient(const EntityMap *map, PetscInt cell, int entity) {
   PetscInt64 ids[CURLEW_MAX_VERTICES] = {0};
 
   if (entity == inside) return 0;
-  GatherVertexIds(map->mesh, reference, &map->block->entities[(size_t)cell * inside], ids);
+  const bool borrowed = CellBorrows(map->block, cell, entity);
+  GatherVertexIds(map->mesh, reference, (borrowed ? CellGetEntities : CellGetOwnEntities)(map->block, cell), ids);
   return CurlewEntityOrient(&reference->entities[entity], ids);
 }
 
@@ -87,10 +88,11 @@ void EntityMapApply(const EntityMap *map, PetscInt cell, int entity, double poin
   enum { LINE = CURLEW_MAX_DEGREE + 1 };
   const size_t dim = map->mesh->dim, count = map->count, axes = map->entity_dim;
   const int size = map->size, *nodes = NodesOf(map, entity, Orient(map, cell, entity));
+  const double *all = CellBorrows(map->block, cell, entity) ? map->block->parent_nodes : map->block->nodes;
   double offsets[LINE * LINE * LINE];
 
   for (size_t d = 0; d < dim; d++) {
-    const double *x = &map->block->nodes[(size_t)cell * map->cell_size * dim + d], origin = x[nodes[0] * dim];
+    const double *x = &all[(size_t)cell * map->cell_size * dim + d], origin = x[nodes[0] * dim];
     for (int i = 0; i < size; i++) offsets[i] = x[nodes[i] * dim] - origin;
     for (size_t q = 0; q < count; q++) {
       points[q * dim + d] = origin + Dot(size, &map->values[q * size], offsets);

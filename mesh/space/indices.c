@@ -40,6 +40,7 @@ typedef struct {
   int32_t *offsets;
   bool *flips;
   int8_t (*tridiagonal)[3];
+  uint16_t *masks;
 } Arrays;
 
 static inline void FillEntity(const Carrier *carrier, int orientation, int32_t start, int components, size_t row,
@@ -70,10 +71,14 @@ static void FillCells(Space space, int b, PetscInt count, const int32_t cells[],
   for (PetscInt i = 0; i < count; i++) {
     const PetscInt c = cells ? cells[i] : i;
     const int32_t *entities = &block->entities[(size_t)c * cell->first[cell->dim]];
-    PetscInt64 ids[CURLEW_MAX_VERTICES] = {0};
-    if (plan->turns) GatherVertexIds(space->mesh, cell, entities, ids);
+    const int32_t *own = block->masks ? CellGetOwnEntities(block, c) : entities;
+    PetscInt64 own_ids[CURLEW_MAX_VERTICES] = {0}, borrowed_ids[CURLEW_MAX_VERTICES] = {0};
+    if (plan->turns) GatherVertexIds(space->mesh, cell, own, own_ids);
+    if (block->masks) GatherVertexIds(space->mesh, cell, entities, borrowed_ids);
+    if (block->masks) arrays.masks[i] = block->masks[c];
     for (int k = 0; k < plan->count; k++) {
       const Carrier *carrier = &plan->carriers[k];
+      const PetscInt64 *ids = own[carrier->entity] == entities[carrier->entity] ? own_ids : borrowed_ids;
       const int orientation = carrier->turns ? CurlewEntityOrient(&cell->entities[carrier->entity], ids) : 0;
       FillEntity(carrier, orientation, space->entity_starts[entities[carrier->entity]], components, i * nodes, arrays);
     }
@@ -99,9 +104,21 @@ PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count,
     PetscCall(PetscCalloc1(size, &arrays.tridiagonal));
   else if (space->family == CURLEW_HCURL)
     PetscCall(PetscCalloc1(size, &arrays.flips));
+  if (space->mesh->blocks[block].masks) PetscCall(PetscMalloc1(count, &arrays.masks));
   FillCells(space, block, count, cells, &plan, layout->nodes, arrays);
-  *indices = (CurlewIndices){
-      .offsets = arrays.offsets, .flips = arrays.flips, .tridiagonal = (const int8_t *)arrays.tridiagonal};
+  *indices = (CurlewIndices){.offsets = arrays.offsets,
+                             .flips = arrays.flips,
+                             .tridiagonal = (const int8_t *)arrays.tridiagonal,
+                             .masks = arrays.masks};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SpaceDestroyIndices(CurlewIndices *indices) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(indices->offsets));
+  PetscCall(PetscFree(indices->flips));
+  PetscCall(PetscFree(indices->tridiagonal));
+  PetscCall(PetscFree(indices->masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

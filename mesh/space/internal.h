@@ -16,7 +16,8 @@ static inline PetscInt SpaceInsideSize(Space space, int block) {
          space->components;
 }
 
-// The ids of a cell's vertices, from its row of CellBlock.entities.
+// The ids of a cell's vertices, from a row of entities. A borrowed entity is oriented by those of CellBlock.entities,
+// and any other by the cell's own.
 static inline void GatherVertexIds(Mesh mesh, const CurlewReferenceCell *cell, const int32_t entities[],
                                    PetscInt64 ids[CURLEW_MAX_VERTICES]) {
   for (int v = 0; v < cell->vertices; v++) ids[v] = mesh->vertex_ids[entities[v]];

@@ -33,9 +33,7 @@ static PetscErrorCode MarkFixed(Space space, const Group *const dirichlet[]) {
   PetscFunctionBeginUser;
   for (int s = 0; s < space->num_dirichlet; s++)
     for (PetscInt f = 0; f < dirichlet[s]->count; f++) MarkFacet(mesh, dirichlet[s]->facets[f], -1 - s, marks);
-  PetscCall(PetscSFReduceBegin(mesh->owners, MPI_INT, marks, marks, MPI_MIN));
-  PetscCall(PetscSFReduceEnd(mesh->owners, MPI_INT, marks, marks, MPI_MIN));
-  PetscCall(CopyFromOwners(mesh, marks));
+  PetscCall(MeshCombineEntities(mesh, MPI_INT, MPI_MIN, marks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
   EntityKey key;
   PetscSFNode holder;
   PetscInt cell, arrival;
+  bool borrows;
 } Candidate;
 
 typedef struct {
@@ -19,38 +20,97 @@ typedef struct {
   PetscInt holders, neighbour;
 } Verdict;
 
-static PetscErrorCode ListCandidates(const CellList *list, const Topology *topology, PetscMPIInt rank,
-                                     PetscInt first_cell, PetscInt *count, Candidate **candidates) {
-  PetscCount capacity = 0;
-  PetscBT listed;
+typedef struct {
+  PetscMPIInt rank;
+  PetscBT listed, borrowed;  // by entity; the second are no local cell's own
+  PetscInt count;
+  PetscCount capacity;
+  Candidate *candidates;
+} Lister;
+
+// `number` is the cell's in the whole mesh.
+static PetscErrorCode Announce(Lister *lister, const CellSet *set, PetscInt cell, PetscInt number, int e,
+                               int32_t entity) {
+  PetscFunctionBeginUser;
+  if (PetscBTLookupSet(lister->listed, entity)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GrowArray(lister->count, sizeof(Candidate), &lister->capacity, &lister->candidates));
+  lister->candidates[lister->count++] = (Candidate){.key = EntityKeyOfCell(set, cell, e),
+                                                    .holder = {.rank = lister->rank, .index = entity},
+                                                    .cell = number,
+                                                    .borrows = PetscBTLookup(lister->borrowed, entity)};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindBorrowed(const CellList *list, const Topology *topology, PetscBT borrowed) {
+  bool any = false;
 
   PetscFunctionBeginUser;
-  *count = 0;
-  *candidates = NULL;
-  PetscCall(PetscBTCreate(topology->entities, &listed));
+  for (int s = 0; s < list->num_sets; s++) any |= list->sets[s].constrained;
+  for (PetscInt e = 0; any && e < topology->entities; e++) PetscCall(PetscBTSet(borrowed, e));
+  for (int s = 0; any && s < list->num_sets; s++) {
+    const CellSet *set = &list->sets[s];
+    const int32_t *own = set->constrained ? topology->own_entities[s] : topology->cell_entities[s];
+    const size_t count = (size_t)set->cells * CurlewShapeGetCell(set->shape)->first[list->dim];
+
+    for (size_t i = 0; i < count; i++) PetscCall(PetscBTClear(borrowed, own[i]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Where cells of two sizes meet, the uses of facets do not show the rank's surface, so everything is announced.
+static PetscErrorCode AnnounceConstrained(Lister *lister, const CellSet *set, PetscInt first_cell, const int32_t own[],
+                                          const int32_t entities[]) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  CellSet parents = *set;
+
+  PetscFunctionBeginUser;
+  parents.vertices = set->parent_vertices;
+  for (PetscInt c = 0; c < set->cells; c++)
+    for (int e = 0; e < reference->first[reference->dim]; e++) {
+      PetscCall(Announce(lister, set, c, first_cell + c, e, *own++));
+      PetscCall(Announce(lister, &parents, c, first_cell + c, e, *entities++));
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ListCandidates(const CellList *list, const Topology *topology, PetscMPIInt rank,
+                                     PetscInt first_cell, PetscInt *count, Candidate **candidates) {
+  Lister lister = {.rank = rank};
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscBTCreate(topology->entities, &lister.listed));
+  PetscCall(PetscBTCreate(topology->entities, &lister.borrowed));
+  PetscCall(FindBorrowed(list, topology, lister.borrowed));
+  for (PetscInt s = 0, first = first_cell; s < list->num_sets; first += list->sets[s++].cells) {
+    if (!list->sets[s].constrained) continue;
+    PetscCall(
+        AnnounceConstrained(&lister, &list->sets[s], first, topology->own_entities[s], topology->cell_entities[s]));
+  }
   for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
     if (topology->uses[walk.cell_entities[walk.side]] > 1) continue;
     for (int e = 0; e <= walk.side; e++) {
-      const int32_t entity = walk.cell_entities[e];
-
-      if (!EntityLiesIn(walk.reference, e, walk.side) || PetscBTLookupSet(listed, entity)) continue;
-      PetscCall(GrowArray(*count, sizeof(Candidate), &capacity, candidates));
-      (*candidates)[(*count)++] = (Candidate){.key = EntityKeyOfCell(&list->sets[walk.set], walk.cell_in_set, e),
-                                              .holder = {.rank = rank, .index = entity},
-                                              .cell = first_cell + walk.cell};
+      if (!EntityLiesIn(walk.reference, e, walk.side)) continue;
+      PetscCall(
+          Announce(&lister, &list->sets[walk.set], walk.cell_in_set, first_cell + walk.cell, e, walk.cell_entities[e]));
     }
   }
-  PetscCall(PetscBTDestroy(&listed));
+  PetscCall(PetscBTDestroy(&lister.listed));
+  PetscCall(PetscBTDestroy(&lister.borrowed));
+  *count = lister.count;
+  *candidates = lister.candidates;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static int CompareCandidates(const void *a, const void *b) {
+  const Candidate *left = a, *right = b;
   const int by_key = EntityKeyCompare(a, b);
 
-  return by_key ? by_key : (int)(((const Candidate *)a)->holder.rank - ((const Candidate *)b)->holder.rank);
+  if (by_key) return by_key;
+  return left->borrows != right->borrows ? left->borrows - right->borrows
+                                         : (int)(left->holder.rank - right->holder.rank);
 }
 
-// A hash picks the owner, so that each holder gets an equal share.
+// A hash picks the owner, so that each holder gets an equal share. Those that only borrow get none.
 static void Judge(PetscInt count, Candidate met[], Verdict verdicts[]) {
   for (PetscInt i = 0; i < count; i++) met[i].arrival = i;
   if (count > 0) qsort(met, count, sizeof *met, CompareCandidates);
@@ -59,7 +119,9 @@ static void Judge(PetscInt count, Candidate met[], Verdict verdicts[]) {
 
     holders = 1;
     while (start + holders < count && EntityKeyCompare(same, same + holders) == 0) holders++;
-    const PetscSFNode owner = same[HashId(same->key.ids[0]) % holders].holder;
+    PetscInt eligible = holders;
+    while (eligible > 1 && same[eligible - 1].borrows) eligible--;
+    const PetscSFNode owner = same[HashId(same->key.ids[0]) % eligible].holder;
     for (PetscInt i = 0; i < holders; i++) {
       verdicts[same[i].arrival] = (Verdict){owner, holders, same[holders - 1 - i].cell};
     }

@@ -3,6 +3,7 @@
 #include "mesh/topology/topology.h"
 
 #include "mesh/cells/idmap.h"
+#include "mesh/topology/masks.h"
 
 typedef struct {
   int32_t next;
@@ -32,10 +33,12 @@ typedef struct {
   PetscIdMap page_indices;
 } Matcher;
 
+enum { CELL_ROOM = 2 * CURLEW_MAX_ENTITIES };  // a cell's own entities, and those that it borrows
+
 // Makes room for the entities of one more cell.
 static PetscErrorCode Reserve(Matcher *matcher) {
   Topology *topology = matcher->topology;
-  const PetscCount needed = (PetscCount)topology->entities + CURLEW_MAX_ENTITIES;
+  const PetscCount needed = (PetscCount)topology->entities + CELL_ROOM;
 
   PetscFunctionBeginUser;
   PetscCheck(needed < INT32_MAX, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
@@ -130,7 +133,29 @@ static void ListFaceEdges(const CurlewReferenceCell *reference, int edges[][4]) 
   }
 }
 
-static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **cell_entities) {
+// Replaces a cell's entities by its parent's wherever it hangs.
+static PetscErrorCode Borrow(Matcher *matcher, const CellSet *set, PetscInt cell, int face_edges[][4],
+                             int32_t entities[]) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const PetscInt64 *ids = set->parent_vertices + (size_t)cell * reference->vertices;
+  const uint32_t covered = MaskCoverEntities(reference, set->masks[cell]);
+
+  PetscFunctionBeginUser;
+  for (int e = 0; e < reference->first[reference->dim]; e++) {
+    const int *ends = reference->entities[e].vertices;
+
+    if (!(covered >> e & 1)) continue;
+    if (e < reference->vertices)
+      PetscCall(MatchVertices(matcher, 1, &ids[e], &entities[e]));
+    else if (e < reference->first[2])
+      entities[e] = MatchEdge(matcher, entities[ends[0]], entities[ends[1]], 0);
+    else
+      entities[e] = MatchFace(matcher, CURLEW_QUAD, face_edges[e], entities);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **cell_entities, int32_t **own_entities) {
   const CurlewReferenceCell reference = *CurlewShapeGetCell(set->shape);
   const int size = reference.first[reference.dim];
   const int32_t *tags = set->edge_tags;
@@ -139,12 +164,13 @@ static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **c
   PetscFunctionBeginUser;
   ListFaceEdges(&reference, face_edges);
   PetscCall(AllocateArray(set->cells, sizeof(int32_t) * size, cell_entities));
+  if (set->constrained) PetscCall(AllocateArray(set->cells, sizeof(int32_t) * size, own_entities));
   for (PetscInt c = 0; c < set->cells; c++) {
     const PetscInt64 *ids = set->vertices + (size_t)c * reference.vertices;
     int32_t *entities = *cell_entities + (size_t)c * size;
     int e = reference.vertices;
 
-    if (matcher->topology->entities >= PetscMin(matcher->capacity, INT32_MAX) - CURLEW_MAX_ENTITIES) {
+    if (matcher->topology->entities >= PetscMin(matcher->capacity, INT32_MAX) - CELL_ROOM) {
       PetscCall(Reserve(matcher));
     }
     PetscCall(MatchVertices(matcher, reference.vertices, ids, entities));
@@ -153,6 +179,10 @@ static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **c
       entities[e] = MatchEdge(matcher, entities[ends[0]], entities[ends[1]], tags ? *tags++ : 0);
     }
     for (; e < size; e++) entities[e] = MatchFace(matcher, reference.entities[e].shape, face_edges[e], entities);
+    if (set->constrained) {
+      PetscCall(PetscArraycpy(*own_entities + (size_t)c * size, entities, size));
+      PetscCall(Borrow(matcher, set, c, face_edges, entities));
+    }
     for (e = reference.first[reference.dim - 1]; e < size; e++) {
       uint8_t *uses = &matcher->topology->uses[entities[e]];
       *uses += *uses < UINT8_MAX;
@@ -184,7 +214,8 @@ PetscErrorCode TopologyCreate(const CellList *list, Topology *topology) {
   *topology = (Topology){0};
   PetscCall(Reserve(&matcher));
   PetscCall(PetscIdMapCreate(&matcher.page_indices));
-  for (int s = 0; s < list->num_sets; s++) PetscCall(MatchSet(&matcher, &list->sets[s], &topology->cell_entities[s]));
+  for (int s = 0; s < list->num_sets; s++)
+    PetscCall(MatchSet(&matcher, &list->sets[s], &topology->cell_entities[s], &topology->own_entities[s]));
   PetscCall(ListVertexIds(&matcher, topology));
   PetscCall(PetscFree(matcher.tags));
   PetscCall(PetscFree(matcher.pages));
@@ -194,7 +225,10 @@ PetscErrorCode TopologyCreate(const CellList *list, Topology *topology) {
 
 PetscErrorCode TopologyDestroy(Topology *topology) {
   PetscFunctionBeginUser;
-  for (int s = 0; s < MAX_CELL_SETS; s++) PetscCall(PetscFree(topology->cell_entities[s]));
+  for (int s = 0; s < MAX_CELL_SETS; s++) {
+    PetscCall(PetscFree(topology->cell_entities[s]));
+    PetscCall(PetscFree(topology->own_entities[s]));
+  }
   PetscCall(PetscFree(topology->shapes));
   PetscCall(PetscFree(topology->uses));
   PetscCall(PetscFree(topology->vertex_ids));

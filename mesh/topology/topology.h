@@ -9,6 +9,7 @@ enum { NO_ENTITY = -1 };
 typedef struct {
   PetscInt entities;
   int32_t *cell_entities[MAX_CELL_SETS];  // [cell][entity of the reference cell]
+  int32_t *own_entities[MAX_CELL_SETS];   // of a constrained set, as in a CellBlock; else NULL
   uint8_t *shapes;
   uint8_t *uses;           // by entity: the cells that have it as a facet, up to 255
   PetscInt64 *vertex_ids;  // by entity; -1 for those that are not vertices

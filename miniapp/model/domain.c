@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "mesh/refine.h"
+#include "miniapp/model/selection.h"
 
 enum { DEFAULT_CUBES = 6, MAX_CUBES = 1000000000 };
 
@@ -31,10 +32,10 @@ static CurlewShape NamedShape(const char name[]) {
   return strcmp(name, "tet") ? CURLEW_HEX : CURLEW_TET;
 }
 
-// After refinement.
+// After uniform refinement.
 static double CountUnknowns(const Problem *problem, const Options *options, const BoxOptions *box) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(box->shape);
-  const double p = options->degree, cuts = ldexp(1, options->refine);
+  const double p = options->degree, cuts = options->refine_where ? 1 : ldexp(1, options->refine);
   const double x = cuts * (double)box->cubes[0], y = cuts * (double)box->cubes[1];
   const double z = cell->dim == 3 ? cuts * (double)box->cubes[2] : 0;
   const double lines = x + y + z, squares = x * y + y * z + z * x, cubes = x * y * z;
@@ -133,8 +134,9 @@ PetscErrorCode DomainCreateMesh(MPI_Comm comm, const Options *options, const Pro
   PetscCheck(!options->mesh || !box_options, comm, PETSC_ERR_USER_INPUT,
              "-box, -cell, -dofs_per_rank, -jitter, -kershaw and -warp describe a box; leave them out with -mesh");
   PetscCall(options->mesh ? MeshCreateFromFile(comm, options->mesh, mesh) : CreateBox(comm, options, problem, mesh));
-  if (options->mesh && options->refine) PetscCall(CheckRefinedSize(*mesh, options, problem));
-  PetscCall(MeshRefine(options->refine, mesh));
+  if (options->mesh && options->refine && !options->refine_where) PetscCall(CheckRefinedSize(*mesh, options, problem));
+  PetscCall(options->refine_where ? RefineWhere(options->refine_where, options->refine, mesh)
+                                  : MeshRefine(options->refine, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -19,7 +19,19 @@ static void InvertAndTransposePairs(PetscCount count, int8_t t[][3]) {
   }
 }
 
-// The first cell that touches an entity writes all its unknowns, and so both of a pair.
+// The unknowns that a cell borrows from its parent are not its own to write.
+static void SkipBorrowed(Space space, int b, bool skips[]) {
+  const CellBlock *block = &space->mesh->blocks[b];
+  const int nodes = CurlewElementGetInfo(space->elements[b])->size;
+
+  for (int e = 0; e < CurlewShapeGetCell(block->shape)->first[space->mesh->dim]; e++) {
+    const int *functions, size = CurlewElementGetUnknowns(space->elements[b], e, &functions)->size;
+    for (PetscInt c = 0; c < block->cells; c++)
+      for (int i = 0; i < size; i++) skips[(size_t)c * nodes + functions[i]] = CellBorrows(block, c, e);
+  }
+}
+
+// The first cell that has an entity as its own writes all its unknowns, and so both of a pair.
 static PetscErrorCode CreateWriter(Discretization discretization, int b, bool written[], CurlewRestriction *writer) {
   CurlewLayout layout;
   CurlewIndices indices;
@@ -28,8 +40,11 @@ static PetscErrorCode CreateWriter(Discretization discretization, int b, bool wr
   PetscFunctionBeginUser;
   PetscCall(SpaceCreateIndices(discretization->space, b, &layout, &indices));
   const PetscCount count = (PetscCount)layout.cells * layout.nodes;
-  PetscCall(PetscMalloc1(count, &skips));
+  PetscCall(PetscCalloc1(count, &skips));
+  if (indices.masks) SkipBorrowed(discretization->space, b, skips);
+  PetscCall(PetscFree(indices.masks));
   for (PetscCount i = 0; i < count; i++) {
+    if (skips[i]) continue;
     skips[i] = written[indices.offsets[i]];
     written[indices.offsets[i]] = true;
   }
@@ -81,8 +96,39 @@ static PetscErrorCode CreateBasis(CurlewBackend backend, CurlewElement from, Cur
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateOperator(CurlewQFunction copy, Discretization from, const Target *to,
-                                     const CurlewBasis bases[], bool transpose, CurlewOperator *op) {
+// How one block's cells go from one space to the other.
+typedef struct {
+  CurlewQFunction copy;  // v = u
+  CurlewEvaluation evaluation;
+  CurlewBasis basis, dual;  // the second only if the points of the first are not the target's unknowns
+} Passage;
+
+// Only tensor bases see hanging nodes, so such cells reach H(curl) through values at points.
+static PetscErrorCode PassageCreate(Discretization from, Space to, int b, Passage *passage) {
+  CurlewBackend backend = from->backend;
+  Space source = from->space;
+  const bool by_points = to->family == CURLEW_HCURL && to->mesh->blocks[b].masks;
+
+  PetscFunctionBeginUser;
+  *passage = (Passage){.evaluation = by_points && source->family == CURLEW_H1 ? CURLEW_DERIVATIVE : CURLEW_VALUE};
+  PetscCall(QFunctionCreateBuiltIn(backend, "mass.h", &passage->copy));
+  PetscCall(CurlewQFunctionDefine(passage->copy, "COMPONENTS", source->components * (by_points ? to->mesh->dim : 1)));
+  if (by_points) PetscCall(CurlewBasisCreateDual(backend, to->elements[b], &passage->dual));
+  PetscCall(by_points ? CurlewBasisCreate(backend, source->elements[b], CURLEW_LOBATTO, to->degree + 1, &passage->basis)
+                      : CreateBasis(backend, source->elements[b], to->elements[b], &passage->basis));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PassageDestroy(Passage *passage) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewQFunctionDestroy(&passage->copy));
+  PetscCall(CurlewBasisDestroy(&passage->basis));
+  PetscCall(CurlewBasisDestroy(&passage->dual));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateOperator(Discretization from, const Target *to, const Passage passages[], bool transpose,
+                                     CurlewOperator *op) {
   const PetscCount sizes[2] = {from->space->local_size, to->discretization->space->local_size};
   const char *const names[2] = {"u", "v"};
   CurlewOperator *terms;
@@ -90,9 +136,10 @@ static PetscErrorCode CreateOperator(CurlewQFunction copy, Discretization from, 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(from->num_blocks, &terms));
   for (int b = 0; b < from->num_blocks; b++) {
-    const CurlewField fields[] = {{names[transpose], CURLEW_VALUE, from->blocks[b].restriction, bases[b], NULL},
-                                  {names[!transpose], CURLEW_VALUE, to->writers[b], NULL, NULL}};
-    PetscCall(CurlewOperatorCreate(copy, NULL, 2, fields, &terms[b]));
+    const CurlewField fields[] = {
+        {names[transpose], passages[b].evaluation, from->blocks[b].restriction, passages[b].basis, NULL},
+        {names[!transpose], CURLEW_VALUE, to->writers[b], passages[b].dual, NULL}};
+    PetscCall(CurlewOperatorCreate(passages[b].copy, NULL, 2, fields, &terms[b]));
   }
   PetscCall(CurlewOperatorCreateSum(from->backend, sizes[transpose], sizes[!transpose], from->num_blocks, terms, op));
   for (int b = 0; b < from->num_blocks; b++) PetscCall(CurlewOperatorDestroy(&terms[b]));
@@ -102,24 +149,18 @@ static PetscErrorCode CreateOperator(CurlewQFunction copy, Discretization from, 
 
 PetscErrorCode TransferCreate(Discretization from, const Target *to, Mat *transfer) {
   Space source = from->space, target = to->discretization->space;
-  CurlewQFunction copy;
   CurlewOperator forward, transpose;
-  CurlewBasis *bases;
+  Passage *passages;
 
   PetscFunctionBeginUser;
-  PetscCall(QFunctionCreateBuiltIn(from->backend, "mass.h", &copy));  // v = u
-  PetscCall(CurlewQFunctionDefine(copy, "COMPONENTS", source->components));
-  PetscCall(PetscMalloc1(from->num_blocks, &bases));
-  for (int b = 0; b < from->num_blocks; b++) {
-    PetscCall(CreateBasis(from->backend, source->elements[b], target->elements[b], &bases[b]));
-  }
-  PetscCall(CreateOperator(copy, from, to, bases, false, &forward));
-  PetscCall(CreateOperator(copy, from, to, bases, true, &transpose));
+  PetscCall(PetscMalloc1(from->num_blocks, &passages));
+  for (int b = 0; b < from->num_blocks; b++) PetscCall(PassageCreate(from, target, b, &passages[b]));
+  PetscCall(CreateOperator(from, to, passages, false, &forward));
+  PetscCall(CreateOperator(from, to, passages, true, &transpose));
   PetscCall(CurlewMatCreateTransfer(forward, transpose, source->halo, target->halo, transfer));
   PetscCall(CurlewOperatorDestroy(&forward));
   PetscCall(CurlewOperatorDestroy(&transpose));
-  for (int b = 0; b < from->num_blocks; b++) PetscCall(CurlewBasisDestroy(&bases[b]));
-  PetscCall(PetscFree(bases));
-  PetscCall(CurlewQFunctionDestroy(&copy));
+  for (int b = 0; b < from->num_blocks; b++) PetscCall(PassageDestroy(&passages[b]));
+  PetscCall(PetscFree(passages));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

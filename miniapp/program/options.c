@@ -24,6 +24,7 @@ const OptionDefinition option_definitions[] = {
      .least = 1e-6, .most = 1},
     {OPTION(warp, REAL), .argument = "A", .help = "curves the box's cells smoothly (0)", .least = -1, .most = 1},
     {OPTION(refine, INTEGER), .argument = "K", .help = "halves every cell's edges K times (0)", .most = 15},
+    {OPTION(refine_where, DATA), .argument = "EXPR", .help = "only of the quads or hexes at whose centre EXPR holds"},
     {OPTION(alpha, DATA), .argument = "DATA", .help = "by region, positive (1)"},
     {OPTION(beta, DATA), .argument = "DATA", .help = "by region, not negative (0 for poisson, 1 for maxwell)"},
     {OPTION(source, DATA), .argument = "DATA", .help = "f, by region (0)"},

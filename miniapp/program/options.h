@@ -9,7 +9,7 @@ enum { OPTION_UNSET = -1 };
 typedef struct {
   const char *problem, *qfunction;
   int degree, q_extra, refine;
-  const char *mesh, *box, *cell;
+  const char *mesh, *box, *cell, *refine_where;
   double dofs_per_rank, jitter, kershaw, warp;
   const char *alpha, *beta, *source, *dirichlet, *neumann, *exact;
   const char *capacitance;

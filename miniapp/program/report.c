@@ -68,6 +68,9 @@ PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report) {
                         "Problem       %s%s%s, degree %d, %" PetscInt64_FMT " cells, %" PetscInt64_FMT " unknowns\n",
                         options->problem, options->qfunction ? " with " : "",
                         options->qfunction ? options->qfunction : "", options->degree, report->cells, report->dofs));
+  if (report->hanging_cells)
+    PetscCall(PetscPrintf(comm, "              %" PetscInt64_FMT " of the cells have hanging nodes\n",
+                          report->hanging_cells));
   PetscCall(PetscPrintf(comm, "Backend       %s (%s), %d rank%s%s\n", BackendName(report), backend->device,
                         report->ranks, report->ranks > 1 ? "s" : "", options->deterministic ? ", deterministic" : ""));
   if (report->why_no_gpu[0]) PetscCall(PetscPrintf(comm, "              no GPU used: %s\n", report->why_no_gpu));
@@ -90,7 +93,7 @@ static json_t *DescribeRun(const Report *report) {
   const Options *options = report->options;
   const CurlewBackendInfo *backend = &report->backend;
   // clang-format off
-  return json_pack("{si ss ss so* so* si si si ss so* so* sb si sI sI ss ss sf si si sf}",
+  return json_pack("{si ss ss so* so* si si si ss so* so* sb si sI sI sI ss ss sf si si sf}",
                    "format", FORMAT_VERSION,
                    "version", CURLEW_VERSION,
                    "problem", options->problem,
@@ -105,6 +108,7 @@ static json_t *DescribeRun(const Report *report) {
                    "deterministic", (int)options->deterministic,
                    "ranks", report->ranks,
                    "cells", (json_int_t)report->cells,
+                   "hanging_cells", (json_int_t)report->hanging_cells,
                    "dofs", (json_int_t)report->dofs,
                    "ksp", report->ksp,
                    "pc", report->pc,

@@ -14,7 +14,7 @@ typedef struct {
   CurlewBackendInfo backend;  // the kernel figures are the largest of any rank
   const char *why_no_gpu;
   int ranks, dim, q_extra;
-  PetscInt64 cells, dofs;
+  PetscInt64 cells, hanging_cells, dofs;
   char ksp[64], pc[64];
   double setup_seconds, solver_setup_seconds;  // the second is part of the first
 

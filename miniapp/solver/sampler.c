@@ -1,5 +1,7 @@
 #include "miniapp/solver/sampler.h"
 
+#include <curlew/hanging.h>
+
 enum { SAMPLES_A_RUN = 1000, LEAST_CELLS_A_RUN = 16 };  // few enough for the cache, and enough for BLAS
 
 // What the unknown at entry k + shift of the indices adds to the cell's unknown k.
@@ -8,7 +10,21 @@ static inline double Share(const CurlewIndices *indices, size_t k, int shift) {
   return indices->flips && indices->flips[k] ? -1 : 1;
 }
 
-// to = E from, or to += E^T from.
+static PetscErrorCode Constrain(Space space, int block, PetscInt count, const int32_t cells[], bool transpose,
+                                double unknowns[]) {
+  const uint16_t *masks = space->mesh->blocks[block].masks;
+  CurlewHalving halving;
+
+  PetscFunctionBeginUser;
+  if (!masks) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CurlewElementGetHalving(space->elements[block], &halving));
+  for (PetscInt i = 0; i < count; i++)
+    for (int c = 0; c < space->components; c++, unknowns += halving.info.size)
+      CurlewHalvingConstrain(&halving, masks[cells ? cells[i] : i], transpose, unknowns);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// to = E from, or to += E^T from, without the masks.
 static PetscErrorCode Restrict(Space space, int block, PetscInt count, const int32_t cells[], bool transpose,
                                const double from[], double to[]) {
   CurlewLayout layout;
@@ -30,15 +46,16 @@ static PetscErrorCode Restrict(Space space, int block, PetscInt count, const int
       }
     }
   }
-  PetscCall(PetscFree(indices.offsets));
-  PetscCall(PetscFree(indices.flips));
-  PetscCall(PetscFree(indices.tridiagonal));
+  PetscCall(SpaceDestroyIndices(&indices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode GatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
                            double unknowns[]) {
-  return Restrict(space, block, count, cells, false, local, unknowns);
+  PetscFunctionBeginUser;
+  PetscCall(Restrict(space, block, count, cells, false, local, unknowns));
+  PetscCall(Constrain(space, block, count, cells, false, unknowns));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells, Sampler *created) {
@@ -183,6 +200,7 @@ PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_
     }
   }
   PetscCall(TabulationApplyTranspose(t, (int)columns));
+  PetscCall(Constrain(sampler->space, sampler->block, count, cells, true, t->at_nodes));
   PetscCall(Restrict(sampler->space, sampler->block, count, cells, true, t->at_nodes, local));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -22,6 +22,7 @@ PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int sides[]) {
   PetscCall(PetscArraycpy(own, sides, mesh->entities));
   PetscCall(PetscSFBcastBegin(mesh->owners, MPI_INT, own, sides, MPI_REPLACE));
   PetscCall(PetscSFBcastEnd(mesh->owners, MPI_INT, own, sides, MPI_REPLACE));
+  for (PetscInt e = 0; e < mesh->entities; e++) sides[e] = PetscMin(sides[e], 2);  // finer cells may share a side
   PetscCall(PetscFree(own));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

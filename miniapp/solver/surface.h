@@ -25,7 +25,7 @@ typedef struct {
 // On this rank's facets; an inner one is visited from each of its cells.
 PetscErrorCode SurfaceIntegrate(Space space, Model model, const Group *surface, int order, SurfaceIntegrand integrand);
 
-// Collective. Fills sides[entity] with how many cells, on any rank, list the entity as a facet of the surface.
+// Collective. Fills sides[entity] with from how many sides, on any rank, the entity is a facet of the surface.
 PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int sides[]);
 
 // The entities of a facet's cell.

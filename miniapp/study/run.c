@@ -40,6 +40,7 @@ static PetscErrorCode SetUpAndRun(MPI_Comm comm, const Options *options, CurlewB
   PetscCall(KrylovSetUp(ksp, system, report));
   report->dim = mesh->dim;
   report->cells = mesh->global_cells;
+  report->hanging_cells = mesh->hanging_cells;
   report->dofs = system->space->global_size;
   PetscCall(RanksMeasureSpace(system->space, &report->per_rank));
   if (!options->benchmark) PetscCall(ResultsObtain(&results, system, ksp, report));

@@ -38,6 +38,33 @@ static PetscErrorCode HasDiagonalKernel(Term term, PetscBool *has) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A constrained cell's functions are no products over the axes, so each takes an application, which gives one entry.
+static PetscErrorCode ProbeDiagonals(Term term, Port *test) {
+  CurlewBackend backend = term->backend;
+  Port *trial = TermGetActivePort(term, PETSC_FALSE);
+  const int columns = test->shape.form.components * test->shape.form.nodes;
+  const PetscCount cells = term->cells, size = cells * columns;
+  CurlewRestriction one_a_cell, by_column;
+  double *table;  // [column][cell]
+
+  PetscFunctionBeginUser;
+  PetscCall(CurlewRestrictionCreateStrided(backend, (CurlewLayout){term->cells, 1, 1, 0, size},
+                                           &(CurlewStrides){columns, 0, 1}, &one_a_cell));
+  PetscCall(CurlewRestrictionCreateStrided(backend, (CurlewLayout){term->cells, columns, 1, 0, size},
+                                           &(CurlewStrides){1, 0, cells}, &by_column));
+  PetscCall(CurlewAllocate(backend, size * sizeof *table, &table));
+  for (int column = 0; column < columns; column++) {
+    PetscCall(TermProbeColumn(term, trial, column));
+    PetscCall(CurlewRestrictionApply(one_a_cell, CURLEW_SIGNED, test->cell_vector + column, table + column * cells));
+  }
+  PetscCall(CurlewRestrictionApply(by_column, CURLEW_SIGNED, table, test->cell_vector));
+  PetscCall(CurlewFree(backend, &table));
+  PetscCall(CurlewFree(backend, &trial->cell_vector));
+  PetscCall(CurlewRestrictionDestroy(&one_a_cell));
+  PetscCall(CurlewRestrictionDestroy(&by_column));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode AddFromKernel(Term term, double diagonal[]) {
   Port *test = TermGetActivePort(term, PETSC_TRUE);
   SplitVector vectors[PORT_COUNT];
@@ -46,7 +73,8 @@ static PetscErrorCode AddFromKernel(Term term, double diagonal[]) {
   GetPassiveVectors(term, vectors);
   // Freed first so that the kernel gets a zeroed one, and afterwards since it is larger than the vectors.
   PetscCall(CurlewFree(term->backend, &test->cell_vector));
-  PetscCall(TermRun(term, CELL_DIAGONAL, 0, term->cells, vectors, NULL));
+  PetscCall(IsConstrained(test->restriction) ? ProbeDiagonals(term, test)
+                                             : TermRun(term, CELL_DIAGONAL, 0, term->cells, vectors, NULL));
   PetscCall(CurlewRestrictionApplyTranspose(test->restriction, CURLEW_UNORIENTED, test->cell_vector, diagonal));
   PetscCall(CurlewFree(term->backend, &test->cell_vector));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -16,22 +16,29 @@ static int EntriesACell(const Port *port) {
   return port->shape.form.components * port->shape.form.nodes;
 }
 
-static PetscErrorCode ProbeCellMatrices(Term term, Collector *collector) {
-  const size_t size = CellVectorSize(collector->test->restriction);
+PetscErrorCode TermProbeColumn(Term term, Port *trial, int column) {
   const double one = 1;
   SplitVector vectors[PORT_COUNT];
   double *unit;
 
   PetscFunctionBeginUser;
   GetPassiveVectors(term, vectors);
+  PetscCall(PortGetCellVector(trial, &unit));
+  PetscCall(CurlewCopy(term->backend, unit + column, &one, sizeof one));
+  PetscCall(TermRun(term, CELL_MATRIX, 0, term->cells, vectors, NULL));
+  PetscCall(CurlewZero(term->backend, unit + column, sizeof one));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ProbeCellMatrices(Term term, Collector *collector) {
+  const size_t size = CellVectorSize(collector->test->restriction);
+
+  PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(size * EntriesACell(collector->trial), &collector->cell_matrices));
-  PetscCall(PortGetCellVector(collector->trial, &unit));
   for (int column = 0; column < EntriesACell(collector->trial); column++) {
-    PetscCall(CurlewCopy(term->backend, unit + column, &one, sizeof one));
-    PetscCall(TermRun(term, CELL_MATRIX, 0, term->cells, vectors, NULL));
-    PetscCall(CurlewZero(term->backend, unit + column, sizeof one));
+    PetscCall(TermProbeColumn(term, collector->trial, column));
     PetscCall(CurlewCopy(term->backend, collector->cell_matrices + column * size, collector->test->cell_vector,
-                         size * sizeof one));
+                         size * sizeof(double)));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

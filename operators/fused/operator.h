@@ -43,6 +43,8 @@ typedef struct {
 } Entries;
 
 PetscErrorCode TermListEntries(Term term, PetscBool diagonal_only, Entries *entries);
+// Leaves one column of each cell's matrix in the cell vectors of the active outputs.
+PetscErrorCode TermProbeColumn(Term term, Port *trial, int column);
 PetscErrorCode EntriesDestroy(Entries *entries);
 
 // The vectors of a term's passive inputs, by port.

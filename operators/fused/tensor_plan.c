@@ -1,4 +1,6 @@
 // Tables, scratch and launch shape for kernels/tensor_kernel.h.
+#include <curlew/hanging.h>
+
 #include "fused/scratch_layout.h"
 #include "fused/term.h"
 
@@ -91,6 +93,31 @@ static PetscErrorCode PrintPlainTables(CurlewBasis basis, Text *text) {
   for (int i = 0; basis->open_values && i < size - basis->quadrature.size; i++)
     tables[2 * size + i + i / (nodes - 1)] = basis->open_values[i];
   PetscCall(PrintArray(text, "UNIFORM_TABLE real plain_tables", 3 * size, tables));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Each constrained port gets the matrix for its Lobatto nodes, then in H(curl) that for its Gauss nodes.
+static PetscErrorCode PrintHalvingTables(Plan *plan) {
+  double matrix[MAX_LINE_POINTS * MAX_LINE_POINTS];
+  Text *text = &plan->constants;
+  int printed = 0;
+
+  PetscFunctionBeginUser;
+  for (int p = 0; p < plan->term->num_ports; p++) {
+    if (!IsConstrained(plan->term->ports[p].restriction)) continue;
+    if (!printed) PetscCall(TextPrint(text, "UNIFORM_TABLE real halving_tables[] = {\n"));
+    plan->shapes[p].halving_table = printed;
+    for (int open = 0; open <= plan->shapes[p].curl; open++) {
+      const int size = plan->shapes[p].line_nodes - open;
+      PetscCall(CurlewLineHalve(open ? CURLEW_GAUSS : CURLEW_LOBATTO, size, matrix));
+      PetscCall(PrintNumbers(text, size * size, matrix));
+      printed += size * size;
+    }
+  }
+  if (printed)
+    PetscCall(
+        TextPrint(text, "};\nenum { MASK_SIDES = %d, MASK_EDGES = %d };\n", CURLEW_MASK_SIDES, CURLEW_MASK_EDGES));
+  PetscCall(TextPrint(text, "#define CONSTRAINED %d\n", printed > 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -206,6 +233,7 @@ static PetscErrorCode PrintTables(Plan *plan) {
 
   PetscFunctionBeginUser;
   PetscCall(PrintFoldedTables(plan));
+  PetscCall(PrintHalvingTables(plan));
   PetscCall(PrintArray(text, "UNIFORM_TABLE real x_points", line->size, line->points));
   PetscCall(PrintArray(text, "UNIFORM_TABLE real x_weights", line->size, line->weights));
   PetscCall(PrintArray(text, "static const real line_points", line->size, line->points));

@@ -62,6 +62,8 @@ static PetscErrorCode CheckAgreement(Term term, const CurlewField *field, PetscB
              "has a restriction of %d nodes where %d are needed", restriction->layout.nodes, nodes);
   CheckField(field->evaluation == CURLEW_VALUE || (basis && basis->info.derivative_size), term, field,
              "needs a basis with derivatives");
+  CheckField(!IsConstrained(restriction) || (basis && basis->tensor && basis->info.dim > 1), term, field,
+             "has a restriction with masks, which needs the tensor basis of a quad or hex");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,7 +107,8 @@ static Port *ConnectPort(Term term, const CurlewField *field, PetscBool output, 
                               .has_basis = basis != NULL,
                               .curl = basis && basis->info.family == CURLEW_HCURL,
                               .value_slot = UNUSED,
-                              .derivative_slot = UNUSED};
+                              .derivative_slot = UNUSED,
+                              .halving_table = UNUSED};
   }
   *SlotOf(port, field->evaluation) = slot;
   return port;

@@ -60,6 +60,7 @@ static PetscErrorCode GetPortData(Term term, Port *port, Variant variant, const 
   PetscFunctionBeginUser;
   double *const *tables = FirstPortWithBasis(term, port)->tables;
   *data = (PortData){.tables = {tables[0], tables[1]}};
+  PetscCall(RestrictionGetArray(port->restriction, MASKS, CURLEW_DEVICE, &data->masks));
   if (!UsesCellVector(port, variant)) {
     data->vector = *vector;
     PetscCall(RestrictionGetData(port->restriction, CURLEW_SIGNED, &data->index));

@@ -32,7 +32,8 @@ typedef struct {
 typedef struct {
   IndexData index;
   SplitVector vector;
-  const double *tables[2];  // dense kernels: values and derivatives
+  const double *tables[2];      // dense kernels: values and derivatives
+  const unsigned short *masks;  // by cell, if constrained
 } PortData;
 
 // A scalar that many blocks contribute to is kept as this many partial sums.

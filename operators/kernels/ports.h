@@ -42,5 +42,6 @@ typedef struct {
   int line_nodes, closed_table, open_table, derivative_table, first_cube;
   // Dense kernels: how many points carry values and derivatives, and where the port's nodes start in a thread.
   int value_points, derivative_points, first_held;
-  int first_staged;  // of an output that passes through shared memory; else UNUSED
+  int first_staged;   // of an output that passes through shared memory; else UNUSED
+  int halving_table;  // of a port with hanging nodes; else UNUSED
 } PortShape;

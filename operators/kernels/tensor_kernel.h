@@ -2,6 +2,16 @@
 #include "tensor_geometry.h"
 #include "tensor_passes.h"
 
+#if CONSTRAINED
+#include "tensor_hanging.h"
+#define ALONG_Z(p) port_shapes[p].halving_table == UNUSED ? GatherAlongZ(batch, p) : GatherAndConstrain(batch, p);
+#define BACK_ALONG_Z(p) \
+  port_shapes[p].halving_table == UNUSED ? ScatterAlongZ(batch, p) : ConstrainAndScatter(batch, p);
+#else
+#define ALONG_Z(p) GatherAlongZ(batch, p);
+#define BACK_ALONG_Z(p) ScatterAlongZ(batch, p);
+#endif
+
 #define CLEAR_INPUTS(in)   \
   UNROLLED(q, LINE_POINTS) \
     UNROLLED(slot, INPUT_SLOTS) in[q][slot] = EmptySum()
@@ -9,7 +19,6 @@
 
 INLINE void LoadBatch(const CellBatch batch) {
   StageGeometry(batch);
-#define ALONG_Z(p) GatherAlongZ(batch, p);
   EACH_INPUT_PORT(ALONG_Z)
 #if MAPPING != THREAD_A_CELL
   FinishCopies();
@@ -87,7 +96,6 @@ INLINE reals RunBatch(CellBatch batch) {
   reals energy = EmptySum();
   FOR_PLANES(batch) energy += RunPlanes(batch);
 #endif
-#define BACK_ALONG_Z(p) ScatterAlongZ(batch, p);
   EACH_OUTPUT_PORT(BACK_ALONG_Z)
   return energy;
 }

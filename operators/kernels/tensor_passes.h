@@ -25,6 +25,13 @@ INLINE void GatherLine(const CellBatch batch, int p, const LinePlace line, reals
   }
 }
 
+INLINE void InterpolateAlongZ(const CellBatch batch, const PortShape port, int part, const LinePlace line,
+                              const reals *at_nodes) {
+  const LineRule rule = RuleAlong(port, part, 2);
+  WriteAtPoints(rule, false, at_nodes, PartLine(batch, port, part, 0, line, 2));
+  if (ReachesPoints(port, part, 2)) WriteAtPoints(rule, true, at_nodes, PartLine(batch, port, part, 2, line, 2));
+}
+
 // A thread asks for all its lines before it uses any, so that it waits for memory once.
 INLINE void GatherAlongZ(const CellBatch batch, int p) {
   const PortShape port = port_shapes[p];
@@ -37,10 +44,7 @@ INLINE void GatherAlongZ(const CellBatch batch, int p) {
     if (!early) GatherLine(batch, p, line, gathered[0]);
     UNROLLED(part, PartCount(port)) {
       if (!HasLine(port, part, line, 2)) continue;
-      const LineRule rule = RuleAlong(port, part, 2);
-      const reals *at_nodes = gathered[early ? step_ : 0][part];
-      WriteAtPoints(rule, false, at_nodes, PartLine(batch, port, part, 0, line, 2));
-      if (ReachesPoints(port, part, 2)) WriteAtPoints(rule, true, at_nodes, PartLine(batch, port, part, 2, line, 2));
+      InterpolateAlongZ(batch, port, part, line, gathered[early ? step_ : 0][part]);
     }
   }
 }

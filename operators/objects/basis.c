@@ -97,6 +97,27 @@ PetscErrorCode CurlewBasisCreate(CurlewBackend backend, CurlewElement element, C
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CurlewBasisCreateDual(CurlewBackend backend, CurlewElement element, CurlewBasis *basis) {
+  const CurlewElementInfo *info = CurlewElementGetInfo(element);
+  const int degree = info->degree;
+  CurlewQuadrature gauss;
+  double *at_gauss;
+
+  PetscFunctionBeginUser;
+  PetscCheck(CurlewShapeGetCell(info->shape)->tensor, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "Only quads and hexes have a dual basis");
+  PetscCall(CreateTensor(backend, info, CURLEW_LOBATTO, degree + 1, basis));
+  if (info->family == CURLEW_H1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CurlewQuadratureCreate(CURLEW_SEGMENT, CURLEW_GAUSS, degree, &gauss));
+  PetscCall(TabulateLine(CURLEW_LOBATTO, degree + 1, &gauss, &at_gauss, NULL));
+  for (int point = 0; point <= degree; point++)
+    for (int node = 0; node < degree; node++)
+      (*basis)->open_values[point * degree + node] = at_gauss[node * (degree + 1) + point];
+  PetscCall(PetscFree(at_gauss));
+  PetscCall(CurlewQuadratureDestroy(&gauss));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewBasisDestroy(CurlewBasis *handle) {
   CurlewBasis basis = *handle;
 

@@ -3,6 +3,7 @@
 
 static size_t ArrayBytes(const CurlewLayout *layout, int array) {
   static const size_t node_bytes[INDEX_ARRAYS] = {sizeof(int32_t), sizeof(bool), 3 * sizeof(int8_t), sizeof(bool)};
+  if (array == MASKS) return layout->cells * sizeof(uint16_t);
   return (size_t)layout->cells * layout->nodes * node_bytes[array];
 }
 
@@ -63,7 +64,7 @@ static PetscErrorCode AdoptArray(CurlewBackend backend, const void *given, size_
 
 PetscErrorCode CurlewRestrictionCreate(CurlewBackend backend, CurlewLayout layout, CurlewIndices indices,
                                        CurlewMemory memory, CurlewOwnership ownership, CurlewRestriction *handle) {
-  const void *given[INDEX_ARRAYS] = {indices.offsets, indices.flips, indices.tridiagonal, indices.skips};
+  const void *given[INDEX_ARRAYS] = {indices.offsets, indices.flips, indices.tridiagonal, indices.skips, indices.masks};
   CurlewRestriction restriction;
 
   PetscFunctionBeginUser;
@@ -169,6 +170,7 @@ PetscErrorCode CurlewRestrictionGetIndices(CurlewRestriction restriction, Curlew
   PetscCall(RestrictionGetArray(restriction, FLIPS, memory, &indices->flips));
   PetscCall(RestrictionGetArray(restriction, TRIDIAGONAL, memory, &indices->tridiagonal));
   PetscCall(RestrictionGetArray(restriction, SKIPS, memory, &indices->skips));
+  PetscCall(RestrictionGetArray(restriction, MASKS, memory, &indices->masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

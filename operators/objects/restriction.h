@@ -6,7 +6,7 @@
 #include "kernels/arguments.h"
 #include "runtime/runtime.h"
 
-enum { OFFSETS, FLIPS, TRIDIAGONAL, SKIPS, INDEX_ARRAYS };
+enum { OFFSETS, FLIPS, TRIDIAGONAL, SKIPS, MASKS, INDEX_ARRAYS };
 
 // One of the caller's arrays. It is always on the host, and reaches the device when it is asked for there.
 typedef struct {
@@ -61,6 +61,11 @@ static inline int RestrictionGetRow(CurlewRestriction restriction, CurlewSigns s
 // Whether some row is other than its own offset with a sign.
 static inline PetscBool HasIrregularRows(CurlewRestriction restriction) {
   return restriction->arrays[TRIDIAGONAL].host || restriction->arrays[SKIPS].host;
+}
+
+// The rows above leave the masks out: tensor kernels apply them, to cell vectors too.
+static inline PetscBool IsConstrained(CurlewRestriction restriction) {
+  return restriction->arrays[MASKS].host != NULL;
 }
 
 static inline PetscCount RestrictionComponentStride(CurlewRestriction restriction) {

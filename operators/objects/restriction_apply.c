@@ -32,13 +32,22 @@ static PetscErrorCode Launch(CurlewRestriction restriction, CurlewSigns signs, P
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode RefuseMasks(CurlewRestriction restriction, CurlewSigns signs) {
+  PetscFunctionBeginUser;
+  PetscCheck(!IsConstrained(restriction) || signs == CURLEW_UNORIENTED, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "A restriction with masks needs a basis to interpolate with; use it in an operator");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewRestrictionApply(CurlewRestriction restriction, CurlewSigns signs, const double vector[],
                                       double cell_vector[]) {
+  PetscCall(RefuseMasks(restriction, signs));
   return Launch(restriction, signs, PETSC_FALSE, vector, cell_vector);
 }
 
 PetscErrorCode CurlewRestrictionApplyTranspose(CurlewRestriction restriction, CurlewSigns signs,
                                                const double cell_vector[], double vector[]) {
+  PetscCall(RefuseMasks(restriction, signs));
   if (SumsByOwner(restriction->backend))
     return RestrictionSumByOwner(restriction, signs, PETSC_FALSE, cell_vector, WholeVector(vector));
   return Launch(restriction, signs, PETSC_TRUE, vector, cell_vector);

@@ -3,15 +3,14 @@
 #include "tests/support/check.h"
 
 PetscErrorCode TestIndicesCreate(Space space, int block, TestIndices *indices) {
-  return SpaceCreateIndices(space, block, &indices->layout, &indices->indices);
+  PetscFunctionBeginUser;
+  PetscCall(SpaceCreateIndices(space, block, &indices->layout, &indices->indices));
+  if (indices->indices.masks) PetscCall(CurlewElementGetHalving(space->elements[block], &indices->halving));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode TestIndicesDestroy(TestIndices *indices) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscFree(indices->indices.offsets));
-  PetscCall(PetscFree(indices->indices.flips));
-  PetscCall(PetscFree(indices->indices.tridiagonal));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return SpaceDestroyIndices(&indices->indices);
 }
 
 void TestGather(const TestIndices *indices, PetscInt cell, const double local[], double unknowns[]) {
@@ -24,6 +23,7 @@ void TestGather(const TestIndices *indices, PetscInt cell, const double local[],
       if (arrays->tridiagonal[3 * at + k])
         unknowns[i] += arrays->tridiagonal[3 * at + k] * local[arrays->offsets[at + k - 1]];
   }
+  if (arrays->masks) CurlewHalvingConstrain(&indices->halving, arrays->masks[cell], false, unknowns);
 }
 
 PetscErrorCode TestUpdateGhosts(Space space, double local[]) {

@@ -1,12 +1,15 @@
 // Members of a one-component space, worked on the host from tabulated functions alone.
 #pragma once
 
+#include <curlew/hanging.h>
+
 #include "mesh/space.h"
 #include "tests/support/formula.h"
 
 typedef struct {
   CurlewLayout layout;
   CurlewIndices indices;
+  CurlewHalving halving;  // if there are masks
 } TestIndices;
 
 PetscErrorCode TestIndicesCreate(Space space, int block, TestIndices *indices);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "mesh/refine.h"
+#include "mesh/topology/masks.h"
 #include "miniapp/multigrid/cell_sizes.h"
 #include "miniapp/multigrid/coarse/rows.h"
 
@@ -12,8 +13,11 @@ static const int *CarrierRange(Space space, int b) {
 }
 
 static int32_t MeshEntity(Mesh mesh, Site site) {
-  const CellBlock *block = &mesh->blocks[site.block];
-  return block->entities[(size_t)site.cell * CurlewShapeGetCell(block->shape)->first[mesh->dim] + site.entity];
+  return CellGetEntities(&mesh->blocks[site.block], site.cell)[site.entity];
+}
+
+static PetscInt64 VertexId(Mesh mesh, Site site) {
+  return mesh->vertex_ids[CellGetOwnEntities(&mesh->blocks[site.block], site.cell)[site.entity]];
 }
 
 static PetscInt NumberAt(const Skeleton *skeleton, Site site, int component) {
@@ -27,7 +31,7 @@ static int FindEnds(Mesh mesh, Site site, Site ends[2]) {
   ends[0] = ends[1] = site;
   if (entity->shape == CURLEW_POINT) return 1;
   for (int i = 0; i < 2; i++) ends[i].entity = (int16_t)entity->vertices[i];
-  if (mesh->vertex_ids[MeshEntity(mesh, ends[0])] < mesh->vertex_ids[MeshEntity(mesh, ends[1])]) return 1;
+  if (VertexId(mesh, ends[0]) < VertexId(mesh, ends[1])) return 1;
   for (int i = 0; i < 2; i++) ends[i].entity = (int16_t)entity->vertices[1 - i];
   return -1;
 }
@@ -37,7 +41,7 @@ void SkeletonGetEnds(const Skeleton *skeleton, PetscInt unknown, PetscInt64 ends
   Site sites[2];
 
   FindEnds(mesh, skeleton->sites[unknown], sites);
-  for (int i = 0; i < 2; i++) ends[i] = mesh->vertex_ids[MeshEntity(mesh, sites[i])];
+  for (int i = 0; i < 2; i++) ends[i] = VertexId(mesh, sites[i]);
 }
 
 static void FindSites(Space space, int b, Site sites[]) {
@@ -47,6 +51,7 @@ static void FindSites(Space space, int b, Site sites[]) {
     for (int e = range[0]; e < range[1]; e++) {
       const Site site = {cell, (int16_t)b, (int16_t)e};
       const PetscInt start = space->entity_starts[MeshEntity(space->mesh, site)];
+      if (CellBorrows(&space->mesh->blocks[b], cell, e)) continue;
       for (int c = 0; start < space->owned && c < space->components; c++) sites[start + c] = site;
     }
 }
@@ -88,12 +93,24 @@ static PetscErrorCode CreateMatrix(const Map *map, RowWriter *write, Mat like, M
   return MatCreateFromRows(like, map->to->space->owned, map->from->space->owned, write, map, matrix);
 }
 
+// A hanging vertex is the mean of those of the parent's edge or face at whose centre it lies.
+static void AddVertex(const Skeleton *vertices, Site site, double weight, Row *row) {
+  const CellBlock *block = &vertices->space->mesh->blocks[site.block];
+  const int axes = CellBorrows(block, site.cell, site.entity) ? site.entity ^ MaskGetChild(block->masks[site.cell]) : 0;
+
+  for (int d = 0; d < 3; d++) weight /= 1 + (axes >> d & 1);
+  for (int flipped = 0; flipped <= axes; flipped++) {
+    const Site corner = {site.cell, site.block, (int16_t)(site.entity ^ flipped)};
+    if (!(flipped & ~axes)) RowAdd(row, NumberAt(vertices, corner, 0), weight);
+  }
+}
+
 static void WriteGradient(const void *context, PetscInt index, Row *row) {
   const Map *map = context;
   Site ends[2];
 
   FindEnds(map->to->space->mesh, map->to->sites[index], ends);
-  for (int i = 0; i < 2; i++) RowAdd(row, NumberAt(map->from, ends[i], 0), i - 0.5);
+  for (int i = 0; i < 2; i++) AddVertex(map->from, ends[i], i - 0.5, row);
 }
 
 PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat like, Mat *gradient) {
@@ -119,7 +136,7 @@ static void WriteInterpolation(const void *context, PetscInt index, Row *row) {
   }
   if (fabs(along) < 1e-10 * length) return;
   along /= mesh->upper[0] - mesh->lower[0];
-  for (int i = 0; i < 2; i++) RowAdd(row, NumberAt(map->from, ends[i], 0), along / 4);
+  for (int i = 0; i < 2; i++) AddVertex(map->from, ends[i], along / 4, row);
 }
 
 PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component, Mat like,

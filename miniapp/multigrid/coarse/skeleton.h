@@ -5,7 +5,7 @@
 
 #include "mesh/space.h"
 
-// Where an owned unknown lives: an entity of a cell, which counts within its block.
+// Where an owned unknown lives: a cell's own entity. The cell counts within its block.
 typedef Facet Site;
 
 // An edge's unknown is half the field's integral along it, from the vertex of lower id to that of higher.

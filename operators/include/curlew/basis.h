@@ -22,6 +22,9 @@ typedef struct {
 // The element at the points of CurlewQuadratureCreate(shape, rule, order). Tensor cells use sum factorisation.
 PetscErrorCode CurlewBasisCreate(CurlewBackend backend, CurlewElement element, CurlewRule rule, int order,
                                  CurlewBasis *basis);
+// For the output of an operator without geometry: it takes values at the element's Lobatto points to its unknowns,
+// which interpolates any field of no higher degree. Only for quads and hexes, and only for CURLEW_VALUE.
+PetscErrorCode CurlewBasisCreateDual(CurlewBackend backend, CurlewElement element, CurlewBasis *basis);
 // Copies the caller's host tables, laid out as by CurlewElementTabulate. `derivatives` may be NULL.
 PetscErrorCode CurlewBasisCreateDense(CurlewBackend backend, CurlewFamily family, int nodes,
                                       const CurlewQuadrature *quadrature, const double values[],

@@ -34,6 +34,9 @@ typedef struct {
   // [cell][node], with any kind: true leaves the node out, so that it reads as zero and adds nothing. Leaving out all
   // but one of the nodes that share an entry makes the transpose an assignment, as interpolation needs.
   const bool *skips;
+  // [cell], with any kind: the hanging nodes of quads and hexes, as in curlew/hanging.h. They are interpolated after
+  // the above, by an operator with a tensor basis. Alone, such a restriction applies only as CURLEW_UNORIENTED.
+  const uint16_t *masks;
 } CurlewIndices;
 
 typedef enum {
