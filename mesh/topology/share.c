@@ -159,8 +159,8 @@ static int CompareShared(const void *a, const void *b) {
 PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topology, PetscInt first_cell,
                              PetscInt *count, SharedEntity **shared) {
   PetscMPIInt rank, size;
-  PetscInt num_candidates;
-  Candidate *candidates;
+  PetscInt num_candidates = 0;
+  Candidate *candidates = NULL;
   Verdict *verdicts;
 
   PetscFunctionBeginUser;

@@ -13,5 +13,7 @@ foreach(name accuracy cases command_line multigrid parallel qfunction reference 
   curlew_program_test(${name} -m unittest test_${name})
 endforeach()
 curlew_program_test(output test_output.py)
+curlew_program_test(adaptivity test_adaptivity.py)
+curlew_program_test(adaptivity_gpu test_adaptivity.py cuda)
 curlew_program_test(gpu test_gpu.py)
-set_tests_properties(program_gpu PROPERTIES LABELS gpu)
+set_tests_properties(program_gpu program_adaptivity_gpu PROPERTIES LABELS gpu)

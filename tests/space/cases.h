@@ -8,17 +8,21 @@
 #define FOR_SHAPES(shape) for (CurlewShape shape = CURLEW_TRIANGLE; (shape) <= CURLEW_PRISM; (shape)++)
 
 // Runs the check on each space without Dirichlet surfaces, then destroys the mesh.
-static inline void CheckSpaces(Mesh *mesh, CurlewShape shape, void (*check)(Space space)) {
-  const int max_degrees[2][2] = {{6, 5}, {8, 6}};  // [tensor][family]
-
+static inline void CheckSpacesUpTo(Mesh *mesh, const int max_degrees[2], void (*check)(Space space)) {
   for (CurlewFamily family = CURLEW_H1; family <= CURLEW_HCURL; family++)
-    for (int degree = 1; degree <= max_degrees[CurlewShapeGetCell(shape)->tensor][family]; degree++) {
+    for (int degree = 1; degree <= max_degrees[family]; degree++) {
       Space space;
       OK(SpaceCreate(*mesh, family, degree, 1, 0, NULL, &space));
       check(space);
       OK(SpaceDestroy(&space));
     }
   OK(MeshDestroy(mesh));
+}
+
+static inline void CheckSpaces(Mesh *mesh, CurlewShape shape, void (*check)(Space space)) {
+  const int max_degrees[2][2] = {{6, 5}, {8, 6}};  // [tensor][family]
+
+  CheckSpacesUpTo(mesh, max_degrees[CurlewShapeGetCell(shape)->tensor], check);
 }
 
 static inline Mesh CreateBox(MPI_Comm comm, CurlewShape shape, int cubes, double warp) {

@@ -2,6 +2,7 @@
 #include <curlew/unknowns.h>
 
 #include "mesh/refine.h"
+#include "mesh/topology/masks.h"
 #include "tests/space/cases.h"
 
 // A facet is probed at one point on no line of symmetry: its position, then the field's value or tangential parts.
@@ -12,13 +13,20 @@ typedef struct {
   double traces[2 * MAX_SIZE];  // [tangent][function]
 } Probe;
 
-static void SetProbe(CurlewElement element, CurlewElement geometry, int facet, int orientation, Probe *probe) {
+// With a child number of 0 or more, the facet is the parent's. Tells whether the point is in the cell.
+static bool SetProbe(CurlewElement element, CurlewElement geometry, int facet, int orientation, int child,
+                     Probe *probe) {
   const CurlewElementInfo *info = CurlewElementGetInfo(element);
-  const CurlewFrame frame = CurlewShapeGetFrame(info->shape, facet, orientation);
+  CurlewFrame frame = CurlewShapeGetFrame(info->shape, facet, orientation);
   double point[3], values[3 * MAX_SIZE];
 
   *probe = (Probe){0};
   CurlewFrameMap(&frame, 1, (double[]){-0.57, -0.19}, point);
+  for (int d = 0; child >= 0 && d < info->dim; d++) {
+    point[d] = 2 * point[d] + (child >> d & 1 ? -1 : 1);
+    if (fabs(point[d]) > 1) return false;
+    for (int a = 0; a < frame.dim; a++) frame.axes[a][d] *= 2;
+  }
   OK(CurlewElementTabulate(geometry, 1, point, probe->shapes, NULL));
   OK(CurlewElementTabulate(element, 1, point, values, NULL));
   for (int a = 0; a < frame.dim; a++)
@@ -26,11 +34,12 @@ static void SetProbe(CurlewElement element, CurlewElement geometry, int facet, i
       for (int i = 0; i < info->size; i++)
         probe->traces[a * info->size + i] +=
             (info->family == CURLEW_H1 ? 1 : frame.axes[a][c]) * values[c * info->size + i];
+  return true;
 }
 
 // bounds[entity] keeps the largest of each probed number, then of its negative.
 static void ProbeBlock(Space space, int b, const double local[], double bounds[][2][PROBE]) {
-  static Probe probes[CURLEW_MAX_ENTITIES][CURLEW_MAX_ORIENTATIONS];
+  static Probe probes[CURLEW_MAX_ENTITIES][CURLEW_MAX_ORIENTATIONS], hanging;
   const CellBlock *block = &space->mesh->blocks[b];
   const CurlewReferenceCell *cell = CurlewShapeGetCell(block->shape);
   const int dim = cell->dim, first = cell->first[dim - 1], end = cell->first[dim];
@@ -41,14 +50,18 @@ static void ProbeBlock(Space space, int b, const double local[], double bounds[]
   OK(TestIndicesCreate(space, b, &indices));
   for (int f = first; f < end; f++)
     for (int o = 0; o < CurlewShapeCountOrientations(cell->entities[f].shape); o++)
-      SetProbe(space->elements[b], geometry, f, o, &probes[f][o]);
+      SetProbe(space->elements[b], geometry, f, o, -1, &probes[f][o]);
   for (PetscInt c = 0; c < block->cells; c++) {
     PetscInt64 ids[CURLEW_MAX_VERTICES] = {0};
     double unknowns[MAX_SIZE];
     TestGather(&indices, c, local, unknowns);
-    for (int v = 0; v < cell->vertices; v++) ids[v] = space->mesh->vertex_ids[block->entities[c * end + v]];
     for (int f = first; f < end; f++) {
-      const Probe *probe = &probes[f][CurlewEntityOrient(&cell->entities[f], ids)];
+      const bool hangs = CellBorrows(block, c, f);
+      const int32_t *vertices = hangs ? CellGetEntities(block, c) : CellGetOwnEntities(block, c);
+      for (int v = 0; v < cell->vertices; v++) ids[v] = space->mesh->vertex_ids[vertices[v]];
+      const int o = CurlewEntityOrient(&cell->entities[f], ids);
+      if (hangs && !SetProbe(space->elements[b], geometry, f, o, MaskGetChild(block->masks[c]), &hanging)) continue;
+      const Probe *probe = hangs ? &hanging : &probes[f][o];
       double found[PROBE] = {0}, (*bound)[PROBE] = bounds[block->entities[c * end + f]];
       for (int i = 0; i < cell->vertices * dim; i++)
         found[i % dim] += probe->shapes[i / dim] * block->nodes[c * cell->vertices * dim + i];
@@ -117,13 +130,14 @@ static void TracesMatchBetweenShapes(PETSC_UNUSED void **state) {
   }
 }
 
-// The inverse of TestGather. A later cell overwrites an earlier one.
+// The inverse of TestGather. A later cell overwrites an earlier one, and NaNs are left out.
 static void Scatter(const TestIndices *indices, PetscInt cell, const double unknowns[], double local[]) {
   const size_t size = indices->layout.nodes, row = cell * size;
   const int32_t *offsets = &indices->indices.offsets[row];
 
   for (size_t i = 0; i < size; i++) {
     const int8_t *t = indices->indices.tridiagonal ? &indices->indices.tridiagonal[3 * (row + i)] : NULL;
+    if (isnan(unknowns[i])) continue;
     if (t && i + 1 < size && (t[2] || t[3])) {
       const double determinant = t[1] * t[4] - t[2] * t[3];
       local[offsets[i]] = (t[4] * unknowns[i] - t[2] * unknowns[i + 1]) / determinant;
@@ -136,6 +150,7 @@ static void Scatter(const TestIndices *indices, PetscInt cell, const double unkn
 }
 
 static void SetGradient(Space scalars, Space vectors, int b, const double potential[], double field[]) {
+  const CellBlock *block = &vectors->mesh->blocks[b];
   TestIndices from, to;
   double *matrix, before[MAX_SIZE] = {0}, after[MAX_SIZE] = {0};
 
@@ -146,6 +161,10 @@ static void SetGradient(Space scalars, Space vectors, int b, const double potent
   for (PetscInt c = 0; c < from.layout.cells; c++) {
     TestGather(&from, c, potential, before);
     TestMultiply(to.layout.nodes, from.layout.nodes, matrix, before, after);
+    for (int e = 0; to.indices.masks && e < CurlewShapeGetCell(block->shape)->first[vectors->mesh->dim]; e++) {
+      const int *functions, size = CurlewElementGetUnknowns(vectors->elements[b], e, &functions)->size;
+      for (int i = 0; CellBorrows(block, c, e) && i < size; i++) after[functions[i]] = NAN;
+    }
     Scatter(&to, c, after, field);
   }
   OK(PetscFree(matrix));
@@ -181,5 +200,17 @@ static void DiscreteGradientsHaveNoCurl(PETSC_UNUSED void **state) {
   }
 }
 
+static void HangingNodesKeepTracesAndGradients(PETSC_UNUSED void **state) {
+  for (int i = 0; i < 4; i++) {
+    const CurlewShape shape = i / 2 ? CURLEW_HEX : CURLEW_QUAD;
+    Mesh mesh;
+    OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, shape, i / 2 ? 3 : 5, 0.2, 3, &mesh));
+    OK(TestMeshRefineAtRandom(2, 9, &mesh));
+    assert_true(mesh->hanging_cells > mesh->global_cells / 4);
+    CheckSpacesUpTo(&mesh, (int[]){4, 3}, i % 2 ? CheckGradient : CheckTraces);
+  }
+}
+
 TEST_MAIN(cmocka_unit_test(TracesMatchInEveryOrientationOfTwoCells), cmocka_unit_test(TracesMatchAcrossRanks),
-          cmocka_unit_test(TracesMatchBetweenShapes), cmocka_unit_test(DiscreteGradientsHaveNoCurl))
+          cmocka_unit_test(TracesMatchBetweenShapes), cmocka_unit_test(DiscreteGradientsHaveNoCurl),
+          cmocka_unit_test(HangingNodesKeepTracesAndGradients))

@@ -2,6 +2,8 @@
 
 #include <petscdt.h>
 
+#include "mesh/cells/list.h"
+#include "mesh/refine.h"
 #include "tests/support/check.h"
 
 static int Factorial(int n) {
@@ -156,5 +158,22 @@ PetscErrorCode TestMeshCreatePairs(MPI_Comm comm, CurlewShape shape, int first, 
   for (int k = 0; k < count; k++)
     PetscCall(SetPair(&draft, k, k * vertices, (int[]){(first + k) / symmetries, (first + k) % symmetries}));
   PetscCall(DraftFinish(comm, &draft, mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TestMeshRefineAtRandom(int times, int odds, Mesh *mesh) {
+  PetscFunctionBeginUser;
+  for (int level = 0; level < times; level++) {
+    Mesh coarse = *mesh;
+    bool *marked;
+
+    PetscCall(PetscMalloc1(coarse->cells + 1, &marked));
+    for (const CellBlock *block = coarse->blocks; block < coarse->blocks + coarse->num_blocks; block++)
+      for (PetscInt c = 0; c < block->cells; c++)
+        marked[block->first_cell + c] = HashId(block->ids[c] + level) % odds == 0;
+    PetscCall(MeshRefineMarked(coarse, marked, NULL, mesh));
+    PetscCall(PetscFree(marked));
+    PetscCall(MeshDestroy(&coarse));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

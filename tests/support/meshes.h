@@ -12,6 +12,9 @@ int TestCountSymmetries(CurlewShape shape);
 PetscErrorCode TestMeshCreateShuffled(MPI_Comm comm, CurlewShape shape, int cubes, double jitter, uint64_t seed,
                                       Mesh *mesh);
 
+// Cuts about one cell in `odds`, and those that balance them, `times` times over.
+PetscErrorCode TestMeshRefineAtRandom(int times, int odds, Mesh *mesh);
+
 // Separate pairs of cells that share a facet, with vertices numbered at random. Pair k, for `count` values from
 // `first`, has symmetries k / n and k % n, where n is TestCountSymmetries: n * n pairs are all there are.
 PetscErrorCode TestMeshCreatePairs(MPI_Comm comm, CurlewShape shape, int first, int count, Mesh *mesh);

@@ -78,7 +78,7 @@ int GetRow(const Indexing *indexing, CurlewSigns signs, PetscInt cell, int compo
 }
 
 CurlewRestriction CreateRestriction(CurlewBackend on, const Indexing *indexing) {
-  const CurlewIndices indices = {indexing->offsets, indexing->flips, indexing->tridiagonal, indexing->skips};
+  const CurlewIndices indices = {indexing->offsets, indexing->flips, indexing->tridiagonal, indexing->skips, NULL};
   CurlewRestriction restriction;
   if (indexing->kind == STRIDED)
     OK(CurlewRestrictionCreateStrided(on, indexing->layout, &indexing->strides, &restriction));
