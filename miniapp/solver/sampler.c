@@ -19,8 +19,8 @@ static PetscErrorCode Constrain(Space space, int block, PetscInt count, const in
   if (!masks) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CurlewElementGetHalving(space->elements[block], &halving));
   for (PetscInt i = 0; i < count; i++)
-    for (int c = 0; c < space->components; c++, unknowns += halving.info.size)
-      CurlewHalvingConstrain(&halving, masks[cells ? cells[i] : i], transpose, unknowns);
+    for (int c = 0; c < space->components; c++)
+      CurlewHalvingConstrain(&halving, masks[cells[i]], transpose, (size_t)count * space->components, unknowns++);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

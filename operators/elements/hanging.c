@@ -31,16 +31,16 @@ PetscErrorCode CurlewElementGetHalving(CurlewElement element, CurlewHalving *hal
 
 // The functions that point along one axis, or all of them in H1.
 typedef struct {
-  int sizes[3], strides[3];
-  int open_axis;  // or -1
+  int sizes[3], open_axis;  // or -1
+  ptrdiff_t strides[3];
 } Part;
 
-static Part GetPart(const CurlewElementInfo *info, int number) {
+static Part GetPart(const CurlewElementInfo *info, int number, size_t stride) {
   Part part = {.open_axis = info->family == CURLEW_HCURL ? number : -1};
 
-  for (int d = 0, stride = 1; d < 3; stride *= part.sizes[d++]) {
+  for (int d = 0; d < 3; stride *= part.sizes[d++]) {
     part.sizes[d] = d < info->dim ? info->degree + (d != part.open_axis) : 1;
-    part.strides[d] = stride;
+    part.strides[d] = (ptrdiff_t)stride;
   }
   return part;
 }
@@ -77,20 +77,21 @@ static void HalveAlong(const CurlewHalving *halving, const Part *part, unsigned 
     for (at[b] = 0; at[b] < part->sizes[b]; at[b]++) {
       if (!LineHangs(part, mask, axis, at)) continue;
       MultiplyLine(part->sizes[axis], matrix, transpose, upper ? -part->strides[axis] : part->strides[axis],
-                   &unknowns[at[0] + at[1] * part->strides[1] + at[2] * part->strides[2]]);
+                   &unknowns[at[0] * part->strides[0] + at[1] * part->strides[1] + at[2] * part->strides[2]]);
     }
 }
 
-void CurlewHalvingConstrain(const CurlewHalving *halving, unsigned mask, bool transpose, double unknowns[]) {
+void CurlewHalvingConstrain(const CurlewHalving *halving, unsigned mask, bool transpose, size_t stride,
+                            double unknowns[]) {
   const CurlewElementInfo *info = &halving->info;
 
-  for (int number = 0; number < info->value_size; number++, unknowns += info->size / info->value_size) {
-    const Part part = GetPart(info, number);
+  for (int number = 0; number < info->value_size; number++, unknowns += info->size / info->value_size * stride) {
+    const Part part = GetPart(info, number, stride);
     for (int d = 0; d < info->dim; d++)
       HalveAlong(halving, &part, mask, transpose ? info->dim - 1 - d : d, transpose, unknowns);
   }
 }
 
-void CurlewHalvingDescend(const CurlewHalving *halving, int child, double unknowns[]) {
-  CurlewHalvingConstrain(halving, child | EVERY_LINE, false, unknowns);
+void CurlewHalvingDescend(const CurlewHalving *halving, int child, size_t stride, double unknowns[]) {
+  CurlewHalvingConstrain(halving, child | EVERY_LINE, false, stride, unknowns);
 }

@@ -151,7 +151,7 @@ INLINE void ConstrainAndScatter(const CellBatch batch, int p) {
       reals at_nodes[LINE_SIZE];
       ReadLine(PartLine(batch, port, part, 0, line, 2), RuleAlong(port, part, 2).nodes, at_nodes);
       ConstrainAlongZ(port, part, masks, line, true, at_nodes);
-      UNROLLED(z, RuleAlong(port, part, 2).nodes) {
+      FOR_STEPS(z, RuleAlong(port, part, 2).nodes) {
         ScatterLanes(batch.args, p, cell, part / port.value_size, NodeOnLine(port, part, line, z),
                      &rows[part % port.value_size][z], at_nodes[z]);
       }

@@ -105,9 +105,9 @@ static void ApplyCell(const Problem *problem, int cell, double in[], double out[
   const int nodes = problem->layout.nodes;
 
   memset(out, 0, nodes * sizeof *out);
-  CurlewHalvingConstrain(&problem->halving, problem->indices.masks[cell], false, in);
+  CurlewHalvingConstrain(&problem->halving, problem->indices.masks[cell], false, 1, in);
   AddProduct(problem->matrix, nodes, nodes, false, in, out);
-  CurlewHalvingConstrain(&problem->halving, problem->indices.masks[cell], true, out);
+  CurlewHalvingConstrain(&problem->halving, problem->indices.masks[cell], true, 1, out);
 }
 
 static double Sign(const Problem *problem, int at) {

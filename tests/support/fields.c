@@ -23,7 +23,7 @@ void TestGather(const TestIndices *indices, PetscInt cell, const double local[],
       if (arrays->tridiagonal[3 * at + k])
         unknowns[i] += arrays->tridiagonal[3 * at + k] * local[arrays->offsets[at + k - 1]];
   }
-  if (arrays->masks) CurlewHalvingConstrain(&indices->halving, arrays->masks[cell], false, unknowns);
+  if (arrays->masks) CurlewHalvingConstrain(&indices->halving, arrays->masks[cell], false, 1, unknowns);
 }
 
 PetscErrorCode TestUpdateGhosts(Space space, double local[]) {

@@ -24,7 +24,8 @@ typedef struct {
 } CurlewHalving;
 
 PetscErrorCode CurlewElementGetHalving(CurlewElement element, CurlewHalving *halving);
-// Both work in place, on one component of a cell. The first applies a mask, or its transpose; the second replaces all
-// of a parent's unknowns by a child's.
-void CurlewHalvingConstrain(const CurlewHalving *halving, unsigned mask, bool transpose, double unknowns[]);
-void CurlewHalvingDescend(const CurlewHalving *halving, int child, double unknowns[]);
+// Both work in place, on one component of a cell, whose unknowns lie `stride` apart. The first applies a mask, or its
+// transpose; the second replaces all of a parent's unknowns by a child's.
+void CurlewHalvingConstrain(const CurlewHalving *halving, unsigned mask, bool transpose, size_t stride,
+                            double unknowns[]);
+void CurlewHalvingDescend(const CurlewHalving *halving, int child, size_t stride, double unknowns[]);
