@@ -124,6 +124,8 @@ PetscErrorCode Verify(const Launch *launch, const Options *options, bool *passed
   Study study;
 
   PetscFunctionBeginUser;
+  PetscCheck(!options->refine_where, launch->comm, PETSC_ERR_USER_INPUT,
+             "-verify refines every cell; leave out -refine_where");
   PetscCall(StudyCreate(options, &study));
   for (;; refined.refine++) {
     PetscCall(RunProblem(launch, &refined, &report));
