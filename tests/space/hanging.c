@@ -47,7 +47,7 @@ static void EveryMaskHoldsThePolynomials(PETSC_UNUSED void **state) {
 
   assert_int_equal(CountMasks(mesh), 4 * 3);
   CheckSpaces(&mesh, CURLEW_QUAD, CheckPolynomial);
-  OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, CURLEW_HEX, 10, 0, 5, &mesh));
+  OK(TestMeshCreateShuffled(PETSC_COMM_WORLD, CURLEW_HEX, 12, 0, 5, &mesh));
   OK(TestMeshRefineAtRandom(1, 2, &mesh));
   assert_int_equal(CountMasks(mesh), 8 * 17);
   CheckSpacesUpTo(&mesh, (int[]){3, 2}, CheckPolynomial);
