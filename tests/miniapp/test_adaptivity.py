@@ -68,7 +68,7 @@ class Hanging(ProgramTest):
         on_gpu = [("poisson", "6,6,6"), ("maxwell", "6,6,6")] if BACKEND == "cuda" else []
         for problem, box in [("maxwell", "16,16"), *on_gpu]:
             options = {"problem": problem, "box": box, "pc_type": "curlewmg", "multigrid_direct_size": 100}
-            conforming = self.report(**options, refine=1)
+            conforming = self.report(**options, refine=1, multigrid_geometric=0)
             hanging = self.report(**options, refine=2, refine_where="x^2+y^2+z^2<0.4")
             self.assertLessEqual(hanging["iterations"], 1.5 * conforming["iterations"])
             self.assertLess(hanging["l2_error"], 10 * conforming["l2_error"])
