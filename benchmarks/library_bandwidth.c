@@ -98,7 +98,8 @@ static PetscErrorCode CreateRestriction(const Bench *bench, Kind kind, CurlewRes
     if (flips) flips[i] = i % 3 == 0;
     if (tridiagonal) tridiagonal[3 * i + 1] = 1, tridiagonal[3 * i] = (int8_t)(i % 3 ? 0 : -1);
   }
-  PetscCall(CurlewRestrictionCreate(bench->backend, layout, (CurlewIndices){offsets, flips, tridiagonal, NULL},
+  PetscCall(CurlewRestrictionCreate(bench->backend, layout,
+                                    (CurlewIndices){.offsets = offsets, .flips = flips, .tridiagonal = tridiagonal},
                                     CURLEW_HOST, CURLEW_OWN, restriction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
