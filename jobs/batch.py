@@ -35,7 +35,7 @@ class Job:
 
 def plan_launch(point: Point, machine: Machine, program: Path) -> Launch:
     """Its name ends in a digest of the command, so that an edited study never takes an old result for its own."""
-    command = [*machine.launcher(point.ranks), str(program), *machine.profile.words("options"), *point.options]
+    command = [*machine.launcher(point.ranks, program), str(program), *machine.profile.words("options"), *point.options]
     digest = hashlib.sha256(shlex.join(command).encode()).hexdigest()[:6]
     return Launch(f"{point.series}-r{point.ranks}-{digest}", point.series, point.ranks, command)
 

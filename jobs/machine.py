@@ -1,7 +1,9 @@
 """A machine's profile, and what each scheduler needs to be told."""
 
 import math
+import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import settings
 from settings import BadInput, Section
@@ -44,6 +46,13 @@ KEYS = (
 )
 
 
+def find_mpiexec(program: Path) -> str:
+    """That of the MPI which the program was built with, if it still lies in its build folder."""
+    cache = program.parent / "CMakeCache.txt"
+    found = re.search(r"^MPIEXEC_EXECUTABLE:\w*=(/.*)", cache.read_text() if cache.exists() else "", re.MULTILINE)
+    return found[1] if found else "mpiexec"
+
+
 @dataclass(frozen=True)
 class Machine:
     profile: Section
@@ -66,8 +75,8 @@ class Machine:
         except (KeyError, ValueError, IndexError) as error:
             raise BadInput(f"{self.profile.path}: cannot fill in '{template}': {error}") from None
 
-    def launcher(self, ranks: int) -> list[str]:
-        return [self.fill(word, ranks) for word in self.profile.words("launcher")]
+    def launcher(self, ranks: int, program: Path) -> list[str]:
+        return [self.fill(word, ranks, mpiexec=find_mpiexec(program)) for word in self.profile.words("launcher")]
 
     def header(self, job: str, ranks: int, minutes: int) -> list[str]:
         scheduler, time = self.scheduler, f"{minutes // 60:02}:{minutes % 60:02}:00"

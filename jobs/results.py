@@ -40,7 +40,7 @@ def inspect(folder: Path, launch: Launch) -> tuple[str, Row]:
     except (FileNotFoundError, ValueError):
         report = {}
     if not status.exists():
-        return "running or killed" if log.exists() else "not started", report
+        return "queued, running or killed" if log.exists() else "not started", report
     if (code := status.read_text().strip()) != "0":
         return f"failed with exit status {code}", report
     if not report:

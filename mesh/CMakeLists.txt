@@ -25,6 +25,7 @@ add_library(
   sources/gmsh/periodic.c
   sources/gmsh/stream.c
   sources/gmsh/types.c
+  sources/hdf5.c
   sources/plex.c
   sources/source.c
   topology/masks.c

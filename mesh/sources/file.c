@@ -55,6 +55,8 @@ PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh) 
   PetscCall(PetscOptionsBool("-mesh_periodic", "Join the sides that a Gmsh file lists as periodic", NULL, file.periodic,
                              &file.periodic, NULL));
   PetscOptionsEnd();
+  PetscCall(MeshTryParallelHdf5(comm, path, mesh));
+  if (*mesh) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListFile, .context = &file, .name = path}, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

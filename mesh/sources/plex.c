@@ -1,7 +1,7 @@
 // The formats that DMPlex reads, with straight cells and numbered groups.
-#include <petscdmplex.h>
+#include "mesh/sources/plex.h"
 
-#include "mesh/sources/source.h"
+const char *const plex_group_labels[PLEX_GROUP_KINDS] = {"Cell Sets", "Face Sets"};
 
 static const DMPolytopeType polytopes[] = {
     [CURLEW_TRIANGLE] = DM_POLYTOPE_TRIANGLE, [CURLEW_QUAD] = DM_POLYTOPE_QUADRILATERAL,
@@ -61,8 +61,8 @@ static PetscErrorCode CopyShape(DM dm, CurlewShape shape, PetscInt numbers[], Ce
 
   PetscFunctionBeginUser;
   PetscCall(DMGetStratumSize(dm, "celltype", polytopes[shape], &count));
-  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CellListAddSet(list, shape, 1, count, &set));
+  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(DMGetStratumIS(dm, "celltype", polytopes[shape], &stratum));
   PetscCall(ISGetIndices(stratum, &points));
   for (PetscInt c = 0; c < count; c++) {
@@ -141,46 +141,105 @@ static PetscErrorCode CopyGroups(DM dm, const char name[], int height, const Pet
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CopyMesh(DM dm, PetscInt cells, PetscInt numbers[], CellList *list) {
-  PetscReal lower[3] = {0}, upper[3] = {0};
-  PetscBool periodic;
-  PetscInt dim;
-
+static PetscErrorCode CopyMesh(DM dm, const PetscInt64 totals[], PetscInt cells, PetscInt numbers[], CellList *list) {
   PetscFunctionBeginUser;
-  PetscCall(DMGetDimension(dm, &dim));
-  if (dim < 2 || cells == 0) PetscFunctionReturn(PETSC_SUCCESS);
   for (PetscInt c = 0; c < cells; c++) {
     DMPolytopeType type;
     bool known = false;
 
     PetscCall(DMPlexGetCellType(dm, c, &type));
+    if (DMPolytopeTypeGetDim(type) < 2) PetscFunctionReturn(PETSC_SUCCESS);
     for (int shape = CURLEW_TRIANGLE; shape < CURLEW_NUM_SHAPES; shape++) known |= type == polytopes[shape];
     if (!known) PetscCall(RefuseShape(DMPolytopeTypes[type]));
   }
+  for (int shape = CURLEW_TRIANGLE; shape < CURLEW_NUM_SHAPES; shape++) {
+    if (totals[shape]) PetscCall(CopyShape(dm, shape, numbers, list));
+  }
+  for (int height = 0; height < PLEX_GROUP_KINDS && cells > 0; height++)
+    PetscCall(CopyGroups(dm, plex_group_labels[height], height, numbers, list));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListCopyPlex(DM dm, const PetscInt64 totals[CURLEW_NUM_SHAPES], CellList *list) {
+  PetscInt cells, *numbers;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMPlexGetHeightStratum(dm, 0, NULL, &cells));
+  PetscCall(PetscCalloc1(cells, &numbers));
+  const PetscErrorCode outcome = CopyMesh(dm, totals, cells, numbers, list);
+  PetscCall(PetscFree(numbers));
+  PetscFunctionReturn(outcome);
+}
+
+PetscErrorCode PlexCountCells(DM dm, PetscInt64 counts[CURLEW_NUM_SHAPES]) {
+  PetscInt dim, count;
+  DMLabel types;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMGetDimension(dm, &dim));
+  PetscCall(DMPlexGetCellTypeLabel(dm, &types));
+  for (int shape = CURLEW_TRIANGLE; shape < CURLEW_NUM_SHAPES; shape++) {
+    PetscCall(DMLabelGetStratumSize(types, polytopes[shape], &count));
+    counts[shape] = CurlewShapeGetCell(shape)->dim == dim ? count : 0;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PlexIsPeriodic(DM dm, PetscBool *periodic) {
+  PetscFunctionBeginUser;
+  PetscCall(DMLocalizeCoordinates(dm));
+  PetscCall(DMGetCoordinatesLocalized(dm, periodic));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int HasHdf5Signature(const char path[]) {
+  char start[4] = "";
+  FILE *file = fopen(path, "rb");
+  if (!file) return 0;
+  const bool complete = fread(start, 1, sizeof start, file) == sizeof start;
+  return fclose(file) == 0 && complete && !memcmp(start, "\211HDF", sizeof start);
+}
+
+// HDF5 would print pages about a file that is not its own. Newer HDF5 files may hold several meshes, by name.
+PetscErrorCode PlexRead(MPI_Comm comm, const char path[], DM *dm) {
+  char name[PETSC_MAX_PATH_LEN] = "plex";
+  PetscBool hdf5;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-dm_plex_name", name, sizeof name, NULL));
+  PetscCall(PetscStrendswith(path, ".h5", &hdf5));
+  int plausible = !hdf5 || HasHdf5Signature(path);
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, &plausible, 1, MPI_INT, MPI_MIN, comm));
+  PetscCheck(
+      plausible && !DMPlexCreateFromFile(comm, path, name, PETSC_TRUE, dm), comm, PETSC_ERR_USER_INPUT,
+      "The file is not a mesh that Gmsh wrote or this PETSc reads, or it is damaged; convert it to Gmsh's .msh%s",
+      hdf5 && plausible ? ", or name the mesh within it by -dm_plex_name" : "");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CopyWhole(DM dm, CellList *list) {
+  PetscReal lower[3] = {0}, upper[3] = {0};
+  PetscInt64 counts[CURLEW_NUM_SHAPES] = {0};
+  PetscBool periodic;
+  PetscInt dim;
+
+  PetscFunctionBeginUser;
+  PetscCall(DMGetDimension(dm, &dim));
   PetscCall(DMGetBoundingBox(dm, lower, upper));
   if (dim == 2) PetscCall(CheckPlanar(lower, upper));
-  PetscCall(DMLocalizeCoordinates(dm));
-  PetscCall(DMGetCoordinatesLocalized(dm, &periodic));
+  PetscCall(PlexIsPeriodic(dm, &periodic));
   list->periodicity = periodic ? TRANSLATED : NOT_PERIODIC;
-  for (int shape = CURLEW_TRIANGLE; shape < CURLEW_NUM_SHAPES; shape++) {
-    if (CurlewShapeGetCell(shape)->dim == dim) PetscCall(CopyShape(dm, shape, numbers, list));
-  }
-  PetscCall(CopyGroups(dm, "Cell Sets", 0, numbers, list));
-  PetscCall(CopyGroups(dm, "Face Sets", 1, numbers, list));
+  PetscCall(PlexCountCells(dm, counts));
+  PetscCall(CellListCopyPlex(dm, counts, list));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CellListReadWithPlex(const char path[], CellList *list) {
-  PetscInt cells, *numbers;
-  DM dm;
+  DM dm = NULL;
 
   PetscFunctionBeginUser;
-  PetscCheck(!DMPlexCreateFromFile(PETSC_COMM_SELF, path, NULL, PETSC_TRUE, &dm), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "The file is not a mesh that Gmsh wrote or this PETSc reads, or it is damaged; convert it to Gmsh's .msh");
-  PetscCall(DMPlexGetHeightStratum(dm, 0, NULL, &cells));
-  PetscCall(PetscCalloc1(cells, &numbers));
-  const PetscErrorCode outcome = CopyMesh(dm, cells, numbers, list);
-  PetscCall(PetscFree(numbers));
+  PetscCall(PlexRead(PETSC_COMM_SELF, path, &dm));
+  const PetscErrorCode outcome = CopyWhole(dm, list);
   PetscCall(DMDestroy(&dm));
   PetscFunctionReturn(outcome);
 }

@@ -24,6 +24,8 @@ PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]);
 PetscErrorCode RefuseShape(const char name[]);
 
 PetscErrorCode CellListReadWithPlex(const char path[], CellList *list);
+// Collective. Leaves the mesh NULL for rank 0 to read, or to refuse: if it is periodic, or not HDF5 that loads.
+PetscErrorCode MeshTryParallelHdf5(MPI_Comm comm, const char path[], Mesh *mesh);
 
 // The place of a reference cell's vertex in the usual order of files, which goes round each quad.
 static inline int CyclicVertex(CurlewShape shape, int vertex) {
