@@ -5,22 +5,6 @@ bool HasPotentials(System system) {
          system->ranges[BETA].most > 0;
 }
 
-PetscErrorCode CreateSpaceLike(System system, Mesh mesh, CurlewFamily family, int degree, Space *space) {
-  const Data *dirichlet = &system->model->dirichlet;
-  Mesh finest = system->space->mesh;
-  const Group **surfaces;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(dirichlet->count, &surfaces));
-  for (int i = 0; i < dirichlet->count; i++) {
-    const Group *group = dirichlet->pieces[i].group;
-    surfaces[i] = group == &finest->boundary ? &mesh->boundary : &mesh->surfaces[group - finest->surfaces];
-  }
-  PetscCall(SpaceCreate(mesh, family, degree, system->space->components, dirichlet->count, surfaces, space));
-  PetscCall(PetscFree(surfaces));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // Fewer points could miss a jump inside a cell, and the levels would then disagree by its whole size.
 static int ChooseOrder(System system, int degree) {
   bool same_points = degree == system->space->degree || system->physics.uses[ROLE_X];
@@ -76,7 +60,7 @@ PetscErrorCode LevelCreate(System system, CurlewFamily family, int degree, Level
   *level = (Level){system->space, system->discretization, system->op, .borrowed = true};
   if (!potentials && degree == system->space->degree) PetscFunctionReturn(PETSC_SUCCESS);
   *level = (Level){.borrowed = false};
-  PetscCall(CreateSpaceLike(system, system->space->mesh, family, degree, &level->space));
+  PetscCall(SystemCreateSpace(system, system->space->mesh, family, degree, &level->space));
   PetscCall(DiscretizationCreateSharing(system->discretization, level->space, ChooseOrder(system, degree),
                                         &level->discretization));
   if (!potentials) {

@@ -13,8 +13,6 @@ typedef struct {
 
 // Whether the form is other than zero on gradients.
 bool HasPotentials(System system);
-// A space with the system's Dirichlet surfaces, on its mesh or on one that this was refined from.
-PetscErrorCode CreateSpaceLike(System system, Mesh mesh, CurlewFamily family, int degree, Space *space);
 
 PetscErrorCode LevelCreate(System system, CurlewFamily family, int degree, Level *level);
 PetscErrorCode LevelDestroy(Level *level);

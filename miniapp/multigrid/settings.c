@@ -25,6 +25,11 @@ static double RangeOf(PetscInt steps) {
   return fmax(1.5 * (double)steps * (double)steps, 3);
 }
 
+// The diagonal smooths less well on a simplex, where a lower degree is also much cheaper.
+static int NextDegree(int degree, bool tensor) {
+  return tensor ? (degree + 1) / 2 : (3 * degree + 1) / 4;
+}
+
 // Stretched cells widen the part of the spectrum that coarser levels miss. More steps then cost about as much as the
 // iterations that they save, and spare the work in double precision and on the coarse levels.
 static void ChooseDefaults(System system, CellSizes sizes, Settings *settings) {
@@ -37,13 +42,14 @@ static void ChooseDefaults(System system, CellSizes sizes, Settings *settings) {
                          .direct_size = 500,
                          .coarse_steps = coarse_steps,
                          .coarse_cycles = 1};
-  for (int degree = system->space->degree;; degree = (degree + 1) / 2) {
+  for (int degree = system->space->degree;; degree = NextDegree(degree, sizes.tensor)) {
     settings->degrees[settings->num_degrees++] = degree;
     if (degree == 1) break;
   }
   for (int l = 0; l < MAX_DEGREES; l++) {
-    settings->smoothing.steps[l] = steps + (IsCurl(system) && steps > 2);
-    settings->potential_smoothing.steps[l] = PetscMax(steps - 1, 2);
+    const PetscInt extra = sizes.tensor ? 0 : PetscMax(settings->degrees[l] - 3, 0);
+    settings->smoothing.steps[l] = steps + extra + (IsCurl(system) && steps > 2);
+    settings->potential_smoothing.steps[l] = PetscMax(steps - 1, 2) + extra;
   }
 }
 

@@ -5,15 +5,18 @@
 #include "miniapp/program/progress.h"
 #include "miniapp/solver/formula.h"
 
-static PetscErrorCode CreateSpace(Mesh mesh, Model model, int degree, Space *space) {
-  const Data *dirichlet = &model->dirichlet;
+PetscErrorCode SystemCreateSpace(System system, Mesh mesh, CurlewFamily family, int degree, Space *space) {
+  const Data *dirichlet = &system->model->dirichlet;
+  Mesh finest = system->space ? system->space->mesh : mesh;
   const Group **surfaces;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(dirichlet->count, &surfaces));
-  for (int i = 0; i < dirichlet->count; i++) surfaces[i] = dirichlet->pieces[i].group;
-  PetscCall(
-      SpaceCreate(mesh, model->problem->family, degree, model->problem->components, dirichlet->count, surfaces, space));
+  for (int i = 0; i < dirichlet->count; i++) {
+    const Group *group = dirichlet->pieces[i].group;
+    surfaces[i] = group == &finest->boundary ? &mesh->boundary : &mesh->surfaces[group - finest->surfaces];
+  }
+  PetscCall(SpaceCreate(mesh, family, degree, system->model->problem->components, dirichlet->count, surfaces, space));
   PetscCall(PetscFree(surfaces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -149,7 +152,7 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
   *created = system;
   *system = (struct System){.options = options, .model = model};
   PetscCall(ProgressAnnounce("numbering the unknowns"));
-  PetscCall(CreateSpace(mesh, model, options->degree, &system->space));
+  PetscCall(SystemCreateSpace(system, mesh, model->problem->family, options->degree, &system->space));
   PetscCall(DiscretizationCreate(backend, system->space, model->problem->rule, options->degree + 1 + q_extra,
                                  &system->discretization));
   PetscCall(ProgressAnnounce("building the operator"));

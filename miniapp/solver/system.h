@@ -24,6 +24,8 @@ typedef struct System {
 
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
                             System *created);
+// A space with the system's Dirichlet surfaces, on its mesh or on one that this was refined from.
+PetscErrorCode SystemCreateSpace(System system, Mesh mesh, CurlewFamily family, int degree, Space *space);
 // Assembles the same matrix.
 PetscErrorCode SystemAssemble(System system, Mat *assembled);
 // Frees what the matrix does not need. The mesh and the model may then go too.

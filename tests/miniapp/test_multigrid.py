@@ -59,6 +59,7 @@ class Counts(MultigridTest):
 
     def test_degrees(self):
         self.assert_flat(8, "degree", (2, 3, 4, 5), **POISSON, box="5,5,5")
+        self.assert_flat(12, "degree", (2, 3, 4, 5), **POISSON, **TETS)
         self.assert_flat(12, "degree", (2, 3, 4, 5), **MAXWELL_2D, box="12,12", jitter=0.3)
 
     def test_ranks(self):

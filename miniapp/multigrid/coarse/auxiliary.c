@@ -19,7 +19,7 @@ static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, Mat like, bool 
   PetscFunctionBeginUser;
   *maps = (VertexMaps){.gradient = NULL};
   PetscCall(SpaceCreate(mesh, CURLEW_H1, 1, 1, 0, NULL, &vertex_space));
-  PetscCall(CreateSpaceLike(system, mesh, CURLEW_HCURL, 1, &edge_space));
+  PetscCall(SystemCreateSpace(system, mesh, CURLEW_HCURL, 1, &edge_space));
   PetscCall(SkeletonCreate(vertex_space, &vertices));
   PetscCall(SkeletonCreate(edge_space, &edges));
   if (with_gradient) PetscCall(SkeletonCreateGradient(&vertices, &edges, like, &maps->gradient));

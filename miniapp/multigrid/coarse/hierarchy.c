@@ -93,7 +93,7 @@ static PetscErrorCode AddMeshStage(Builder *builder, Mesh mesh) {
   for (int f = 0; f < builder->fields; f++) {
     Space space;
     Skeleton coarse;
-    PetscCall(CreateSpaceLike(builder->system, mesh, builder->families[f], 1, &space));
+    PetscCall(SystemCreateSpace(builder->system, mesh, builder->families[f], 1, &space));
     PetscCall(SkeletonCreate(space, &coarse));
     PetscCall(
         SkeletonCreateProlongation(&coarse, &builder->skeletons[f], LastStage(builder)->matrix, &prolongations[f]));

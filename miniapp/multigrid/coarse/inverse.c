@@ -24,7 +24,7 @@ static void Sweep(PetscCount n, double a[], PetscCount k) {
 // null space, and are pinned to zero. LAPACK's pivoted Cholesky would do, but only for symmetric matrices.
 static PetscErrorCode Invert(PetscCount n, double a[]) {
   const double rounding = 1e-12;
-  double *scales;  // zero once swept
+  double *scales;  // of the diagonal; zero once swept
   bool *swept;
 
   PetscFunctionBeginUser;

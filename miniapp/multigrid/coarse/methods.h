@@ -1,4 +1,4 @@
-// The parts of the coarse solver. Each gives a KSP that has its matrix a default method, under the user's options.
+// The parts of the coarse solver. Each sets the method of a KSP that already has its matrix.
 #pragma once
 
 #include "miniapp/multigrid/coarse/hierarchy.h"
