@@ -18,8 +18,6 @@ from settings import BadInput
 from study import load_study
 
 CAN_PLOT = importlib.util.find_spec("matplotlib") is not None
-if CAN_PLOT:
-    import plots
 
 
 def split_overrides(words: list[str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -69,10 +67,20 @@ def run(args: argparse.Namespace) -> bool:
     return all(accepted)
 
 
+def draw(folder: Path, title: str, kind: str, curves: list[list[Row]]) -> list[Path]:
+    if not CAN_PLOT or not curves:
+        return []
+    import plots  # slow to load, and of no use before there are results
+
+    if kind == "verification":
+        return plots.plot_errors(folder, curves)
+    return plots.plot_scaling(folder, title, kind, curves)
+
+
 def present_scaling(folder: Path, title: str, kind: str, rows: list[Row]) -> list[Path]:
     curves = scaling.find_curves(kind, rows)
     print(title, *(scaling.summarize(kind, curve) for curve in curves), sep="\n  ")
-    return plots.plot_scaling(folder, title, kind, curves) if CAN_PLOT else []
+    return draw(folder, title, kind, curves)
 
 
 def announce(paths: list[Path]) -> None:
@@ -86,9 +94,9 @@ def collect(args: argparse.Namespace) -> bool:
     states = {row["point"]: row["status"] for row in rows}
     missing = {name: state for name, state in states.items() if state != FINISHED}
     paths = [folder / results.TABLE]
-    if kind == "verification" and CAN_PLOT and (measured := [row for row in rows if "h" in row]):
-        paths += plots.plot_errors(folder, measured)
-    elif kind != "verification" and finished:
+    if kind == "verification":
+        paths += draw(folder, "", kind, results.group([row for row in rows if "h" in row], "point"))
+    elif finished:
         step = "CG iterations" if "cg_seconds" in finished[0] else "solves"
         title = f"{', '.join(sorted({row['problem'] for row in finished}))}: {step} on {finished[0]['device']}"
         title += f" ({len(missing)} of {len(states)} points missing)" if missing else ""

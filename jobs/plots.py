@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
-from results import Row, group
+from results import Row
 from scaling import GOOD_EFFICIENCY, find_limit, name_curve
 
 LABELS = {
@@ -60,21 +60,22 @@ def plot_scaling(folder: Path, title: str, kind: str, curves: list[list[Row]]) -
 
 
 def draw_errors(axes: Any, levels: list[Row]) -> None:
-    for norm, label in ("l2", "L2"), ("energy", "energy"):
+    for norm, label, color in ("l2", "L2", "C0"), ("energy", "energy", "C1"):
         if not (known := [row for row in levels if row.get(f"{norm}_error")]):
             continue
         h, errors = [row["h"] for row in known], [row[f"{norm}_error"] for row in known]
         order = known[-1][f"expected_{norm}_order"]
-        axes.loglog(h, errors, "o-", markersize=4, label=f"{label}, slope {order}")
-        axes.loglog(h, [0.6 * errors[-1] * (width / h[-1]) ** order for width in h], **REFERENCE)
+        axes.loglog(h, errors, "o-", markersize=4, color=color, label=f"{label}, slope {order}")
+        axes.loglog(h, [0.6 * errors[-1] * (width / h[-1]) ** order for width in h], ":", color=color, lw=1)
         axes.set_xticks(h, [f"{width:.2g}" for width in h])
         axes.legend(fontsize=8, loc="lower right")
+    low, high = map(math.log10, axes.get_ylim()) if axes.lines else (0, 1)
+    axes.set_ylim(10.0 ** math.floor(low), 10.0 ** math.ceil(high))
     axes.minorticks_off()
     axes.set_title(levels[0]["series"] + ("" if levels[0].get("verified") else " (FAILED)"), fontsize=10)
 
 
-def plot_errors(folder: Path, rows: list[Row]) -> list[Path]:
-    cases = group(rows, "point")
+def plot_errors(folder: Path, cases: list[list[Row]]) -> list[Path]:
     columns = min(len(cases), 4)
     lines = math.ceil(len(cases) / columns)
     figure = Figure(figsize=(1 + 2.6 * columns, 0.5 + 2.2 * lines), layout="constrained")

@@ -29,6 +29,6 @@ function(curlew_test name)
   endforeach()
 endfunction()
 
-foreach(layer support elements mesh space operators miniapp install)
+foreach(layer support elements mesh space operators miniapp jobs install)
   add_subdirectory(${layer})
 endforeach()

@@ -1,0 +1,149 @@
+"""The driver of studies, through its command line."""
+
+import csv
+import importlib.util
+import os
+import subprocess
+import sys
+
+from harness import TESTS, ProgramTest
+
+JOBS = TESTS.parent / "jobs"
+WEAK = """[study]
+kind = weak
+options = -problem bp3 -backend cpu -benchmark -benchmark_seconds 0
+dofs_per_rank = 125
+ranks = 1 2
+[cases]
+good =
+bad = -mesh 'no such; $(touch file).msh'
+"""
+LINK = """[machine]
+scheduler = none
+launcher = env
+[link]
+latency_us = 2
+message_us = 1
+gigabytes_per_second = 10
+overhead_us = 5
+overlap = 0.5
+"""
+
+
+class DriverTest(ProgramTest):
+    def drive(self, *words, status=0):
+        command = [sys.executable, "-B", JOBS / "drive.py", *words]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        self.assertNotIn("Traceback", result.stderr)
+        return result.stdout + result.stderr
+
+    def run_study(self, study, *words, status=0):
+        return self.drive("run", study, "--program", os.environ["CURLEW"], "--out", "my out", *words, status=status)
+
+    def table(self, path="my out/results.csv"):
+        with (self.folder / path).open() as file:
+            return list(csv.DictReader(file))
+
+    def assert_plot(self, name):
+        self.assertEqual((self.folder / "my out" / name).exists(), bool(importlib.util.find_spec("matplotlib")))
+
+
+class Studies(DriverTest):
+    def test_failures_are_kept_and_only_they_run_again(self):
+        study = self.write("weak.ini", WEAK)
+        self.assertIn("2 of 4 points finished", self.run_study(study, status=1))
+        states = [(row["ranks"], row["status"]) for row in self.table()]
+        self.assertEqual(states, [(n, state) for n in "12" for state in ("finished", "failed with exit status 2")])
+        self.assertEqual(self.table()[0]["efficiency"], "1.0")
+        self.assertEqual(list(self.folder.rglob("file")), [])
+        self.assert_plot("weak_efficiency.png")
+        again = self.run_study(study, status=1)
+        self.assertEqual((again.count("exit status 2\n"), again.count("exit status 0")), (2, 0))
+
+    def test_an_edited_study_does_not_take_old_results(self):
+        words = "throughput", "--set", "degrees=2", "--set", "dofs_per_rank=125 729"
+        self.run_study(*words, "--set", "options=-problem bp3 -backend cpu -benchmark_seconds 0")
+        self.assertEqual([row["dofs"] for row in self.table()], ["125", "729"])
+        self.assert_plot("throughput_rates.png")
+        self.run_study(*words, "--no-submit")
+        self.assertIn("not started", self.drive("collect", "my out", status=1))
+
+    def test_a_launcher_that_starts_too_few_ranks_is_caught(self):
+        words = "--set", "ranks=2", "--set", "launcher=env"
+        self.assertIn("ran on 1 ranks", self.run_study(self.write("weak.ini", WEAK), *words, status=1))
+
+    def test_a_verification_that_misses_fails_the_study(self):
+        text = "[study]\nkind = verification\noptions = -problem poisson -cell quad -pc_type jacobi -backend cpu\n"
+        self.run_study(
+            self.write("v.ini", text + "[cases]\nsmooth =\nrough = -exact hypot(x,y)^0.5*x -verify_levels 3"), status=1
+        )
+        self.assertEqual([row["verified"] for row in self.table()], ["True"] * 3 + ["False"] * 3)
+        self.assert_plot("convergence.png")
+
+
+class Scripts(DriverTest):
+    def test_every_profile_gives_valid_scripts(self):
+        expected = {
+            "flux": ["#flux: --nodes=2", "flux run -N 2 -n 8"],
+            "local": ["-n 8"],
+            "pbs": ["#PBS -l select=2:ncpus=32:mpiprocs=4:ngpus=4", "#PBS -A m1", "-n 8 -ppn 4"],
+            "perlmutter": ["#SBATCH --account=m1", "--gpu-bind=none", "CUDA_VISIBLE_DEVICES=3,2,1,0"],
+            "polaris": ["#PBS -l walltime=01:30:00", "--ppn 4 --depth=8 --cpu-bind depth"],
+            "slurm": ["#SBATCH --nodes=2", "--nodes=1 --ntasks=2 --ntasks-per-node=2"],
+            "slurm-cpu": ["#SBATCH --nodes=1", "--ntasks=8"],
+        }
+        self.assertEqual({path.stem for path in (JOBS / "machines").iterdir()}, expected.keys())
+        for machine, parts in expected.items():
+            with self.subTest(machine):
+                words = "--machine", machine, "--set", "account=m1", "--set", "ranks=2 8", "--set", "minutes=90"
+                scripts = self.run_study("strong", "--dry-run", *words)
+                for part in [*parts, "-dofs_per_rank 8000000\n", "-dofs_per_rank 2000000\n"]:
+                    self.assertIn(part, scripts)
+                for script in scripts.split("<==\n")[1:]:
+                    subprocess.run(["bash", "-n"], input=script.split("==>")[0], text=True, check=True)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_every_study_is_sound(self):
+        for study in (JOBS / "studies").iterdir():
+            self.assertIn("\npoint ", self.run_study(study.stem, "--dry-run"))
+
+    def test_refusals(self):
+        for message, words in {
+            "neither a file nor one of the machines": ["--machine", "summit"],
+            "'rank' is not one of": ["--set", "rank=4"],
+            "whole numbers": ["--set", "ranks=1.5"],
+            "numbers of at least 1": ["--set", "dofs_per_rank=many"],
+            "No closing quotation": ["--set", "options=-alpha 'x"],
+            "cannot fill in": ["--set", "launcher=srun {tasks}"],
+            "is not a program": ["--program", "absent"],
+        }.items():
+            self.assertIn(message, self.run_study("weak", *words, status=2))
+        self.assertIn("holds no study", self.drive("collect", ".", status=2))
+
+
+class Prediction(DriverTest):
+    def test_the_formula(self):
+        head = "status,series,problem,device,degree,dim,ranks,dofs,"
+        rates = "cg_seconds,operator_seconds\n" + "".join(
+            f"finished,s,bp3,GPU,4,3,1,{n},{n * 1e-10},{n * 4e-11}\n" for n in (1e4, 1e8)
+        )
+        halos = "per_rank_neighbors_max,per_rank_halo_bytes_max\nfinished,s,bp3,CPU,4,3,8,8000,7,4000\n"
+        inputs = "--rates", self.write("r.csv", head + rates), "--partitions", self.write("p.csv", head + halos)
+        words = "--machine", self.write("m.ini", LINK), "--weak", "1e6", "--out", "my out"
+        output = self.drive("predict", *inputs, *words)
+        self.assertIn("PREDICTION", output)
+        last = [row for row in self.table("my out/prediction.csv") if row["kind"] == "weak"][-1]
+        self.assertEqual((last["status"], last["ranks"]), ("predicted", "4096"))
+        # 400 kB take 2 + 40 us, of which a quarter of the operator's 40 us is hidden; a reduction has 12 levels.
+        self.assert_close(float(last["cg_seconds"]), 1e-6 * (100 + 5 + 2 * (7 + 42 - 10) + 2 * 2 * 12), 1e-12)
+        self.assert_close(float(last["efficiency"]), 100 / 231, 1e-12)
+        self.assert_plot("strong_efficiency.png")
+
+    def test_the_size_at_80_percent_is_interpolated(self):
+        sys.path.insert(0, str(JOBS))
+        from scaling import find_limit
+
+        curve = [{"dofs_per_rank": n, "efficiency": e} for n, e in [(1e8, 1), (1e6, 0.9), (1e4, 0.7)]]
+        self.assert_close(find_limit(curve), 1e5, 1e-12)
+        self.assertIsNone(find_limit(curve[:2]))
