@@ -34,7 +34,8 @@ static int NextDegree(int degree, bool tensor) {
 // iterations that they save, and spare the work in double precision and on the coarse levels.
 static void ChooseDefaults(System system, CellSizes sizes, Settings *settings) {
   const double fewest = 2, most = 16;
-  const PetscInt steps = (PetscInt)fmin(fmax(round(2.1 * sqrt(sizes.mean_stretch) - 0.15), fewest), most);
+  const double fitted = fmax(2.1 * sqrt(sizes.mean_stretch) - 0.15, sizes.mean_stretch);  // to measured counts
+  const PetscInt steps = (PetscInt)fmin(fmax(round(fitted), fewest), most);
   const PetscInt coarse_steps = steps + IsCurl(system);  // the additive form of Hiptmair's smoother is the weaker
 
   *settings = (Settings){.single_precision = SinglePrecisionSuffices(system, sizes),
