@@ -11,6 +11,7 @@ add_library(
   mesh.c
   refine/centres.c
   refine/children.c
+  refine/lineage.c
   refine/local.c
   refine/marks.c
   refine/uniform.c

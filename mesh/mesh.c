@@ -169,6 +169,8 @@ PetscErrorCode MeshDestroy(Mesh *mesh) {
   PetscCall(PetscSFDestroy(&(*mesh)->owners));
   PetscCall(MeshDestroyGroups(*mesh));
   PetscCall(MeshDestroy(&(*mesh)->coarser));
+  PetscCall(PetscSFDestroy(&(*mesh)->origins));
+  PetscCall(PetscFree((*mesh)->origin_children));
   PetscCall(PetscFree((*mesh)->box));
   PetscCall(PetscFree(*mesh));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -14,8 +14,8 @@ typedef struct {
   double *nodes;        // [cell][node][dim]: images of the nodes of the H1 element of geometry_degree
   int32_t *entities;    // [cell][entity of the reference cell]
   PetscInt64 *ids;      // by cell: its number in the whole mesh, the same on any rank count
-  // By cell of a refined mesh, else NULL: its parent, counted within the block of the same number in the coarser mesh,
-  // and which child of it the cell is (see refine.h).
+  // By cell of a uniformly refined mesh, else NULL: its parent, counted within the block of the same number in the
+  // coarser mesh, and which child of it the cell is (see refine.h).
   int32_t *parents;
   uint8_t *children;
   // In a block of cells with hanging nodes, else NULL. Where such a cell hangs it borrows its parent's vertex, edge or
@@ -72,6 +72,8 @@ typedef struct {
   double warp;     // amplitude of a smooth map, on quadratic cells, that keeps the box's sides; 0 for none
 } BoxOptions;
 
+enum { UNCUT = -1 };
+
 // Entities are the vertices, edges and faces of this rank's cells, numbered together as the cells first touch them.
 typedef struct Mesh {
   MPI_Comm comm;
@@ -96,7 +98,11 @@ typedef struct Mesh {
   Group boundary;  // the facets that have one cell in the whole mesh
 
   struct Mesh *coarser;  // that this one was refined from, and owns; or NULL
-  BoxOptions *box;       // of a mesh that MeshCreateBox made; or NULL
+  // After local refinement, else NULL. The roots are the coarser mesh's cells, and the leaves this one's, each of which
+  // is the child of that number of its root, or UNCUT.
+  PetscSF origins;
+  int8_t *origin_children;
+  BoxOptions *box;  // of a mesh that MeshCreateBox made; or NULL
 } * Mesh;
 
 PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh);

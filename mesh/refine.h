@@ -10,16 +10,13 @@
 // A refusal leaves the mesh as it was.
 PetscErrorCode MeshRefine(int times, Mesh *mesh);
 
-// These are collective, and take only meshes of quads or hexes. The first adds to marked[cell] the cells that must be
-// cut too, so that cells which meet at a face or an edge differ by at most one level.
-PetscErrorCode MeshBalanceMarks(Mesh mesh, bool marked[]);
-// Balances the marks, and makes a mesh in which those cells are cut, partitioned anew. It keeps the geometry and the
-// groups. Unless it is NULL, first_ids[cell] gets the cell's new id, or that of its child 0; the others' follow.
-PetscErrorCode MeshRefineMarked(Mesh mesh, bool marked[], PetscInt64 first_ids[], Mesh *fine);
-// Refuses a mesh that those calls cannot take.
+// Collective. Cuts the cells of marked[cell], and marks and cuts those that keep cells which meet at a face or an edge
+// within one level. The new mesh is partitioned anew, keeps the geometry and the groups, and owns the old one.
+PetscErrorCode MeshRefineMarked(bool marked[], Mesh *mesh);
+// Collective. Refuses a mesh that cannot be refined so, such as any but one of quads or hexes.
 PetscErrorCode MeshCheckLocalRefinement(Mesh mesh);
-// Collective. Its roots are the whole mesh's cells by id, spread evenly over the ranks, and its leaves have these ids.
-PetscErrorCode MeshCreateDirectory(Mesh mesh, PetscInt count, const PetscInt64 ids[], PetscSF *directory);
+// Collective, after MeshRefineMarked. Gives each cell the item of the coarser mesh's cell that it came from.
+PetscErrorCode MeshInheritItems(Mesh mesh, size_t item_bytes, const void *of_coarser, void *items);
 
 // Child k of a quad or hex is the one at vertex k. So it is in a triangle, whose child 3 is the middle one, and in a
 // tet, which has four more round the shortest of three diagonals: children 4 to 7, 8 to 11 or 12 to 15. A prism has the

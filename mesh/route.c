@@ -24,7 +24,7 @@ PetscErrorCode RouteDestroy(Route *route) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateItemType(size_t bytes, MPI_Datatype *type) {
+PetscErrorCode CreateItemType(size_t bytes, MPI_Datatype *type) {
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Type_contiguous((int)bytes, MPI_BYTE, type));
   PetscCallMPI(MPI_Type_commit(type));

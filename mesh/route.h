@@ -15,3 +15,6 @@ PetscErrorCode RouteDestroy(Route *route);
 PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items);
 // Returns a reply for each item received to its sender.
 PetscErrorCode RouteReply(const Route *route, size_t reply_bytes, const void *replies, void *returned);
+
+// For MPI_Type_free.
+PetscErrorCode CreateItemType(size_t bytes, MPI_Datatype *type);

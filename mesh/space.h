@@ -41,6 +41,11 @@ PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count,
 // For arrays that no restriction took.
 PetscErrorCode SpaceDestroyIndices(CurlewIndices *indices);
 
+// Makes borrowed[cell][node] with PetscMalloc: whether the offset is that of an unknown of the cell's parent.
+PetscErrorCode SpaceFindBorrowed(Space space, int block, bool **borrowed);
+// Collective, on the host. Sets the ghosts, and the fixed unknowns of entities that other ranks own.
+PetscErrorCode SpaceCopyFromOwners(Space space, double local[]);
+
 // Fills values[count][components * value size] at the physical points[count][dim]. Each rank calls it as often as it
 // needs, so it must not communicate.
 typedef struct {

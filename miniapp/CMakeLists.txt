@@ -5,6 +5,9 @@ target_link_libraries(curlew_expression PUBLIC curlew_petsc)
 
 add_executable(
   curlew
+  adapt/adapt.c
+  adapt/cell_values.c
+  adapt/estimate.c
   main.c
   model/data.c
   model/domain.c
@@ -20,6 +23,7 @@ add_executable(
   multigrid/coarse/grid.c
   multigrid/coarse/hierarchy.c
   multigrid/coarse/inverse.c
+  multigrid/coarse/origins.c
   multigrid/coarse/rows.c
   multigrid/coarse/skeleton.c
   multigrid/coarse/wrap.c

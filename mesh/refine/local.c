@@ -1,6 +1,7 @@
 // Lists the marked cells' children and the other cells, each with its mask, and makes a mesh of them.
 #include "mesh/cells/geometry.h"
 #include "mesh/refine/centres.h"
+#include "mesh/refine/lineage.h"
 #include "mesh/refine/marks.h"
 #include "mesh/topology/masks.h"
 
@@ -161,7 +162,8 @@ static PetscErrorCode ListFineCells(Refiner *refiner) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshRefineMarked(Mesh mesh, bool marked[], PetscInt64 first_ids[], Mesh *fine) {
+PetscErrorCode MeshRefineMarked(bool marked[], Mesh *handle) {
+  Mesh mesh = *handle;
   Refiner refiner = {.mesh = mesh,
                      .shape = mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD,
                      .marked = marked,
@@ -169,15 +171,17 @@ PetscErrorCode MeshRefineMarked(Mesh mesh, bool marked[], PetscInt64 first_ids[]
   PetscInt64 count, *ids;
 
   PetscFunctionBeginUser;
-  PetscCall(MeshBalanceMarks(mesh, marked));
+  PetscCall(MeshCheckLocalRefinement(mesh));
+  PetscCall(BalanceMarks(mesh, marked));
   PetscCall(CountFineCells(mesh, marked, &count));
   PetscCall(PetscMalloc5(mesh->cells, &ids, mesh->entities, &refiner.survives, mesh->cells + 1, &refiner.starts, count,
                          &refiner.numbers, count, &refiner.masks));
   PetscCall(NumberFineCells(mesh, marked, ids));
-  if (first_ids) PetscCall(PetscArraycpy(first_ids, ids, mesh->cells));
   refiner.first_ids = ids;
   PetscCall(ListFineCells(&refiner));
+  PetscCall(MeshCreateFromList(mesh->comm, &refiner.list, handle));
+  (*handle)->coarser = mesh;
+  PetscCall(FindOrigins(*handle, marked, ids));
   PetscCall(PetscFree5(ids, refiner.survives, refiner.starts, refiner.numbers, refiner.masks));
-  PetscCall(MeshCreateFromList(mesh->comm, &refiner.list, fine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -43,12 +43,11 @@ static bool MarkHolders(const CellBlock *block, const int wanted[], bool marked[
 }
 
 // Each round reaches cells that are one level coarser.
-PetscErrorCode MeshBalanceMarks(Mesh mesh, bool marked[]) {
+PetscErrorCode BalanceMarks(Mesh mesh, bool marked[]) {
   const CellBlock *const end = mesh->blocks + mesh->num_blocks;
   int *wanted;
 
   PetscFunctionBeginUser;
-  PetscCall(MeshCheckLocalRefinement(mesh));
   PetscCall(PetscCalloc1(mesh->entities, &wanted));
   for (int added = mesh->hanging_cells > 0; added;) {
     added = 0;
@@ -76,53 +75,5 @@ PetscErrorCode FindSurvivors(Mesh mesh, const bool marked[], int survives[]) {
     }
   }
   PetscCall(MeshCombineEntities(mesh, MPI_INT, MPI_MAX, survives));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode MeshCreateDirectory(Mesh mesh, PetscInt count, const PetscInt64 ids[], PetscSF *directory) {
-  PetscLayout layout;
-  PetscInt *roots;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(count, &roots));
-  for (PetscInt i = 0; i < count; i++) roots[i] = (PetscInt)ids[i];
-  PetscCall(PetscLayoutCreateFromSizes(mesh->comm, PETSC_DECIDE, (PetscInt)mesh->global_cells, 1, &layout));
-  PetscCall(PetscSFCreate(mesh->comm, directory));
-  PetscCall(PetscSFSetGraphLayout(*directory, layout, count, NULL, PETSC_OWN_POINTER, roots));
-  PetscCall(PetscLayoutDestroy(&layout));
-  PetscCall(PetscFree(roots));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Turns counts, spread over the ranks, into the sums of those before them.
-static PetscErrorCode SumPrefixes(MPI_Comm comm, PetscInt size, PetscInt64 counts[]) {
-  PetscInt64 sum = 0, end;
-
-  PetscFunctionBeginUser;
-  for (PetscInt i = 0; i < size; i++) sum += counts[i];
-  PetscCallMPI(MPI_Scan(&sum, &end, 1, MPIU_INT64, MPI_SUM, comm));
-  for (PetscInt i = size - 1; i >= 0; i--) counts[i] = end -= counts[i];
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode NumberFineCells(Mesh mesh, const bool marked[], PetscInt64 first_ids[]) {
-  PetscInt64 *by_id;
-  PetscSF directory;
-  PetscInt size;
-
-  PetscFunctionBeginUser;
-  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++)
-    PetscCall(PetscArraycpy(first_ids + block->first_cell, block->ids, block->cells));
-  PetscCall(MeshCreateDirectory(mesh, mesh->cells, first_ids, &directory));
-  PetscCall(PetscSFGetGraph(directory, &size, NULL, NULL, NULL));
-  PetscCall(PetscCalloc1(size, &by_id));
-  for (PetscInt c = 0; c < mesh->cells; c++) first_ids[c] = marked[c] ? 1 << mesh->dim : 1;
-  PetscCall(PetscSFReduceBegin(directory, MPIU_INT64, first_ids, by_id, MPI_REPLACE));
-  PetscCall(PetscSFReduceEnd(directory, MPIU_INT64, first_ids, by_id, MPI_REPLACE));
-  PetscCall(SumPrefixes(mesh->comm, size, by_id));
-  PetscCall(PetscSFBcastBegin(directory, MPIU_INT64, by_id, first_ids, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(directory, MPIU_INT64, by_id, first_ids, MPI_REPLACE));
-  PetscCall(PetscFree(by_id));
-  PetscCall(PetscSFDestroy(&directory));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

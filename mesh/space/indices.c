@@ -125,3 +125,18 @@ PetscErrorCode SpaceDestroyIndices(CurlewIndices *indices) {
 PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, CurlewIndices *indices) {
   return SpaceCreateIndicesOfCells(space, block, space->mesh->blocks[block].cells, NULL, layout, indices);
 }
+
+PetscErrorCode SpaceFindBorrowed(Space space, int b, bool **borrowed) {
+  const CellBlock *block = &space->mesh->blocks[b];
+  const size_t nodes = CurlewElementGetInfo(space->elements[b])->size;
+  const Plan plan = MakePlan(space->elements[b]);
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(block->cells * nodes, borrowed));
+  for (PetscInt c = 0; block->masks && c < block->cells; c++)
+    for (const Carrier *carrier = plan.carriers; carrier < plan.carriers + plan.count; carrier++) {
+      if (!CellBorrows(block, c, carrier->entity)) continue;
+      for (int i = 0; i < carrier->size; i++) (*borrowed)[c * nodes + carrier->functions[i]] = true;
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -129,3 +129,33 @@ PetscErrorCode SpaceNumberUnknowns(Space space, const Group *const dirichlet[]) 
   NumberFixed(space);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode SpaceCopyFromOwners(Space space, double local[]) {
+  Mesh mesh = space->mesh;
+  const PetscInt *entities, most = space->ghosts + space->fixed;
+  const PetscSFNode *owners;
+  PetscInt foreign, count = 0, *leaves;
+  PetscSFNode *roots;
+  int32_t *starts;
+  PetscSF copies;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc3(mesh->entities, &starts, most, &leaves, most, &roots));
+  PetscCall(PetscArraycpy(starts, space->entity_starts, mesh->entities));
+  PetscCall(CopyFromOwners(mesh, starts));
+  PetscCall(PetscSFGetGraph(mesh->owners, NULL, &foreign, &entities, &owners));
+  for (PetscInt i = 0; i < foreign; i++) {
+    const PetscInt entity = entities ? entities[i] : i;
+    for (int k = 0; k < EntitySize(space, entity); k++, count++) {
+      leaves[count] = space->entity_starts[entity] + k;
+      roots[count] = (PetscSFNode){.rank = owners[i].rank, .index = starts[entity] + k};
+    }
+  }
+  PetscCall(PetscSFCreate(mesh->comm, &copies));
+  PetscCall(PetscSFSetGraph(copies, space->local_size, count, leaves, PETSC_COPY_VALUES, roots, PETSC_COPY_VALUES));
+  PetscCall(PetscSFBcastBegin(copies, MPI_DOUBLE, local, local, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(copies, MPI_DOUBLE, local, local, MPI_REPLACE));
+  PetscCall(PetscSFDestroy(&copies));
+  PetscCall(PetscFree3(starts, leaves, roots));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -58,14 +58,12 @@ PetscErrorCode RefineWhere(const char condition[], int times, Mesh *mesh) {
   for (int d = 0; d < (*mesh)->dim; d++) xyz[d] = ExpressionVariable(graph, d);
   PetscCall(ExpressionParse(graph, (Excerpt){"-refine_where", condition, 0, strlen(condition)}, xyz, 1, &parsed));
   for (int level = 0; level < times; level++) {
-    Mesh coarse = *mesh;
     bool *marked;
 
-    PetscCall(PetscMalloc1(coarse->cells + 1, &marked));
-    PetscCall(Mark(coarse, graph, parsed, marked));
-    PetscCall(MeshRefineMarked(coarse, marked, NULL, mesh));
+    PetscCall(PetscMalloc1((*mesh)->cells + 1, &marked));
+    PetscCall(Mark(*mesh, graph, parsed, marked));
+    PetscCall(MeshRefineMarked(marked, mesh));
     PetscCall(PetscFree(marked));
-    PetscCall(MeshDestroy(&coarse));
   }
   PetscCall(GraphDestroy(&graph));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -19,18 +19,6 @@ static void InvertAndTransposePairs(PetscCount count, int8_t t[][3]) {
   }
 }
 
-// The unknowns that a cell borrows from its parent are not its own to write.
-static void SkipBorrowed(Space space, int b, bool skips[]) {
-  const CellBlock *block = &space->mesh->blocks[b];
-  const int nodes = CurlewElementGetInfo(space->elements[b])->size;
-
-  for (int e = 0; e < CurlewShapeGetCell(block->shape)->first[space->mesh->dim]; e++) {
-    const int *functions, size = CurlewElementGetUnknowns(space->elements[b], e, &functions)->size;
-    for (PetscInt c = 0; c < block->cells; c++)
-      for (int i = 0; i < size; i++) skips[(size_t)c * nodes + functions[i]] = CellBorrows(block, c, e);
-  }
-}
-
 // The first cell that has an entity as its own writes all its unknowns, and so both of a pair.
 static PetscErrorCode CreateWriter(Discretization discretization, int b, bool written[], CurlewRestriction *writer) {
   CurlewLayout layout;
@@ -40,8 +28,7 @@ static PetscErrorCode CreateWriter(Discretization discretization, int b, bool wr
   PetscFunctionBeginUser;
   PetscCall(SpaceCreateIndices(discretization->space, b, &layout, &indices));
   const PetscCount count = (PetscCount)layout.cells * layout.nodes;
-  PetscCall(PetscCalloc1(count, &skips));
-  if (indices.masks) SkipBorrowed(discretization->space, b, skips);
+  PetscCall(SpaceFindBorrowed(discretization->space, b, &skips));
   PetscCall(PetscFree(indices.masks));
   for (PetscCount i = 0; i < count; i++) {
     if (skips[i]) continue;

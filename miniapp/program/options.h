@@ -11,6 +11,8 @@ typedef struct {
   int degree, q_extra, refine;
   const char *mesh, *box, *cell, *refine_where;
   double dofs_per_rank, jitter, kershaw, warp;
+  int adapt;
+  double adapt_fraction;
   const char *alpha, *beta, *source, *dirichlet, *neumann, *exact;
   const char *capacitance;
   const char *backend, *json;

@@ -51,7 +51,7 @@ static PetscErrorCode AddBlock(Space space, int b, const double local[], Field p
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MeasureCells(System system, Vec local, double **energies) {
+PetscErrorCode EnergyMeasureByCell(System system, Vec local, double **energies) {
   Space space = system->space;
   const double *values;
   Field products;
@@ -77,7 +77,7 @@ PetscErrorCode EnergyMeasureByRegion(System system, Vec local, Report *report) {
     PetscInt64 cells;
     PetscCall(GroupCountMembers(mesh, region, &cells));
     if (cells < mesh->global_cells) {
-      if (!energies) PetscCall(MeasureCells(system, local, &energies));
+      if (!energies) PetscCall(EnergyMeasureByCell(system, local, &energies));
       energy = 0;
       for (PetscInt i = 0; i < region->count; i++) energy += energies[region->cells[i]];
       PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &energy, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));

@@ -4,5 +4,7 @@
 #include "miniapp/program/report.h"
 #include "miniapp/solver/system.h"
 
+// Makes energies[cell] with PetscMalloc.
+PetscErrorCode EnergyMeasureByCell(System system, Vec local, double **energies);
 // The report holds the total.
 PetscErrorCode EnergyMeasureByRegion(System system, Vec local, Report *report);

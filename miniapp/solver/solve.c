@@ -129,7 +129,27 @@ static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SolveFor(System system, KSP ksp, Vec local, Report *report) {
+// The tolerance stays relative to the load. A method that applies the preconditioner once takes no guess.
+static PetscErrorCode TakeGuess(System system, KSP ksp, Vec solution) {
+  PetscBool direct;
+  const double *local;
+  double *owned;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &direct, KSPPREONLY, KSPNONE, ""));
+  if (system->guess && !direct) {
+    PetscCall(VecGetArrayRead(system->guess, &local));
+    PetscCall(VecGetArrayWrite(solution, &owned));
+    PetscCall(PetscArraycpy(owned, local, system->space->owned));
+    PetscCall(VecRestoreArrayWrite(solution, &owned));
+    PetscCall(VecRestoreArrayRead(system->guess, &local));
+    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
+  }
+  PetscCall(VecDestroy(&system->guess));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SolveWithoutMeasures(System system, KSP ksp, Vec local, Report *report) {
   Vec solution, load;
 
   PetscFunctionBeginUser;
@@ -138,6 +158,7 @@ static PetscErrorCode SolveFor(System system, KSP ksp, Vec local, Report *report
   PetscCall(LoadAssemble(system, local, load));
   PetscCall(KrylovPrepareLoad(ksp, system, load, report));
   PetscCall(FinishSetUp(ksp, load, solution));
+  PetscCall(TakeGuess(system, ksp, solution));
   PetscCall(TimeSolve(system->discretization->backend, ksp, load, solution, report));
   PetscCall(JudgeConvergence(ksp, system->matrix, load, solution, report));
   PetscCall(LoadScatterSolution(system, solution, local));
@@ -152,7 +173,7 @@ PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution) {
   PetscFunctionBeginUser;
   report->singular = system->singular;
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &local));
-  PetscCall(SolveFor(system, ksp, local, report));
+  PetscCall(SolveWithoutMeasures(system, ksp, local, report));
   PetscCall(ProgressAnnounce("measuring the solution"));
   PetscCall(MeasureEnergy(system, local, &report->energy));
   if (system->model->has_exact) PetscCall(MeasureErrors(system, local, report));

@@ -5,3 +5,5 @@
 
 // Makes the solution, as a local vector.
 PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution);
+// The same into a local vector that starts as zero, without its energy and errors.
+PetscErrorCode SolveWithoutMeasures(System system, KSP ksp, Vec local, Report *report);

@@ -17,6 +17,7 @@ typedef struct System {
   CurlewOperator op;              // on local vectors
   Mat matrix;                     // on the unknowns that are not fixed
   bool assembled;                 // the matrix stores its entries, which is then faster
+  Vec guess;                      // a local vector that the next solve starts from, and destroys; or NULL
   bool anchored;                  // some unknown is fixed
   bool symmetric;
   bool singular;  // the solution is known not to be unique

@@ -1,5 +1,6 @@
 #include "miniapp/study/run.h"
 
+#include "miniapp/adapt/adapt.h"
 #include "miniapp/model/domain.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/progress.h"
@@ -27,15 +28,19 @@ static PetscErrorCode SetUpAndRun(MPI_Comm comm, const Options *options, CurlewB
   Model model;
   System system;
   Results results;
+  Adaptation adaptation;
 
   PetscFunctionBeginUser;
   PetscCall(ProblemFind(options->problem, &problem));
   PetscCall(DomainCreateMesh(comm, options, problem, &mesh));
   PetscCall(DomainChooseQuadrature(mesh, options, problem, &report->q_extra));
+  PetscCall(Adapt(backend, problem, &mesh, &adaptation, report));
   PetscCall(ModelCreate(options, problem, mesh, &model));
   PetscCheck(!options->verify || model->has_exact, comm, PETSC_ERR_USER_INPUT,
              "-verify needs a known solution; give -exact, or no sources and boundary data");
   PetscCall(SystemCreate(backend, options, mesh, model, report->q_extra, &system));
+  if (adaptation.solution.element) PetscCall(StartFrom(&adaptation.solution, system));
+  PetscCall(CellValuesDestroy(&adaptation.solution));
   PetscCall(ResultsCreate(system, &results));
   PetscCall(KrylovSetUp(ksp, system, report));
   report->dim = mesh->dim;
@@ -44,6 +49,7 @@ static PetscErrorCode SetUpAndRun(MPI_Comm comm, const Options *options, CurlewB
   report->dofs = system->space->global_size;
   PetscCall(RanksMeasureSpace(system->space, &report->per_rank));
   if (!options->benchmark) PetscCall(ResultsObtain(&results, system, ksp, report));
+  if (adaptation.failure) report->converged = false, report->reason = adaptation.failure;
 
   PetscCall(ResultsDestroy(&results));
   PetscCall(SystemKeepOnlyMatrix(system));

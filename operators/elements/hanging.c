@@ -1,7 +1,7 @@
 // From a parent's unknowns to a child's, one axis after another.
 #include <curlew/hanging.h>
 
-enum { LINE = CURLEW_MAX_DEGREE + 1, EVERY_LINE = 1 << CURLEW_MASK_BITS };
+enum { LINE = CURLEW_MAX_DEGREE + 1 };
 
 PetscErrorCode CurlewLineHalve(CurlewRule rule, int size, double matrix[]) {
   CurlewQuadrature line;
@@ -54,7 +54,7 @@ static bool LineHangs(const Part *part, unsigned mask, int axis, const int at[3]
     on_side |= outermost && mask >> (CURLEW_MASK_SIDES + d) & 1;
     on_edge &= outermost;
   }
-  return on_side || on_edge || mask & EVERY_LINE;
+  return on_side || on_edge || mask & CURLEW_WHOLE_CELL;
 }
 
 // A negative stride walks the line from its end, which mirrors the matrix.
@@ -90,8 +90,4 @@ void CurlewHalvingConstrain(const CurlewHalving *halving, unsigned mask, bool tr
     for (int d = 0; d < info->dim; d++)
       HalveAlong(halving, &part, mask, transpose ? info->dim - 1 - d : d, transpose, unknowns);
   }
-}
-
-void CurlewHalvingDescend(const CurlewHalving *halving, int child, size_t stride, double unknowns[]) {
-  CurlewHalvingConstrain(halving, child | EVERY_LINE, false, stride, unknowns);
 }

@@ -1,5 +1,7 @@
 """Local refinement. The argument `cuda` runs it all on a GPU, and exits with 77 where there is none."""
 
+import math
+import re
 import sys
 import unittest
 
@@ -68,10 +70,12 @@ class Hanging(ProgramTest):
         on_gpu = [("poisson", "6,6,6"), ("maxwell", "6,6,6")] if BACKEND == "cuda" else []
         for problem, box in [("maxwell", "16,16"), *on_gpu]:
             options = {"problem": problem, "box": box, "pc_type": "curlewmg", "multigrid_direct_size": 100}
-            conforming = self.report(**options, refine=1, multigrid_geometric=0)
-            hanging = self.report(**options, refine=2, refine_where="x^2+y^2+z^2<0.4")
-            self.assertLessEqual(hanging["iterations"], 1.5 * conforming["iterations"])
-            self.assertLess(hanging["l2_error"], 10 * conforming["l2_error"])
+            for geometric, ranks in ((1, 1), (1, 3), (0, 1)):
+                options["multigrid_geometric"] = geometric
+                conforming = self.report(**options, refine=1)
+                hanging = self.report(**options, refine=2, refine_where="x^2+y^2+z^2<0.4", ranks=ranks)
+                self.assertLessEqual(hanging["iterations"], 1.5 * conforming["iterations"])
+                self.assertLess(hanging["l2_error"], 10 * conforming["l2_error"])
 
     def test_deterministic_solves_repeat(self):
         options = {**MAXWELL, "box": "3,3,2", "refine": 1, "deterministic": True}
@@ -80,8 +84,57 @@ class Hanging(ProgramTest):
 
     def test_refusals(self):
         self.assert_refused("quads or hexes", cell="tet", refine=1, refine_where="x<0.5")
+        self.assert_refused("quads or hexes", cell="tet", adapt=1)
+        self.assert_refused("-benchmark", adapt=1, benchmark=True)
         self.assert_refused("needs -refine", refine_where="x<0.5")
         self.assert_refused("not a number", refine=1, refine_where="sqrt(x-1)")
+
+
+class Adaptive(ProgramTest):
+    solver = Hanging.solver
+    corner = {
+        "problem": "poisson",
+        "mesh": MESHES / "corner_quad.msh",
+        "exact": "(x^2+y^2)^(1/3)*sin(2/3*(atan2(-x-y,y-x)+3*pi/4))",
+        "source": 0,
+    }
+
+    def test_the_l_shape_converges_at_the_optimal_rate(self):
+        """Uniform refinement gives 1/3 at any degree."""
+        for degree in (2, 3):
+            rounds = self.report(**self.corner, degree=degree, adapt=18, ksp_rtol=1e-10)["rounds"]
+            first, last = rounds[9], rounds[-1]
+            rate = math.log(first["energy_error"] / last["energy_error"]) / math.log(last["dofs"] / first["dofs"])
+            self.assertGreater(rate, 0.95 * degree / 2)
+            for entry in rounds:
+                self.assertTrue(0.5 < entry["estimate"] / entry["energy_error"] < 1.5, entry)
+
+    def test_fichera_needs_a_tenth_of_the_unknowns(self):
+        options = {"problem": "poisson", "mesh": MESHES / "corner_hex.msh", "exact": "(x^2+y^2+z^2)^0.25"}
+        uniform, adaptive = self.report(**options, refine=3), self.report(**options, adapt=3)
+        self.assertLess(adaptive["energy_error"], uniform["energy_error"])
+        self.assertLess(10 * adaptive["dofs"], uniform["dofs"])
+
+    def test_rounds_do_not_depend_on_the_ranks(self):
+        options = {"problem": "maxwell", "mesh": self.corner["mesh"], "source": "[1,x]", "ksp_rtol": 1e-11, "adapt": 4}
+        one, three = (self.report(**options, ranks=ranks)["rounds"] for ranks in (1, 3))
+        self.assertEqual([entry["dofs"] for entry in one], [entry["dofs"] for entry in three])
+        self.assert_close(one[-1]["estimate"], three[-1]["estimate"], 1e-6)
+
+    def test_each_solve_starts_from_the_last_solution(self):
+        """All but a millionth of the solution lies in the first mesh's space."""
+        options = {"problem": "maxwell", "box": "3,3", "exact": "[x*y+1e-6*exp(3*x*y),y-2*x]", "ksp_rtol": 1e-12}
+        result = run(**options, **self.solver, adapt=3, ksp_monitor=True, ranks=3)
+        first, *others = (float(norm) for norm in re.findall(r"^ +0 KSP Residual norm (\S+)", result.stdout, re.M))
+        self.assertEqual((result.returncode, len(others)), (0, 6))
+        self.assertLess(max(others), 1e-4 * first)
+
+    def test_an_exact_solution_stops_the_rounds(self):
+        report = self.report(**{**self.corner, "exact": "x^2-y^2"}, adapt=3, ksp_rtol=1e-13, ksp_atol=1e-11)
+        self.assertEqual((len(report["rounds"]), report["iterations"]), (1, 0))
+
+    def test_a_failed_round_fails_the_run(self):
+        self.assertFalse(self.report(1, **self.corner, adapt=2, ksp_max_it=1)["converged"])
 
 
 if __name__ == "__main__":

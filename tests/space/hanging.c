@@ -100,9 +100,8 @@ static void CutAround(const double point[3], Mesh *mesh) {
       for (int d = 0; d < 3; d++) inside &= lower[d] < point[d] && point[d] < upper[d];
       marked[block->first_cell + c] = inside;
     }
-  OK(MeshRefineMarked(coarse, marked, NULL, mesh));
+  OK(MeshRefineMarked(marked, mesh));
   OK(PetscFree(marked));
-  OK(MeshDestroy(&coarse));
 }
 
 // The second cut takes along the six cells that share a face or an edge, but not the one across the vertex.
@@ -119,9 +118,9 @@ static void BalanceCrossesFacesAndEdges(PETSC_UNUSED void **state) {
 }
 
 static void OtherShapesAreRefused(PETSC_UNUSED void **state) {
-  Mesh mesh = CreateBox(PETSC_COMM_WORLD, CURLEW_TET, 1, 0), fine;
+  Mesh mesh = CreateBox(PETSC_COMM_WORLD, CURLEW_TET, 1, 0);
 
-  ASSERT_REFUSED(MeshRefineMarked(mesh, (bool[6]){true}, NULL, &fine), "quads or hexes");
+  ASSERT_REFUSED(MeshRefineMarked((bool[6]){true}, &mesh), "quads or hexes");
   OK(MeshDestroy(&mesh));
 }
 

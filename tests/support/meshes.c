@@ -171,9 +171,8 @@ PetscErrorCode TestMeshRefineAtRandom(int times, int odds, Mesh *mesh) {
     for (const CellBlock *block = coarse->blocks; block < coarse->blocks + coarse->num_blocks; block++)
       for (PetscInt c = 0; c < block->cells; c++)
         marked[block->first_cell + c] = HashId(block->ids[c] + level) % odds == 0;
-    PetscCall(MeshRefineMarked(coarse, marked, NULL, mesh));
+    PetscCall(MeshRefineMarked(marked, mesh));
     PetscCall(PetscFree(marked));
-    PetscCall(MeshDestroy(&coarse));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

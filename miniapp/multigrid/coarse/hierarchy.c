@@ -1,6 +1,7 @@
 #include "miniapp/multigrid/coarse/hierarchy.h"
 
 #include "miniapp/multigrid/coarse/grid.h"
+#include "miniapp/multigrid/coarse/origins.h"
 
 // The system's unknowns, and the potentials if it has them.
 enum { UNKNOWNS, POTENTIALS, NUM_FIELDS };
@@ -95,8 +96,8 @@ static PetscErrorCode AddMeshStage(Builder *builder, Mesh mesh) {
     Skeleton coarse;
     PetscCall(SystemCreateSpace(builder->system, mesh, builder->families[f], 1, &space));
     PetscCall(SkeletonCreate(space, &coarse));
-    PetscCall(
-        SkeletonCreateProlongation(&coarse, &builder->skeletons[f], LastStage(builder)->matrix, &prolongations[f]));
+    PetscCall((builder->hierarchy->last_mesh->origins ? CreateProlongationFromOrigins : SkeletonCreateProlongation)(
+        &coarse, &builder->skeletons[f], LastStage(builder)->matrix, &prolongations[f]));
     PetscCall(ReleaseSpace(builder, f));
     builder->skeletons[f] = coarse;
     builder->spaces[f] = space;

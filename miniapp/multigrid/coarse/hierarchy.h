@@ -10,7 +10,7 @@ typedef struct {
   Mat prolongation;          // from the next stage, if any
 } Stage;
 
-enum { MAX_STAGES = 32 };
+enum { MAX_STAGES = 80 };
 
 typedef struct {
   int count;

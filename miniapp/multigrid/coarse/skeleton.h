@@ -26,5 +26,5 @@ PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *
 // Takes values at the vertices, as one Cartesian component of a vector field, to the edges.
 PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component, Mat like,
                                            Mat *interpolation);
-// From the mesh that the finer one was refined from.
+// From the mesh that the finer one was refined from, uniformly.
 PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat like, Mat *prolongation);

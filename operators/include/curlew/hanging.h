@@ -24,8 +24,8 @@ typedef struct {
 } CurlewHalving;
 
 PetscErrorCode CurlewElementGetHalving(CurlewElement element, CurlewHalving *halving);
-// Both work in place, on one component of a cell, whose unknowns lie `stride` apart. The first applies a mask, or its
-// transpose; the second replaces all of a parent's unknowns by a child's.
+// Applies a mask, or its transpose, in place to one component of a cell, whose unknowns lie `stride` apart. With
+// CURLEW_WHOLE_CELL in the mask, all of them are the parent's and become the child's.
+enum { CURLEW_WHOLE_CELL = 1 << CURLEW_MASK_BITS };
 void CurlewHalvingConstrain(const CurlewHalving *halving, unsigned mask, bool transpose, size_t stride,
                             double unknowns[]);
-void CurlewHalvingDescend(const CurlewHalving *halving, int child, size_t stride, double unknowns[]);

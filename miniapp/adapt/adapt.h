@@ -1,0 +1,14 @@
+// -adapt: rounds of solving, estimating and refining.
+#pragma once
+
+#include "miniapp/adapt/estimate.h"
+
+typedef struct {
+  CellValues solution;  // the last, on the new mesh; it has no element if there was no round
+  const char *failure;  // why a solve did not converge, which ends the rounds; or NULL
+  bool finished;        // no further round can help
+} Adaptation;
+
+// Collective. Replaces the mesh. Prints a line for each round, and lists them in the report, whose options and q_extra
+// it reads.
+PetscErrorCode Adapt(CurlewBackend backend, const Problem *problem, Mesh *mesh, Adaptation *adaptation, Report *report);

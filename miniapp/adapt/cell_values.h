@@ -1,0 +1,24 @@
+// A field as each cell's own unknowns, on the host. In this form it can change its degree or its mesh.
+#pragma once
+
+#include <petscvec.h>
+
+#include "mesh/space.h"
+
+// For quads or hexes.
+typedef struct {
+  CurlewElement element;
+  PetscInt cells;
+  int size, components;
+  double *values;  // [cell][component][function]
+} CellValues;
+
+PetscErrorCode CellValuesGather(Space space, Vec local, CellValues *field);
+// Collective. Sets every unknown of a local vector, from a field that lies in the space.
+PetscErrorCode CellValuesScatter(const CellValues *field, Space space, Vec local);
+PetscErrorCode CellValuesDestroy(CellValues *field);
+
+// Makes the same field at a higher degree.
+PetscErrorCode CellValuesRaise(const CellValues *field, int degree, CellValues *raised);
+// Collective. Moves it to the mesh that MeshRefineMarked made.
+PetscErrorCode CellValuesRefine(CellValues *field, Mesh fine);
