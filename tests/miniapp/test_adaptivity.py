@@ -111,7 +111,7 @@ class Adaptive(ProgramTest):
 
     def test_fichera_needs_a_tenth_of_the_unknowns(self):
         options = {"problem": "poisson", "mesh": MESHES / "corner_hex.msh", "exact": "(x^2+y^2+z^2)^0.25"}
-        uniform, adaptive = self.report(**options, refine=3), self.report(**options, adapt=3)
+        uniform, adaptive = self.report(**options, refine=3), self.report(**options, adapt=4)
         self.assertLess(adaptive["energy_error"], uniform["energy_error"])
         self.assertLess(10 * adaptive["dofs"], uniform["dofs"])
 
