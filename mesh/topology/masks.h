@@ -10,8 +10,10 @@ static inline int MaskGetChild(unsigned mask) {
 }
 
 // Steps through the bits that can stand for a side or an edge in this dimension.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared
 #define FOR_MASK_BITS(bit, dim) \
   for (int bit = CURLEW_MASK_SIDES; (bit) < ((dim) == 3 ? CURLEW_MASK_BITS : CURLEW_MASK_SIDES + 2); (bit)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The side or edge that such a bit stands for, in this child.
 int MaskBitGetEntity(const CurlewReferenceCell *reference, int child, int bit);
