@@ -115,8 +115,6 @@ def predict(args: argparse.Namespace) -> bool:
         raise BadInput("--weak, --strong and --ranks take numbers of at least 1")
     link = Link.read(machine.load_machine(args.machine, {}).link)
     model = Model(results.read_table(args.rates), results.read_table(args.partitions), link, args.degree)
-    if len({(row["problem"], row["series"]) for row in model.rates}) > 1:
-        raise BadInput(f"{args.rates} mixes several cases; give the rates of one")
     if args.check:
         return check(model, [row for row in results.read_table(args.check) if row["degree"] == args.degree])
     args.out.mkdir(parents=True, exist_ok=True)

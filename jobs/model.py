@@ -29,7 +29,10 @@ class Link:
 class Model:
     def __init__(self, rates: list[Row], partitions: list[Row], link: Link, degree: int) -> None:
         """From benchmarks on one rank, and any runs on several, whose times are not used."""
-        by_size = {r["dofs"]: r for r in rates if r["ranks"] == 1 and r["degree"] == degree and "cg_seconds" in r}
+        rates = [row for row in rates if row["ranks"] == 1 and row["degree"] == degree and "cg_seconds" in row]
+        by_size = {row["dofs"]: row for row in rates}
+        if any((r["series"], r["problem"]) != (by_size[r["dofs"]]["series"], rates[0]["problem"]) for r in rates):
+            raise BadInput("The rates mix several cases; give those of one")
         self.rates = [by_size[dofs] for dofs in sorted(by_size)]
         self.partitions = [row for row in partitions if row["ranks"] > 1]
         self.link = link

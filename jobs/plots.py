@@ -31,7 +31,7 @@ def draw_curves(axes: Any, kind: str, curves: list[list[Row]], x: str, y: str) -
     axes.grid(alpha=0.25)
     if x == "ranks":
         counts = sorted({int(row[x]) for curve in curves for row in curve})
-        axes.set_xticks(counts, list(map(str, counts)), fontsize=8)
+        axes.set_xticks(counts, list(map(str, counts)), fontsize=7)
         axes.minorticks_off()
     if y == "efficiency":
         axes.axhline(GOOD_EFFICIENCY, **REFERENCE)

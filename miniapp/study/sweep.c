@@ -36,7 +36,7 @@ static PetscErrorCode PrintPoint(MPI_Comm comm, const Report *report, bool first
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The file is written after each point, so that one which runs out of memory or time loses only itself.
+// The file is written after each point, so that one which runs out of memory or time keeps those before it.
 static PetscErrorCode RunPoints(const Launch *launch, int count, Point points[], json_t *sweep) {
   Report *best = &points[0].report;
 

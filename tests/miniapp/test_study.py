@@ -90,3 +90,5 @@ class Ranks(ProgramTest):
     def test_sizes_past_the_indices_are_refused(self):
         self.assert_refused("use a coarser mesh or more ranks", box="500,500,500", degree=4)
         self.assert_refused("use a coarser mesh or more ranks", mesh=MESHES / "busbar_tet.msh", refine=7)
+        if self.report(**QUICK, box="2,2,2")["versions"]["petsc_index_bits"] == 32:
+            self.assert_refused("more than this PETSc can index", ranks=2, problem="bp3", box="500,500,500", degree=3)
