@@ -159,7 +159,7 @@ static void FreeArrays(Arrays arrays, CurlewMemory memory) {
 
 static PetscErrorCode CreateFromArrays(CurlewLayout layout, Arrays arrays, CurlewMemory memory,
                                        CurlewOwnership ownership, CurlewRestriction *restriction) {
-  const CurlewIndices indices = {arrays.data[0], arrays.data[1], arrays.data[2], arrays.data[3]};
+  const CurlewIndices indices = {arrays.data[0], arrays.data[1], arrays.data[2], arrays.data[3], NULL};
   return CurlewRestrictionCreate(backend, layout, indices, memory, ownership, restriction);
 }
 
