@@ -10,8 +10,9 @@
 // PETSc prefers -use_gpu_aware_mpi to this other name for it, so a user's choice wins under either.
 #define GPU_AWARE_OPTION "-sf_use_gpu_aware_mpi"
 
-// With PETSc 3.25 and CUDA 13.0, a Galerkin product formed on the device can come out wrong, and with no error.
-#define HOST_PRODUCTS_OPTION "-matptap_backend_cpu"
+// With PETSc 3.25 and CUDA 13.0, a sparse product formed on the device can come out wrong, and with no error.
+#define HOST_GALERKIN_OPTION "-matptap_backend_cpu"
+#define HOST_PRODUCT_OPTION "-matmatmult_backend_cpu"
 
 PetscErrorCode DeviceSetDefaults(void) {
   PetscFunctionBeginUser;
@@ -27,7 +28,8 @@ PetscErrorCode DeviceSetDefaults(void) {
     PetscCall(PetscOptionsSetValue(NULL, "-device_select", device));
   }
   PetscCall(PetscOptionsSetValue(NULL, GPU_AWARE_OPTION, MPIX_Query_cuda_support() ? "1" : "0"));
-  PetscCall(PetscOptionsSetValue(NULL, HOST_PRODUCTS_OPTION, "1"));
+  PetscCall(PetscOptionsSetValue(NULL, HOST_GALERKIN_OPTION, "1"));
+  PetscCall(PetscOptionsSetValue(NULL, HOST_PRODUCT_OPTION, "1"));
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -54,7 +56,8 @@ PetscErrorCode DeviceCreateBackend(MPI_Comm comm, const char choice[], CurlewBac
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsHasName(NULL, NULL, GPU_AWARE_OPTION, &ignored));  // counts as used even if overridden
-  PetscCall(PetscOptionsHasName(NULL, NULL, HOST_PRODUCTS_OPTION, &ignored));
+  PetscCall(PetscOptionsHasName(NULL, NULL, HOST_GALERKIN_OPTION, &ignored));
+  PetscCall(PetscOptionsHasName(NULL, NULL, HOST_PRODUCT_OPTION, &ignored));
   if (!strcmp(choice, "cpu")) {
     PetscCall(PetscStrncpy(why_no_gpu, "-backend cpu was given", DEVICE_REASON_SIZE));
   } else {
