@@ -1,5 +1,6 @@
 // Partitions the graph of cells that share a facet, and moves the cells.
 #include <petscpartitioner.h>
+#include <stdlib.h>
 
 #include "mesh/route.h"
 #include "mesh/topology/masks.h"
@@ -189,6 +190,8 @@ PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list) {
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &size));
+  // Scotch's threads race, so the parts would differ from run to run; and the other ranks need the cores.
+  PetscCheck(!setenv("SCOTCH_PTHREAD_NUMBER", "1", 1), PETSC_COMM_SELF, PETSC_ERR_MEM, "No room in the environment");
   // Made on one rank too, so that its options count as known on any rank count.
   PetscCall(PetscPartitionerCreate(comm, &partitioner));
   if (PetscDefined(HAVE_PTSCOTCH)) PetscCall(PetscPartitionerSetType(partitioner, PETSCPARTITIONERPTSCOTCH));

@@ -7,12 +7,17 @@
 #endif
 #endif
 
-// PETSc prefers -use_gpu_aware_mpi to this other name for it, so a user's choice wins under either.
-#define GPU_AWARE_OPTION "-sf_use_gpu_aware_mpi"
+#if defined(PETSC_HAVE_CUDA)
+// Asking for an option marks it as used, so that a run with no need of it does not warn.
+static PetscErrorCode SetDefault(const char name[], const char value[]) {
+  PetscBool ignored;
 
-// With PETSc 3.25 and CUDA 13.0, a sparse product formed on the device can come out wrong, and with no error.
-#define HOST_GALERKIN_OPTION "-matptap_backend_cpu"
-#define HOST_PRODUCT_OPTION "-matmatmult_backend_cpu"
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsSetValue(NULL, name, value));
+  PetscCall(PetscOptionsHasName(NULL, NULL, name, &ignored));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+#endif
 
 PetscErrorCode DeviceSetDefaults(void) {
   PetscFunctionBeginUser;
@@ -25,11 +30,13 @@ PetscErrorCode DeviceSetDefaults(void) {
   if (cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0) {
     char device[16];
     PetscCall(PetscSNPrintf(device, sizeof device, "%d", node_rank % devices));
-    PetscCall(PetscOptionsSetValue(NULL, "-device_select", device));
+    PetscCall(SetDefault("-device_select", device));
   }
-  PetscCall(PetscOptionsSetValue(NULL, GPU_AWARE_OPTION, MPIX_Query_cuda_support() ? "1" : "0"));
-  PetscCall(PetscOptionsSetValue(NULL, HOST_GALERKIN_OPTION, "1"));
-  PetscCall(PetscOptionsSetValue(NULL, HOST_PRODUCT_OPTION, "1"));
+  // PETSc prefers -use_gpu_aware_mpi to this other name for it, so a user's choice wins under either.
+  PetscCall(SetDefault("-sf_use_gpu_aware_mpi", MPIX_Query_cuda_support() ? "1" : "0"));
+  // With PETSc 3.25 and CUDA 13.0, a sparse product formed on the device can come out wrong, and with no error.
+  PetscCall(SetDefault("-matptap_backend_cpu", "1"));
+  PetscCall(SetDefault("-matmatmult_backend_cpu", "1"));
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -52,12 +59,7 @@ static PetscErrorCode ShareWhyNoCuda(MPI_Comm comm, char reason[DEVICE_REASON_SI
 
 PetscErrorCode DeviceCreateBackend(MPI_Comm comm, const char choice[], CurlewBackend *backend,
                                    char why_no_gpu[DEVICE_REASON_SIZE]) {
-  PetscBool ignored;
-
   PetscFunctionBeginUser;
-  PetscCall(PetscOptionsHasName(NULL, NULL, GPU_AWARE_OPTION, &ignored));  // counts as used even if overridden
-  PetscCall(PetscOptionsHasName(NULL, NULL, HOST_GALERKIN_OPTION, &ignored));
-  PetscCall(PetscOptionsHasName(NULL, NULL, HOST_PRODUCT_OPTION, &ignored));
   if (!strcmp(choice, "cpu")) {
     PetscCall(PetscStrncpy(why_no_gpu, "-backend cpu was given", DEVICE_REASON_SIZE));
   } else {

@@ -27,8 +27,7 @@ const OptionDefinition option_definitions[] = {
     {OPTION(refine_where, DATA), .argument = "EXPR", .help = "only of the quads or hexes at whose centre EXPR holds"},
     {OPTION(adapt, INTEGER), .argument = "K", .help = "first solve, estimate and refine quads or hexes K times (0)",
      .most = 30},
-    {OPTION(adapt_fraction, REAL), .argument = "F",
-     .help = "of the squared estimate that the cells cut must hold (0.7)", .least = 0.01, .most = 1},
+    {OPTION(adapt_fraction, REAL), .argument = "F", .least = 0.01, .most = 1},
     {OPTION(alpha, DATA), .argument = "DATA", .help = "by region, positive (1)"},
     {OPTION(beta, DATA), .argument = "DATA", .help = "by region, not negative (0 for poisson, 1 for maxwell)"},
     {OPTION(source, DATA), .argument = "DATA", .help = "f, by region (0)"},
@@ -37,8 +36,7 @@ const OptionDefinition option_definitions[] = {
     {OPTION(exact, DATA), .argument = "EXPR", .help = "a solution to derive f and boundary data from, and to check"},
     {OPTION(capacitance, TEXT), .argument = "A,B,...",
      .help = "their matrix in farads; alpha is the relative permittivity"},
-    {OPTION(length_unit, REAL), .argument = "M", .help = "metres in a unit of the mesh, for -capacitance (1)",
-     .least = 1e-30, .most = 1e30},
+    {OPTION(length_unit, REAL), .argument = "M", .least = 1e-30, .most = 1e30},
     {OPTION(probe, TEXT), .argument = "X,Y,Z;...", .help = "report u and its gradient or curl at these points"},
     {OPTION(flux, TEXT), .argument = "A,B=VECTOR,...",
      .help = "of alpha grad u or curl u, outward or along the vector"},
@@ -140,7 +138,8 @@ PetscErrorCode OptionsSetNumber(Options *options, const char name[], const char 
 }
 
 PetscErrorCode OptionsPrintHelp(MPI_Comm comm) {
-  const int column = 26;
+  const int column = 26, names_a_line = 5;
+  int listed = 0;
 
   PetscFunctionBeginUser;
   PetscCall(
@@ -155,11 +154,12 @@ PetscErrorCode OptionsPrintHelp(MPI_Comm comm) {
   }
   PetscCall(PetscPrintf(comm, " "));
   for (const OptionDefinition *option = option_definitions; option->name; option++) {
-    if (!option->help)
-      PetscCall(PetscPrintf(comm, " %s%s%s,", option->name, *option->argument ? " " : "", option->argument));
+    if (option->help) continue;
+    PetscCall(PetscPrintf(comm, " %s%s%s,", option->name, *option->argument ? " " : "", option->argument));
+    if (++listed % names_a_line == 0) PetscCall(PetscPrintf(comm, "\n "));
   }
   PetscCall(PetscPrintf(comm,
-                        "\n  -kernel_cache DIR, -kernel_cc COMPILER, -kernel_view, -version, -help\n\n"
+                        " -kernel_cache DIR, -kernel_cc COMPILER, -kernel_view, -version, -help\n\n"
                         "DATA is EXPR or 'NAME=EXPR;NAME=EXPR'. An EXPR is in x, y and z, such as 'sin(pi*x)^2' or "
                         "'[-y,x,0]'.\nPETSc's options work too: -ksp_type, -ksp_rtol, -pc_type, -log_view, "
                         "-options_file case.yaml; '-help petsc' lists them.\n"

@@ -15,7 +15,7 @@ class Usage(ProgramTest):
         self.assertRegex(result.stdout, r"(?s)^Problem +maxwell.*L2 error.*Check +passed[^\n]*\n$")
 
     def test_the_check_can_fail(self):
-        result = run(backend="cpu", ksp_rtol=0.1)
+        result = run(backend="cpu", ksp_rtol=0.1, pc_type="jacobi")
         self.assertEqual(result.returncode, 1)
         self.assertIn("FAILED", result.stdout)
 
@@ -23,13 +23,14 @@ class Usage(ProgramTest):
         result = run("-help", ranks=2)
         self.assertEqual((result.returncode, result.stdout.count("-dirichlet")), (0, 1))
         self.assertLess(len(result.stdout.splitlines()), 40)
+        self.assertNotIn("WARNING", result.stdout)
         self.assertRegex(run("-version").stdout, r"^curlew \d+\.\d+")
 
     def test_petsc_options_work(self):
         case = self.write("case.yaml", "problem: poisson\nbox: 2,2,2\nsource: -x\nksp:\n  type: cg\n")
         result = run(options_file=case, backend="cpu", log_view=True, ksp_monitor=True, options_left=True)
         self.assertEqual(result.returncode, 0, result.stderr)
-        for words in ("125 unknowns", "cg with jacobi", "KSP Residual norm", "KSPSolve", "no unused options"):
+        for words in ("125 unknowns", "cg with curlewmg", "KSP Residual norm", "KSPSolve", "no unused options"):
             self.assertIn(words, result.stdout)
 
     def test_auto_says_why_it_used_no_gpu(self):
@@ -61,11 +62,11 @@ class BadInput(ProgramTest):
             [
                 ("-degre; the nearest is -degree", {"degre": 2}),
                 ("the nearest is -ksp_rtol", {"ksp_rtl": 1e-3}),
-                ("Unknown option -neumann", {"neumann": "xmin=1"}),
+                ("Unknown option -robin", {"robin": "xmin=1"}),
                 ("-degree must be a whole number", {"degree": 1.5}),
                 ("-degree must be from 1 to 6", {"degree": 7, "cell": "tet"}),
                 ("-degree needs a value", {"degree": True}),
-                ("-cell must be one of", {"cell": "prism"}),
+                ("-cell must be one of", {"cell": "pyramid"}),
                 ("-box takes", {"box": "2,0,2"}),
                 ("needs a -box of 2 counts", {"cell": "tri"}),
                 ("unknowns a rank", {"box": "9999,9999,9999"}),
@@ -103,7 +104,7 @@ class BadInput(ProgramTest):
                 ("-alpha must be positive", {"alpha": "3/2-x-y-z+1"}),
                 ("-dirichlet are not finite", {"dirichlet": "log(x+y+z)"}),
                 ("absent.yaml", {"options_file": self.folder / "absent.yaml"}),
-                ("Unknown option -refine", {"refine": 1}),
+                ("Unknown option -coarsen", {"coarsen": 1}),
             ],
             ranks=3,
         )

@@ -1,5 +1,8 @@
 """The answer does not depend on the number of ranks."""
 
+import os
+from unittest import mock
+
 from harness import ProgramTest
 
 
@@ -19,6 +22,11 @@ class RankCounts(ProgramTest):
 
     def test_three_components(self):
         self.check((1, 2), problem="bp4", box="3,2,2")
+
+    def test_the_partition_repeats_where_scotch_could_use_threads(self):
+        with mock.patch.dict(os.environ, SCOTCH_PTHREAD_NUMBER="8"):
+            reports = [self.report(problem="poisson", box="7,6,5", jitter=0.2, ranks=2) for _ in range(6)]
+        self.assertEqual(len({report["residual"] for report in reports}), 1)
 
     def test_more_ranks_than_cells(self):
         self.check((1, 3), problem="maxwell", box="2,1,1")
