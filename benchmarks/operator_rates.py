@@ -86,7 +86,10 @@ def describe(row: dict[str, str], operator: float, cg: float) -> tuple[str, bool
             for rate, target in zip((operator, cg), targets, strict=True)
         ),
         f"{row['peer']} {float(row['peer_operator']):.3g}" if row["peer"] else "",
-        *(f"{rate / float(row[key]):.1f}" if row[key] else "" for rate, key in ((operator, "peer_operator"), (cg, "peer_cg"))),
+        *(
+            f"{rate / float(row[key]):.1f}" if row[key] else ""
+            for rate, key in ((operator, "peer_operator"), (cg, "peer_cg"))
+        ),
         f"{operator / limit:.0%} of {bound}",
     ]
     return f"| {' | '.join(cells)} |", operator >= targets[0] and cg >= targets[1]

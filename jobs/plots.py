@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from results import Row
 from scaling import GOOD_EFFICIENCY, find_limit, name_curve
 
@@ -29,6 +30,10 @@ def draw_curves(axes: Any, kind: str, curves: list[list[Row]], x: str, y: str) -
     axes.set(xscale="log", xlabel=LABELS[x], ylabel=LABELS[y])
     axes.set_ylim(0, 1.08 * max(row[y] for curve in curves for row in curve))
     axes.grid(alpha=0.25)
+    low, high = axes.get_xlim()
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    axes.xaxis.set_major_formatter("{x:.0e}")
+    axes.tick_params(axis="x", which="minor", labelbottom=False)
     if x == "ranks":
         counts = sorted({int(row[x]) for curve in curves for row in curve})
         axes.set_xticks(counts, list(map(str, counts)), fontsize=7)

@@ -30,8 +30,8 @@ static PetscErrorCode FindGroup(Excerpt name, Mesh mesh, GroupFinder *find, cons
   PetscFunctionBeginUser;
   while (name.first < name.last && isspace((unsigned char)name.text[name.first])) name.first++;
   while (name.first < name.last && isspace((unsigned char)name.text[name.last - 1])) name.last--;
-  PetscCall(PetscStrallocpy(name.text + name.first, &copy));
-  copy[name.last - name.first] = 0;
+  PetscCall(PetscMalloc1(name.last - name.first + 1, &copy));
+  PetscCall(PetscStrncpy(copy, name.text + name.first, name.last - name.first + 1));
   PetscCall(find(mesh, copy, group));
   PetscCall(PetscFree(copy));
   PetscFunctionReturn(PETSC_SUCCESS);

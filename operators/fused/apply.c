@@ -97,7 +97,7 @@ void GetPassiveVectors(Term term, SplitVector vectors[]) {
 
 PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, PetscInt end,
                                const Application *application) {
-  SplitVector vectors[PORT_COUNT];
+  SplitVector vectors[PORT_COUNT] = {0};
 
   PetscFunctionBeginUser;
   if (first == end) PetscFunctionReturn(PETSC_SUCCESS);

@@ -221,7 +221,7 @@ static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometr
              "The kernel needs %zu bytes of shared memory, and this GPU has %zu; lower the degree or the quadrature",
              cube->cells * cell_bytes, plan->limits.shared_bytes);
   const int room = (int)(plan->limits.shared_bytes / real_bytes / cube->cells) - geometry_stride - 4;
-  *layout = mapping == THREAD_A_PLANE ? SpreadPlanesOverBanks(cube) : SpreadOverBanks(cube, room / cubes);
+  *layout = mapping == THREAD_A_PLANE ? SpreadPlanesOverBanks(cube) : SpreadOverBanks(cube, room / PetscMax(cubes, 1));
   if (mapping == THREAD_A_LINE) PetscCall(PrintDealtLines(cube, *layout, &plan->constants));
   plan->launch = (Launch){.threads = cube->threads, .cells_a_block = cube->cells};
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -30,7 +30,7 @@ static PetscErrorCode FindField(Term term, const char name[], int count, const C
 
 // The cells and points come from whichever field gives them; CheckAgreement holds the others to that.
 static void FindCellsAndPoints(Term term, int count, const CurlewField *const fields[]) {
-  for (int p = count - 1; p >= 0; p--) {
+  for (int p = count; p-- > 0;) {
     if (fields[p]->basis) term->rule = fields[p]->basis;
     if (IsGeometric(fields[p]) || !fields[p]->restriction) continue;
     term->cells = fields[p]->restriction->layout.cells;
@@ -134,9 +134,9 @@ static PetscErrorCode AddParameter(Term term, int p, const CurlewField *field) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void FindPartners(Term term, const CurlewField *const fields[]) {
-  for (int out = 0; out < term->num_ranges; out++)
-    for (int in = 0; in < term->num_ranges; in++) {
+static void FindPartners(Term term, int count, const CurlewField *const fields[]) {
+  for (int out = 0; out < count; out++)
+    for (int in = 0; in < count; in++) {
       const CurlewField *a = fields[in], *b = fields[out];
       if (term->ranges[out].output && !term->ranges[in].output && !a->passive && !b->passive &&
           a->restriction == b->restriction && a->basis == b->basis && a->evaluation == b->evaluation)
@@ -186,7 +186,7 @@ static PetscErrorCode ConnectFields(Term term, int count, const CurlewField fiel
                PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP, "The geometry and the bases differ in shape or backend");
   }
   for (int p = 0; p < parameters; p++) PetscCall(AddParameter(term, p, matched[p]));
-  FindPartners(term, matched);
+  FindPartners(term, parameters, matched);
   term->parameter_slots = term->input_slots;
   if (term->geometry && !IsTensor(term)) PetscCall(term->geometry->affine ? FindModes(term) : AddCoordinates(term));
   PetscFunctionReturn(PETSC_SUCCESS);
