@@ -96,6 +96,14 @@ class Output(ProgramTest):
             grid = self.solve(cell=cell, box="2,2", degree=3, exact="[y^2,x*y]")
             self.assert_fields(grid, u=lambda x, y, z: [y * y, x * y, 0], curl_u=lambda x, y, z: [-y])
 
+    def test_hanging_nodes(self):
+        mesh = {"box": "3,2,2", "refine": 1, "refine_where": "x+y+z<1.2", "ranks": 2}
+        grid = self.solve(**mesh, problem="poisson", exact="x^2+y*z")
+        self.assertEqual(len({round(volume, 9) for volume in volumes(grid)}), 2)
+        self.assert_fields(grid, u=lambda x, y, z: [x * x + y * z], grad_u=lambda x, y, z: [2 * x, z, y])
+        grid = self.solve(**mesh, problem="maxwell", exact="[y*z,x*z-z^2,y^2]")
+        self.assert_fields(grid, u=lambda x, y, z: [y * z, x * z - z * z, y * y])
+
     def test_the_error_is_the_solution_less_the_exact_one(self):
         grid = self.solve(problem="poisson", box="2,2", exact="sin(4*x)")
         u, error = (values(grid.GetPointData().GetArray(name)) for name in ("u", "error"))
