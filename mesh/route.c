@@ -24,35 +24,46 @@ PetscErrorCode RouteDestroy(Route *route) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CreateItemType(size_t bytes, MPI_Datatype *type) {
+static PetscErrorCode CreateItemType(size_t bytes, MPI_Datatype *type) {
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Type_contiguous((int)bytes, MPI_BYTE, type));
   PetscCallMPI(MPI_Type_commit(type));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items) {
-  void **array = (void **)items, *received;
+PetscErrorCode CopyToRoots(PetscSF sf, size_t item_bytes, const void *leaves, void *roots) {
   MPI_Datatype type;
 
   PetscFunctionBeginUser;
-  PetscCall(AllocateArray(route->received, item_bytes, &received));
   PetscCall(CreateItemType(item_bytes, &type));
-  PetscCall(PetscSFReduceBegin(route->sf, type, *array, received, MPI_REPLACE));
-  PetscCall(PetscSFReduceEnd(route->sf, type, *array, received, MPI_REPLACE));
+  PetscCall(PetscSFReduceBegin(sf, type, leaves, roots, MPI_REPLACE));
+  PetscCall(PetscSFReduceEnd(sf, type, leaves, roots, MPI_REPLACE));
   PetscCallMPI(MPI_Type_free(&type));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CopyToLeaves(PetscSF sf, size_t item_bytes, const void *roots, void *leaves) {
+  MPI_Datatype type;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateItemType(item_bytes, &type));
+  PetscCall(PetscSFBcastBegin(sf, type, roots, leaves, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(sf, type, roots, leaves, MPI_REPLACE));
+  PetscCallMPI(MPI_Type_free(&type));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items) {
+  void **array = (void **)items, *received;
+
+  PetscFunctionBeginUser;
+  PetscCall(AllocateArray(route->received, item_bytes, &received));
+  PetscCall(CopyToRoots(route->sf, item_bytes, *array, received));
   PetscCall(PetscFree(*array));
   *array = received;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode RouteReply(const Route *route, size_t reply_bytes, const void *replies, void *returned) {
-  MPI_Datatype type;
-
-  PetscFunctionBeginUser;
-  PetscCall(CreateItemType(reply_bytes, &type));
-  PetscCall(PetscSFBcastBegin(route->sf, type, replies, returned, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(route->sf, type, replies, returned, MPI_REPLACE));
-  PetscCallMPI(MPI_Type_free(&type));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return CopyToLeaves(route->sf, reply_bytes, replies, returned);
 }

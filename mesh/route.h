@@ -16,5 +16,6 @@ PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items);
 // Returns a reply for each item received to its sender.
 PetscErrorCode RouteReply(const Route *route, size_t reply_bytes, const void *replies, void *returned);
 
-// For MPI_Type_free.
-PetscErrorCode CreateItemType(size_t bytes, MPI_Datatype *type);
+// Items of any size, along any star forest.
+PetscErrorCode CopyToRoots(PetscSF sf, size_t item_bytes, const void *leaves, void *roots);
+PetscErrorCode CopyToLeaves(PetscSF sf, size_t item_bytes, const void *roots, void *leaves);

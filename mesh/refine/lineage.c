@@ -58,8 +58,7 @@ typedef struct {
 } Origin;
 
 // Leaves each fine cell's origin with the host of its id.
-static PetscErrorCode PostOrigins(Mesh fine, const bool marked[], const PetscInt64 first_ids[], MPI_Datatype type,
-                                  Origin by_id[]) {
+static PetscErrorCode PostOrigins(Mesh fine, const bool marked[], const PetscInt64 first_ids[], Origin by_id[]) {
   const PetscInt cells = fine->coarser->cells, children = 1 << fine->dim;
   PetscInt count = 0;
   PetscSF directory;
@@ -77,8 +76,7 @@ static PetscErrorCode PostOrigins(Mesh fine, const bool marked[], const PetscInt
       origins[f] = (Origin){{.rank = rank, .index = c}, marked[c] ? k : UNCUT};
     }
   PetscCall(CreateDirectory(fine, count, ids, &directory));
-  PetscCall(PetscSFReduceBegin(directory, type, origins, by_id, MPI_REPLACE));
-  PetscCall(PetscSFReduceEnd(directory, type, origins, by_id, MPI_REPLACE));
+  PetscCall(CopyToRoots(directory, sizeof(Origin), origins, by_id));
   PetscCall(PetscSFDestroy(&directory));
   PetscCall(PetscFree2(ids, origins));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -87,20 +85,16 @@ static PetscErrorCode PostOrigins(Mesh fine, const bool marked[], const PetscInt
 PetscErrorCode FindOrigins(Mesh fine, const bool marked[], const PetscInt64 first_ids[]) {
   Origin *by_id, *origins;
   PetscSFNode *roots;
-  MPI_Datatype type;
   PetscSF directory;
   PetscInt hosted;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateItemType(sizeof(Origin), &type));
   PetscCall(CreateDirectory(fine, fine->cells, NULL, &directory));
   PetscCall(PetscSFGetGraph(directory, &hosted, NULL, NULL, NULL));
   PetscCall(PetscCalloc2(hosted + 1, &by_id, fine->cells + 1, &origins));
-  PetscCall(PostOrigins(fine, marked, first_ids, type, by_id));
-  PetscCall(PetscSFBcastBegin(directory, type, by_id, origins, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(directory, type, by_id, origins, MPI_REPLACE));
+  PetscCall(PostOrigins(fine, marked, first_ids, by_id));
+  PetscCall(CopyToLeaves(directory, sizeof(Origin), by_id, origins));
   PetscCall(PetscSFDestroy(&directory));
-  PetscCallMPI(MPI_Type_free(&type));
   PetscCall(PetscMalloc1(fine->cells, &roots));
   PetscCall(PetscMalloc1(fine->cells, &fine->origin_children));
   for (PetscInt c = 0; c < fine->cells; c++) {
@@ -115,12 +109,5 @@ PetscErrorCode FindOrigins(Mesh fine, const bool marked[], const PetscInt64 firs
 }
 
 PetscErrorCode MeshInheritItems(Mesh mesh, size_t item_bytes, const void *of_coarser, void *items) {
-  MPI_Datatype type;
-
-  PetscFunctionBeginUser;
-  PetscCall(CreateItemType(item_bytes, &type));
-  PetscCall(PetscSFBcastBegin(mesh->origins, type, of_coarser, items, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(mesh->origins, type, of_coarser, items, MPI_REPLACE));
-  PetscCallMPI(MPI_Type_free(&type));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return CopyToLeaves(mesh->origins, item_bytes, of_coarser, items);
 }
