@@ -115,7 +115,7 @@ PetscErrorCode MeshCreateFromCells(MPI_Comm comm, CurlewShape shape, PetscInt ve
                                    PetscInt cells, const PetscInt cell_vertices[], Mesh *mesh);
 PetscErrorCode MeshDestroy(Mesh *mesh);
 
-// Collective. Leaves in values[entity] the least or greatest that any rank has for it.
+// Collective. Leaves in values[entity] the least, the greatest or the sum of what the ranks have for it.
 PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values);
 
 // The nodes of some cells of a block, from PetscMalloc, as CurlewGeometryCreate takes them.

@@ -9,7 +9,7 @@ enum { OWNED = 0, GHOST = 1 };
 static void MarkFacet(Mesh mesh, Facet facet, int32_t mark, int32_t marks[]) {
   const CellBlock *block = &mesh->blocks[facet.block];
   const CurlewReferenceCell *cell = CurlewShapeGetCell(block->shape);
-  const int32_t *entities = &block->entities[(size_t)facet.cell * cell->first[cell->dim]];
+  const int32_t *entities = CellGetEntities(block, facet.cell);
   const unsigned outside = ~EntityVertexSet(cell, facet.entity);
 
   marks[entities[facet.entity]] = mark;

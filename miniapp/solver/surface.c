@@ -5,31 +5,21 @@
 #include "mesh/facets.h"
 
 const int32_t *FacetGetCellEntities(Mesh mesh, Facet facet) {
-  const CellBlock *block = &mesh->blocks[facet.block];
-  return &block->entities[(size_t)facet.cell * CurlewShapeGetCell(block->shape)->first[mesh->dim]];
+  return CellGetEntities(&mesh->blocks[facet.block], facet.cell);
 }
 
 PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int sides[]) {
-  int *own;
-
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(mesh->entities, &own));
+  PetscCall(PetscArrayzero(sides, mesh->entities));
   for (PetscInt f = 0; f < surface->count; f++)
-    own[FacetGetCellEntities(mesh, surface->facets[f])[surface->facets[f].entity]]++;
-  PetscCall(PetscArraycpy(sides, own, mesh->entities));
-  PetscCall(PetscSFReduceBegin(mesh->owners, MPI_INT, own, sides, MPI_SUM));
-  PetscCall(PetscSFReduceEnd(mesh->owners, MPI_INT, own, sides, MPI_SUM));
-  PetscCall(PetscArraycpy(own, sides, mesh->entities));
-  PetscCall(PetscSFBcastBegin(mesh->owners, MPI_INT, own, sides, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(mesh->owners, MPI_INT, own, sides, MPI_REPLACE));
+    sides[FacetGetCellEntities(mesh, surface->facets[f])[surface->facets[f].entity]]++;
+  PetscCall(MeshCombineEntities(mesh, MPI_INT, MPI_SUM, sides));
   for (PetscInt e = 0; e < mesh->entities; e++) sides[e] = PetscMin(sides[e], 2);  // finer cells may share a side
-  PetscCall(PetscFree(own));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static SurfacePoint MakePoint(Mesh mesh, const FacetBatch *batch, int32_t cell, int q, Sample *sample) {
-  const Facet facet = {.cell = cell, .block = (int16_t)batch->block};
-  SurfacePoint point = {.sample = sample, .facet = FacetGetCellEntities(mesh, facet)[batch->entity]};
+  SurfacePoint point = {.sample = sample, .facet = CellGetEntities(&mesh->blocks[batch->block], cell)[batch->entity]};
   for (int a = 0; a < 3; a++)
     for (int d = 0; d < 3; d++) point.normal[d] += batch->normal[a] * sample->gradients[a][d];
   const double length = sqrt(Dot3(point.normal, point.normal));
