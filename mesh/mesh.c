@@ -129,6 +129,22 @@ static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// From the blocks, since a curved set of the list may prove straight.
+static PetscErrorCode Classify(Mesh mesh) {
+  enum { SIMPLICES, DEGREE };
+  int most[] = {[SIMPLICES] = 0, [DEGREE] = 1};
+
+  PetscFunctionBeginUser;
+  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
+    most[SIMPLICES] |= !CurlewShapeGetCell(block->shape)->tensor;
+    most[DEGREE] = PetscMax(most[DEGREE], block->geometry_degree);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT, MPI_MAX, mesh->comm));
+  mesh->tensor = !most[SIMPLICES];
+  mesh->geometry_degree = most[DEGREE];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
   bool *halo = NULL;
   Topology topology;
@@ -146,6 +162,7 @@ PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
   PetscCall(Connect(comm, list, &topology, &(*mesh)->owners));
   PetscCall(MeshCreateGroups(*mesh, list, &topology));
   PetscCall(CreateBlocks(*mesh, list, &topology));
+  PetscCall(Classify(*mesh));
   PetscCall(TopologyDestroy(&topology));
   PetscCall(CellListDestroy(list));
   PetscFunctionReturn(PETSC_SUCCESS);

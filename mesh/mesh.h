@@ -80,6 +80,8 @@ typedef struct Mesh {
   int dim;
   PetscInt64 global_cells, hanging_cells;  // the second are those with a mask
   double lower[3], upper[3];               // the whole mesh's bounding box
+  bool tensor;                             // all cells, on all ranks, are quads or hexes
+  int geometry_degree;                     // the highest of any block on any rank
   PetscInt cells;
   int num_blocks;
   CellBlock *blocks;

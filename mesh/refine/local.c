@@ -116,15 +116,12 @@ static PetscErrorCode Inherit(Refiner *refiner, const Group *group, int dim) {
 
 static PetscErrorCode AddSets(Refiner *refiner) {
   Mesh mesh = refiner->mesh;
-  int curved_degree = 1;
   CellSet *set;
 
   PetscFunctionBeginUser;
-  for (int b = 0; b < mesh->num_blocks; b++) curved_degree = PetscMax(curved_degree, mesh->blocks[b].geometry_degree);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &curved_degree, 1, MPI_INT, MPI_MAX, mesh->comm));
   for (int s = 0; s < SETS; s++) {
     PetscCall((s & CONSTRAINED ? CellListAddConstrainedSet : CellListAddSet)(
-        &refiner->list, refiner->shape, s & CURVED ? curved_degree : 1, refiner->counts[s], &set));
+        &refiner->list, refiner->shape, s & CURVED ? mesh->geometry_degree : 1, refiner->counts[s], &set));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,12 +3,8 @@
 #include "mesh/topology/masks.h"
 
 PetscErrorCode MeshCheckLocalRefinement(Mesh mesh) {
-  int others = 0;
-
   PetscFunctionBeginUser;
-  for (int b = 0; b < mesh->num_blocks; b++) others |= !CurlewShapeGetCell(mesh->blocks[b].shape)->tensor;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &others, 1, MPI_INT, MPI_MAX, mesh->comm));
-  PetscCheck(!others, mesh->comm, PETSC_ERR_USER_INPUT,
+  PetscCheck(mesh->tensor, mesh->comm, PETSC_ERR_USER_INPUT,
              "Only meshes of quads or hexes are refined locally; grade triangles, tets and prisms in the mesher");
   PetscCheck(!mesh->twin_edges, mesh->comm, PETSC_ERR_USER_INPUT,
              "A periodic mesh is refined locally only if it has 3 or more cells across each period; mesh it finer");

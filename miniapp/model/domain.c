@@ -142,22 +142,15 @@ PetscErrorCode DomainCreateMesh(MPI_Comm comm, const Options *options, const Pro
 
 PetscErrorCode DomainChooseQuadrature(Mesh mesh, const Options *options, const Problem *problem, int *q_extra) {
   static const int max_degrees[2][2] = {[CURLEW_H1] = {8, 6}, [CURLEW_HCURL] = {6, 5}};  // tensor cells, simplices
-  enum { SIMPLICES, CURVED };
-  int has[2] = {0, 0};
 
   PetscFunctionBeginUser;
-  for (int b = 0; b < mesh->num_blocks; b++) {
-    has[SIMPLICES] |= !CurlewShapeGetCell(mesh->blocks[b].shape)->tensor;
-    has[CURVED] |= mesh->blocks[b].geometry_degree > 1;
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, has, 2, MPI_INT, MPI_MAX, mesh->comm));
-  const int max_degree = max_degrees[problem->family][has[SIMPLICES]];
+  const int max_degree = max_degrees[problem->family][!mesh->tensor];
   PetscCheck(options->degree <= max_degree, mesh->comm, PETSC_ERR_USER_INPUT,
              "-degree must be from 1 to %d for %s on %s", max_degree, problem->name,
-             has[SIMPLICES] ? "tets, prisms and triangles" : "hexes and quads");
-  PetscCheck(problem->rule == CURLEW_GAUSS || !has[SIMPLICES], mesh->comm, PETSC_ERR_USER_INPUT,
+             mesh->tensor ? "hexes and quads" : "tets, prisms and triangles");
+  PetscCheck(problem->rule == CURLEW_GAUSS || mesh->tensor, mesh->comm, PETSC_ERR_USER_INPUT,
              "%s uses Lobatto points, which only hexes and quads have; use bp3 or bp4", problem->name);
-  *q_extra = problem->bake_off ? problem->q_extra : has[CURVED];
+  *q_extra = problem->bake_off ? problem->q_extra : mesh->geometry_degree > 1;
   if (options->q_extra != OPTION_UNSET) *q_extra = options->q_extra;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -47,7 +47,6 @@ static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes) {
   int nodes, vertex_nodes[CURLEW_MAX_VERTICES] = {0}, neighbors[CURLEW_MAX_VERTICES][3] = {{0}};
 
   PetscFunctionBeginUser;
-  sizes->tensor &= cell->tensor;
   PetscCall(FindVertexNodes(block, &nodes, vertex_nodes));
   for (int v = 0; v < cell->vertices; v++) FindNeighbors(cell, vertex_nodes, v, neighbors[v]);
   for (PetscCount c = 0; c < block->cells; c++) {
@@ -69,12 +68,11 @@ static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes) {
 }
 
 PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes) {
-  CellSizes own = {.least_width = INFINITY, .tensor = 1};
+  CellSizes own = {.least_width = INFINITY};
 
   PetscFunctionBeginUser;
   for (int b = 0; b < mesh->num_blocks; b++) PetscCall(IncludeBlock(&mesh->blocks[b], &own));
   own.mean_stretch /= (double)mesh->global_cells;
-  PetscCallMPI(MPI_Allreduce(&own.tensor, &sizes->tensor, 1, MPI_INT, MPI_MIN, mesh->comm));
   PetscCallMPI(MPI_Allreduce(&own.least_width, &sizes->least_width, 1, MPI_DOUBLE, MPI_MIN, mesh->comm));
   PetscCallMPI(MPI_Allreduce(&own.mean_stretch, &sizes->mean_stretch, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);

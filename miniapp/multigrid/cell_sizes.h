@@ -7,7 +7,6 @@
 typedef struct {
   double least_width;
   double mean_stretch;  // a cell's longest edge over its least height, at its worst corner
-  int tensor;           // all are hexes or quads
 } CellSizes;
 
 PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes);

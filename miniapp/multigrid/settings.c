@@ -43,12 +43,12 @@ static void ChooseDefaults(System system, CellSizes sizes, Settings *settings) {
                          .direct_size = 500,
                          .coarse_steps = coarse_steps,
                          .coarse_cycles = 1};
-  for (int degree = system->space->degree;; degree = NextDegree(degree, sizes.tensor)) {
+  for (int degree = system->space->degree;; degree = NextDegree(degree, system->space->mesh->tensor)) {
     settings->degrees[settings->num_degrees++] = degree;
     if (degree == 1) break;
   }
   for (int l = 0; l < MAX_DEGREES; l++) {
-    const PetscInt extra = sizes.tensor ? 0 : PetscMax(settings->degrees[l] - 3, 0);
+    const PetscInt extra = system->space->mesh->tensor ? 0 : PetscMax(settings->degrees[l] - 3, 0);
     settings->smoothing.steps[l] = steps + extra + (IsCurl(system) && steps > 2);
     settings->potential_smoothing.steps[l] = PetscMax(steps - 1, 2) + extra;
   }

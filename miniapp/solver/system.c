@@ -130,17 +130,13 @@ static PetscErrorCode DeclareSymmetry(System system, Mat matrix) {
 // At degree 1 an unknown lies in up to 24 cells, each with geometry to read and several points to visit, so a stored
 // row is cheaper. A GPU still wins without one on edge elements, and on hexes with eight points. Its sparse product
 // does not promise to repeat bit for bit.
-static PetscErrorCode PrefersEntries(System system, bool *prefers) {
+static bool PrefersEntries(System system) {
   Space space = system->space;
   const bool gpu = CurlewBackendGetInfo(system->discretization->backend)->type == CURLEW_CUDA;
-  int faster = system->discretization->order > 2;
+  const bool faster = system->discretization->order > 2 || !space->mesh->tensor;
 
-  PetscFunctionBeginUser;
-  for (int b = 0; b < space->mesh->num_blocks; b++) faster |= !CurlewShapeGetCell(space->mesh->blocks[b].shape)->tensor;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &faster, 1, MPI_INT, MPI_MAX, space->mesh->comm));
-  *prefers = faster && space->degree == 1 && space->components == 1 && system->physics.uses[ROLE_DU] &&
-             !(gpu && space->family == CURLEW_HCURL) && !system->options->deterministic;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return faster && space->degree == 1 && space->components == 1 && system->physics.uses[ROLE_DU] &&
+         !(gpu && space->family == CURLEW_HCURL) && !system->options->deterministic;
 }
 
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
@@ -157,7 +153,7 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
                                  &system->discretization));
   PetscCall(ProgressAnnounce("building the operator"));
   PetscCall(CreateOperator(system));
-  PetscCall(PrefersEntries(system, &system->assembled));
+  system->assembled = PrefersEntries(system);
   PetscCall((system->assembled ? CurlewMatCreateAssembled : CurlewMatCreate)(system->op, system->space->halo,
                                                                              &system->matrix));
   PetscCall(FindSymmetry(system));
