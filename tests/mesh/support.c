@@ -1,25 +1,5 @@
 #include "support.h"
 
-static char refusal[2048];
-
-static PetscErrorCode Remember(PETSC_UNUSED MPI_Comm comm, PETSC_UNUSED int line, PETSC_UNUSED const char *function,
-                               PETSC_UNUSED const char *file, PetscErrorCode code, PetscErrorType type,
-                               const char *message, PETSC_UNUSED void *context) {
-  if (type == PETSC_ERROR_INITIAL) OK(PetscStrncpy(refusal, message, sizeof refusal));
-  return code;
-}
-
-void BeginRefusal(void) {
-  refusal[0] = 0;
-  OK(PetscPushErrorHandler(Remember, NULL));
-}
-
-void EndRefusal(PetscErrorCode code, const char words[]) {
-  OK(PetscPopErrorHandler());
-  if (!strstr(refusal, words)) fail_msg("'%s' does not say '%s'", refusal, words);
-  assert_int_equal(code, PETSC_ERR_USER_INPUT);
-}
-
 int RunTests(int argc, char **argv, const struct CMUnitTest tests[], size_t count) {
   OK(PetscInitialize(&argc, &argv, NULL, NULL));
   const int failures = _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL);

@@ -1,21 +1,8 @@
 // What the mesh tests share. Counts and measures are those of the whole mesh.
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-
 #include "mesh/mesh.h"
-
-// cmocka needs the headers above.
-#include <cmocka.h>
-
-#define OK(call) assert_int_equal((call), PETSC_SUCCESS)
-
-// The call must refuse its input on this rank, with a message that holds the words.
-#define ASSERT_REFUSED(call, words) (BeginRefusal(), EndRefusal((call), (words)))
-
-void BeginRefusal(void);
-void EndRefusal(PetscErrorCode code, const char words[]);
+#include "tests/support/check.h"
 
 // Runs cmocka's tests between PETSc's start and end.
 int RunTests(int argc, char **argv, const struct CMUnitTest tests[], size_t count);

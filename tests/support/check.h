@@ -18,24 +18,15 @@
 
 #define ASSERT_NEAR(value, expected, tolerance) ASSERT_BELOW(fabs((value) - (expected)), tolerance)
 
-// Asserts that the call is refused as bad input, with a message that holds these words.
-#define ASSERT_REFUSED(call, words)                       \
-  do {                                                    \
-    char message_[1024] = "";                             \
-    OK(PetscPushErrorHandler(TestKeepMessage, message_)); \
-    const PetscErrorCode error_ = (call);                 \
-    OK(PetscPopErrorHandler());                           \
-    assert_int_equal(error_, PETSC_ERR_USER_INPUT);       \
-    assert_non_null(strstr(message_, words));             \
-  } while (0)
+// The code that a call returns, with its message kept in `refusal` instead of printed.
+#define REFUSED(call) (CatchErrors(), ReleaseErrors(call))
+// The call must refuse its input on this rank, with a message that holds the words.
+#define ASSERT_REFUSED(call, words) AssertRefusal(REFUSED(call), words)
 
-static inline PetscErrorCode TestKeepMessage(PETSC_UNUSED MPI_Comm comm, PETSC_UNUSED int line,
-                                             PETSC_UNUSED const char *function, PETSC_UNUSED const char *file,
-                                             PetscErrorCode error, PetscErrorType type, const char *message,
-                                             void *kept) {
-  if (type == PETSC_ERROR_INITIAL) (void)snprintf(kept, 1024, "%s", message);
-  return error;
-}
+extern char refusal[4096];
+void CatchErrors(void);
+PetscErrorCode ReleaseErrors(PetscErrorCode code);
+void AssertRefusal(PetscErrorCode code, const char words[]);
 
 // A main function that runs these cmocka_unit_test entries.
 #define TEST_MAIN(...)                                              \

@@ -1,7 +1,6 @@
 #include "harness.h"
 
 CurlewBackend backend, cpu;
-char refusal[4096];
 
 typedef struct Scratch {
   struct Scratch *next;
@@ -68,31 +67,12 @@ int EndTest(void **state) {
   return unmet ? -1 : 0;
 }
 
-static PetscErrorCode KeepMessage(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode code,
-                                  PetscErrorType type, const char *message, void *context) {
-  (void)comm, (void)line, (void)function, (void)file, (void)context;
-  if (type == PETSC_ERROR_INITIAL && message) snprintf(refusal, sizeof refusal, "%s", message);
-  return code;
-}
-
-void CatchErrors(void) {
-  refusal[0] = 0;
-  OK(PetscPushErrorHandler(KeepMessage, NULL));
-}
-
-PetscErrorCode ReleaseErrors(PetscErrorCode code) {
-  OK(PetscPopErrorHandler());
-  return code;
-}
-
 void Seed(uint64_t seed) {
   random_state = seed * 0x9e3779b97f4a7c15u;
 }
 
-// A linear congruential generator, so that every rank and platform draws the same numbers.
 double RandomReal(void) {
-  random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-  return (double)(random_state >> 11) * 0x1p-52 - 1;
+  return TestRandom(&random_state);
 }
 
 int RandomBelow(PetscCount bound) {

@@ -3,25 +3,16 @@
 #pragma once
 
 #include <curlew/backend.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
 
-// cmocka needs the headers above.
-#include <cmocka.h>
+#include "tests/support/check.h"
 
-#define OK(call) assert_int_equal((call), PETSC_SUCCESS)
 #define COUNT(array) ((int)PETSC_STATIC_ARRAY_LENGTH(array))
 #define TEST(function) cmocka_unit_test_setup_teardown(function, BeginTest, EndTest)
-
-// The code that a call returns, with its message kept in `refusal` instead of printed.
-#define REFUSED(call) (CatchErrors(), ReleaseErrors(call))
 
 enum { SKIPPED = 77 };
 
 extern CurlewBackend backend;  // the one under test
 extern CurlewBackend cpu;      // the same, or a second one beside CUDA
-extern char refusal[4096];
 
 // Start exits with SKIPPED if the backend cannot run here. Finish gives the exit status.
 void Start(int *argc, char ***argv);
@@ -32,9 +23,6 @@ bool OnCuda(void);
 // Each test starts from the same seed. Its end frees the scratch memory, and fails if any expectation did.
 int BeginTest(void **state);
 int EndTest(void **state);
-
-void CatchErrors(void);
-PetscErrorCode ReleaseErrors(PetscErrorCode code);
 
 void Seed(uint64_t seed);
 double RandomReal(void);  // in [-1, 1)
