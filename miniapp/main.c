@@ -5,6 +5,7 @@
 #include "miniapp/program/file.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/program/provenance.h"
+#include "miniapp/program/spelling.h"
 #include "miniapp/results/results.h"
 #include "miniapp/study/sweep.h"
 #include "miniapp/study/verify.h"
@@ -17,7 +18,8 @@ static PetscErrorCode Judge(MPI_Comm comm, const Report *report, ExitStatus *sta
   if (report->options->benchmark) PetscFunctionReturn(PETSC_SUCCESS);
   if (!report->converged) {
     *status = STATUS_FAILED;
-    PetscCall(PetscFPrintf(comm, stderr, "curlew: the solve did not converge (%s)\n", report->reason));
+    PetscCall(PetscFPrintf(comm, stderr, "curlew: the solve did not converge (%s); -ksp_monitor shows its course\n",
+                           report->reason));
   } else if (report->options->built_in) {
     const bool passed = report->l2_error < built_in_l2_error;
     if (!passed) *status = STATUS_FAILED;
@@ -39,6 +41,19 @@ static PetscErrorCode RunOnce(const Launch *launch, const Options *options, Exit
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// PETSc opens the file of -log_view TYPE:FILE:FORMAT only at the end.
+static PetscErrorCode CheckLogPath(MPI_Comm comm) {
+  char viewer[PETSC_MAX_PATH_LEN] = "";
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-log_view", viewer, sizeof viewer, NULL));
+  char *path = strchr(viewer, ':');
+  if (!path++) PetscFunctionReturn(PETSC_SUCCESS);
+  path[strcspn(path, ":,")] = 0;
+  if (path[0] && !strchr(path, '$')) PetscCall(FileCheckWritable(comm, path));  // PETSc fills in ${HOME} and the like
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
   Launch launch = {.comm = comm};
   Options options;
@@ -47,9 +62,11 @@ static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
   PetscCall(OptionsRead(&options));
   PetscCall(ResultsCheckOptions(comm, &options));
   if (options.json) PetscCall(FileCheckWritable(comm, options.json));
+  PetscCall(CheckLogPath(comm));
   PetscCall(DeviceCreateBackend(comm, options.backend, &launch.backend, launch.why_no_gpu));
   PetscCall(CurlewBackendSetDeterministic(launch.backend, options.deterministic));
   PetscCall(ProvenanceDescribe(comm, launch.backend, &launch.provenance));
+  PetscCall(SpellingStartListening());
   if (options.verify) {
     bool passed = false;
     PetscCall(Verify(&launch, &options, &passed));
@@ -68,11 +85,8 @@ static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
   char petsc_version[256];
 
   PetscFunctionBeginUser;
-  PetscCall(FailureInstallHandler());
   PetscCall(DeviceSetDefaults());
-  FailureBlame("PETSc's options");
-  PetscCall(PetscInitialize(&arguments->count, &arguments->words, NULL, NULL));
-  FailureBlame(NULL);
+  PetscCall(FailureStartPetsc(&arguments->count, &arguments->words));
   PetscCheck(!arguments->stray, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
              "'%s' follows no option; put a value that holds blanks in quotes, and see -help", arguments->stray);
   if (arguments->help) {
@@ -84,6 +98,7 @@ static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
     PetscCall(CaseFilesResolve(PETSC_COMM_WORLD, arguments));
     PetscCall(Run(PETSC_COMM_WORLD, status));
   }
+  FailureBlame("PETSc's options");
   PetscCall(PetscFinalize());
   return PETSC_SUCCESS;
 }

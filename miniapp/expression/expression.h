@@ -4,6 +4,8 @@
 #include <petscsys.h>
 
 enum { EXPRESSION_MAX_LENGTH = 10000, EXPRESSION_MAX_NESTING = 100, EXPRESSION_MAX_NODES = 65536 };
+// A compiler's time grows with the square of a function's length, and is about half a minute for this many operations.
+enum { EXPRESSION_MAX_PRINTED = 5000 };
 
 // Expressions are the nodes of a graph in which equal subexpressions are one node, so that a derivative is only a
 // small multiple of its expression's size. Two expressions that are built alike compare equal.
@@ -46,6 +48,8 @@ PetscErrorCode ExpressionDifferentiate(Graph graph, Expression expression, int v
 PetscErrorCode ExpressionEvaluate(Graph graph, int count, const Expression expressions[], PetscInt points,
                                   int num_variables, const double variables[], double values[]);
 
+// Refuses expressions that are too long to print together.
+PetscErrorCode ExpressionCheckPrintable(Graph graph, int count, const Expression expressions[]);
 // Prints C statements that set result[0], result[1], ... from the variables, spelt as in `names`. The text holds no
 // numbers, so that it compiles to one kernel whatever they are: it reads them from context[], which the caller frees.
 // That array has at least one entry, even if none is read.

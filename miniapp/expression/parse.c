@@ -25,7 +25,7 @@ static const Infix infixes[] = {
 typedef struct {
   Graph graph;
   const Expression *xyz;
-  const char *next, *end;
+  const char *start, *next, *end;
   int nesting;
   const char *fault_at;
   char fault[128];
@@ -57,8 +57,16 @@ static bool Accept(Parser *parser, char symbol) {
   return true;
 }
 
+// With a hint for the habits of other languages, and for text pasted from a document.
+static Expression FailUnexpected(Parser *parser, const char expected[]) {
+  const int found = Peek(parser);
+  const bool second_star = found == '*' && parser->next > parser->start && parser->next[-1] == '*';
+  const char *hint = found > 127 ? "; only ASCII characters are allowed" : second_star ? "; a power is a^b" : "";
+  return Fail(parser, parser->next, "expected %s%s", expected, hint);
+}
+
 static void Expect(Parser *parser, char symbol) {
-  if (!Accept(parser, symbol)) Fail(parser, parser->next, "expected '%c'", symbol);
+  if (!Accept(parser, symbol)) FailUnexpected(parser, (const char[]){'\'', symbol, '\'', 0});
 }
 
 // Reads `a, b, ...` and the closing bracket. Gives their number, but keeps only three.
@@ -119,7 +127,7 @@ static Expression ParseOperand(Parser *parser) {
   if (isalpha(first)) return ParseName(parser);
   if (Accept(parser, '+')) return ParseAbove(parser, SIGN);
   if (Accept(parser, '-')) return ExpressionSubtract(parser->graph, EXPRESSION_ZERO, ParseAbove(parser, SIGN));
-  if (!Accept(parser, '(')) return Fail(parser, parser->next, "expected a number, a name or '('");
+  if (!Accept(parser, '(')) return FailUnexpected(parser, "a number, a name or '('");
   const Expression inner = ParseAbove(parser, EITHER);
   Expect(parser, ')');
   return inner;
@@ -156,7 +164,7 @@ static Expression ParseAbove(Parser *parser, int precedence) {
 }
 
 Expression GraphExpand(Graph graph, const char text[], const Expression xyz[3]) {
-  Parser parser = {.graph = graph, .xyz = xyz, .next = text, .end = text + strlen(text)};
+  Parser parser = {.graph = graph, .xyz = xyz, .start = text, .next = text, .end = text + strlen(text)};
   return ParseAbove(&parser, EITHER);
 }
 
@@ -170,7 +178,7 @@ static void ParseValue(Parser *parser, int size, Expression values[]) {
   } else {
     items[0] = ParseAbove(parser, EITHER);
   }
-  if (Peek(parser)) Fail(parser, parser->next, "expected an operator or the end");
+  if (Peek(parser)) FailUnexpected(parser, "an operator or the end");
   if (size == 1 && vector) Fail(parser, start, "expected a scalar, not a vector");
   if (count != size && (vector || items[0] != EXPRESSION_ZERO)) {
     Fail(parser, start, "expected a vector of %d entries, as in %s", size, size == 2 ? "[a,b]" : "[a,b,c]");
@@ -178,19 +186,39 @@ static void ParseValue(Parser *parser, int size, Expression values[]) {
   for (int i = 0; i < size; i++) values[i] = items[i];
 }
 
+static bool ContinuesCharacter(char byte) {
+  return (byte & 0xC0) == 0x80;
+}
+
+// Shows the text round the fault on one line, with a caret under it. Columns count the characters of UTF-8.
+static PetscErrorCode Refuse(const Parser *parser, const char label[]) {
+  enum { REACH = 50 };  // bytes shown on each side
+  const char *from = parser->fault_at - PetscMin(parser->fault_at - parser->start, REACH);
+  char shown[2 * REACH + 1];
+  int column = 1, indent = 0;
+
+  PetscFunctionBeginUser;
+  while (from < parser->fault_at && ContinuesCharacter(*from)) from++;
+  size_t length = strnlen(from, parser->fault_at - from + REACH);
+  while (length && ContinuesCharacter(from[length])) length--;
+  for (size_t i = 0; i < length; i++) shown[i] = iscntrl((unsigned char)from[i]) ? ' ' : from[i];
+  shown[length] = 0;
+  for (const char *at = parser->start; at < parser->fault_at; at++) {
+    column += !ContinuesCharacter(*at);
+    indent += !ContinuesCharacter(*at) && at >= from;
+  }
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "%s, column %d: %s\n  %s\n  %*s^", label, column, parser->fault, shown,
+          indent, "");
+}
+
 PetscErrorCode ExpressionParse(Graph graph, Excerpt excerpt, const Expression xyz[3], int size, Expression values[]) {
-  const int reach = 50;  // characters shown on each side of a fault
-  Parser parser = {
-      .graph = graph, .xyz = xyz, .next = excerpt.text + excerpt.first, .end = excerpt.text + excerpt.last};
+  const char *text = excerpt.text;
+  Parser parser = {.graph = graph, .xyz = xyz, .start = text, .next = text + excerpt.first, .end = text + excerpt.last};
 
   PetscFunctionBeginUser;
   PetscCheck(excerpt.last - excerpt.first <= EXPRESSION_MAX_LENGTH, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "%s: an expression may have at most %d characters", excerpt.label, EXPRESSION_MAX_LENGTH);
+             "%s: an expression may have at most %d characters; shorten it", excerpt.label, EXPRESSION_MAX_LENGTH);
   ParseValue(&parser, size, values);
-  if (parser.fault_at) {
-    const int column = (int)(parser.fault_at - excerpt.text), before = PetscMin(column, reach);
-    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "%s, column %d: %s\n  %.*s\n  %*s^", excerpt.label, column + 1,
-            parser.fault, before + reach, parser.fault_at - before, before, "");
-  }
+  if (parser.fault_at) PetscCall(Refuse(&parser, excerpt.label));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

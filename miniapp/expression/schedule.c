@@ -118,6 +118,20 @@ PetscErrorCode ExpressionEvaluate(Graph graph, int count, const Expression expre
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode ExpressionCheckPrintable(Graph graph, int count, const Expression expressions[]) {
+  Schedule schedule;
+  int length = 0;
+
+  PetscFunctionBeginUser;
+  PetscCall(ScheduleCreate(graph, count, expressions, &schedule));
+  for (int s = 0; s < schedule.size; s++) length += operations[graph->nodes[schedule.nodes[s]].code].arity > 0;
+  PetscCall(ScheduleDestroy(&schedule));
+  PetscCheck(length <= EXPRESSION_MAX_PRINTED, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "The data and their derivatives need %d operations in one kernel, where the limit is %d; simplify them",
+             length, EXPRESSION_MAX_PRINTED);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PrintOperation(const Node *node, const int places[], FILE *file) {
   const Expression *operand = node->operands;
 
@@ -137,6 +151,7 @@ PetscErrorCode ExpressionPrint(Graph graph, int count, const Expression expressi
   Schedule schedule;
 
   PetscFunctionBeginUser;
+  PetscCall(ExpressionCheckPrintable(graph, count, expressions));
   PetscCall(ScheduleCreate(graph, count, expressions, &schedule));
   PetscCall(PetscCalloc1(schedule.size, context));
   *context_size = 0;

@@ -150,6 +150,9 @@ PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh 
   if (model->has_exact) {
     PetscCall(ParseExact(model, mesh, options->exact, xyz));
     PetscCall(DifferentiateExact(model));
+    Expression norms[NUM_NORMS];  // which are compiled only after the solve
+    ModelGetNormIntegrands(model, norms);
+    PetscCall(ExpressionCheckPrintable(model->graph, NUM_NORMS, norms));
   }
   PetscCall(ParseBySurface(model, mesh, options, xyz));
   if (options->capacitance) PetscCall(ParseConductors(model, mesh, options));

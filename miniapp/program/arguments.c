@@ -1,6 +1,7 @@
 #include "miniapp/program/arguments.h"
 
 #include "miniapp/program/options.h"
+#include "miniapp/program/spelling.h"
 
 static bool IsAnyOf(const char word[], const char *const list[]) {
   for (; *list; list++) {
@@ -70,50 +71,6 @@ void ArgumentsDestroy(Arguments *arguments) {
   free(arguments->words);
 }
 
-// Levenshtein's distance. The second word is one of ours, and short.
-static int EditDistance(const char a[], const char b[]) {
-  int row[64];
-  const int length = (int)strlen(b);
-  for (int j = 0; j <= length; j++) row[j] = j;
-  for (; *a; a++) {
-    int diagonal = row[0]++;
-    for (int j = 1; j <= length; j++) {
-      const int replaced = diagonal + (*a != b[j - 1]);
-      diagonal = row[j];
-      row[j] = PetscMin(replaced, PetscMin(row[j], row[j - 1]) + 1);
-    }
-  }
-  return row[length];
-}
-
-typedef struct {
-  const char *name;
-  int distance;
-} Match;
-
-static Match Nearer(Match best, const char word[], const char candidate[]) {
-  const int distance = EditDistance(word, candidate);
-  return distance < best.distance ? (Match){candidate, distance} : best;
-}
-
-static Match NearestOwnOption(const char word[]) {
-  Match best = {"", INT_MAX};
-  for (const OptionDefinition *option = option_definitions; option->name; option++) {
-    best = Nearer(best, word, option->name);
-  }
-  return best;
-}
-
-static Match NearestOption(const char word[]) {
-  static const char *const others[] = {"-help",        "-version",      "-kernel_cache", "-kernel_cc",
-                                       "-kernel_view", "-ksp_type",     "-ksp_rtol",     "-ksp_atol",
-                                       "-ksp_max_it",  "-ksp_monitor",  "-ksp_view",     "-pc_type",
-                                       "-log_view",    "-options_file", "-options_left", "-ksp_converged_reason"};
-  Match best = NearestOwnOption(word);
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(others); i++) best = Nearer(best, word, others[i]);
-  return best;
-}
-
 static bool MayYetBeRead(const char name[], bool set_up) {
   static const char *const read_at_the_end[] = {
       "-citations",   "-get_total_flops", "-malloc_debug", "-malloc_dump", "-malloc_view",         "-mpidump", "-nox",
@@ -121,7 +78,20 @@ static bool MayYetBeRead(const char name[], bool set_up) {
   // A script may set these for all runs, but only a PETSc with devices reads them.
   const bool for_devices = strstr(name, "-device_") == name || strstr(name, "-log_view_gpu_") == name;
   if (for_devices || IsAnyOf(name, read_at_the_end)) return true;
-  return !set_up && strchr(name, '_') && NearestOwnOption(name).distance > 2;
+  return !set_up && strchr(name, '_') && NearestOwnOption(name).distance > 2 && NearestOption(name).distance != 1;
+}
+
+static PetscErrorCode Refuse(MPI_Comm comm, const char name[], bool set_up) {
+  const Match nearest = NearestOption(name);
+  const bool for_launcher = !strcmp(name, "-n") || !strcmp(name, "-np");
+
+  PetscFunctionBeginUser;
+  PetscCheck(!for_launcher, comm, PETSC_ERR_USER_INPUT,
+             "%s is the launcher's option; write 'mpiexec -n 4 curlew ...', or put it first as in './run -n 4 ...'",
+             name);
+  PetscCheck(nearest.distance > 0, comm, PETSC_ERR_USER_INPUT, "%s has no effect on this run; leave it out", name);
+  SETERRQ(comm, PETSC_ERR_USER_INPUT, "Unknown option %s%s; the nearest is %s, and -help lists the rest", name,
+          set_up && nearest.distance > 1 ? ", or one that has no effect on this run" : "", nearest.name);
 }
 
 PetscErrorCode ArgumentsRefuseUnused(MPI_Comm comm, bool set_up) {
@@ -136,7 +106,7 @@ PetscErrorCode ArgumentsRefuseUnused(MPI_Comm comm, bool set_up) {
   }
   PetscCall(PetscOptionsLeftRestore(NULL, &count, &names, &values));
   PetscCallMPI(MPI_Bcast(unused, sizeof unused, MPI_CHAR, 0, comm));  // some options are read on rank 0 alone
-  PetscCheck(!unused[0], comm, PETSC_ERR_USER_INPUT, "Unknown option %s%s; the nearest is %s, and -help lists the rest",
-             unused, set_up ? ", or one that has no effect on this run" : "", NearestOption(unused).name);
+  if (unused[0]) PetscCall(Refuse(comm, unused, set_up));
+  if (set_up) PetscCall(SpellingStopListening());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,13 +1,13 @@
 #include "miniapp/program/device.h"
 
+#include "miniapp/program/failure.h"
+
 #if defined(PETSC_HAVE_CUDA)
 #include <cuda_runtime_api.h>
 #if defined(OPEN_MPI)
 #include <mpi-ext.h>
 #endif
-#endif
 
-#if defined(PETSC_HAVE_CUDA)
 // Asking for an option marks it as used, so that a run with no need of it does not warn.
 static PetscErrorCode SetDefault(const char name[], const char value[]) {
   PetscBool ignored;
@@ -67,6 +67,6 @@ PetscErrorCode DeviceCreateBackend(MPI_Comm comm, const char choice[], CurlewBac
   }
   PetscCheck(!why_no_gpu[0] || strcmp(choice, "cuda") != 0, comm, PETSC_ERR_USER_INPUT,
              "-backend cuda cannot run: %s; use -backend cpu or auto", why_no_gpu);
-  PetscCall(CurlewBackendCreate(why_no_gpu[0] ? CURLEW_CPU : CURLEW_CUDA, backend));
+  PetscCall(FailureShare(comm, CurlewBackendCreate(why_no_gpu[0] ? CURLEW_CPU : CURLEW_CUDA, backend)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

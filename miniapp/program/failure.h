@@ -5,11 +5,14 @@
 
 typedef enum { STATUS_DONE, STATUS_FAILED, STATUS_BAD_INPUT } ExitStatus;
 
-// Collective, between MPI_Init and PetscInitialize.
-PetscErrorCode FailureInstallHandler(void);
+// After MPI_Init: PetscInitialize, with errors left to this file.
+PetscErrorCode FailureStartPetsc(int *argc, char ***argv);
 
 // Until it is called with NULL, what PETSc objects to counts as bad input in `subject`, such as "the solver options".
 void FailureBlame(const char subject[]);
+
+// Collective. Takes the outcome of a call that is not, and raises the bad input that any rank met in it on all.
+PetscErrorCode FailureShare(MPI_Comm comm, PetscErrorCode error);
 
 // Reports the error that reached main. Returns only if all ranks met bad input; otherwise it aborts them.
 ExitStatus FailureConclude(void);

@@ -126,6 +126,8 @@ PetscErrorCode OptionsRead(Options *options) {
   if (options->verify_levels != OPTION_UNSET) options->verify = PETSC_TRUE;
   PetscCheck(!options->verify || !options->benchmark, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "-verify solves, and a benchmark does not; give one of them");
+  PetscCheck(!options->json || !options->output || strcmp(options->json, options->output) != 0, PETSC_COMM_SELF,
+             PETSC_ERR_USER_INPUT, "-json and -output name the same file; give each its own");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

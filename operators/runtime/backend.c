@@ -32,7 +32,9 @@ PetscErrorCode CurlewBackendCreate(CurlewBackendType type, CurlewBackend *backen
   (*backend)->driver = type == CURLEW_CUDA ? &cuda_driver : &cpu_driver;
   PetscCall(ReadOptions(*backend));
   PetscCall(RegisterEvents(*backend));
-  PetscCall((*backend)->driver->open(*backend));
+  const PetscErrorCode status = (*backend)->driver->open(*backend);
+  if (status) PetscCall(PetscFree(*backend));
+  PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

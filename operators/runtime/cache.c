@@ -79,8 +79,6 @@ static PetscErrorCode FindBinary(CurlewBackend backend, const char source[], Tex
   int lock = -1;
 
   PetscFunctionBeginUser;
-  if (!backend->compiler_description.size)
-    PetscCall(backend->driver->describe_compiler(backend, &backend->compiler_description));
   PetscCall(TextPrint(&key, "%s\n%zu\n%s", backend->compiler_description.data, strlen(source), source));
   if (backend->cache_folder[0]) {
     PetscCall(TextPrint(&path, "%s/%016llx", backend->cache_folder, (unsigned long long)HashBytes(key.data, key.size)));
@@ -112,7 +110,8 @@ PetscErrorCode CheckCompiled(const Text *binary, Text *log) {
   PetscFunctionBeginUser;
   FirstError(log->size ? log->data : "", message, sizeof message);
   PetscCall(TextDestroy(log));
-  PetscCheck(binary->size, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "The QFunction does not compile:\n%s", message);
+  PetscCheck(binary->size, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "A kernel does not compile; correct what the compiler reports:\n%s", message);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -19,7 +19,7 @@
   " -std=gnu11 -O2 -ftree-vectorize -fpeel-loops -ffp-contract=fast -fno-math-errno -fno-trapping-math -fPIC " \
   "-fno-signed-zeros -Wno-psabi -Wfatal-errors -Werror=implicit-function-declaration"
 
-static PetscErrorCode Open(CurlewBackend backend) {
+static PetscErrorCode NameProcessor(CurlewBackend backend) {
   Text processors = {0};
   PetscBool found;
 
@@ -78,19 +78,22 @@ static PetscErrorCode RunCompiler(CurlewBackend backend, const char folder[], co
 }
 
 // The compiler's own macros give its version and the instructions that "native" stands for.
-static PetscErrorCode DescribeCompiler(CurlewBackend backend, Text *description) {
+static PetscErrorCode Open(CurlewBackend backend) {
   Text macros = {0};
   PetscBool succeeded;
 
   PetscFunctionBeginUser;
-  PetscCall(RunCompiler(backend, "", "-dM -E -x c -", &macros, &succeeded));
+  PetscCall(NameProcessor(backend));
+  PetscCall(RunCompiler(backend, "", "-dM -E -include math.h -x c -", &macros, &succeeded));
   const unsigned long long hash = HashBytes(macros.data, macros.size);
+  const bool works = succeeded && strstr(macros.data, "__STDC_VERSION__");
   PetscCall(TextDestroy(&macros));
-  PetscCheck(succeeded, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "The CPU backend compiles its kernels at run time, but the C compiler \"%s\" does not run; install GCC or "
-             "Clang, or name one with -kernel_cc",
+  PetscCheck(works, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "The CPU backend compiles its kernels at run time, but the C compiler \"%s\" does not run, or lacks the C "
+             "library's headers; install GCC or Clang with them, or name one with -kernel_cc",
              backend->c_compiler);
-  PetscCall(TextPrint(description, "%s " FLAGS " %llx %s", backend->c_compiler, hash, backend->info.device));
+  PetscCall(TextPrint(&backend->compiler_description, "%s " FLAGS " %llx %s", backend->c_compiler, hash,
+                      backend->info.device));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -150,7 +153,6 @@ const Driver cpu_driver = {.open = Open,
                            .copy = Copy,
                            .mark = DoNothing,
                            .wait = DoNothing,
-                           .describe_compiler = DescribeCompiler,
                            .compile = Compile,
                            .load = Load,
                            .unload = Unload,

@@ -61,6 +61,7 @@ static PetscErrorCode Open(CurlewBackend backend) {
   PetscCall(Identify(device, &properties, &backend->info.gpu));
   backend->limits = (DeviceLimits){10 * properties.major + properties.minor, properties.multiProcessorCount,
                                    properties.sharedMemPerBlockOptin};
+  PetscCall(NvrtcDescribe(backend->limits.capability, &backend->compiler_description));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -114,10 +115,6 @@ static PetscErrorCode Wait(CurlewBackend backend) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DescribeCompiler(CurlewBackend backend, Text *description) {
-  return NvrtcDescribe(backend->limits.capability, description);
-}
-
 static PetscErrorCode Compile(CurlewBackend backend, const char source[], Text *binary, Text *log) {
   return NvrtcCompile(backend->limits.capability, source, binary, log);
 }
@@ -159,7 +156,6 @@ const Driver cuda_driver = {.open = Open,
                             .copy = Copy,
                             .mark = Mark,
                             .wait = Wait,
-                            .describe_compiler = DescribeCompiler,
                             .compile = Compile,
                             .load = Load,
                             .unload = Unload,

@@ -28,6 +28,7 @@ typedef struct {
 } DeviceLimits;
 
 typedef struct {
+  // Fills in the device, its limits and the compiler's description.
   PetscErrorCode (*open)(CurlewBackend backend);
   PetscErrorCode (*close)(CurlewBackend backend);
   // Memory that is `host_visible` can be written by kernels and read by the host, after a mark.
@@ -38,8 +39,6 @@ typedef struct {
   // Waiting returns once the work queued before the last mark is done.
   PetscErrorCode (*mark)(CurlewBackend backend);
   PetscErrorCode (*wait)(CurlewBackend backend);
-  // Names the compiler, its options and its target, for the cache's key.
-  PetscErrorCode (*describe_compiler)(CurlewBackend backend, Text *description);
   // Leaves `binary` empty if the source is at fault.
   PetscErrorCode (*compile)(CurlewBackend backend, const char source[], Text *binary, Text *log);
   PetscErrorCode (*load)(CurlewBackend backend, const Text *binary, Kernel kernel);
@@ -53,7 +52,7 @@ struct CurlewBackend {
   DeviceLimits limits;
   PetscBool deterministic, view_kernels;
   char cache_folder[PETSC_MAX_PATH_LEN], c_compiler[PETSC_MAX_PATH_LEN];
-  Text compiler_description;
+  Text compiler_description;  // with its options and its target, for the cache's key
   Kernel kernels;
   void *stream, *event;
   PetscLogEvent phase_events[CURLEW_NUM_PHASES], operator_event;

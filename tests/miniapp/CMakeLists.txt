@@ -1,5 +1,9 @@
 curlew_test(expression SOURCES expression.c LIBRARIES curlew_expression)
 
+# Only Clang can link this, but any compiler keeps it in step with the parser.
+add_library(fuzz_expression OBJECT fuzz_expression.c)
+target_link_libraries(fuzz_expression PRIVATE curlew_expression)
+
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # curlew_program_test(NAME ARGUMENT...) runs Python on these arguments, with the program's and mpiexec's paths.

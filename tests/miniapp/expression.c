@@ -96,6 +96,9 @@ static void FaultsAreRefusedAtTheirColumn(void **state) {
                {"1+atan2(x)", 1, "column 3: atan2 takes 2 arguments"},
                {"if(1,2,3,4)", 1, "column 1: if takes 3 arguments"},
                {"0<x<1", 1, "column 4: comparisons do not chain"},
+               {"x**2", 1, "column 3: expected a number, a name or '('; a power is a^b"},
+               {"2\u00b7x", 1, "column 2: expected an operator or the end; only ASCII"},
+               {"1+\n\t)", 1, "column 5: expected a number, a name or '('\n  1+  )\n      ^"},
                {"0x10", 1, "column 1: malformed number"},
                {"1e999", 1, "column 1: the number is too large"},
                {"[1,2,3]", 1, "expected a scalar"},
@@ -124,6 +127,12 @@ static void LimitsAreAsStated(void **state) {
   memset(&text[EXPRESSION_MAX_NESTING + 2], ')', EXPRESSION_MAX_NESTING);
   assert_int_equal(Parse(*state, text + 1), EXPRESSION_ONE);
   ASSERT_REFUSED(ParseVector(*state, text, 1, &value), "nested more than 100 deep");
+
+  value = Parse(*state, "x");
+  for (int i = 0; i < EXPRESSION_MAX_PRINTED; i++) value = ExpressionAdd(*state, value, EXPRESSION_ONE);
+  OK(ExpressionCheckPrintable(*state, 1, &value));
+  value = ExpressionAdd(*state, value, EXPRESSION_ONE);
+  ASSERT_REFUSED(ExpressionCheckPrintable(*state, 1, &value), "5001 operations in one kernel");
 
   for (int i = 0; i < EXPRESSION_MAX_NODES; i++) value = ExpressionNumber(*state, i + 0.5);
   ASSERT_REFUSED(ExpressionDifferentiate(*state, value, 0, &value), "more than 65536 operations");

@@ -13,9 +13,13 @@ TESTS = Path(__file__).resolve().parent.parent
 MESHES = TESTS / "meshes"
 ANISOTROPIC = TESTS.parent / "examples" / "anisotropic_diffusion.h"
 
-# With more ranks than cores, MPICH's waiting ranks would otherwise spin through their time slices.
-os.environ.setdefault("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1")
-os.environ.setdefault("MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "100")
+
+def command_for(*words, ranks=1, **options):
+    """Each further keyword is an option; True stands for one without a value."""
+    command = [os.environ.get("CURLEW", "curlew"), *words]
+    for name, value in options.items():
+        command += [f"-{name}"] if value is True else [f"-{name}", str(value)]
+    return [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(ranks), *command] if ranks > 1 else command
 
 
 def limit_files(most_bytes):
@@ -24,16 +28,16 @@ def limit_files(most_bytes):
     resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
 
 
-def run(*words, ranks=1, most_bytes=None, **options):
-    """Each further keyword is an option; True stands for one without a value."""
-    command = [os.environ.get("CURLEW", "curlew"), *words]
-    for name, value in options.items():
-        command += [f"-{name}"] if value is True else [f"-{name}", str(value)]
-    if ranks > 1:
-        command = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(ranks), *command]
+def run(*words, most_bytes=None, **options):
     limit = (lambda: limit_files(most_bytes)) if most_bytes else None
     return subprocess.run(
-        command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=600, preexec_fn=limit
+        command_for(*words, **options),
+        capture_output=True,
+        text=True,
+        errors="replace",
+        stdin=subprocess.DEVNULL,
+        timeout=600,
+        preexec_fn=limit,
     )
 
 
@@ -67,5 +71,5 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(result.returncode, 2, result.stdout + result.stderr)
         self.assertEqual(result.stderr.count("curlew: "), 1, result.stderr)
         self.assertEqual(result.stderr.count(message), 1, result.stderr)
-        self.assertNotIn("PETSC ERROR", result.stderr)
+        self.assertNotRegex(result.stderr, r"PETSC ERROR|Abort\(|Sanitizer")
         self.assertEqual(result.stdout, "")

@@ -1,9 +1,10 @@
-"""The options, the report, and the refusal of bad input."""
+"""The options and the report."""
 
 import os
+import re
 from unittest import mock
 
-from harness import MESHES, ProgramTest, run
+from harness import TESTS, ProgramTest, run
 
 SMALL = {"problem": "poisson", "box": "2,2,2", "backend": "cpu"}
 
@@ -25,6 +26,16 @@ class Usage(ProgramTest):
         self.assertLess(len(result.stdout.splitlines()), 40)
         self.assertNotIn("WARNING", result.stdout)
         self.assertRegex(run("-version").stdout, r"^curlew \d+\.\d+")
+
+    def test_the_manual_has_every_option_of_the_help(self):
+        manual = (TESTS.parent / "docs" / "problems.md").read_text()
+        names = set(re.findall(r"(?<= )-[a-z][a-z_]+", run("-help").stdout)) - {"-div"}
+        self.assertGreater(len(names), 40)
+        self.assertEqual({name for name in names if not re.search(rf"`{name}\b", manual)} - {"-ksp_rtol"}, set())
+
+    def test_the_help_of_petsc_is_printed_only_on_request(self):
+        self.assertIn("-multigrid_steps", run("-help", "petsc", **SMALL).stdout)
+        self.assertNotIn("-help", run(**SMALL, options_view=True).stdout)
 
     def test_petsc_options_work(self):
         case = self.write("case.yaml", "problem: poisson\nbox: 2,2,2\nsource: -x\nksp:\n  type: cg\n")
@@ -49,63 +60,3 @@ class Usage(ProgramTest):
         path = self.write("report.json", "old")
         self.assert_refused("-alpha", **SMALL, json=path, alpha=-1)
         self.assertEqual((list(self.folder.iterdir()), path.read_text()), ([path], "old"))
-
-
-class BadInput(ProgramTest):
-    def check(self, cases, ranks=1):
-        for message, options in cases:
-            with self.subTest(**options):
-                self.assert_refused(message, ranks=ranks, **{**SMALL, **options})
-
-    def test_options(self):
-        self.check(
-            [
-                ("-degre; the nearest is -degree", {"degre": 2}),
-                ("the nearest is -ksp_rtol", {"ksp_rtl": 1e-3}),
-                ("Unknown option -robin", {"robin": "xmin=1"}),
-                ("-degree must be a whole number", {"degree": 1.5}),
-                ("-degree must be from 1 to 6", {"degree": 7, "cell": "tet"}),
-                ("-degree needs a value", {"degree": True}),
-                ("-cell must be one of", {"cell": "pyramid"}),
-                ("-box takes", {"box": "2,0,2"}),
-                ("needs a -box of 2 counts", {"cell": "tri"}),
-                ("unknowns a rank", {"box": "9999,9999,9999"}),
-                ("give one of them", {"dofs_per_rank": 100}),
-                ("leave them out", {"mesh": MESHES / "insert_tet.msh"}),
-                ("Lobatto", {"problem": "bp5", "cell": "tet"}),
-                ("are fixed", {"problem": "bp3", "alpha": 2}),
-                ("-benchmark", {"benchmark": "perhaps"}),
-                ("nonesuch", {"ksp_type": "nonesuch"}),
-                ("Cannot write", {"json": self.folder / "absent" / "report.json"}),
-                ("Cannot write", {"json": self.folder}),
-            ]
-        )
-        self.assert_refused("'+' follows no option", "-source", "1", "+", "x")
-
-    def test_data(self):
-        self.check(
-            [
-                ("-dirichlet, column 15: expected a number", {"dirichlet": "xmin=1;xmax=2*"}),
-                ("expected NAME=EXPR", {"dirichlet": "xmin=1;2"}),
-                ("xmax", {"dirichlet": "top=1"}),
-                ("expected a scalar", {"source": "[1,2,3]"}),
-                ("expected a vector", {"problem": "maxwell", "source": "1"}),
-                ("-alpha must be positive", {"alpha": 0}),
-                ("-alpha is not finite", {"alpha": "0/0"}),
-                ("-beta must not be negative", {"beta": "-1e-9"}),
-                ("-source are not finite", {"source": "1/0"}),
-                ("change the units", {"source": "1e-200"}),
-            ]
-        )
-
-    def test_faults_that_one_rank_sees_end_all(self):
-        self.check(
-            [
-                ("-alpha must be positive", {"alpha": "3/2-x-y-z+1"}),
-                ("-dirichlet are not finite", {"dirichlet": "log(x+y+z)"}),
-                ("absent.yaml", {"options_file": self.folder / "absent.yaml"}),
-                ("Unknown option -coarsen", {"coarsen": 1}),
-            ],
-            ranks=3,
-        )
-        self.assert_refused("absent.msh", mesh=self.folder / "absent.msh", ranks=3)

@@ -1,0 +1,48 @@
+// A target for libFuzzer; docs/building.md has the command. The first byte chooses the size of the value, and the rest
+// is its text. That must be refused as bad input, or give expressions that can be differentiated, evaluated and
+// printed.
+#include "miniapp/expression/expression.h"
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
+
+static FILE *sink;
+
+static PetscErrorCode Exercise(Graph graph, const char text[], int size) {
+  static const char *const names[3] = {"x", "y", "z"};
+  const Expression xyz[3] = {ExpressionVariable(graph, 0), ExpressionVariable(graph, 1), ExpressionVariable(graph, 2)};
+  const double point[3] = {0.3, -0.7, 2};
+  Expression expressions[3];
+  double values[3], *context;
+  int context_size;
+
+  PetscFunctionBeginUser;
+  // As in data by name, a semicolon ends the excerpt but not the text.
+  PetscCall(ExpressionParse(graph, (Excerpt){"-fuzz", text, 0, strcspn(text, ";")}, xyz, size, expressions));
+  for (int order = 0; order < 2; order++) {
+    PetscCall(ExpressionEvaluate(graph, size, expressions, 1, 3, point, values));
+    for (int i = 0; i < size; i++) PetscCall(ExpressionDifferentiate(graph, expressions[i], i, &expressions[i]));
+  }
+  PetscCall(ExpressionPrint(graph, size, expressions, names, sink, &context_size, &context));
+  PetscCall(PetscFree(context));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int LLVMFuzzerInitialize(PETSC_UNUSED int *argc, PETSC_UNUSED char ***argv) {
+  sink = fopen("/dev/null", "w");
+  if (!sink || PetscInitializeNoArguments() || PetscPopSignalHandler() ||
+      PetscPushErrorHandler(PetscReturnErrorHandler, NULL))
+    abort();
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
+  Graph graph;
+  if (!count) return 0;
+  char *text = strndup((const char *)bytes + 1, count - 1);
+  if (!text || GraphCreate(&graph)) abort();
+  const PetscErrorCode error = Exercise(graph, text, 1 + bytes[0] % 3);
+  if ((error && error != PETSC_ERR_USER_INPUT) || GraphDestroy(&graph)) abort();
+  free(text);
+  return 0;
+}
