@@ -27,8 +27,10 @@ add_library(
   sources/gmsh/stream.c
   sources/gmsh/types.c
   sources/hdf5.c
+  sources/lattice.c
   sources/plex.c
   sources/source.c
+  topology/halo.c
   topology/masks.c
   topology/share.c
   topology/topology.c)

@@ -1,8 +1,6 @@
 // From a list of cells to a Mesh: partition, order, match entities, choose their owners.
 #include "mesh/groups.h"
 
-#include <petscbt.h>  // must follow petscsys.h
-
 static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
   const int dim = list->dim;
   double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
@@ -56,34 +54,6 @@ static PetscErrorCode Connect(MPI_Comm comm, const CellList *list, Topology *top
       PetscSFSetGraph(*owners, topology->entities, num_leaves, leaves, PETSC_COPY_VALUES, roots, PETSC_COPY_VALUES));
   PetscCall(PetscFree2(leaves, roots));
   PetscCall(PetscFree(shared));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Flags the cells that touch an entity owned by another rank.
-static PetscErrorCode FindHaloCells(MPI_Comm comm, const CellList *list, bool **halo) {
-  const PetscInt *leaves;
-  PetscInt num_leaves, cell = 0;
-  Topology topology;
-  PetscBT foreign;
-  PetscSF owners;
-
-  PetscFunctionBeginUser;
-  PetscCall(Connect(comm, list, &topology, &owners));
-  PetscCall(PetscSFGetGraph(owners, NULL, &num_leaves, &leaves, NULL));
-  PetscCall(PetscBTCreate(topology.entities, &foreign));
-  for (PetscInt i = 0; i < num_leaves; i++) PetscCall(PetscBTSet(foreign, leaves ? leaves[i] : i));
-  PetscCall(PetscCalloc1(CellListCount(list), halo));
-  for (int s = 0; s < list->num_sets; s++) {
-    const int size = CurlewShapeGetCell(list->sets[s].shape)->first[list->dim];
-    const int32_t *entity = topology.cell_entities[s];
-
-    for (PetscInt c = 0; c < list->sets[s].cells; c++, cell++) {
-      for (int e = 0; e < size; e++) (*halo)[cell] |= PetscBTLookup(foreign, *entity++);
-    }
-  }
-  PetscCall(PetscBTDestroy(&foreign));
-  PetscCall(PetscSFDestroy(&owners));
-  PetscCall(TopologyDestroy(&topology));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -146,7 +116,6 @@ static PetscErrorCode Classify(Mesh mesh) {
 }
 
 PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
-  bool *halo = NULL;
   Topology topology;
   PetscMPIInt size;
 
@@ -156,10 +125,10 @@ PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
   (*mesh)->comm = comm;
   PetscCall(Measure(*mesh, list));
   PetscCall(CellListPartition(comm, list));
-  if (size > 1) PetscCall(FindHaloCells(comm, list, &halo));
-  PetscCall(CellListOrder(list, (*mesh)->lower, (*mesh)->upper, halo));
-  PetscCall(PetscFree(halo));
+  if (!list->arranged) PetscCall(CellListOrder(list, (*mesh)->lower, (*mesh)->upper));
+  PetscCall(CellListDropEmptySets(list));
   PetscCall(Connect(comm, list, &topology, &(*mesh)->owners));
+  if (size > 1) PetscCall(TopologyPutHaloLast((*mesh)->owners, list, &topology));
   PetscCall(MeshCreateGroups(*mesh, list, &topology));
   PetscCall(CreateBlocks(*mesh, list, &topology));
   PetscCall(Classify(*mesh));

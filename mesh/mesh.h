@@ -74,7 +74,7 @@ typedef struct {
 
 enum { UNCUT = -1 };
 
-// Entities are the vertices, edges and faces of this rank's cells, numbered together as the cells first touch them.
+// Entities are the vertices, edges and faces of this rank's cells, numbered together as the curve first touches them.
 typedef struct Mesh {
   MPI_Comm comm;
   int dim;
@@ -108,6 +108,7 @@ typedef struct Mesh {
 } * Mesh;
 
 PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh);
+int BoxCountCellsOfCube(CurlewShape shape);
 // The cube that holds the cell of a box with this id. Returns which of the cube's cells it is.
 int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]);
 PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);

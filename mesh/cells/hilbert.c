@@ -51,10 +51,12 @@ uint64_t HilbertPosition(const Hilbert *curve, const uint32_t point[3]) {
 
 typedef struct {
   const Hilbert *curve;
-  PetscInt64 cubes[3], *next;
+  const PetscInt *cubes;
+  CubeVisitor *visit;
+  void *context;
 } GridWalk;
 
-static void VisitBlock(GridWalk *walk, int state, const PetscInt64 corner[3], PetscInt64 width) {
+static void VisitBlock(const GridWalk *walk, int state, const PetscInt64 corner[3], PetscInt64 width) {
   const uint8_t *rows = &walk->curve->rows[(size_t)state * 8];
   const int count = 1 << walk->curve->dim;
   int children[8] = {0};
@@ -69,17 +71,18 @@ static void VisitBlock(GridWalk *walk, int state, const PetscInt64 corner[3], Pe
       at[d] = corner[d] + (*child >> d & 1) * width;
       inside &= at[d] < walk->cubes[d];
     }
-    if (inside && width == 1) *walk->next++ = at[0] + walk->cubes[0] * (at[1] + walk->cubes[1] * at[2]);
+    if (inside && width == 1)
+      walk->visit(walk->context, (PetscInt[]){(PetscInt)at[0], (PetscInt)at[1], (PetscInt)at[2]});
     if (inside && width > 1) VisitBlock(walk, rows[*child] / 8, at, width);
   }
 }
 
-void HilbertListCubes(const Hilbert *curve, const PetscInt cubes[3], PetscInt64 numbers[]) {
-  GridWalk walk = {curve, {cubes[0], cubes[1], curve->dim == 3 ? cubes[2] : 1}, numbers};
+void HilbertVisitCubes(const Hilbert *curve, const PetscInt cubes[3], CubeVisitor *visit, void *context) {
+  const GridWalk walk = {curve, cubes, visit, context};
   PetscInt64 width = 2;
 
   for (int d = 0; d < 3; d++) {
-    while (width < walk.cubes[d]) width *= 2;
+    while (width < cubes[d]) width *= 2;
   }
   VisitBlock(&walk, 0, (PetscInt64[3]){0}, width);
 }

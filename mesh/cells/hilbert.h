@@ -15,5 +15,6 @@ typedef struct {
 Hilbert HilbertCreate(int dim);
 // How far along the curve a point is, in 3 * HILBERT_LEVELS bits, from coordinates of HILBERT_LEVELS bits.
 uint64_t HilbertPosition(const Hilbert *curve, const uint32_t point[3]);
-// Lists the cubes of a grid as the curve passes them, by their numbers with x fastest.
-void HilbertListCubes(const Hilbert *curve, const PetscInt cubes[3], PetscInt64 numbers[]);
+// Visits the cubes of a grid as the curve passes them.
+typedef void CubeVisitor(void *context, const PetscInt cube[3]);
+void HilbertVisitCubes(const Hilbert *curve, const PetscInt cubes[3], CubeVisitor *visit, void *context);

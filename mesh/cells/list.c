@@ -112,6 +112,20 @@ PetscErrorCode CellListDropLabels(CellList *list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CellListDropEmptySets(CellList *list) {
+  int kept = 0;
+
+  PetscFunctionBeginUser;
+  for (CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
+    if (set->cells > 0)
+      list->sets[kept++] = *set;
+    else
+      PetscCall(CellSetDestroy(set));
+  }
+  list->num_sets = kept;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CellListAddMember(CellList *list, Member member) {
   PetscFunctionBeginUser;
   PetscCall(GrowArray(list->num_members, sizeof(Member), &list->member_capacity, &list->members));

@@ -92,6 +92,7 @@ PetscErrorCode CellListAddConstrainedSet(CellList *list, CurlewShape shape, int 
 // Finds or adds a label, and names it unless `name` is NULL.
 PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label);
 PetscErrorCode CellListDropLabels(CellList *list);
+PetscErrorCode CellListDropEmptySets(CellList *list);
 PetscErrorCode CellListAddMember(CellList *list, Member member);
 // Gives the other ranks, whose lists are zero, rank 0's labels and empty sets like its own.
 PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list);
@@ -99,10 +100,9 @@ PetscErrorCode CellListDestroy(CellList *list);
 
 // Moves cells to the ranks that PETSc's partitioner chooses.
 PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list);
-// Gives straight cells a set of degree 1, drops empty sets, and sorts each along a Hilbert curve through the box from
-// `lower` to `upper`. Cells flagged in `last`, which may be NULL, follow the others of their set. Only that is
-// done to an arranged list.
-PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3], const bool last[]);
+// Gives straight cells a set of degree 1, and sorts each set along a Hilbert curve through the box from `lower` to
+// `upper`.
+PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3]);
 
 // Collective. Leaves the list empty.
 PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh);

@@ -2,8 +2,9 @@
 #include "mesh/cells/geometry.h"
 #include "mesh/cells/hilbert.h"
 
-// A key holds, from the top: straightened, last, and the position along the curve.
-enum { LAST_BIT = 3 * HILBERT_LEVELS, STRAIGHTENED_BIT, KEY_BITS, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+// A key holds whether the cell is straightened, above its position along the curve.
+enum { STRAIGHTENED_BIT = 3 * HILBERT_LEVELS, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+enum { KEY_BITS = (STRAIGHTENED_BIT / DIGIT_BITS + 1) * DIGIT_BITS };
 
 typedef struct {
   uint64_t key;
@@ -58,8 +59,8 @@ static void RadixSort(PetscInt count, int bits, KeyedCell keyed[], KeyedCell scr
 }
 
 // Lists a set's cells in their new order, in which those that will drop to degree 1 come last.
-static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const double upper[3], const bool last[],
-                              bool straighten, PetscInt order[], PetscInt *straightened) {
+static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const double upper[3], bool straighten,
+                              PetscInt order[], PetscInt *straightened) {
   KeyedCell *keyed;
   bool *straight;
 
@@ -69,7 +70,7 @@ static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const d
   SetCurveKeys(set, lower, upper, keyed);
   if (straighten && set->degree > 1) PetscCall(CellSetFindStraight(set, straight));
   for (PetscInt c = 0; c < set->cells; c++) {
-    keyed[c].key |= (uint64_t)straight[c] << STRAIGHTENED_BIT | (uint64_t)(last && last[c]) << LAST_BIT;
+    keyed[c].key |= (uint64_t)straight[c] << STRAIGHTENED_BIT;
     *straightened += straight[c];
   }
   RadixSort(set->cells, KEY_BITS, keyed, keyed + set->cells);
@@ -77,15 +78,6 @@ static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const d
   PetscCall(PetscFree(keyed));
   PetscCall(PetscFree(straight));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Keeps the order but for the cells that go last.
-static void ListLastCellsLast(PetscInt cells, const bool last[], PetscInt order[]) {
-  for (int pass = 0; pass < 2; pass++) {
-    for (PetscInt c = 0; c < cells; c++) {
-      if (last[c] == pass) *order++ = c;
-    }
-  }
 }
 
 // In place, one cycle at a time, since a second copy of the nodes would set the peak of memory. Uses up `order`.
@@ -155,23 +147,19 @@ static PetscErrorCode AddSorted(CellList *list, CellSet set, PetscInt straighten
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3], const bool last[]) {
+PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3]) {
   CellList old = *list;
   const PetscInt cells = CellListCount(list);
   PetscInt *order, *new_numbers, first = 0;
 
   PetscFunctionBeginUser;
-  if (list->arranged && !last) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(AllocateArray(cells, sizeof *order, &order));
   PetscCall(AllocateArray(cells, sizeof *new_numbers, &new_numbers));
   list->num_sets = 0;
   for (CellSet *set = old.sets; set < old.sets + old.num_sets; first += set++->cells) {
     PetscInt straightened = 0;
 
-    if (list->arranged)
-      ListLastCellsLast(set->cells, last + first, order);
-    else if (set->cells > 0)
-      PetscCall(SortSet(set, lower, upper, last ? last + first : NULL, !list->keeps_degrees, order, &straightened));
+    if (set->cells > 0) PetscCall(SortSet(set, lower, upper, !list->keeps_degrees, order, &straightened));
     for (PetscInt c = 0; c < set->cells; c++) new_numbers[first + order[c]] = first + c;
     PetscCall(PermuteSet(set, order));
     PetscCall(AddSorted(list, *set, straightened));

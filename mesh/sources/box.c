@@ -1,6 +1,6 @@
-// The unit box. Each rank makes one slab of its cubes, which are numbered x fastest like its vertices.
+// The unit box. Each rank makes its own share of the cells. Cubes are numbered x fastest like vertices.
 #include "mesh/cells/geometry.h"
-#include "mesh/cells/hilbert.h"
+#include "mesh/sources/lattice.h"
 #include "mesh/sources/source.h"
 
 // The cells of one cube by its corners, all right-handed. Simplices share its diagonal, so that neighbours conform.
@@ -72,21 +72,22 @@ static bool LiesInSide(const CurlewEntity *facet, const int corners[], int side)
   return true;
 }
 
-static PetscErrorCode MarkSides(const BoxOptions *box, const PetscInt cube[3], PetscInt first_cell, CellList *list) {
-  const Cutting *cutting = &cuttings[box->shape];
-
+static PetscErrorCode MarkSides(const BoxOptions *box, const PetscInt cube[3], const int corners[], PetscInt cell,
+                                CellList *list) {
   PetscFunctionBeginHot;
   for (int side = 0; side < 2 * list->dim; side++) {
     if (cube[side / 2] != (side % 2 ? box->cubes[side / 2] - 1 : 0)) continue;
     const CurlewReferenceCell *reference = CurlewShapeGetCell(box->shape);
-    for (int c = 0; c < cutting->cells; c++) {
-      for (int f = reference->first[list->dim - 1]; f < reference->first[list->dim]; f++) {
-        if (!LiesInSide(&reference->entities[f], cutting->corners[c], side)) continue;
-        PetscCall(CellListAddMember(list, (Member){.cell = (int32_t)(first_cell + c), .label = side, .entity = f}));
-      }
+    for (int f = reference->first[list->dim - 1]; f < reference->first[list->dim]; f++) {
+      if (!LiesInSide(&reference->entities[f], corners, side)) continue;
+      PetscCall(CellListAddMember(list, (Member){.cell = (int32_t)cell, .label = side, .entity = f}));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int BoxCountCellsOfCube(CurlewShape shape) {
+  return cuttings[shape].cells;
 }
 
 int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]) {
@@ -99,51 +100,37 @@ int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]) {
   return (int)(id % cells);
 }
 
-// A whole box is listed along the curve, since moving its cells there afterwards would take longer than making them.
-static void ChooseCells(const BoxOptions *box, PetscInt64 first_cube, CellList *list) {
-  const Hilbert curve = HilbertCreate(list->dim);
-  const int cuts = cuttings[box->shape].cells;
-  PetscInt64 *ids = list->sets[0].ids;
-
-  if (list->arranged) HilbertListCubes(&curve, box->cubes, ids);
-  for (PetscInt cube = list->sets[0].cells / cuts; cube-- > 0;) {
-    const PetscInt64 number = list->arranged ? ids[cube] : first_cube + cube;
-
-    for (int c = 0; c < cuts; c++) ids[cube * cuts + c] = number * cuts + c;
-  }
-}
-
-static PetscErrorCode FillSlab(const BoxOptions *box, CellList *list) {
+// From their ids. Those of one cube follow each other.
+static PetscErrorCode FillCells(const BoxOptions *box, CellList *list) {
   const Cutting *cutting = &cuttings[box->shape];
   const CellSet *set = &list->sets[0];
   const int dim = list->dim, vertices = CurlewShapeGetCell(box->shape)->vertices;
-  PetscInt64 *id = set->vertices;
+  PetscInt64 *id = set->vertices, first_of_cube = -cutting->cells;
   double *node = set->nodes, straight[CURLEW_MAX_VERTICES * 3];
+  PetscInt cube[3] = {0};
   Vertex corners[8] = {0};
   NodeMap to_nodes;
 
   PetscFunctionBeginUser;
   PetscCall(NodeMapCreateInterpolation(box->shape, 1, set->degree, false, &to_nodes));
-  for (PetscInt cell = 0; cell < set->cells; cell += cutting->cells) {
-    PetscInt cube[3];
-
-    BoxLocateCell(box, set->ids[cell], cube);
-    for (int k = 0; k < 1 << dim; k++) corners[k] = MakeVertex(box, dim, cube, k);
-    for (int c = 0; c < cutting->cells; c++, node += (size_t)to_nodes.rows * dim) {
-      double *x = set->degree == 1 ? node : straight;
-
-      for (int v = 0; v < vertices; v++) {
-        const Vertex *corner = &corners[cutting->corners[c][v]];
-        *id++ = corner->id;
-        for (int d = 0; d < 3; d++) {
-          if (d < dim) *x++ = corner->x[d];
-        }
-      }
-      if (set->degree == 1) continue;
-      NodeMapApply(&to_nodes, dim, straight, node);
-      for (int n = 0; n < to_nodes.rows; n++) ApplyWarp(box->warp, dim, node + (size_t)n * dim);
+  for (PetscInt cell = 0; cell < set->cells; cell++, node += (size_t)to_nodes.rows * dim) {
+    if (set->ids[cell] < first_of_cube || set->ids[cell] >= first_of_cube + cutting->cells) {
+      first_of_cube = set->ids[cell] - BoxLocateCell(box, set->ids[cell], cube);
+      for (int k = 0; k < 1 << dim; k++) corners[k] = MakeVertex(box, dim, cube, k);
     }
-    PetscCall(MarkSides(box, cube, cell, list));
+    const int *own = cutting->corners[set->ids[cell] - first_of_cube];
+    double *x = set->degree == 1 ? node : straight;
+
+    for (int v = 0; v < vertices; v++) {
+      *id++ = corners[own[v]].id;
+      for (int d = 0; d < 3; d++) {
+        if (d < dim) *x++ = corners[own[v]].x[d];
+      }
+    }
+    PetscCall(MarkSides(box, cube, own, cell, list));
+    if (set->degree == 1) continue;
+    NodeMapApply(&to_nodes, dim, straight, node);
+    for (int n = 0; n < to_nodes.rows; n++) ApplyWarp(box->warp, dim, node + (size_t)n * dim);
   }
   PetscCall(NodeMapDestroy(&to_nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -191,34 +178,37 @@ static PetscErrorCode CheckOptions(MPI_Comm comm, const BoxOptions *box, PetscMP
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ListSlab(MPI_Comm comm, const void *context, CellList *list) {
+static PetscErrorCode ListShare(MPI_Comm comm, const void *context, CellList *list) {
   const BoxOptions *box = context;
   const int dim = CurlewShapeGetCell(box->shape)->dim;
-  PetscInt64 cubes = 1;
+  const PetscInt sizes[] = {box->cubes[0], box->cubes[1], dim == 3 ? box->cubes[2] : 1, cuttings[box->shape].cells};
+  PetscInt64 *ids;
+  PetscInt cells;
   PetscMPIInt rank, size;
+  PetscBool repartition;
   CellSet *set;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Comm_size(comm, &size));
   PetscCall(CheckOptions(comm, box, size));
-  for (int d = 0; d < dim; d++) cubes *= box->cubes[d];
-  const PetscInt64 first = cubes * rank / size, end = cubes * (rank + 1) / size;
-  const PetscInt cells = (PetscInt)(end - first) * cuttings[box->shape].cells;
+  PetscCall(LatticeListShare(dim, sizes, rank, size, &cells, &ids));
   PetscCall(CellListAddSet(list, box->shape, box->warp != 0 ? 2 : 1, cells, &set));
+  PetscCall(PetscArraycpy(set->ids, ids, cells));
+  PetscCall(PetscFree(ids));
   for (int side = 0, label; side < 2 * dim; side++) {
     PetscCall(CellListGetLabel(list, dim - 1, side + 1, side_names[side], &label));
   }
-  list->arranged = size == 1;
-  ChooseCells(box, first, list);
-  PetscCall(FillSlab(box, list));
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-petscpartitioner_type", &repartition));
+  list->arranged = size == 1 || !repartition;
+  PetscCall(FillCells(box, list));
   if (box->jitter != 0 || box->warp != 0) PetscCall(CheckUntangled(set));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh) {
   PetscFunctionBeginUser;
-  PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListSlab, .context = options, .parallel = true}, mesh));
+  PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListShare, .context = options, .parallel = true}, mesh));
   PetscCall(PetscNew(&(*mesh)->box));
   *(*mesh)->box = *options;
   PetscFunctionReturn(PETSC_SUCCESS);

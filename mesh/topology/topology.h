@@ -64,3 +64,5 @@ typedef struct {
 // facet. This rank's cells are numbered from `first_cell`. Owners depend only on which ranks have which cells.
 PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topology, PetscInt first_cell,
                              PetscInt *count, SharedEntity **shared);
+// Moves the cells that touch a leaf of `owners` to the end of their sets, in the list and in the topology.
+PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list, Topology *topology);

@@ -88,14 +88,12 @@ static PetscErrorCode CheckIndexRange(MPI_Comm comm, double unknowns) {
 
 // From the cells' share of a box that is so large that its sides do not count.
 static PetscErrorCode CheckRefinedSize(Mesh mesh, const Options *options, const Problem *problem) {
-  static const double in_a_cube[] = {
-      [CURLEW_TRIANGLE] = 2, [CURLEW_QUAD] = 1, [CURLEW_TET] = 6, [CURLEW_HEX] = 1, [CURLEW_PRISM] = 2};
   double unknowns = 0;
 
   PetscFunctionBeginUser;
   for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
     const BoxOptions box = {.shape = block->shape, .cubes = {MAX_CUBES, MAX_CUBES, MAX_CUBES}};
-    const double cells = in_a_cube[block->shape] * pow(MAX_CUBES, mesh->dim);
+    const double cells = BoxCountCellsOfCube(block->shape) * pow(MAX_CUBES, mesh->dim);
     unknowns += (double)block->cells * CountUnknowns(problem, options, &box) / cells;
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &unknowns, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));

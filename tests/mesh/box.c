@@ -1,6 +1,7 @@
 // Boxes, and cells given by the caller.
 #include <petscdt.h>
 
+#include "mesh/sources/lattice.h"
 #include "support.h"
 
 static const CurlewShape shapes[] = {CURLEW_TRIANGLE, CURLEW_QUAD, CURLEW_TET, CURLEW_HEX, CURLEW_PRISM};
@@ -150,6 +151,50 @@ static void CellsAndOwnersAreBalanced(PETSC_UNUSED void **state) {
   OK(MeshDestroy(&mesh));
 }
 
+// Asserts that each cell has one rank, and each rank its share. Returns the most sides that a rank has towards others.
+static PetscInt CutLattice(int dim, const PetscInt sizes[LATTICE_AXES], int ranks) {
+  const PetscInt strides[] = {sizes[3], sizes[3] * sizes[0], sizes[3] * sizes[0] * sizes[1]};
+  const PetscInt cells = strides[2] * sizes[2];
+  PetscInt *holders, *sides, total = 0, most = 0;
+
+  OK(PetscCalloc2(cells, &holders, ranks + 1, &sides));
+  for (int rank = 0; rank < ranks; rank++) {
+    PetscInt64 *ids;
+    PetscInt count;
+
+    OK(LatticeListShare(dim, sizes, rank, ranks, &count, &ids));
+    assert_true(count >= cells / ranks && count <= (cells + ranks - 1) / ranks);
+    for (PetscInt i = 0; i < count; i++, total++) {
+      assert_true(ids[i] >= 0 && ids[i] < cells);
+      assert_int_equal(holders[ids[i]], 0);
+      holders[ids[i]] = rank + 1;
+    }
+    OK(PetscFree(ids));
+  }
+  assert_int_equal(total, cells);
+  for (PetscInt c = 0; c < cells; c++)
+    for (int d = 0; d < 3; d++) {
+      if (c / strides[d] % sizes[d] == 0 || holders[c] == holders[c - strides[d]]) continue;
+      sides[holders[c]]++;
+      sides[holders[c - strides[d]]]++;
+    }
+  for (int rank = 1; rank <= ranks; rank++) most = PetscMax(most, sides[rank]);
+  OK(PetscFree2(holders, sides));
+  return most;
+}
+
+static void AnyNumberOfRanksGetsEqualAndCompactShares(PETSC_UNUSED void **state) {
+  for (int ranks = 1; ranks <= 40; ranks++) {
+    CutLattice(3, (PetscInt[]){2, 1, 3, 6}, ranks);
+    CutLattice(2, (PetscInt[]){37, 2, 1, 2}, ranks);
+    assert_true(CutLattice(3, (PetscInt[]){23, 19, 17, 1}, ranks) <= 1.3 * 6 * pow(23.0 * 19 * 17 / ranks, 2.0 / 3));
+  }
+  assert_int_equal(CutLattice(3, (PetscInt[]){12, 12, 12, 1}, 27), 6 * 4 * 4);
+  assert_int_equal(CutLattice(2, (PetscInt[]){30, 50, 1, 1}, 15), 4 * 10);
+  assert_int_equal(CutLattice(3, (PetscInt[]){64, 64, 64, 1}, 4096), 6 * 4 * 4);
+  assert_true(CutLattice(3, (PetscInt[]){100, 100, 101, 1}, 1009) <= 1.3 * 6 * 10 * 10);
+}
+
 static void AnotherPartitionerCanBeChosen(PETSC_UNUSED void **state) {
   OK(PetscOptionsSetValue(NULL, "-petscpartitioner_type", "gather"));
   Mesh mesh = CreateBox((BoxOptions){.shape = CURLEW_TET, .cubes = {3, 3, 3}});
@@ -224,6 +269,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(KershawFollowsItsDefinition),
       cmocka_unit_test(CellsFollowAHilbertCurve),
       cmocka_unit_test(CellsAndOwnersAreBalanced),
+      cmocka_unit_test(AnyNumberOfRanksGetsEqualAndCompactShares),
       cmocka_unit_test(AnotherPartitionerCanBeChosen),
       cmocka_unit_test(BadBoxesAreRefused),
       cmocka_unit_test(GivenCellsMayBeTurnedAndMirrored),

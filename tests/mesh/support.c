@@ -44,7 +44,9 @@ static void AssertValidBlock(Mesh mesh, const CellBlock *block, const bool forei
   const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
   const int size = reference->first[mesh->dim];
   bool in_halo = false;
+  int ranks;
 
+  OK(MPI_Comm_size(mesh->comm, &ranks));
   assert_true(block->cells > 0);
   for (PetscInt c = 0; c < block->cells; c++) {
     const int32_t *entities = block->entities + (size_t)c * size;
@@ -53,8 +55,12 @@ static void AssertValidBlock(Mesh mesh, const CellBlock *block, const bool forei
     for (int e = 0; e < size; e++) {
       const PetscInt64 signature = Signature(mesh, &reference->entities[e], entities);
 
-      assert_true(entities[e] >= 0 && entities[e] <= *touched);
-      if (entities[e] == *touched) signatures[(*touched)++] = signature;
+      assert_true(entities[e] >= 0 && entities[e] < mesh->entities);
+      if (!signatures[entities[e]]) {
+        assert_true(ranks > 1 || entities[e] == *touched);  // moving halo cells last disturbs the order
+        signatures[entities[e]] = signature;
+        ++*touched;
+      }
       assert_int_equal(signatures[entities[e]], signature);
       assert_int_equal(mesh->entity_shapes[entities[e]], reference->entities[e].shape);
       touches_foreign |= foreign[entities[e]];

@@ -1,0 +1,181 @@
+// A cut is a plane with steps: it passes through a layer, a row of that and a cube of that, so that it leaves exactly
+// the cells asked for on each side. What remains of the lattice is therefore a list of bricks.
+#include "mesh/sources/lattice.h"
+
+#include "mesh/arrays.h"
+#include "mesh/cells/hilbert.h"
+
+typedef struct {
+  PetscInt start[LATTICE_AXES], end[LATTICE_AXES];
+} Brick;
+
+// No two of its bricks overlap, and none is empty.
+typedef struct {
+  PetscCount count, capacity;
+  Brick *bricks;
+} Part;
+
+static PetscInt64 BrickCount(Brick brick) {
+  PetscInt64 cells = 1;
+
+  for (int a = 0; a < LATTICE_AXES; a++) cells *= PetscMax(brick.end[a] - brick.start[a], 0);
+  return cells;
+}
+
+static Brick BrickClip(Brick brick, int axis, PetscInt start, PetscInt end) {
+  brick.start[axis] = PetscMax(brick.start[axis], start);
+  brick.end[axis] = PetscMin(brick.end[axis], end);
+  return brick;
+}
+
+static PetscErrorCode PartAdd(Part *part, Brick brick) {
+  PetscFunctionBeginUser;
+  if (!BrickCount(brick)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GrowArray(part->count, sizeof brick, &part->capacity, &part->bricks));
+  part->bricks[part->count++] = brick;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static Brick PartBound(const Part *part) {
+  Brick bound = part->bricks[0];
+
+  for (PetscCount b = 1; b < part->count; b++)
+    for (int a = 0; a < LATTICE_AXES; a++) {
+      bound.start[a] = PetscMin(bound.start[a], part->bricks[b].start[a]);
+      bound.end[a] = PetscMax(bound.end[a], part->bricks[b].end[a]);
+    }
+  return bound;
+}
+
+static PetscInt64 PartCountBelow(const Part *part, int axis, PetscInt plane) {
+  PetscInt64 cells = 0;
+
+  for (PetscCount b = 0; b < part->count; b++) cells += BrickCount(BrickClip(part->bricks[b], axis, 0, plane));
+  return cells;
+}
+
+static PetscInt64 PartCount(const Part *part) {
+  return PartCountBelow(part, 0, PETSC_INT_MAX);
+}
+
+static bool PartHolds(const Part *part, const PetscInt cell[LATTICE_AXES]) {
+  for (const Brick *brick = part->bricks; brick < part->bricks + part->count; brick++) {
+    bool inside = true;
+
+    for (int a = 0; a < LATTICE_AXES; a++) inside &= brick->start[a] <= cell[a] && cell[a] < brick->end[a];
+    if (inside) return true;
+  }
+  return false;
+}
+
+// The last of the longest, so that rows along x stay whole. A cube is only divided when nothing else is left.
+static int LongestAxis(Brick brick) {
+  int longest = 0;
+
+  for (int d = 1; d < 3; d++) {
+    if (brick.end[d] - brick.start[d] >= brick.end[longest] - brick.start[longest]) longest = d;
+  }
+  return brick.end[longest] - brick.start[longest] > 1 ? longest : LATTICE_AXES - 1;
+}
+
+// The layer that holds the cell which has `below` cells before it.
+static PetscInt FindLayer(const Part *part, int axis, PetscInt64 below) {
+  const Brick bound = PartBound(part);
+  PetscInt layer = bound.start[axis], end = bound.end[axis];
+
+  while (end - layer > 1) {
+    const PetscInt middle = layer + (end - layer) / 2;
+
+    *(PartCountBelow(part, axis, middle) <= below ? &layer : &end) = middle;
+  }
+  return layer;
+}
+
+// Keeps the first `below` cells, or the others.
+static PetscErrorCode PartCut(Part *part, PetscInt64 below, bool keep_first) {
+  Part kept = {0};
+
+  PetscFunctionBeginUser;
+  while (below > 0 && below < PartCount(part)) {
+    const int axis = LongestAxis(PartBound(part));
+    const PetscInt layer = FindLayer(part, axis, below);
+    Part undecided = {0};
+
+    below -= PartCountBelow(part, axis, layer);
+    for (const Brick *brick = part->bricks; brick < part->bricks + part->count; brick++) {
+      PetscCall(
+          PartAdd(&kept, BrickClip(*brick, axis, keep_first ? 0 : layer + 1, keep_first ? layer : PETSC_INT_MAX)));
+      PetscCall(PartAdd(&undecided, BrickClip(*brick, axis, layer, layer + 1)));
+    }
+    PetscCall(PetscFree(part->bricks));
+    *part = undecided;
+  }
+  for (PetscCount b = 0; keep_first == (below > 0) && b < part->count; b++) PetscCall(PartAdd(&kept, part->bricks[b]));
+  PetscCall(PetscFree(part->bricks));
+  *part = kept;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// If every rank had a cube, some number of those would fit along the longest axis. The cut goes between two of them,
+// so that 27 ranks become 9 and 18, not 13 and 14.
+static int CountFirstRanks(int dim, Brick bound, int ranks) {
+  const int axis = LongestAxis(bound);
+  double volume = 1;
+
+  for (int d = 0; d < dim; d++) volume *= (double)(bound.end[d] - bound.start[d]);
+  const double fitting = round((double)(bound.end[axis] - bound.start[axis]) / pow(volume / ranks, 1.0 / dim));
+  const double layers = fmin(fmax(fitting, 2), ranks);
+  return (int)round(ranks * floor(layers / 2) / layers);
+}
+
+static PetscErrorCode FindPart(int dim, Brick whole, int rank, int ranks, Part *part) {
+  const PetscInt64 each = BrickCount(whole) / ranks, rest = BrickCount(whole) % ranks;
+
+  PetscFunctionBeginUser;
+  PetscCall(PartAdd(part, whole));
+  for (int first = 0, end = ranks; end - first > 1 && part->count;) {
+    const int middle = first + CountFirstRanks(dim, PartBound(part), end - first);
+    const PetscInt64 below = each * (middle - first) + rest * middle / ranks - rest * first / ranks;
+
+    PetscCall(PartCut(part, below, rank < middle));
+    *(rank < middle ? &end : &first) = middle;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  const Part *part;
+  const PetscInt *sizes, *origin;
+  PetscInt64 *next;
+} Lister;
+
+static void ListCube(void *context, const PetscInt cube[3]) {
+  Lister *lister = context;
+  const PetscInt *sizes = lister->sizes, *origin = lister->origin;
+  PetscInt cell[LATTICE_AXES] = {origin[0] + cube[0], origin[1] + cube[1], origin[2] + cube[2], 0};
+  const PetscInt64 number = cell[0] + sizes[0] * (cell[1] + (PetscInt64)sizes[1] * cell[2]);
+
+  for (; cell[3] < sizes[3]; cell[3]++) {
+    if (PartHolds(lister->part, cell)) *lister->next++ = number * sizes[3] + cell[3];
+  }
+}
+
+PetscErrorCode LatticeListShare(int dim, const PetscInt sizes[LATTICE_AXES], int rank, int ranks, PetscInt *count,
+                                PetscInt64 **ids) {
+  const Hilbert curve = HilbertCreate(dim);
+  Part part = {0};
+
+  PetscFunctionBeginUser;
+  PetscCall(FindPart(dim, (Brick){.end = {sizes[0], sizes[1], sizes[2], sizes[3]}}, rank, ranks, &part));
+  PetscCall(PetscIntCast(PartCount(&part), count));
+  PetscCall(AllocateArray(*count, sizeof **ids, ids));
+  if (*count) {
+    const Brick bound = PartBound(&part);
+    PetscInt cubes[3];
+
+    for (int d = 0; d < 3; d++) cubes[d] = bound.end[d] - bound.start[d];
+    HilbertVisitCubes(&curve, cubes, ListCube, &(Lister){&part, sizes, bound.start, *ids});
+  }
+  PetscCall(PetscFree(part.bricks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
