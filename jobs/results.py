@@ -1,6 +1,7 @@
 """A study's folder: what was planned, what became of each launch, and all of it as one table."""
 
 import csv
+import io
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from settings import BadInput
 Row = dict[str, Any]
 FINISHED = "finished"
 PLAN, TABLE = "plan.json", "results.csv"
+MARKED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")  # of text that a spreadsheet would not take as it is
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,14 @@ class Launch:
     command: list[str]
 
 
+def write_whole(path: Path, text: str) -> None:
+    draft = path.with_name(f"{path.name}.part")
+    draft.write_text(text, encoding="utf-8", newline="")
+    draft.replace(path)
+
+
 def save_plan(folder: Path, kind: str, launches: list[Launch]) -> None:
-    (folder / PLAN).write_text(json.dumps({"kind": kind, "launches": list(map(asdict, launches))}, indent=1))
+    write_whole(folder / PLAN, json.dumps({"kind": kind, "launches": list(map(asdict, launches))}, indent=1))
 
 
 def load_plan(folder: Path) -> tuple[str, list[Launch]]:
@@ -36,7 +44,7 @@ def inspect(folder: Path, launch: Launch) -> tuple[str, Row]:
     """The launch's state, and its report if it left one."""
     status, log, path = (folder / f"{launch.name}.{suffix}" for suffix in ("status", "log", "json"))
     try:
-        report: Row = json.loads(path.read_text())
+        report: Row = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
         report = {}
     if not status.exists():
@@ -69,10 +77,16 @@ def gather(folder: Path) -> list[Row]:
 
 
 def write_table(path: Path, rows: list[Row]) -> None:
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
-        writer.writeheader()
-        writer.writerows(rows)
+    """Text that would be taken for a formula gets an apostrophe before it."""
+
+    def mark(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and value.startswith(MARKED_STARTS) else value
+
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
+    writer.writeheader()
+    writer.writerows({key: mark(value) for key, value in row.items()} for row in rows)
+    write_whole(path, text.getvalue())
 
 
 def read_table(path: Path) -> list[Row]:
@@ -82,9 +96,9 @@ def read_table(path: Path) -> list[Row]:
         try:
             return float(text)
         except ValueError:
-            return text
+            return text.removeprefix("'")
 
-    with (path / TABLE if path.is_dir() else path).open(newline="") as file:
+    with (path / TABLE if path.is_dir() else path).open(encoding="utf-8", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row.get("status") == FINISHED]
     return [{key: convert(text) for key, text in row.items() if text} for row in rows]
 

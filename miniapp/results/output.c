@@ -94,6 +94,7 @@ static PetscErrorCode DraftIndex(const Target *target, const VtuLayout *layout, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The old index goes first, so that a kill cannot leave it over a mix of old and new pieces.
 static PetscErrorCode WritePieces(const Target *target, const VtuPiece *piece) {
   Draft own, index = {.path = ""};
   int error = DraftStart(target->own, &own);
@@ -102,6 +103,8 @@ static PetscErrorCode WritePieces(const Target *target, const VtuPiece *piece) {
   if (!error) PetscCall(WriteShare(piece, &own, true, &error));
   if (!error && target->rank == 0) PetscCall(DraftIndex(target, &piece->layout, &index, &error));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, target->comm));
+  if (!error && target->rank == 0 && unlink(index.target) && errno != ENOENT) error = errno;
+  PetscCallMPI(MPI_Bcast(&error, 1, MPI_INT, 0, target->comm));
   error = DraftFinish(&own, error);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, target->comm));
   if (target->rank == 0) error = DraftFinish(&index, error);

@@ -3,10 +3,11 @@
 import csv
 import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 
-from harness import TESTS, ProgramTest
+from harness import MESHES, TESTS, ProgramTest
 
 JOBS = TESTS.parent / "jobs"
 WEAK = """[study]
@@ -68,6 +69,14 @@ class Studies(DriverTest):
         self.assert_plot("throughput_rates.png")
         self.run_study(*words, "--no-submit")
         self.assertIn("not started", self.drive("collect", "my out", status=1))
+
+    def test_a_mesh_name_stays_text(self):
+        name = '=a,"b" $(touch file).msh'
+        shutil.copy(MESHES / "corner_hex.msh", self.folder / name)
+        options = f"-problem bp3 -backend cpu -benchmark -benchmark_seconds 0 -mesh '{name}'"
+        self.run_study(self.write("strong.ini", f"[study]\nkind = strong\noptions = {options}\n"))
+        self.assertEqual(self.table()[0]["mesh"], "'" + name)
+        self.assertEqual(list(self.folder.rglob("file")), [])
 
     def test_a_launcher_that_starts_too_few_ranks_is_caught(self):
         words = "--set", "ranks=2", "--set", "launcher=env"
