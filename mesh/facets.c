@@ -2,18 +2,16 @@
 
 #include <curlew/unknowns.h>
 
+#include "mesh/vectors.h"
+
 // Returns how much the frame stretches areas.
 static double FindNormal(const CurlewFrame *frame, double normal[3]) {
-  const double up[3] = {0, 0, 1}, *a = frame->axes[0], *b = frame->dim == 2 ? frame->axes[1] : up;
-  double squared = 0, outward = 0;
+  const double up[3] = {0, 0, 1}, inside[3] = {-0.5, -0.5, -0.5};  // the second is in every reference cell
 
-  for (int d = 0; d < 3; d++) {
-    normal[d] = a[(d + 1) % 3] * b[(d + 2) % 3] - a[(d + 2) % 3] * b[(d + 1) % 3];
-    squared += normal[d] * normal[d];
-    outward += normal[d] * (frame->center[d] + 0.5);  // -0.5 along each axis is inside every reference cell
-  }
-  for (int d = 0; d < 3; d++) normal[d] /= copysign(sqrt(squared), outward);
-  return sqrt(squared);
+  Cross(frame->axes[0], frame->dim == 2 ? frame->axes[1] : up, normal);
+  const double length = sqrt(Dot3(normal, normal)), outward = Dot3(normal, frame->center) - Dot3(normal, inside);
+  for (int d = 0; d < 3; d++) normal[d] /= copysign(length, outward);
+  return length;
 }
 
 static PetscErrorCode SetRule(CurlewShape shape, int order, FacetBatch *batch) {

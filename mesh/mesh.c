@@ -170,14 +170,3 @@ PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void
   PetscCall(PetscSFBcastEnd(mesh->owners, type, values, values, MPI_REPLACE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-PetscErrorCode CellBlockCopyNodes(const CellBlock *block, PetscInt count, const int32_t cells[], double **nodes) {
-  const size_t size =
-      (size_t)NodesPerCell(block->shape, block->geometry_degree) * CurlewShapeGetCell(block->shape)->dim;
-
-  PetscFunctionBeginUser;
-  PetscCall(AllocateArray(count, sizeof(double) * size, nodes));
-  for (PetscInt i = 0; i < count; i++)
-    PetscCall(PetscArraycpy(*nodes + i * size, block->nodes + cells[i] * size, size));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "mesh/vectors.h"
+
 // What writing, reading and interpolating may have done to a coordinate, relative to the largest of its cell.
 static const double rounding = 64 * DBL_EPSILON;
 
@@ -121,8 +123,9 @@ double Determinant(int dim, size_t stride, const double a[]) {
   const double *b = a + stride;
 
   if (dim == 2) return a[0] * b[1] - a[1] * b[0];
-  const double *c = b + stride;
-  return a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) + a[2] * (b[0] * c[1] - b[1] * c[0]);
+  double normal[3];
+  Cross(b, b + stride, normal);
+  return Dot3(a, normal);
 }
 
 // A Jacobian that only touches zero, as at a straight corner, does no harm.

@@ -100,12 +100,6 @@ PetscErrorCode SamplerSetGrid(Sampler sampler, int line) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static inline void Cross(const double a[3], const double b[3], double product[3]) {
-  product[0] = a[1] * b[2] - a[2] * b[1];
-  product[1] = a[2] * b[0] - a[0] * b[2];
-  product[2] = a[0] * b[1] - a[1] * b[0];
-}
-
 static inline void InvertJacobian(Sample *sample) {
   Cross(sample->tangents[1], sample->tangents[2], sample->gradients[0]);
   Cross(sample->tangents[2], sample->tangents[0], sample->gradients[1]);

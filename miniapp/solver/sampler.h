@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/space.h"
+#include "mesh/vectors.h"
 #include "miniapp/solver/tabulation.h"
 
 // Vectors have three entries, so a 2D cell stands for a slab of unit thickness.
@@ -37,7 +38,3 @@ PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_
 // The cells' own unknowns, as [function][cell][component].
 PetscErrorCode GatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
                            double unknowns[]);
-
-static inline double Dot3(const double a[3], const double b[3]) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}

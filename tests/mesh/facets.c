@@ -32,21 +32,19 @@ static Integrals Integrate(Mesh mesh, const Group *surface) {
   OK(FacetBatchesCreate(mesh, surface, 5, &all));
   for (int i = 0; i < all.count; i++) {
     const FacetBatch *batch = &all.batches[i];
-    CellBlock some = mesh->blocks[batch->block];
+    const CellBlock *block = &mesh->blocks[batch->block];
     CurlewElement element;
 
-    OK(CellBlockCopyNodes(&mesh->blocks[batch->block], batch->count, batch->cells, &some.nodes));
-    OK(CurlewElementCreate(some.shape, CURLEW_H1, some.geometry_degree, &element));
+    OK(CurlewElementCreate(block->shape, CURLEW_H1, block->geometry_degree, &element));
     for (PetscInt c = 0; c < batch->count; c++, facets++) {
       for (int q = 0; q < batch->quadrature.size; q++) {
         double m[4][3];
 
-        MapPoint(&some, c, element, batch->quadrature.points + (size_t)q * mesh->dim, m);
+        MapPoint(block, batch->cells[c], element, batch->quadrature.points + (size_t)q * mesh->dim, m);
         AddPoint(batch, batch->quadrature.weights[q], m, &sums);
       }
     }
     OK(CurlewElementDestroy(&element));
-    OK(PetscFree(some.nodes));
   }
   assert_int_equal(facets, surface->count);
   OK(FacetBatchesDestroy(&all));
