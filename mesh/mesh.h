@@ -112,6 +112,8 @@ int BoxCountCellsOfCube(CurlewShape shape);
 // The cube that holds the cell of a box with this id. Returns which of the cube's cells it is.
 int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]);
 PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);
+// The least memory in which rank 0 can read the file; 0 if that is not known.
+double MeshFileEstimateBytes(const char path[]);
 // Straight cells without groups, from coordinates[vertex][dim] and cell_vertices[cell][vertex of the reference cell].
 // Only rank 0's arguments are read. The cells are checked and partitioned like those of a file.
 PetscErrorCode MeshCreateFromCells(MPI_Comm comm, CurlewShape shape, PetscInt vertices, const double coordinates[],
@@ -120,9 +122,6 @@ PetscErrorCode MeshDestroy(Mesh *mesh);
 
 // Collective. Leaves in values[entity] the least, the greatest or the sum of what the ranks have for it.
 PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values);
-
-// The nodes of some cells of a block, from PetscMalloc, as CurlewGeometryCreate takes them.
-PetscErrorCode CellBlockCopyNodes(const CellBlock *block, PetscInt count, const int32_t cells[], double **nodes);
 
 // Finds a group by name or number. An unknown one is refused with a list of those there are.
 PetscErrorCode MeshFindRegion(Mesh mesh, const char name[], const Group **region);

@@ -10,13 +10,28 @@ typedef struct {
   PetscBool periodic;
 } MeshFile;
 
+static bool IsGmsh(const char path[]) {
+  const char *extension = strrchr(path, '.');
+
+  return extension && strncasecmp(extension, ".msh", 4) == 0;
+}
+
+// The text, its nodes and elements, and the list of cells are all held at once.
+double MeshFileEstimateBytes(const char path[]) {
+  struct stat status;
+
+  return IsGmsh(path) && stat(path, &status) == 0 ? 3 * (double)status.st_size : 0;
+}
+
 static PetscErrorCode ReadGmsh(const MeshFile *file, size_t size, char text[], GmshMesh *mesh, CellList *list) {
   FILE *stream = fopen(file->path, "rb");
 
   PetscFunctionBeginUser;
-  PetscCheck(stream, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot open the mesh: %s", strerror(errno));
+  PetscCheck(stream, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "Cannot open the mesh (%s); check the path and its permissions", strerror(errno));
   const bool complete = fread(text, 1, size, stream) == size;
-  PetscCheck(fclose(stream) == 0 && complete, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot read the whole mesh");
+  PetscCheck(fclose(stream) == 0 && complete, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "Cannot read the whole mesh; check the disk, and that nothing is writing the file");
   text[size] = 0;
   PetscCall(GmshMeshParse(text, size, file->periodic, mesh, list));
   PetscCall(GmshMeshListCells(mesh, list));
@@ -25,18 +40,17 @@ static PetscErrorCode ReadGmsh(const MeshFile *file, size_t size, char text[], G
 
 static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, CellList *list) {
   const MeshFile *file = context;
-  const char *extension = strrchr(file->path, '.');
   GmshMesh mesh = {0};
   struct stat status;
   char *text;
 
   PetscFunctionBeginUser;
-  PetscCheck(stat(file->path, &status) == 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot open the mesh: %s",
-             strerror(errno));
+  PetscCheck(stat(file->path, &status) == 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "Cannot open the mesh (%s); check the path and its permissions", strerror(errno));
   PetscCheck(S_ISREG(status.st_mode), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "This is not a plain file; name a mesh file");
   PetscCheck(status.st_size > 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "The file is empty; save the mesh again");
-  if (!extension || strncasecmp(extension, ".msh", 4) != 0) {
+  if (!IsGmsh(file->path)) {
     PetscCall(CellListReadWithPlex(file->path, list));
     PetscFunctionReturn(PETSC_SUCCESS);
   }

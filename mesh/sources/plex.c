@@ -1,6 +1,9 @@
 // The formats that DMPlex reads, with straight cells and numbered groups.
 #include "mesh/sources/plex.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 const char *const plex_group_labels[PLEX_GROUP_KINDS] = {"Cell Sets", "Face Sets"};
 
 static const DMPolytopeType polytopes[] = {
@@ -192,28 +195,34 @@ PetscErrorCode PlexIsPeriodic(DM dm, PetscBool *periodic) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int HasHdf5Signature(const char path[]) {
-  char start[4] = "";
-  FILE *file = fopen(path, "rb");
-  if (!file) return 0;
-  const bool complete = fread(start, 1, sizeof start, file) == sizeof start;
-  return fclose(file) == 0 && complete && !memcmp(start, "\211HDF", sizeof start);
+// HDF5 prints pages about a file that it cannot read, and PETSc has no switch for that.
+static PetscErrorCode ReadQuietly(MPI_Comm comm, const char path[], const char name[], DM *dm) {
+  const int errors = dup(STDERR_FILENO), nowhere = open("/dev/null", O_WRONLY);
+
+  PetscFunctionBeginUser;
+  PetscCheck(errors >= 0 && nowhere >= 0 && dup2(nowhere, STDERR_FILENO) >= 0, PETSC_COMM_SELF, PETSC_ERR_SYS,
+             "Cannot divert stderr");
+  const PetscErrorCode outcome = DMPlexCreateFromFile(comm, path, name, PETSC_TRUE, dm);
+  PetscCheck(dup2(errors, STDERR_FILENO) >= 0 && !close(errors) && !close(nowhere), PETSC_COMM_SELF, PETSC_ERR_SYS,
+             "Cannot restore stderr");
+  PetscFunctionReturn(outcome);
 }
 
-// HDF5 would print pages about a file that is not its own. Newer HDF5 files may hold several meshes, by name.
+// PETSc's reader of .dat files checks nothing, and takes a truncated one for whole. HDF5 files may hold several meshes.
 PetscErrorCode PlexRead(MPI_Comm comm, const char path[], DM *dm) {
   char name[PETSC_MAX_PATH_LEN] = "plex";
-  PetscBool hdf5;
+  PetscBool hdf5, unchecked;
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-dm_plex_name", name, sizeof name, NULL));
   PetscCall(PetscStrendswith(path, ".h5", &hdf5));
-  int plausible = !hdf5 || HasHdf5Signature(path);
-  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, &plausible, 1, MPI_INT, MPI_MIN, comm));
+  PetscCall(PetscStrendswith(path, ".dat", &unchecked));
+  PetscCheck(!unchecked, comm, PETSC_ERR_USER_INPUT, "Meshes in .dat files are not read; convert it to Gmsh's .msh");
   PetscCheck(
-      plausible && !DMPlexCreateFromFile(comm, path, name, PETSC_TRUE, dm), comm, PETSC_ERR_USER_INPUT,
+      !(hdf5 ? ReadQuietly(comm, path, name, dm) : DMPlexCreateFromFile(comm, path, name, PETSC_TRUE, dm)), comm,
+      PETSC_ERR_USER_INPUT,
       "The file is not a mesh that Gmsh wrote or this PETSc reads, or it is damaged; convert it to Gmsh's .msh%s",
-      hdf5 && plausible ? ", or name the mesh within it by -dm_plex_name" : "");
+      hdf5 ? ", or name the mesh within it by -dm_plex_name" : "");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

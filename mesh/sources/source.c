@@ -1,11 +1,18 @@
 #include "mesh/sources/source.h"
 
-enum { MESSAGE_SIZE = 1024 };
+typedef struct {
+  PetscErrorCode code;
+  char message[1024];
+} Fault;
 
 static PetscErrorCode RecordError(PETSC_UNUSED MPI_Comm comm, PETSC_UNUSED int line, PETSC_UNUSED const char *function,
                                   PETSC_UNUSED const char *file, PetscErrorCode code, PetscErrorType type,
                                   const char *message, void *record) {
-  if (type == PETSC_ERROR_INITIAL) (void)snprintf(record, MESSAGE_SIZE, "%s", message);
+  Fault *fault = record;
+
+  if (type != PETSC_ERROR_INITIAL) return code;
+  fault->code = code == PETSC_ERR_MEM ? code : PETSC_ERR_USER_INPUT;
+  (void)snprintf(fault->message, sizeof fault->message, "%s", message);
   return code;
 }
 
@@ -17,21 +24,21 @@ static PetscErrorCode ListCells(MPI_Comm comm, Source source, CellList *list) {
 }
 
 PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh) {
-  char message[MESSAGE_SIZE] = "";
+  Fault fault = {.code = PETSC_ERR_USER_INPUT};
   PetscMPIInt rank, size;
   CellList list = {0};
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  PetscCall(PetscPushErrorHandler(RecordError, message));
+  PetscCall(PetscPushErrorHandler(RecordError, &fault));
   PetscMPIInt failing = (source.parallel || rank == 0) && ListCells(comm, source, &list) ? rank : size;
   PetscCall(PetscPopErrorHandler());
   PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, &failing, 1, MPI_INT, MPI_MIN, comm));
   if (failing < size) {
     PetscCall(CellListDestroy(&list));
-    PetscCallMPI(MPI_Bcast(message, MESSAGE_SIZE, MPI_CHAR, failing, comm));
-    SETERRQ(comm, PETSC_ERR_USER_INPUT, "%s%s%s", source.name ? source.name : "", source.name ? ": " : "", message);
+    PetscCallMPI(MPI_Bcast(&fault, sizeof fault, MPI_BYTE, failing, comm));
+    SETERRQ(comm, fault.code, "%s%s%s", source.name ? source.name : "", source.name ? ": " : "", fault.message);
   }
   if (!source.parallel) PetscCall(CellListBroadcastOutline(comm, &list));
   PetscCall(MeshCreateFromList(comm, &list, mesh));

@@ -11,7 +11,7 @@ typedef struct {
   const char *name;  // starts any message; may be NULL
 } Source;
 
-// Collective. Any rank's error in listing the cells is raised on all as bad input.
+// Collective. Any rank's error in listing the cells is raised on all, as bad input unless memory ran out.
 PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh);
 
 // Refuses a whole mesh with no cells, with flat or tangled ones, or whose vertex ids do not make it a manifold.

@@ -136,14 +136,15 @@ static void EveryFormatGivesTheSameGroups(PETSC_UNUSED void **state) {
                                "meshes/groups_binary.msh", "meshes/groups_v2_binary.msh"};
 
   for (int i = 0; i < 5; i++) AssertHasGroups(paths[i]);
-  for (int i = 0; i < 2; i++) {
-    char text[TEXT_SIZE], crlf[2 * TEXT_SIZE];
+  for (int i = 0; i < 4; i++) {
+    char text[TEXT_SIZE], changed[2 * TEXT_SIZE];
     size_t length = 0;
 
-    for (size_t k = 0, size = Load(paths[i], text); k < size; crlf[length++] = text[k++]) {
-      if (text[k] == '\n') crlf[length++] = '\r';
+    for (size_t k = 0, size = Load(paths[i % 2], text); k < size; k++) {  // to the line ends CR LF, and then CR
+      if (text[k] == '\n') changed[length++] = '\r';
+      if (text[k] != '\n' || i < 2) changed[length++] = text[k];
     }
-    AssertHasGroups(WriteScratch(".msh", crlf, length));
+    AssertHasGroups(WriteScratch(".msh", changed, length));
   }
 }
 
@@ -219,12 +220,19 @@ static void PeriodicMeshesThatCannotBeJoinedAreRefused(PETSC_UNUSED void **state
   OK(MeshDestroy(&mesh));
 }
 
+// A binary STL file: a header, the count of triangles, and each one's normal, vertices and two spare bytes.
 static void OtherFormatsGoThroughPlex(PETSC_UNUSED void **state) {
-  const char text[] = "3 1 8 8 0\n0 1 2 3 4 5 6 7\n0 0 0\n2 0 0\n2 1 0\n0 1 0\n0 0 1\n2 0 1\n2 1 1\n0 1 1\n";
-  Mesh mesh = Read(WriteScratch(".dat", text, strlen(text)));
+  const struct {
+    char header[80];
+    int32_t triangles;
+    float points[4][3];
+    char spare[4];
+  } file = {.triangles = 1, .points = {{0, 0, 1}, {0, 0, 0}, {2, 0, 0}, {0, 3, 0}}};
+  Mesh mesh = Read(WriteScratch(".stl", (const char *)&file, sizeof file - 2));
 
-  AssertNear(Volume(mesh, NULL), 2, 1e-14);
+  AssertNear(Volume(mesh, NULL), 3, 1e-14);
   OK(MeshDestroy(&mesh));
+  AssertTextRefused(".dat", "3 1 8 8 0\n0 1 2 3 4 5 6 70\n", "not read");
 }
 
 // Node tags have gaps, and the lengths are micrometres.
@@ -272,12 +280,15 @@ static void BadFilesAreRefused(PETSC_UNUSED void **state) {
 static void TruncatedFilesAreRefused(PETSC_UNUSED void **state) {
   const char *const paths[] = {"meshes/groups.msh", "meshes/groups_binary.msh", "meshes/groups_v2.msh",
                                "meshes/groups_v2_binary.msh"};
+  int ranks;
 
+  OK(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
   for (int i = 0; i < 4; i++) {
     char text[TEXT_SIZE];
     const size_t size = Load(paths[i], text);
 
-    for (size_t part = 1; part < 10; part++) AssertRefused(WriteScratch(".msh", text, size * part / 10), "truncated");
+    for (size_t cut = 1; cut < size - 1; cut += ranks == 1 ? 1 : size / 10)
+      AssertRefused(WriteScratch(".msh", text, cut), "truncated");
   }
 }
 

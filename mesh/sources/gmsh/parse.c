@@ -8,6 +8,7 @@ enum { LINE_SIZE = 512 };
 typedef struct {
   Stream stream;
   bool binary, old;  // old is version 2
+  bool has_elements;
   char section[LINE_SIZE];
   GmshMesh *mesh;
   CellList *list;
@@ -276,6 +277,7 @@ static PetscErrorCode ParseSection(Parser *parser, bool periodic) {
   PetscCall(PetscSNPrintf(end, sizeof end, "$End%s", name));
   PetscCheck(strcmp(name, "PartitionedEntities") != 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The mesh was partitioned by Gmsh; save it whole");
+  parser->has_elements |= !strcmp(name, "Elements");
   const bool started = stream->size_bytes > 0;
   stream->binary = parser->binary;
   if (!started && !strcmp(name, "MeshFormat"))
@@ -304,6 +306,10 @@ static PetscErrorCode ParseSections(Parser *parser, bool periodic) {
   PetscCheck(stream->size_bytes > 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The file is not a Gmsh mesh, which starts with $MeshFormat; save it in format 4.1 or 2.2");
   PetscCall(CheckIntact(parser, stream->next == stream->end));
+  PetscCheck(
+      parser->has_elements, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+      "The file has no cells, since it ends before any $Elements section; if it is not truncated, mesh the model "
+      "before saving it");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -12,7 +12,7 @@ bool StreamAccept(Stream *stream, const char word[]) {
 void StreamGetLine(Stream *stream, size_t size, char line[]) {
   size_t length = 0;
 
-  while (stream->next < stream->end && *stream->next++ != '\n') {
+  while (stream->next < stream->end && *stream->next++ != '\n' && stream->next[-1] != '\r') {
     if (length + 1 < size) line[length++] = stream->next[-1];
   }
   while (length > 0 && isspace((unsigned char)line[length - 1])) length--;
