@@ -62,13 +62,14 @@ static PetscErrorCode Record(Mesh mesh, int number, const Report *round, double 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Refine(const double errors[], double total, double fraction, Mesh *mesh, CellValues *solution) {
+static PetscErrorCode Refine(Budget *budget, const double errors[], double total, Mesh *mesh, CellValues *solution) {
   bool *marked;
 
   PetscFunctionBeginUser;
   PetscCall(ProgressAnnounce("refining the mesh"));
   PetscCall(PetscMalloc1((*mesh)->cells + 1, &marked));
-  PetscCall(MarkLargest(*mesh, errors, total, fraction, marked));
+  PetscCall(MarkLargest(*mesh, errors, total, budget->method.options->adapt_fraction, marked));
+  PetscCall(BudgetCheckMarked(budget, *mesh, marked));
   PetscCall(MeshRefineMarked(marked, mesh));
   PetscCall(CellValuesRefine(solution, *mesh));
   PetscCall(PetscFree(marked));
@@ -76,15 +77,14 @@ static PetscErrorCode Refine(const double errors[], double total, double fractio
 }
 
 // An estimate within the rounding of the solves would mark cells at random.
-static PetscErrorCode RunRound(CurlewBackend backend, const Problem *problem, int number, Mesh *mesh,
-                               Adaptation *adaptation, Report *report) {
+static PetscErrorCode RunRound(Budget *budget, int number, Mesh *mesh, Adaptation *adaptation, Report *report) {
   const double noise = 1e-11;
   MPI_Comm comm = (*mesh)->comm;
   Report round = *report;
   double *errors = NULL, total = 0;
 
   PetscFunctionBeginUser;
-  PetscCall(SolveAndEstimate(backend, problem, *mesh, &adaptation->solution, &round, &errors));
+  PetscCall(SolveAndEstimate(budget->backend, budget->method.problem, *mesh, &adaptation->solution, &round, &errors));
   if (!round.converged) {
     adaptation->failure = round.reason;
     PetscCall(PetscFree(errors));
@@ -97,14 +97,13 @@ static PetscErrorCode RunRound(CurlewBackend backend, const Problem *problem, in
   PetscCall(Record(*mesh, number, &round, estimate, &report->findings));
   adaptation->finished = !(estimate > noise);
   PetscCall(!adaptation->finished
-                ? Refine(errors, total, report->options->adapt_fraction, mesh, &adaptation->solution)
+                ? Refine(budget, errors, total, mesh, &adaptation->solution)
                 : PetscPrintf(comm, "The estimate is within the solver's tolerance, so refinement stops.\n"));
   PetscCall(PetscFree(errors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Adapt(CurlewBackend backend, const Problem *problem, Mesh *mesh, Adaptation *adaptation,
-                     Report *report) {
+PetscErrorCode Adapt(Budget *budget, Mesh *mesh, Adaptation *adaptation, Report *report) {
   const Options *options = report->options;
 
   PetscFunctionBeginUser;
@@ -114,7 +113,7 @@ PetscErrorCode Adapt(CurlewBackend backend, const Problem *problem, Mesh *mesh, 
              "-adapt does not go with -benchmark or -verify; leave one out");
   PetscCall(MeshCheckLocalRefinement(*mesh));
   for (int number = 1; number <= options->adapt && !adaptation->finished && !adaptation->failure; number++)
-    PetscCall(RunRound(backend, problem, number, mesh, adaptation, report));
+    PetscCall(RunRound(budget, number, mesh, adaptation, report));
   PetscCall(PetscPrintf((*mesh)->comm, "\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "miniapp/adapt/estimate.h"
+#include "miniapp/model/size/budget.h"
 
 typedef struct {
   CellValues solution;  // the last, on the new mesh; it has no element if there was no round
@@ -11,4 +12,4 @@ typedef struct {
 
 // Collective. Replaces the mesh. Prints a line for each round, and lists them in the report, whose options and q_extra
 // it reads.
-PetscErrorCode Adapt(CurlewBackend backend, const Problem *problem, Mesh *mesh, Adaptation *adaptation, Report *report);
+PetscErrorCode Adapt(Budget *budget, Mesh *mesh, Adaptation *adaptation, Report *report);

@@ -1,7 +1,5 @@
 #include "miniapp/model/domain.h"
 
-#include <math.h>
-
 #include "mesh/refine.h"
 #include "miniapp/model/selection.h"
 
@@ -32,23 +30,20 @@ static CurlewShape NamedShape(const char name[]) {
   return strcmp(name, "tet") ? CURLEW_HEX : CURLEW_TET;
 }
 
-// After uniform refinement.
-static double CountUnknowns(const Problem *problem, const Options *options, const BoxOptions *box) {
-  const CurlewReferenceCell *cell = CurlewShapeGetCell(box->shape);
-  const double p = options->degree, cuts = options->refine_where ? 1 : ldexp(1, options->refine);
-  const double x = cuts * (double)box->cubes[0], y = cuts * (double)box->cubes[1];
-  const double z = cell->dim == 3 ? cuts * (double)box->cubes[2] : 0;
-  const double lines = x + y + z, squares = x * y + y * z + z * x, cubes = x * y * z;
-  if (problem->family == CURLEW_H1) return problem->components * (p * x + 1) * (p * y + 1) * (p * z + 1);
-  const double of_hexes = p * lines + 2 * p * p * squares + 3 * p * p * p * cubes;
-  if (cell->tensor) return of_hexes;
-  if (box->shape == CURLEW_PRISM) return of_hexes + p * x * y * (p * z + 1);
-  const double edges = lines + 3 * squares + 7 * cubes, triangles = 2 * squares + 12 * cubes, tets = 6 * cubes;
-  return p * edges + p * (p - 1) * triangles + p * (p - 1) * (p - 2) / 2 * tets;
+static Census CountRefined(const Options *options, Census census) {
+  return CensusRefine(census, options->refine_where ? 0 : options->refine);
+}
+
+// -dofs_per_rank sizes the refined box, but the first of a refinement study.
+static double CountUnknowns(const Method *method, const BoxOptions *box) {
+  const Census coarse = CensusOfBox(box, 1);
+  const Census census = method->options->verify ? coarse : CountRefined(method->options, coarse);
+
+  return MethodCountUnknowns(method, &census);
 }
 
 // Grows the shortest side until the next step would lead further from the target.
-static void FitCubes(const Problem *problem, const Options *options, double target, BoxOptions *box) {
+static void FitCubes(const Method *method, double target, BoxOptions *box) {
   const int dim = CurlewShapeGetCell(box->shape)->dim, kershaw_steps[3] = {6, 2, 2}, plain_steps[3] = {1, 1, 1};
   const int *steps = box->kershaw > 0 ? kershaw_steps : plain_steps;
   for (int d = 0; d < 3; d++) box->cubes[d] = d < dim ? steps[d] : 1;
@@ -59,7 +54,7 @@ static void FitCubes(const Problem *problem, const Options *options, double targ
       if (d < dim && box->cubes[d] + steps[d] < box->cubes[shortest] + steps[shortest]) shortest = d;
     }
     grown.cubes[shortest] += steps[shortest];
-    if (CountUnknowns(problem, options, &grown) - target >= target - CountUnknowns(problem, options, box)) return;
+    if (CountUnknowns(method, &grown) - target >= target - CountUnknowns(method, box)) return;
     *box = grown;
   }
 }
@@ -70,38 +65,9 @@ static int DefaultCubes(const Options *options) {
   return options->degree <= 3 ? 3 : 2;
 }
 
-static PetscErrorCode CheckIndexRange(MPI_Comm comm, double unknowns) {
-  int ranks;
-
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  PetscCheck(
-      unknowns / ranks < INT32_MAX, comm, PETSC_ERR_USER_INPUT,
-      "The problem has %.3g unknowns a rank, but a rank holds fewer than 2^31; use a coarser mesh or more ranks%s",
-      unknowns / ranks, PetscDefined(USE_64BIT_INDICES) ? "" : ", and a PETSc configured with --with-64-bit-indices");
-  PetscCheck(unknowns <= (double)PETSC_INT_MAX, comm, PETSC_ERR_USER_INPUT,
-             "The problem has %.3g unknowns, more than this PETSc can index; use a PETSc configured with "
-             "--with-64-bit-indices, a lower degree or a coarser mesh",
-             unknowns);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// From the cells' share of a box that is so large that its sides do not count.
-static PetscErrorCode CheckRefinedSize(Mesh mesh, const Options *options, const Problem *problem) {
-  double unknowns = 0;
-
-  PetscFunctionBeginUser;
-  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
-    const BoxOptions box = {.shape = block->shape, .cubes = {MAX_CUBES, MAX_CUBES, MAX_CUBES}};
-    const double cells = BoxCountCellsOfCube(block->shape) * pow(MAX_CUBES, mesh->dim);
-    unknowns += (double)block->cells * CountUnknowns(problem, options, &box) / cells;
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &unknowns, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
-  PetscCall(CheckIndexRange(mesh->comm, unknowns));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreateBox(MPI_Comm comm, const Options *options, const Problem *problem, Mesh *mesh) {
+static PetscErrorCode PlanBox(Budget *budget, BoxOptions *planned) {
+  const Options *options = budget->method.options;
+  MPI_Comm comm = budget->comm;
   const int cubes = DefaultCubes(options);
   BoxOptions box = {
       .cubes = {cubes, cubes, cubes}, .jitter = options->jitter, .kershaw = options->kershaw, .warp = options->warp};
@@ -118,22 +84,48 @@ static PetscErrorCode CreateBox(MPI_Comm comm, const Options *options, const Pro
              options->cell, cell_dim);
   if (cell_dim == 2) box.cubes[2] = 1;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  if (options->dofs_per_rank > 0) FitCubes(problem, options, options->dofs_per_rank * ranks, &box);
-  PetscCall(CheckIndexRange(comm, CountUnknowns(problem, options, &box)));
-  PetscCall(MeshCreateBox(comm, &box, mesh));
+  if (options->dofs_per_rank > 0) FitCubes(&budget->method, options->dofs_per_rank * ranks, &box);
+  PetscCall(BudgetCheck(budget, CountRefined(options, CensusOfBox(&box, ranks))));
+  *planned = box;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DomainCreateMesh(MPI_Comm comm, const Options *options, const Problem *problem, Mesh *mesh) {
+// A box that is to be refined is checked twice, since only its cells show how evenly the ranks will be loaded.
+static PetscErrorCode CreateCoarseMesh(Budget *budget, Mesh *mesh) {
+  const Options *options = budget->method.options;
   const bool box_options = options->box || options->cell || options->dofs_per_rank > 0 || options->jitter != 0 ||
                            options->kershaw != 0 || options->warp != 0;
+  BoxOptions box;
+  Census census;
 
   PetscFunctionBeginUser;
-  PetscCheck(!options->mesh || !box_options, comm, PETSC_ERR_USER_INPUT,
+  PetscCheck(!options->mesh || !box_options, budget->comm, PETSC_ERR_USER_INPUT,
              "-box, -cell, -dofs_per_rank, -jitter, -kershaw and -warp describe a box; leave them out with -mesh");
-  PetscCall(options->mesh ? MeshCreateFromFile(comm, options->mesh, mesh) : CreateBox(comm, options, problem, mesh));
-  if (options->mesh && options->refine && !options->refine_where) PetscCall(CheckRefinedSize(*mesh, options, problem));
-  PetscCall(options->refine_where ? RefineWhere(options->refine_where, options->refine, mesh)
+  PetscCall(options->mesh ? BudgetCheckFile(budget, options->mesh) : PlanBox(budget, &box));
+  PetscCall(options->mesh ? MeshCreateFromFile(budget->comm, options->mesh, mesh)
+                          : MeshCreateBox(budget->comm, &box, mesh));
+  if (!options->mesh && !options->refine) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CensusOfMesh(*mesh, &census));
+  PetscCall(BudgetCheck(budget, CountRefined(options, census)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DomainCheckSize(Budget *budget) {
+  Mesh mesh = NULL;
+  BoxOptions box;
+
+  PetscFunctionBeginUser;
+  PetscCall(budget->method.options->mesh ? CreateCoarseMesh(budget, &mesh) : PlanBox(budget, &box));
+  PetscCall(MeshDestroy(&mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DomainCreateMesh(Budget *budget, Mesh *mesh) {
+  const Options *options = budget->method.options;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateCoarseMesh(budget, mesh));
+  PetscCall(options->refine_where ? RefineWhere(options->refine_where, options->refine, budget, mesh)
                                   : MeshRefine(options->refine, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

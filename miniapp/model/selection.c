@@ -47,7 +47,7 @@ static PetscErrorCode Mark(Mesh mesh, Graph graph, Expression condition, bool ma
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RefineWhere(const char condition[], int times, Mesh *mesh) {
+PetscErrorCode RefineWhere(const char condition[], int times, Budget *budget, Mesh *mesh) {
   Expression xyz[3] = {EXPRESSION_ZERO}, parsed;
   Graph graph;
 
@@ -62,6 +62,7 @@ PetscErrorCode RefineWhere(const char condition[], int times, Mesh *mesh) {
 
     PetscCall(PetscMalloc1((*mesh)->cells + 1, &marked));
     PetscCall(Mark(*mesh, graph, parsed, marked));
+    PetscCall(BudgetCheckMarked(budget, *mesh, marked));
     PetscCall(MeshRefineMarked(marked, mesh));
     PetscCall(PetscFree(marked));
   }

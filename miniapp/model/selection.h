@@ -1,7 +1,7 @@
 // -refine_where.
 #pragma once
 
-#include "mesh/mesh.h"
+#include "miniapp/model/size/budget.h"
 
 // Collective. Cuts the cells at whose centre the condition is not zero, `times` times over, and replaces the mesh.
-PetscErrorCode RefineWhere(const char condition[], int times, Mesh *mesh);
+PetscErrorCode RefineWhere(const char condition[], int times, Budget *budget, Mesh *mesh);

@@ -26,6 +26,12 @@ static bool IsObjection(PetscErrorCode code) {
          code != PETSC_ERR_SIG && code != PETSC_ERR_NOT_CONVERGED;
 }
 
+// In the words of CUDA's runtime, which Thrust passes on, and of its libraries.
+static bool IsGpuFull(PetscErrorCode code, const char message[]) {
+  return (code == PETSC_ERR_GPU || code == PETSC_ERR_GPU_RESOURCE || code == PETSC_ERR_LIB) &&
+         (strstr(message, "out of memory") || strstr(message, "ALLOC_FAILED"));
+}
+
 // PETSc's message ends with the name.
 static void ExplainUnknownType(const char function[], const char message[]) {
   const bool pc = !strcmp(function, "PCSetType");
@@ -44,6 +50,8 @@ static void ExplainBadInput(PetscErrorCode code, const char function[], const ch
   failure.bad_input[0] = 0;
   if (code == PETSC_ERR_USER_INPUT) {
     Explain("%s", message);
+  } else if (IsGpuFull(code, message)) {
+    Explain("Out of memory on the GPU; use a smaller problem or more GPUs (%s)", message);
   } else if (code == PETSC_ERR_MEM) {
     Explain("Out of memory; use a smaller problem or more nodes (%s)", message);
   } else if (code == PETSC_ERR_FILE_WRITE) {

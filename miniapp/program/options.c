@@ -49,6 +49,8 @@ const OptionDefinition option_definitions[] = {
     {OPTION(benchmark_seconds, REAL), .argument = "S", .most = 3600},
     {OPTION(verify, FLAG), .argument = "", .help = "refine, and pass only if the errors fall at the theory's orders"},
     {OPTION(verify_levels, INTEGER), .argument = "K", .least = 2, .most = 12},
+    {OPTION(host_memory, REAL), .argument = "GB", .least = 1e-6, .most = 1e12},
+    {OPTION(gpu_memory, REAL), .argument = "GB", .least = 1e-6, .most = 1e12},
     {OPTION(time_phases, FLAG), .argument = ""},
     {OPTION(json, PATH), .argument = "FILE", .help = "also write the report here"},
     {.name = NULL}};
@@ -61,6 +63,8 @@ static const Options defaults = {.problem = "maxwell",
                                  .adapt_fraction = 0.7,
                                  .length_unit = 1,
                                  .verify_levels = OPTION_UNSET,
+                                 .host_memory = OPTION_UNSET,
+                                 .gpu_memory = OPTION_UNSET,
                                  .benchmark_seconds = 0.3,
                                  .built_in = true};
 

@@ -23,7 +23,7 @@ static PetscErrorCode CreateSolver(const Launch *launch, const Options *options,
 
 static PetscErrorCode SetUpAndRun(MPI_Comm comm, const Options *options, CurlewBackend backend, KSP ksp,
                                   Report *report) {
-  const Problem *problem;
+  Budget budget;
   Mesh mesh;
   Model model;
   System system;
@@ -31,10 +31,13 @@ static PetscErrorCode SetUpAndRun(MPI_Comm comm, const Options *options, CurlewB
   Adaptation adaptation;
 
   PetscFunctionBeginUser;
-  PetscCall(ProblemFind(options->problem, &problem));
-  PetscCall(DomainCreateMesh(comm, options, problem, &mesh));
+  PetscCall(BudgetCreate(comm, backend, options, &budget));
+  const Problem *problem = budget.method.problem;
+  PetscCall(DomainCreateMesh(&budget, &mesh));
   PetscCall(DomainChooseQuadrature(mesh, options, problem, &report->q_extra));
-  PetscCall(Adapt(backend, problem, &mesh, &adaptation, report));
+  PetscCall(Adapt(&budget, &mesh, &adaptation, report));
+  PetscCall(FindingsSet(&report->findings, "memory_estimate",
+                        json_pack("{sf sf}", "host_bytes", budget.footprint.host, "gpu_bytes", budget.footprint.gpu)));
   PetscCall(ModelCreate(options, problem, mesh, &model));
   PetscCheck(!options->verify || model->has_exact, comm, PETSC_ERR_USER_INPUT,
              "-verify needs a known solution; give -exact, or no sources and boundary data");
@@ -70,6 +73,15 @@ PetscErrorCode RunProblem(const Launch *launch, const Options *options, Report *
   PetscCall(KSPDestroy(&ksp));
   PetscCall(ReportComplete(launch->comm, launch->backend, report));
   ProgressStart();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RunCheckSize(const Launch *launch, const Options *options) {
+  Budget budget;
+
+  PetscFunctionBeginUser;
+  PetscCall(BudgetCreate(launch->comm, launch->backend, options, &budget));
+  PetscCall(DomainCheckSize(&budget));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

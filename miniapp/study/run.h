@@ -12,5 +12,7 @@ typedef struct {
 
 // The report points at the options, and must not move. The run restarts the clock when it ends, for the next one.
 PetscErrorCode RunProblem(const Launch *launch, const Options *options, Report *report);
+// Refuses now a later run that will not fit.
+PetscErrorCode RunCheckSize(const Launch *launch, const Options *options);
 // Writes the JSON file, if the options name one.
 PetscErrorCode RunWriteReport(const Launch *launch, Report *report);

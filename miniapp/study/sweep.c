@@ -66,6 +66,7 @@ PetscErrorCode Sweep(const Launch *launch, const Options *options) {
   points->options = *options;
   PetscCall(Vary("-degree", options->sweep_degrees, &count, &points));
   PetscCall(Vary("-dofs_per_rank", options->sweep_dofs_per_rank, &count, &points));
+  for (int i = 0; i < count; i++) PetscCall(RunCheckSize(launch, &points[i].options));
   json_t *sweep = json_array();
   PetscCall(RunPoints(launch, count, points, sweep));
   json_decref(sweep);

@@ -126,8 +126,10 @@ PetscErrorCode Verify(const Launch *launch, const Options *options, bool *passed
   PetscFunctionBeginUser;
   PetscCheck(!options->refine_where, launch->comm, PETSC_ERR_USER_INPUT,
              "-verify refines every cell; leave out -refine_where");
+  refined.refine += options->verify_levels != OPTION_UNSET ? options->verify_levels - 1 : 1;
+  PetscCall(RunCheckSize(launch, &refined));
   PetscCall(StudyCreate(options, &study));
-  for (;; refined.refine++) {
+  for (refined.refine = options->refine;; refined.refine++) {
     PetscCall(RunProblem(launch, &refined, &report));
     PetscCall(AddLevel(launch->comm, &study, &report));
     if (!GoesOn(&study, &report)) break;

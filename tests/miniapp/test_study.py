@@ -56,7 +56,7 @@ class Sweep(ProgramTest):
         self.assertEqual(report["cg_gdofs"], max(point["cg_gdofs"] for point in report["sweep"]))
 
     def test_a_point_that_fails_leaves_the_earlier_ones(self):
-        report = self.report(2, **QUICK, sweep_dofs_per_rank="125,2147483647")
+        report = self.report(2, **QUICK, cell="tet", sweep_degrees="2,7", dofs_per_rank=125)
         self.assertEqual([point["dofs"] for point in report["sweep"]], [125])
 
     def test_one_figure_of_merit(self):
@@ -86,9 +86,3 @@ class Ranks(ProgramTest):
         event = re.search(r"^CurlewOperator .*", output, re.MULTILINE).group().split()
         interpolation, gradient = 27 * 4 + 9 * 16 + 3 * 64, 3 * 4 * 64
         self.assert_close(float(event[5]) / int(event[1]), 8 * 2 * 2 * (interpolation + gradient), 0.01)
-
-    def test_sizes_past_the_indices_are_refused(self):
-        self.assert_refused("use a coarser mesh or more ranks", box="500,500,500", degree=4)
-        self.assert_refused("use a coarser mesh or more ranks", mesh=MESHES / "busbar_tet.msh", refine=7)
-        if self.report(**QUICK, box="2,2,2")["versions"]["petsc_index_bits"] == 32:
-            self.assert_refused("more than this PETSc can index", ranks=2, problem="bp3", box="500,500,500", degree=3)

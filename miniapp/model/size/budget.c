@@ -1,0 +1,182 @@
+#include "miniapp/model/size/budget.h"
+
+#include <curlew/multigrid.h>
+#include <math.h>
+
+#include "mesh/cells/list.h"
+
+enum { TEXT_SIZE = 320 };
+
+// The estimate errs low, so that nothing which fits is refused. Advice must err the other way, and also leave room for
+// what one of PETSc's preconditioners makes of a matrix.
+static const double advice_margin = 1.5, matrix_margin = 3;
+
+PetscErrorCode BudgetCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, Budget *budget) {
+  Method method = {.options = options, .on_gpu = CurlewBackendGetInfo(backend)->type == CURLEW_CUDA};
+  const char *pc = NULL;
+
+  PetscFunctionBeginUser;
+  PetscCall(ProblemFind(options->problem, &method.problem));
+  PetscCall(PetscOptionsFindPair(NULL, NULL, "-pc_type", &pc, NULL));
+  if (!pc) pc = options->benchmark ? PCNONE : PCCURLEWMG;
+  method.storage = !strcmp(pc, PCNONE)       ? STORES_NOTHING
+                   : !strcmp(pc, PCJACOBI)   ? STORES_DIAGONAL
+                   : !strcmp(pc, PCCURLEWMG) ? STORES_LEVELS
+                                             : STORES_MATRIX;
+  *budget = (Budget){.comm = comm, .backend = backend, .method = method};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// How full a rank's pools would be, and how many like them the whole problem needs.
+typedef struct {
+  double need[NUM_POOLS], wanted[NUM_POOLS];
+  int ranks_on_node;
+} Demand;
+
+static PetscErrorCode FindDemand(const Budget *budget, const Pool pools[], double share, Demand *demand) {
+  const double margin = budget->method.storage == STORES_MATRIX ? matrix_margin : advice_margin;
+  const Footprint footprint = budget->footprint;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(pools[OF_NODE].sharers, &demand->ranks_on_node));
+  for (int p = 0; p < NUM_POOLS; p++) {
+    const double total = p == OF_GPU ? footprint.gpu : footprint.host, own = share * total;
+
+    PetscCallMPI(MPI_Allreduce(&own, &demand->need[p], 1, MPI_DOUBLE, MPI_SUM, pools[p].sharers));
+    demand->wanted[p] = ceil(margin * total / pools[p].bytes);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Advise(const Method *method, const Census *census, const Demand *demand, char advice[TEXT_SIZE]) {
+  const double unknowns = MethodCountUnknowns(method, census), cells = CensusCountCells(census);
+  const double nodes = demand->wanted[OF_NODE];
+  const double indexed = ceil(advice_margin * fmax(unknowns / INT32_MAX, cells / MAX_RANK_CELLS));
+  const double ranks =
+      fmax(fmax(nodes * demand->ranks_on_node, indexed), fmax(demand->wanted[OF_PROCESS], demand->wanted[OF_GPU]));
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscSNPrintf(advice, TEXT_SIZE, "%.0f rank%s%s on %.0f node%s%s%s", ranks, ranks > 1 ? "s" : "",
+                          method->on_gpu ? ", each with its own GPU," : "", nodes, nodes > 1 ? "s" : " or more",
+                          fmax(unknowns, cells) > (double)PETSC_INT_MAX ? ", with a PETSc that has 64-bit indices" : "",
+                          census->movable_cells < 2 * ranks && census->movable_cells < cells
+                              ? ", and a finer mesh with less -refine, which leaves a cell's children on its rank"
+                              : ""));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static const char *SuggestLess(const Method *method) {
+  if (method->storage == STORES_MATRIX) return "a -pc_type that needs no matrix, a coarser mesh";
+  if (method->options->verify) return "fewer -verify_levels, a coarser mesh";
+  if (method->options->adapt) return "fewer rounds of -adapt, a coarser mesh";
+  return method->options->refine ? "less -refine, a lower degree" : "a coarser mesh, a lower degree";
+}
+
+// Raises the complaint of the rank that is shortest of memory, if any is short.
+static PetscErrorCode RefuseWorst(MPI_Comm comm, double fullness, char complaint[], int size) {
+  struct {
+    double fullness;
+    int rank;
+  } worst = {fullness, 0};
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(comm, &worst.rank));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &worst, 1, MPI_DOUBLE_INT, MPI_MAXLOC, comm));
+  if (worst.fullness <= 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Bcast(complaint, size, MPI_CHAR, worst.rank, comm));
+  SETERRQ(comm, PETSC_ERR_USER_INPUT, "%s", complaint);
+}
+
+// Completes "needs about".
+static double DescribeFullest(const Pool pools[], const double need[], char text[TEXT_SIZE]) {
+  static const char *const places[] = {"on a node", "in a process", "on a GPU"};
+  int fullest = OF_NODE;
+
+  for (int p = 0; p < NUM_POOLS; p++) {
+    if (need[p] / pools[p].bytes > need[fullest] / pools[fullest].bytes) fullest = p;
+  }
+  const double gigabytes = 1e-9 * need[fullest];
+  (void)snprintf(text, TEXT_SIZE,
+                 gigabytes < 1000 ? "%.3g GB of memory %s, but %s %.3g GB" : "%.0f GB of memory %s, but %s %.4g GB",
+                 gigabytes, places[fullest], pools[fullest].origin ? pools[fullest].origin : "",
+                 1e-9 * pools[fullest].bytes);
+  return need[fullest] / pools[fullest].bytes;
+}
+
+static PetscErrorCode CheckMemory(const Budget *budget, const Census *census) {
+  const Method *method = &budget->method;
+  char shortage[TEXT_SIZE], advice[TEXT_SIZE], complaint[3 * TEXT_SIZE];
+  Pool pools[NUM_POOLS];
+  Demand demand;
+
+  PetscFunctionBeginUser;
+  PetscCall(PoolsCreate(budget->comm, budget->backend, method->options, pools));
+  PetscCall(FindDemand(budget, pools, census->share, &demand));
+  const double fullness = DescribeFullest(pools, demand.need, shortage);
+  PetscCall(PoolsDestroy(pools));
+  PetscCall(Advise(method, census, &demand, advice));
+  PetscCall(PetscSNPrintf(complaint, sizeof complaint,
+                          "At degree %d, %.0f cells have %.0f unknowns and need about %s; use %s, or %s",
+                          method->options->degree, CensusCountCells(census), MethodCountUnknowns(method, census),
+                          shortage, SuggestLess(method), advice));
+  PetscCall(RefuseWorst(budget->comm, fullness, complaint, sizeof complaint));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckIndexRange(MPI_Comm comm, double unknowns) {
+  int ranks;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  PetscCheck(
+      unknowns / ranks < INT32_MAX, comm, PETSC_ERR_USER_INPUT,
+      "The problem has %.3g unknowns a rank, but a rank holds fewer than 2^31; use a coarser mesh or more ranks%s",
+      unknowns / ranks, PetscDefined(USE_64BIT_INDICES) ? "" : ", and a PETSc configured with --with-64-bit-indices");
+  PetscCheck(unknowns <= (double)PETSC_INT_MAX, comm, PETSC_ERR_USER_INPUT,
+             "The problem has %.3g unknowns, more than this PETSc can index; use a PETSc configured with "
+             "--with-64-bit-indices, a lower degree or a coarser mesh",
+             unknowns);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BudgetCheck(Budget *budget, Census census) {
+  PetscFunctionBeginUser;
+  budget->footprint = FootprintEstimate(&budget->method, &census);
+  PetscCall(CheckMemory(budget, &census));
+  PetscCall(CheckIndexRange(budget->comm, MethodCountUnknowns(&budget->method, &census)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BudgetCheckMarked(Budget *budget, Mesh mesh, const bool marked[]) {
+  double count = 0;
+  Census census;
+  int ranks;
+
+  PetscFunctionBeginUser;
+  for (PetscInt c = 0; c < mesh->cells; c++) count += marked[c];
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
+  PetscCall(CensusOfMesh(mesh, &census));
+  PetscCall(BudgetCheck(budget, CensusRefineSome(census, count, ranks)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BudgetCheckFile(const Budget *budget, const char path[]) {
+  char shortage[TEXT_SIZE], complaint[PETSC_MAX_PATH_LEN];
+  Pool pools[NUM_POOLS];
+  int rank;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(budget->comm, &rank));
+  const double bytes = rank == 0 ? MeshFileEstimateBytes(path) : 0;
+  PetscCall(PoolsCreate(budget->comm, budget->backend, budget->method.options, pools));
+  const double fullness =
+      DescribeFullest(pools, (double[NUM_POOLS]){[OF_NODE] = bytes, [OF_PROCESS] = bytes}, shortage);
+  PetscCall(PoolsDestroy(pools));
+  PetscCall(PetscSNPrintf(complaint, sizeof complaint,
+                          "%s: One rank reads a Gmsh file whole, which needs at least %s; give a coarser mesh and "
+                          "-refine, or an HDF5 file",
+                          path, shortage));
+  PetscCall(RefuseWorst(budget->comm, fullness, complaint, sizeof complaint));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,93 @@
+#include "miniapp/model/size/capacity.h"
+
+#include <math.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#if defined(PETSC_HAVE_CUDA)
+#include <cuda_runtime_api.h>
+#endif
+
+static void Limit(Pool *pool, double bytes, const char origin[]) {
+  if (bytes > 0 && bytes < pool->bytes) pool->bytes = bytes, pool->origin = origin;
+}
+
+// Gives 0 if the file is missing or holds a word, as for "max".
+static double ReadNumber(const char path[]) {
+  char text[32] = "";
+  FILE *file = fopen(path, "r");
+
+  if (!file) return 0;
+  const bool read = fgets(text, sizeof text, file);
+  return !fclose(file) && read ? strtod(text, NULL) : 0;
+}
+
+// Containers and batch systems set their limit on the process's control group or on one above it. A line reads
+// "0::/GROUP" in version 2 of those, and "N:memory:/GROUP" in version 1.
+static void LimitByGroup(char line[], Pool *pool) {
+  const bool unified = !strncmp(line, "0::", 3);
+  char *group = strchr(line, '/'), path[2 * PETSC_MAX_PATH_LEN];
+
+  if (!group || !(unified || strstr(line, ":memory:"))) return;
+  for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+    *end = 0;
+    (void)snprintf(path, sizeof path,
+                   unified ? "/sys/fs/cgroup%s/memory.max" : "/sys/fs/cgroup/memory%s/memory.limit_in_bytes", group);
+    Limit(pool, ReadNumber(path), "the job or container may use");
+  }
+}
+
+// What other programs use at the moment is not held against a run, so that a refusal repeats.
+static void MeasureHost(Pool *node, Pool *process) {
+  const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+  FILE *groups = fopen("/proc/self/cgroup", "r");
+  char line[PETSC_MAX_PATH_LEN];
+
+  Limit(node, (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), "it has");
+  while (groups && fgets(line, sizeof line, groups)) LimitByGroup(line, node);
+  if (groups) (void)fclose(groups);
+  for (size_t r = 0; r < PETSC_STATIC_ARRAY_LENGTH(resources); r++) {
+    struct rlimit limit;
+    if (!getrlimit(resources[r], &limit) && limit.rlim_cur != RLIM_INFINITY)
+      Limit(process, (double)limit.rlim_cur, "ulimit allows");
+  }
+}
+
+static PetscErrorCode MeasureGpu(PETSC_UNUSED Pool *pool) {
+  PetscFunctionBeginUser;
+#if defined(PETSC_HAVE_CUDA)
+  size_t free_bytes, total_bytes;
+  const cudaError_t status = cudaMemGetInfo(&free_bytes, &total_bytes);
+  PetscCheck(status == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "cudaMemGetInfo: %s", cudaGetErrorString(status));
+  Limit(pool, (double)free_bytes, "it has room for");
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PoolsCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, Pool pools[NUM_POOLS]) {
+  const CurlewBackendInfo *info = CurlewBackendGetInfo(backend);
+  unsigned gpu = 0;
+
+  PetscFunctionBeginUser;
+  for (int p = 0; p < NUM_POOLS; p++) pools[p] = (Pool){.bytes = INFINITY};
+  if (options->host_memory > 0) {
+    Limit(&pools[OF_NODE], 1e9 * options->host_memory, "-host_memory allows");
+  } else {
+    MeasureHost(&pools[OF_NODE], &pools[OF_PROCESS]);
+  }
+  if (info->type == CURLEW_CUDA) {
+    Limit(&pools[OF_GPU], 1e9 * options->gpu_memory, "-gpu_memory allows");
+    if (options->gpu_memory < 0) PetscCall(MeasureGpu(&pools[OF_GPU]));
+  }
+  for (const char *digit = info->gpu.uuid; *digit; digit++) gpu = 31 * gpu + (unsigned)*digit;
+  PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &pools[OF_NODE].sharers));
+  PetscCallMPI(MPI_Comm_split(pools[OF_NODE].sharers, (int)(gpu % INT_MAX), 0, &pools[OF_GPU].sharers));
+  PetscCallMPI(MPI_Comm_dup(MPI_COMM_SELF, &pools[OF_PROCESS].sharers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PoolsDestroy(Pool pools[NUM_POOLS]) {
+  PetscFunctionBeginUser;
+  for (int p = 0; p < NUM_POOLS; p++) PetscCallMPI(MPI_Comm_free(&pools[p].sharers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,19 @@
+// The memory that a run may use.
+#pragma once
+
+#include <curlew/backend.h>
+
+#include "miniapp/program/options.h"
+
+// The ranks of a node share its memory, and those on a GPU share that. A process may have a limit of its own.
+typedef enum { OF_NODE, OF_PROCESS, OF_GPU, NUM_POOLS } PoolKind;
+
+typedef struct {
+  double bytes;        // INFINITY if there is no such limit
+  const char *origin;  // completes "but ... 5 GB"
+  MPI_Comm sharers;
+} Pool;
+
+// Collective.
+PetscErrorCode PoolsCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, Pool pools[NUM_POOLS]);
+PetscErrorCode PoolsDestroy(Pool pools[NUM_POOLS]);

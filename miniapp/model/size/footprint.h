@@ -1,0 +1,25 @@
+// The memory that a run will take at its peak.
+#pragma once
+
+#include "miniapp/model/problems.h"
+#include "miniapp/model/size/census.h"
+#include "miniapp/program/options.h"
+
+// A preconditioner by what it stores.
+typedef enum { STORES_NOTHING, STORES_DIAGONAL, STORES_LEVELS, STORES_MATRIX } Storage;
+
+typedef struct {
+  const Options *options;
+  const Problem *problem;
+  Storage storage;
+  bool on_gpu;
+} Method;
+
+double MethodCountUnknowns(const Method *method, const Census *census);
+
+// Bytes on all ranks together, without what a process takes at any size.
+typedef struct {
+  double host, gpu;
+} Footprint;
+
+Footprint FootprintEstimate(const Method *method, const Census *census);
