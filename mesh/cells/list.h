@@ -59,6 +59,7 @@ typedef struct {
   bool keeps_degrees;       // no cell is to be straightened
   bool twin_edges;          // the sets are tagged
   Periodicity periodicity;  // for checking; known only where the cells were read
+  PetscInt64 lattice[2];    // the vertices along x and y, if their ids count through a box; else 0
   CellSet sets[MAX_CELL_SETS];
   GroupLabel *labels;
   PetscCount num_members, member_capacity;

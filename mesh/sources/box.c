@@ -200,6 +200,7 @@ static PetscErrorCode ListShare(MPI_Comm comm, const void *context, CellList *li
     PetscCall(CellListGetLabel(list, dim - 1, side + 1, side_names[side], &label));
   }
   PetscCall(PetscOptionsHasName(NULL, NULL, "-petscpartitioner_type", &repartition));
+  for (int d = 0; d < 2; d++) list->lattice[d] = box->cubes[d] + 1;
   list->arranged = size == 1 || !repartition;
   PetscCall(FillCells(box, list));
   if (box->jitter != 0 || box->warp != 0) PetscCall(CheckUntangled(set));

@@ -5,8 +5,16 @@
 
 #include <petscbt.h>  // must follow petscsys.h
 
-// Runs of vertex ids meet on the same rank, so that each rank talks to few.
-enum { RUN = 1024 };
+// Vertices that are near each other meet on the same rank, so that each rank talks to few, however many there are.
+// Those of a box go by tiles of its lattice, and others by runs of ids.
+static PetscMPIInt ChooseHost(const CellList *list, PetscInt64 id, PetscMPIInt ranks) {
+  const int run = 1024, tile = list->dim == 3 ? 16 : 256;
+  const PetscInt64 *sizes = list->lattice;
+
+  if (!sizes[0]) return (PetscMPIInt)(id / run % ranks);
+  const PetscInt64 x = id % sizes[0], y = id / sizes[0] % sizes[1], z = id / sizes[0] / sizes[1];
+  return (PetscMPIInt)(HashId(x / tile + sizes[0] * (y / tile + sizes[1] * (z / tile))) % ranks);
+}
 
 typedef struct {
   EntityKey key;
@@ -128,7 +136,8 @@ static void Judge(PetscInt count, Candidate met[], Verdict verdicts[]) {
   }
 }
 
-static PetscErrorCode Meet(MPI_Comm comm, PetscInt count, const Candidate candidates[], Verdict verdicts[]) {
+static PetscErrorCode Meet(MPI_Comm comm, const CellList *list, PetscInt count, const Candidate candidates[],
+                           Verdict verdicts[]) {
   PetscMPIInt size, *hosts;
   Candidate *met;
   Verdict *replies;
@@ -137,7 +146,7 @@ static PetscErrorCode Meet(MPI_Comm comm, PetscInt count, const Candidate candid
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &size));
   PetscCall(PetscMalloc1(count, &hosts));
-  for (PetscInt i = 0; i < count; i++) hosts[i] = (PetscMPIInt)(candidates[i].key.ids[0] / RUN % size);
+  for (PetscInt i = 0; i < count; i++) hosts[i] = ChooseHost(list, candidates[i].key.ids[0], size);
   PetscCall(RouteCreate(comm, count, hosts, &route));
   PetscCall(PetscFree(hosts));
   PetscCall(PetscMalloc1(count, &met));
@@ -171,7 +180,7 @@ PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topo
   if (size == 1) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ListCandidates(list, topology, rank, first_cell, &num_candidates, &candidates));
   PetscCall(PetscMalloc1(num_candidates, &verdicts));
-  PetscCall(Meet(comm, num_candidates, candidates, verdicts));
+  PetscCall(Meet(comm, list, num_candidates, candidates, verdicts));
   PetscCall(PetscMalloc1(num_candidates, shared));
   for (PetscInt i = 0; i < num_candidates; i++) {
     if (verdicts[i].holders == 1) continue;

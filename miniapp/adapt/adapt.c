@@ -76,6 +76,19 @@ static PetscErrorCode Refine(Budget *budget, const double errors[], double total
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The estimate solves at the next degree.
+static PetscErrorCode CheckRoom(Budget budget, Mesh mesh) {
+  Options higher = *budget.method.options;
+  Census census;
+
+  PetscFunctionBeginUser;
+  higher.degree++;
+  budget.method.options = &higher;
+  PetscCall(CensusOfMesh(mesh, &census));
+  PetscCall(BudgetCheck(&budget, census));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // An estimate within the rounding of the solves would mark cells at random.
 static PetscErrorCode RunRound(Budget *budget, int number, Mesh *mesh, Adaptation *adaptation, Report *report) {
   const double noise = 1e-11;
@@ -84,6 +97,7 @@ static PetscErrorCode RunRound(Budget *budget, int number, Mesh *mesh, Adaptatio
   double *errors = NULL, total = 0;
 
   PetscFunctionBeginUser;
+  PetscCall(CheckRoom(*budget, *mesh));
   PetscCall(SolveAndEstimate(budget->backend, budget->method.problem, *mesh, &adaptation->solution, &round, &errors));
   if (!round.converged) {
     adaptation->failure = round.reason;

@@ -58,7 +58,7 @@ class BadInput(ProgramTest):
                 ("-degree needs a value", {"degree": True}),
                 ("-cell must be one of", {"cell": "pyramid"}),
                 ("needs a -box of 2 counts", {"cell": "tri"}),
-                ("unknowns a rank", {"box": "9999,9999,9999"}),
+                ("GB of memory", {"box": "9999,9999,9999"}),
                 ("give one of them", {"dofs_per_rank": 100}),
                 ("leave them out", {"mesh": MESHES / "insert_tet.msh"}),
                 ("Lobatto", {"problem": "bp5", "cell": "tet"}),

@@ -41,6 +41,10 @@ class Refusals(ProgramTest):
         self.assertIn("use less -refine", self.complaint(**options, refine=15, refine_where="x<0.5", ranks=2))
         self.assertIn("use fewer rounds of -adapt", self.complaint(**options, adapt=30))
 
+    def test_a_round_needs_room_for_the_next_degree(self):
+        plain = self.report(**SOLVE, box="4,4")["memory_estimate"]["host_bytes"]
+        self.assert_refused("At degree 3, 16 cells", **SOLVE, box="4,4", adapt=1, host_memory=1.1e-9 * plain)
+
     def test_the_advice_would_do(self):
         options = {**QUICK, "box": "20,20,20", "host_memory": 0.002}
         alone, shared = self.complaint(**options), self.complaint(**options, ranks=2)

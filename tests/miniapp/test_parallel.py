@@ -25,7 +25,9 @@ class RankCounts(ProgramTest):
 
     def test_the_partition_repeats_where_scotch_could_use_threads(self):
         with mock.patch.dict(os.environ, SCOTCH_PTHREAD_NUMBER="8"):
-            reports = [self.report(problem="poisson", mesh=MESHES / "insert_tet.msh", source=1, ranks=2) for _ in range(6)]
+            reports = [
+                self.report(problem="poisson", mesh=MESHES / "insert_tet.msh", source=1, ranks=2) for _ in range(6)
+            ]
         self.assertEqual(len({report["residual"] for report in reports}), 1)
 
     def test_more_ranks_than_cells(self):

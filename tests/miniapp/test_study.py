@@ -27,6 +27,10 @@ class Verify(ProgramTest):
             self.assert_close(report[f"{norm}_order"], order, 0.01)
             self.assertEqual(report[f"expected_{norm}_order"], order)
 
+    def test_a_size_is_that_of_the_first_level(self):
+        report = self.report(**SQUARE, dofs_per_rank=81, verify_levels=2)
+        self.assertEqual([level["dofs"] for level in report["levels"]], [81, 289])
+
     def test_an_operator_that_is_wrong_by_a_thousandth_fails(self):
         right, wrong = (self.write(f"{i}.h", LAPLACE.format(factor=f)) for i, f in enumerate((1, 1.001)))
         self.assertTrue(self.report(**SQUARE, **SINES, qfunction=right)["verified"])
