@@ -3,7 +3,7 @@
 import math
 import re
 
-from harness import MESHES, ProgramTest, run
+from harness import ProgramTest, run
 
 QUICK = {"problem": "bp3", "benchmark": True, "benchmark_seconds": 0}
 SQUARE = {"problem": "poisson", "cell": "quad", "verify": True}
