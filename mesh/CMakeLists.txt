@@ -5,10 +5,10 @@ add_library(
   cells/hilbert.c
   cells/list.c
   cells/order.c
-  cells/partition.c
   facets.c
   groups.c
   mesh.c
+  partition.c
   refine/centres.c
   refine/children.c
   refine/lineage.c

@@ -1,5 +1,6 @@
 // From a list of cells to a Mesh: partition, order, match entities, choose their owners.
 #include "mesh/groups.h"
+#include "mesh/partition.h"
 
 static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
   const int dim = list->dim;

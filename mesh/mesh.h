@@ -109,8 +109,6 @@ typedef struct Mesh {
 
 PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh);
 int BoxCountCellsOfCube(CurlewShape shape);
-// The cube that holds the cell of a box with this id. Returns which of the cube's cells it is.
-int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]);
 PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);
 // The least memory in which rank 0 can read the file; 0 if that is not known.
 double MeshFileEstimateBytes(const char path[]);

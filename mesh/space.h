@@ -46,6 +46,16 @@ PetscErrorCode SpaceFindBorrowed(Space space, int block, bool **borrowed);
 // Collective, on the host. Sets the ghosts, and the fixed unknowns of entities that other ranks own.
 PetscErrorCode SpaceCopyFromOwners(Space space, double local[]);
 
+// Between a local vector on the host and some cells' own unknowns, as [function][cell][component]. The second is the
+// transpose, and overwrites the unknowns.
+PetscErrorCode SpaceGatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
+                                double unknowns[]);
+PetscErrorCode SpaceAddCells(Space space, int block, PetscInt count, const int32_t cells[], double unknowns[],
+                             double local[]);
+// For all cells of a block, as [cell][component][function]. The second undoes the first, on quads and hexes.
+PetscErrorCode SpaceGatherBlock(Space space, int block, const double local[], double unknowns[]);
+PetscErrorCode SpaceSetBlock(Space space, int block, const double unknowns[], double local[]);
+
 // Fills values[count][components * value size] at the physical points[count][dim]. Each rank calls it as often as it
 // needs, so it must not communicate.
 typedef struct {

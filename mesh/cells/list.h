@@ -99,8 +99,6 @@ PetscErrorCode CellListAddMember(CellList *list, Member member);
 PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list);
 PetscErrorCode CellListDestroy(CellList *list);
 
-// Moves cells to the ranks that PETSc's partitioner chooses.
-PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list);
 // Gives straight cells a set of degree 1, and sorts each set along a Hilbert curve through the box from `lower` to
 // `upper`.
 PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3]);

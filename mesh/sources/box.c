@@ -90,7 +90,8 @@ int BoxCountCellsOfCube(CurlewShape shape) {
   return cuttings[shape].cells;
 }
 
-int BoxLocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]) {
+// Finds the cube that holds the cell with this id, and returns which of the cube's cells it is.
+static int LocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]) {
   const int cells = cuttings[options->shape].cells;
   const PetscInt64 number = id / cells, row = number / options->cubes[0];
 
@@ -115,7 +116,7 @@ static PetscErrorCode FillCells(const BoxOptions *box, CellList *list) {
   PetscCall(NodeMapCreateInterpolation(box->shape, 1, set->degree, false, &to_nodes));
   for (PetscInt cell = 0; cell < set->cells; cell++, node += (size_t)to_nodes.rows * dim) {
     if (set->ids[cell] < first_of_cube || set->ids[cell] >= first_of_cube + cutting->cells) {
-      first_of_cube = set->ids[cell] - BoxLocateCell(box, set->ids[cell], cube);
+      first_of_cube = set->ids[cell] - LocateCell(box, set->ids[cell], cube);
       for (int k = 0; k < 1 << dim; k++) corners[k] = MakeVertex(box, dim, cube, k);
     }
     const int *own = cutting->corners[set->ids[cell] - first_of_cube];

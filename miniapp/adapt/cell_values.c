@@ -4,9 +4,6 @@
 #include <petscblaslapack.h>
 
 #include "mesh/refine.h"
-#include "miniapp/solver/sampler.h"
-
-enum { CELLS_A_RUN = 256 };
 
 static size_t CellSize(const CellValues *field) {
   return (size_t)field->size * field->components;
@@ -28,24 +25,8 @@ PetscErrorCode CellValuesDestroy(CellValues *field) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GatherBlock(Space space, int b, const double local[], CellValues *field) {
-  const CellBlock *block = &space->mesh->blocks[b];
-  int32_t cells[CELLS_A_RUN];
-  double *interlaced;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(CELLS_A_RUN * CellSize(field), &interlaced));
-  for (PetscInt first = 0; first < block->cells; first += CELLS_A_RUN) {
-    const PetscInt count = PetscMin(CELLS_A_RUN, block->cells - first);
-    const size_t columns = (size_t)count * field->components, size = field->size;
-    double *values = &field->values[(block->first_cell + first) * CellSize(field)];
-
-    for (PetscInt i = 0; i < count; i++) cells[i] = (int32_t)(first + i);
-    PetscCall(GatherCells(space, b, count, cells, local, interlaced));
-    for (size_t i = 0; i < columns * size; i++) values[i] = interlaced[i % size * columns + i / size];
-  }
-  PetscCall(PetscFree(interlaced));
-  PetscFunctionReturn(PETSC_SUCCESS);
+static double *OfBlock(const CellValues *field, Mesh mesh, int b) {
+  return &field->values[mesh->blocks[b].first_cell * CellSize(field)];
 }
 
 PetscErrorCode CellValuesGather(Space space, Vec local, CellValues *field) {
@@ -57,28 +38,8 @@ PetscErrorCode CellValuesGather(Space space, Vec local, CellValues *field) {
   PetscFunctionBeginUser;
   PetscCall(Create(like, mesh->cells, space->components, field));
   PetscCall(VecGetArrayRead(local, &values));
-  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(GatherBlock(space, b, values, field));
+  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(SpaceGatherBlock(space, b, values, OfBlock(field, mesh, b)));
   PetscCall(VecRestoreArrayRead(local, &values));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ScatterBlock(const CellValues *field, Space space, int b, double local[]) {
-  const double *value = &field->values[space->mesh->blocks[b].first_cell * CellSize(field)];
-  CurlewLayout layout;
-  CurlewIndices indices;
-  bool *borrowed;
-
-  PetscFunctionBeginUser;
-  PetscCall(SpaceCreateIndices(space, b, &layout, &indices));
-  PetscCall(SpaceFindBorrowed(space, b, &borrowed));
-  for (size_t column = 0; column < (size_t)layout.cells * layout.components; column++) {
-    const size_t first = column / layout.components * layout.nodes, component = column % layout.components;
-    for (size_t at = first; at < first + layout.nodes; at++, value++) {
-      if (!borrowed[at]) local[indices.offsets[at] + component] = indices.flips && indices.flips[at] ? -*value : *value;
-    }
-  }
-  PetscCall(PetscFree(borrowed));
-  PetscCall(SpaceDestroyIndices(&indices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -87,7 +48,8 @@ PetscErrorCode CellValuesScatter(const CellValues *field, Space space, Vec local
 
   PetscFunctionBeginUser;
   PetscCall(VecGetArrayWrite(local, &values));
-  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(ScatterBlock(field, space, b, values));
+  for (int b = 0; b < space->mesh->num_blocks; b++)
+    PetscCall(SpaceSetBlock(space, b, OfBlock(field, space->mesh, b), values));
   PetscCall(SpaceCopyFromOwners(space, values));
   PetscCall(VecRestoreArrayWrite(local, &values));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,7 +1,6 @@
 #include "miniapp/results/energy.h"
 
 #include "miniapp/results/groups.h"
-#include "miniapp/solver/sampler.h"
 
 enum { CELLS_A_COPY = 500 };
 
@@ -36,7 +35,7 @@ static PetscErrorCode AddBlock(Space space, int b, const double local[], Field p
   for (PetscInt first = 0; first < block->cells; first += CELLS_A_COPY) {
     const PetscInt count = PetscMin(CELLS_A_COPY, block->cells - first);
     for (PetscInt i = 0; i < count; i++) cells[i] = (int32_t)(first + i);
-    PetscCall(GatherCells(space, b, count, cells, local, unknowns));
+    PetscCall(SpaceGatherCells(space, b, count, cells, local, unknowns));
     for (size_t c = 0; c < components; c++) {
       PetscCall(CurlewCopy(products->backend, copy, &stored->values[c * stored->entries + first * size],
                            count * size * sizeof *copy));

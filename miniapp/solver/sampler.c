@@ -1,62 +1,6 @@
 #include "miniapp/solver/sampler.h"
 
-#include <curlew/hanging.h>
-
 enum { SAMPLES_A_RUN = 1000, LEAST_CELLS_A_RUN = 16 };  // few enough for the cache, and enough for BLAS
-
-// What the unknown at entry k + shift of the indices adds to the cell's unknown k.
-static inline double Share(const CurlewIndices *indices, size_t k, int shift) {
-  if (indices->tridiagonal) return indices->tridiagonal[3 * k + 1 + shift];
-  return indices->flips && indices->flips[k] ? -1 : 1;
-}
-
-static PetscErrorCode Constrain(Space space, int block, PetscInt count, const int32_t cells[], bool transpose,
-                                double unknowns[]) {
-  const uint16_t *masks = space->mesh->blocks[block].masks;
-  CurlewHalving halving;
-
-  PetscFunctionBeginUser;
-  if (!masks) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CurlewElementGetHalving(space->elements[block], &halving));
-  for (PetscInt i = 0; i < count; i++)
-    for (int c = 0; c < space->components; c++)
-      CurlewHalvingConstrain(&halving, masks[cells[i]], transpose, (size_t)count * space->components, unknowns++);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// to = E from, or to += E^T from, without the masks.
-static PetscErrorCode Restrict(Space space, int block, PetscInt count, const int32_t cells[], bool transpose,
-                               const double from[], double to[]) {
-  CurlewLayout layout;
-  CurlewIndices indices;
-
-  PetscFunctionBeginUser;
-  PetscCall(SpaceCreateIndicesOfCells(space, block, count, cells, &layout, &indices));
-  const int reach = indices.tridiagonal != NULL;
-  const size_t nodes = layout.nodes, components = layout.components, columns = count * components;
-  if (!transpose) PetscCall(PetscArrayzero(to, columns * nodes));
-  for (size_t column = 0; column < columns; column++) {
-    const size_t first = column / components * nodes, component = column % components;
-    for (size_t i = 0; i < nodes; i++) {
-      for (int shift = -reach; shift <= reach; shift++) {
-        const double share = Share(&indices, first + i, shift);
-        if (share == 0) continue;
-        const size_t shared = indices.offsets[first + i + shift] + component, own = i * columns + column;
-        to[transpose ? shared : own] += share * from[transpose ? own : shared];
-      }
-    }
-  }
-  PetscCall(SpaceDestroyIndices(&indices));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode GatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
-                           double unknowns[]) {
-  PetscFunctionBeginUser;
-  PetscCall(Restrict(space, block, count, cells, false, local, unknowns));
-  PetscCall(Constrain(space, block, count, cells, false, unknowns));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells, Sampler *created) {
   const CellBlock *source = &space->mesh->blocks[block];
@@ -165,7 +109,7 @@ PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[]
   PetscFunctionBeginUser;
   PetscCall(MapPoints(sampler, count, cells));
   if (!local) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(GatherCells(sampler->space, sampler->block, count, cells, local, t->at_nodes));
+  PetscCall(SpaceGatherCells(sampler->space, sampler->block, count, cells, local, t->at_nodes));
   PetscCall(TabulationApply(t, (int)columns));
   for (size_t column = 0; column < columns; column++) {
     Sample *samples = &sampler->samples[column / components * points];
@@ -194,7 +138,6 @@ PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_
     }
   }
   PetscCall(TabulationApplyTranspose(t, (int)columns));
-  PetscCall(Constrain(sampler->space, sampler->block, count, cells, true, t->at_nodes));
-  PetscCall(Restrict(sampler->space, sampler->block, count, cells, true, t->at_nodes, local));
+  PetscCall(SpaceAddCells(sampler->space, sampler->block, count, cells, t->at_nodes, local));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -34,7 +34,3 @@ PetscErrorCode SamplerSetGrid(Sampler sampler, int line);
 PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[], const double local[]);
 // After a run on these cells, adds to the local vector each function's products with the samples' u.
 PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_t cells[], double local[]);
-
-// The cells' own unknowns, as [function][cell][component].
-PetscErrorCode GatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
-                           double unknowns[]);

@@ -88,16 +88,16 @@ static void JitterIsBoundedAndTheSameOnAnyRankCount(PETSC_UNUSED void **state) {
   OK(MeshDestroy(&mesh));
 }
 
-static void CellsKnowTheirCubes(PETSC_UNUSED void **state) {
+static void CellIdsCountThroughTheCubes(PETSC_UNUSED void **state) {
   for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(shapes); s++) {
     Mesh mesh = CreateBox((BoxOptions){.shape = shapes[s], .cubes = {5, 3, 2}});
 
     assert_int_equal(mesh->box->shape, shapes[s]);
     for (PetscInt c = 0; c < mesh->cells; c++) {
-      PetscInt cube[3];
+      const PetscInt64 number = mesh->blocks->ids[c] / BoxCountCellsOfCube(shapes[s]);
+      const PetscInt64 cube[3] = {number % 5, number / 5 % 3, number / 15};
       double corner[3];
 
-      BoxLocateCell(mesh->box, mesh->blocks->ids[c], cube);
       GetVertex(mesh->blocks, c, 0, corner);
       for (int d = 0; d < 3; d++) AssertNear(corner[d] * (double)mesh->box->cubes[d], (double)cube[d], 1e-14);
     }
@@ -265,7 +265,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(BoxesHaveTheirEntitiesSidesAndVolume),
       cmocka_unit_test(JitterIsBoundedAndTheSameOnAnyRankCount),
-      cmocka_unit_test(CellsKnowTheirCubes),
+      cmocka_unit_test(CellIdsCountThroughTheCubes),
       cmocka_unit_test(KershawFollowsItsDefinition),
       cmocka_unit_test(CellsFollowAHilbertCurve),
       cmocka_unit_test(CellsAndOwnersAreBalanced),

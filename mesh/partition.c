@@ -1,4 +1,6 @@
 // Partitions the graph of cells that share a facet, and moves the cells.
+#include "mesh/partition.h"
+
 #include <petscpartitioner.h>
 #include <stdlib.h>
 

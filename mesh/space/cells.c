@@ -1,0 +1,109 @@
+// Between a local vector and the cells' own unknowns, on the host.
+#include <curlew/hanging.h>
+
+#include "mesh/space/internal.h"
+
+// Some cells of a block, whose unknowns have a column for each component of each cell.
+typedef struct {
+  Space space;
+  int block;
+  PetscInt count;
+  const int32_t *cells;  // or NULL for the first `count`
+  size_t function_stride, column_stride;
+} Batch;
+
+typedef enum { GATHER, ADD, SET } Transfer;
+
+static Batch Interlaced(Space space, int block, PetscInt count, const int32_t cells[]) {
+  return (Batch){space, block, count, cells, (size_t)count * space->components, 1};
+}
+
+static Batch WholeBlock(Space space, int block) {
+  return (Batch){space, block, space->mesh->blocks[block].cells,
+                 NULL,  1,     CurlewElementGetInfo(space->elements[block])->size};
+}
+
+// What the unknown at entry k + shift of the indices adds to the cell's unknown k.
+static inline double Share(const CurlewIndices *indices, size_t k, int shift) {
+  if (indices->tridiagonal) return indices->tridiagonal[3 * k + 1 + shift];
+  return indices->flips && indices->flips[k] ? -1 : 1;
+}
+
+static PetscErrorCode Constrain(Batch batch, bool transpose, double unknowns[]) {
+  const uint16_t *masks = batch.space->mesh->blocks[batch.block].masks;
+  CurlewHalving halving;
+
+  PetscFunctionBeginUser;
+  if (!masks) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CurlewElementGetHalving(batch.space->elements[batch.block], &halving));
+  for (PetscInt i = 0; i < batch.count; i++)
+    for (int c = 0; c < batch.space->components; c++, unknowns += batch.column_stride)
+      CurlewHalvingConstrain(&halving, masks[batch.cells ? batch.cells[i] : i], transpose, batch.function_stride,
+                             unknowns);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Without the masks. `skips` may be NULL, or flag functions as [cell][function].
+static PetscErrorCode Restrict(Batch batch, Transfer transfer, const bool skips[], const double from[], double to[]) {
+  CurlewLayout layout;
+  CurlewIndices indices;
+
+  PetscFunctionBeginUser;
+  PetscCall(SpaceCreateIndicesOfCells(batch.space, batch.block, batch.count, batch.cells, &layout, &indices));
+  const int reach = indices.tridiagonal != NULL;
+  const size_t nodes = layout.nodes, components = layout.components, columns = batch.count * components;
+  if (transfer == GATHER) PetscCall(PetscArrayzero(to, columns * nodes));
+  for (size_t column = 0; column < columns; column++) {
+    const size_t first = column / components * nodes, component = column % components;
+    for (size_t i = 0; i < nodes; i++) {
+      const size_t own = i * batch.function_stride + column * batch.column_stride;
+      for (int shift = -reach; shift <= reach && !(skips && skips[first + i]); shift++) {
+        const double share = Share(&indices, first + i, shift);
+        if (share == 0) continue;
+        const size_t shared = indices.offsets[first + i + shift] + component;
+        if (transfer == GATHER)
+          to[own] += share * from[shared];
+        else
+          to[shared] = (transfer == ADD ? to[shared] : 0) + share * from[own];
+      }
+    }
+  }
+  PetscCall(SpaceDestroyIndices(&indices));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Gather(Batch batch, const double local[], double unknowns[]) {
+  PetscFunctionBeginUser;
+  PetscCall(Restrict(batch, GATHER, NULL, local, unknowns));
+  PetscCall(Constrain(batch, false, unknowns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SpaceGatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
+                                double unknowns[]) {
+  return Gather(Interlaced(space, block, count, cells), local, unknowns);
+}
+
+PetscErrorCode SpaceAddCells(Space space, int block, PetscInt count, const int32_t cells[], double unknowns[],
+                             double local[]) {
+  const Batch batch = Interlaced(space, block, count, cells);
+
+  PetscFunctionBeginUser;
+  PetscCall(Constrain(batch, true, unknowns));
+  PetscCall(Restrict(batch, ADD, NULL, unknowns, local));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SpaceGatherBlock(Space space, int block, const double local[], double unknowns[]) {
+  return Gather(WholeBlock(space, block), local, unknowns);
+}
+
+PetscErrorCode SpaceSetBlock(Space space, int block, const double unknowns[], double local[]) {
+  bool *borrowed;
+
+  PetscFunctionBeginUser;
+  PetscCall(SpaceFindBorrowed(space, block, &borrowed));
+  PetscCall(Restrict(WholeBlock(space, block), SET, borrowed, unknowns, local));
+  PetscCall(PetscFree(borrowed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
