@@ -37,9 +37,9 @@ static PetscErrorCode PartAdd(Part *part, Brick brick) {
 }
 
 static Brick PartBound(const Part *part) {
-  Brick bound = part->bricks[0];
+  Brick bound = {.start = {PETSC_INT_MAX, PETSC_INT_MAX, PETSC_INT_MAX, PETSC_INT_MAX}};
 
-  for (PetscCount b = 1; b < part->count; b++)
+  for (PetscCount b = 0; b < part->count; b++)
     for (int a = 0; a < LATTICE_AXES; a++) {
       bound.start[a] = PetscMin(bound.start[a], part->bricks[b].start[a]);
       bound.end[a] = PetscMax(bound.end[a], part->bricks[b].end[a]);

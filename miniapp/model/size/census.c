@@ -2,7 +2,7 @@
 
 #include "mesh/cells/list.h"
 
-#define FOR_SHAPES(shape) for (CurlewShape shape = 0; (int)shape < CURLEW_NUM_SHAPES; shape++)
+#define FOR_SHAPES(shape) for (CurlewShape shape = 0; (int)(shape) < CURLEW_NUM_SHAPES; (shape)++)
 
 Census CensusOfBox(const BoxOptions *box, int ranks) {
   const int dim = CurlewShapeGetCell(box->shape)->dim;
