@@ -21,8 +21,10 @@ add_library(
   multigrid/pc.c
   multigrid/smoother.c
   objects/basis.c
+  objects/entries.c
   objects/geometry.c
   objects/owner_sum.c
+  objects/packing.c
   objects/qfunction.c
   objects/restriction.c
   objects/restriction_apply.c
@@ -30,7 +32,10 @@ add_library(
   parallel/assembly.c
   parallel/cg.c
   parallel/distributed.c
+  parallel/galerkin.c
+  parallel/host_rows.c
   parallel/matrix.c
+  parallel/sparse.c
   runtime/backend.c
   runtime/cache.c
   runtime/cpu.c

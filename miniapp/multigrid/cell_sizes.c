@@ -3,6 +3,8 @@
 #include <curlew/unknowns.h>
 #include <math.h>
 
+#include "mesh/vectors.h"
+
 PetscErrorCode FindVertexNodes(const CellBlock *block, int *nodes_a_cell, int vertex_nodes[CURLEW_MAX_VERTICES]) {
   CurlewElement element;
 
@@ -18,62 +20,99 @@ PetscErrorCode FindVertexNodes(const CellBlock *block, int *nodes_a_cell, int ve
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The nodes at the far ends of the edges that meet at a vertex.
-static void FindNeighbors(const CurlewReferenceCell *cell, const int vertex_nodes[], int vertex, int neighbors[3]) {
-  for (int e = cell->first[1], found = 0; e < cell->first[2]; e++) {
-    const int *ends = cell->entities[e].vertices;
-    if (ends[0] == vertex || ends[1] == vertex) neighbors[found++] = vertex_nodes[ends[ends[0] == vertex]];
-  }
+// A block's corners: for each vertex its node, and those at the far ends of its edges. On a quad or hex these follow
+// the axes.
+typedef struct {
+  int dim, vertices, nodes;
+  int vertex_nodes[CURLEW_MAX_VERTICES], neighbors[CURLEW_MAX_VERTICES][3];
+} Corners;
+
+static PetscErrorCode FindCorners(const CellBlock *block, Corners *corners) {
+  const CurlewReferenceCell *cell = CurlewShapeGetCell(block->shape);
+  int found[CURLEW_MAX_VERTICES] = {0};
+
+  PetscFunctionBeginUser;
+  *corners = (Corners){.dim = cell->dim, .vertices = cell->vertices};
+  PetscCall(FindVertexNodes(block, &corners->nodes, corners->vertex_nodes));
+  for (int e = cell->first[1]; e < cell->first[2]; e++)
+    for (int end = 0; end < 2; end++) {
+      const int vertex = cell->entities[e].vertices[end], other = cell->entities[e].vertices[1 - end];
+      corners->neighbors[vertex][cell->tensor ? (vertex ^ other) / 2 : found[vertex]++] = corners->vertex_nodes[other];
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Of the parallelepiped that these edges span. Both are squared.
-static void MeasureCorner(int dim, double edges[3][3], double *height, double *length) {
-  double volume = 0, largest_side = 0;
+// The parallelepiped that a corner's edges span. All are squared; side a is that across edge a.
+typedef struct {
+  double volume, sides[3], longest_edge;
+} Corner;
 
-  *length = 0;
+static inline Corner MeasureCorner(const Corners *corners, const double x[], int vertex) {
+  const int dim = corners->dim;
+  double edges[3][3] = {[2] = {0, 0, 1}};
+  Corner corner = {.longest_edge = 0};
+
+  for (int a = 0; a < dim; a++)
+    for (int d = 0; d < dim; d++)
+      edges[a][d] = x[corners->neighbors[vertex][a] * dim + d] - x[corners->vertex_nodes[vertex] * dim + d];
   for (int a = 0; a < dim; a++) {
-    const double *u = edges[(a + 1) % 3], *v = edges[(a + 2) % 3], *w = edges[a];
-    const double normal[3] = {u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]};
-    volume = normal[0] * w[0] + normal[1] * w[1] + normal[2] * w[2];
-    largest_side = PetscMax(largest_side, PetscSqr(normal[0]) + PetscSqr(normal[1]) + PetscSqr(normal[2]));
-    *length = PetscMax(*length, PetscSqr(w[0]) + PetscSqr(w[1]) + PetscSqr(w[2]));
+    double normal[3];
+    Cross(edges[(a + 1) % 3], edges[(a + 2) % 3], normal);
+    corner.volume = PetscSqr(Dot3(normal, edges[a]));
+    corner.sides[a] = Dot3(normal, normal);
+    corner.longest_edge = PetscMax(corner.longest_edge, Dot3(edges[a], edges[a]));
   }
-  *height = PetscSqr(volume) / largest_side;
+  return corner;
 }
 
 static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes) {
-  const CurlewReferenceCell *cell = CurlewShapeGetCell(block->shape);
-  const int dim = cell->dim;
-  int nodes, vertex_nodes[CURLEW_MAX_VERTICES] = {0}, neighbors[CURLEW_MAX_VERTICES][3] = {{0}};
+  Corners corners;
 
   PetscFunctionBeginUser;
-  PetscCall(FindVertexNodes(block, &nodes, vertex_nodes));
-  for (int v = 0; v < cell->vertices; v++) FindNeighbors(cell, vertex_nodes, v, neighbors[v]);
+  PetscCall(FindCorners(block, &corners));
   for (PetscCount c = 0; c < block->cells; c++) {
-    const double *x = &block->nodes[c * nodes * dim];
     double least_height = INFINITY, stretch = 0;
-    for (int v = 0; v < cell->vertices; v++) {
-      double edges[3][3] = {[2] = {0, 0, 1}}, height, length;
-      for (int a = 0; a < dim; a++)
-        for (int d = 0; d < dim; d++) edges[a][d] = x[neighbors[v][a] * dim + d] - x[vertex_nodes[v] * dim + d];
-      MeasureCorner(dim, edges, &height, &length);
+    for (int v = 0; v < corners.vertices; v++) {
+      const Corner corner = MeasureCorner(&corners, &block->nodes[c * corners.nodes * corners.dim], v);
+      const double height = corner.volume / PetscMax(PetscMax(corner.sides[0], corner.sides[1]), corner.sides[2]);
       if (!(height > 0)) continue;  // a curved cell's vertices may lie in a plane
       least_height = PetscMin(least_height, height);
-      stretch = PetscMax(stretch, length / height);
+      stretch = PetscMax(stretch, corner.longest_edge / height);
     }
     sizes->least_width = PetscMin(sizes->least_width, sqrt(least_height));
+    sizes->mean_width += isfinite(least_height) ? sqrt(least_height) : 0;
     sizes->mean_stretch += sqrt(stretch);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes) {
-  CellSizes own = {.least_width = INFINITY};
-
   PetscFunctionBeginUser;
-  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(IncludeBlock(&mesh->blocks[b], &own));
-  own.mean_stretch /= (double)mesh->global_cells;
-  PetscCallMPI(MPI_Allreduce(&own.least_width, &sizes->least_width, 1, MPI_DOUBLE, MPI_MIN, mesh->comm));
-  PetscCallMPI(MPI_Allreduce(&own.mean_stretch, &sizes->mean_stretch, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  *sizes = (CellSizes){.least_width = INFINITY};
+  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(IncludeBlock(&mesh->blocks[b], sizes));
+  double sums[2] = {sizes->mean_width, sizes->mean_stretch};
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sizes->least_width, 1, MPI_DOUBLE, MPI_MIN, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  sizes->mean_width = sums[0] / (double)mesh->global_cells;
+  sizes->mean_stretch = sums[1] / (double)mesh->global_cells;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// An axis weighs as the square of the sides across it.
+PetscErrorCode MeasureAnisotropy(Mesh mesh, double shares[]) {
+  PetscFunctionBeginUser;
+  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
+    Corners corners;
+    PetscCall(FindCorners(block, &corners));
+    for (PetscCount c = 0; c < block->cells; c++) {
+      double sides[3] = {0};
+      for (int v = 0; v < corners.vertices; v++) {
+        const Corner corner = MeasureCorner(&corners, &block->nodes[c * corners.nodes * corners.dim], v);
+        for (int a = 0; a < 3; a++) sides[a] += corner.sides[a];
+      }
+      const double total = sides[0] + sides[1] + sides[2];
+      for (PetscCount a = 0; a < mesh->dim; a++) shares[a * mesh->cells + block->first_cell + c] = sides[a] / total;
+    }
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

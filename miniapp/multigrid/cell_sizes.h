@@ -5,11 +5,14 @@
 
 // Over all ranks, from the cells' vertices.
 typedef struct {
-  double least_width;
-  double mean_stretch;  // a cell's longest edge over its least height, at its worst corner
+  double least_width, mean_width;  // of a cell's least height
+  double mean_stretch;             // a cell's longest edge over its least height, at its worst corner
 } CellSizes;
 
 PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes);
+
+// Of each of this rank's quads or hexes, as [axis][cell]: how the Laplacian's weight is shared among the axes.
+PetscErrorCode MeasureAnisotropy(Mesh mesh, double shares[]);
 
 // Which of a cell's geometry nodes is each vertex.
 PetscErrorCode FindVertexNodes(const CellBlock *block, int *nodes_a_cell, int vertex_nodes[CURLEW_MAX_VERTICES]);

@@ -1,14 +1,16 @@
 #include "miniapp/multigrid/multigrid.h"
 
 #include "miniapp/multigrid/coarse/coarse.h"
+#include "miniapp/multigrid/schwarz.h"
 #include "miniapp/multigrid/transfer.h"
 
 static PetscErrorCode CreateSmoother(System system, const Level *level, const Smoothing *smoothing, int l,
                                      CurlewSmoother *smoother) {
   PetscFunctionBeginUser;
-  *smoother = (CurlewSmoother){system->matrix, (int)smoothing->steps[l], smoothing->range[l]};
+  *smoother = SmoothingOfLevel(smoothing, l, system->matrix);
   PetscCall(level->borrowed ? PetscObjectReference((PetscObject)system->matrix)
                             : CurlewMatCreate(level->op, level->space->halo, &smoother->matrix));
+  if (!level->borrowed) PetscCall(MatSetOption(smoother->matrix, MAT_SYMMETRIC, system->symmetric));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -18,6 +20,7 @@ static PetscErrorCode CreateCycleLevel(System system, const Settings *settings, 
 
   PetscFunctionBeginUser;
   PetscCall(CreateSmoother(system, fine, &settings->smoothing, l, &created->smoother));
+  if (settings->schwarz) PetscCall(SchwarzCreate(fine->discretization, &created->smoother));
   PetscCall(TargetCreate(fine->discretization, &target));
   PetscCall(TransferCreate(coarse->discretization, &target, &created->prolongation));
   if (HasPotentials(system)) {
@@ -28,15 +31,6 @@ static PetscErrorCode CreateCycleLevel(System system, const Settings *settings, 
     PetscCall(LevelDestroy(&potentials));
   }
   PetscCall(TargetDestroy(&target));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode DestroyCycleLevel(CurlewLevel *level) {
-  PetscFunctionBeginUser;
-  PetscCall(MatDestroy(&level->smoother.matrix));
-  PetscCall(MatDestroy(&level->potentials.matrix));
-  PetscCall(MatDestroy(&level->gradient));
-  PetscCall(MatDestroy(&level->prolongation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -60,7 +54,6 @@ PetscErrorCode MultigridSetUp(PC pc, System system) {
   PetscCall(CoarseCreate(system, &settings, &level, &cycle.coarse));
   PetscCall(LevelDestroy(&level));
   PetscCall(cycle.num_levels ? CurlewPCSetMultigrid(pc, &cycle) : PCWrapSolver(pc, cycle.coarse));
-  PetscCall(KSPDestroy(&cycle.coarse));
-  for (int l = 0; l < cycle.num_levels; l++) PetscCall(DestroyCycleLevel(&levels[l]));
+  PetscCall(ReleaseCycle(cycle.num_levels, levels, &cycle.coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

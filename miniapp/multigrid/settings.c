@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "miniapp/multigrid/cell_sizes.h"
+#include "miniapp/multigrid/schwarz.h"
 
 static bool IsCurl(System system) {
   return system->space->family == CURLEW_HCURL;
@@ -20,37 +21,59 @@ static PetscBool SinglePrecisionSuffices(System system, CellSizes sizes) {
   return beta.least * PetscSqr(spacing) >= least_mass_share * alpha.most;
 }
 
-// Beyond about this range, so many steps would damp no part of it well.
-static double RangeOf(PetscInt steps) {
-  return fmax(1.5 * (double)steps * (double)steps, 3);
+// Beyond about this range, so many steps would damp no part of it well. Schwarz leaves few eigenvalues near the
+// largest.
+static double RangeOf(PetscInt steps, bool schwarz) {
+  return fmax((schwarz ? 5.5 : 1.5) * (double)steps * (double)steps, 3);
 }
 
-// The diagonal smooths less well on a simplex, where a lower degree is also much cheaper.
-static int NextDegree(int degree, bool tensor) {
-  return tensor ? (degree + 1) / 2 : (3 * degree + 1) / 4;
+// The diagonal of a Lobatto basis misses more as the degree rises and the cells stretch. Schwarz's model has no term in
+// beta, and knows nothing of a user's physics.
+static bool SchwarzPays(System system, CellSizes sizes) {
+  Space space = system->space;
+  const double reaction = system->physics.uses[ROLE_V] ? system->ranges[BETA].most * PetscSqr(sizes.mean_width) : 0;
+
+  return space->degree >= 5 && sizes.mean_stretch >= 2 && SchwarzApplies(space) && system->physics.uses[ROLE_DV] &&
+         !system->options->qfunction && reaction <= system->ranges[ALPHA].least;
 }
 
-// Stretched cells widen the part of the spectrum that coarser levels miss. More steps then cost about as much as the
-// iterations that they save, and spare the work in double precision and on the coarse levels.
-static void ChooseDefaults(System system, CellSizes sizes, Settings *settings) {
-  const double fewest = 2, most = 16;
-  const double fitted = fmax(2.1 * sqrt(sizes.mean_stretch) - 0.15, sizes.mean_stretch);  // to measured counts
-  const PetscInt steps = (PetscInt)fmin(fmax(round(fitted), fewest), most);
-  const PetscInt coarse_steps = steps + IsCurl(system);  // the additive form of Hiptmair's smoother is the weaker
+// The diagonal smooths less well on a simplex, where a lower degree is also much cheaper. Levels with Schwarz are for
+// stretched cells, on which smaller falls pay too.
+static int NextDegree(int degree, bool tensor, bool schwarz) {
+  return schwarz ? PetscMax(degree - 2, 1) : tensor ? (degree + 1) / 2 : (3 * degree + 1) / 4;
+}
+
+static void ChooseMethods(System system, CellSizes sizes, Settings *settings) {
+  const PetscInt large = 100000;  // cells, from which assembly on the host takes longer than a few solves on a GPU
+  const bool gpu = CurlewBackendGetInfo(system->discretization->backend)->type == CURLEW_CUDA;
 
   *settings = (Settings){.single_precision = SinglePrecisionSuffices(system, sizes),
+                         .schwarz = SchwarzPays(system, sizes),
                          .geometric = PETSC_TRUE,
-                         .direct_size = 500,
-                         .coarse_steps = coarse_steps,
-                         .coarse_cycles = 1};
-  for (int degree = system->space->degree;; degree = NextDegree(degree, system->space->mesh->tensor)) {
+                         .probe = gpu && system->space->mesh->global_cells >= large,
+                         .direct_size = 500};
+}
+
+static void ChooseDegrees(Space space, Settings *settings) {
+  settings->num_degrees = 0;
+  for (int degree = space->degree;; degree = NextDegree(degree, space->mesh->tensor, settings->schwarz)) {
     settings->degrees[settings->num_degrees++] = degree;
     if (degree == 1) break;
   }
+}
+
+// Stretched cells widen the part of the spectrum that coarser levels miss. More steps then cost about as much as the
+// iterations that they save, and spare the work in double precision. Steps on coarser levels are cheap, and keep the
+// count from growing with their number. The formulas are fitted to measured counts.
+static void ChooseSteps(System system, double stretch, Settings *settings) {
+  const double fewest = 2, most = 16;
+  const double fitted = settings->schwarz ? 1.2 * sqrt(stretch) : fmax(2.1 * sqrt(stretch) - 0.15, stretch);
+  const PetscInt steps = (PetscInt)fmin(fmax(round(fitted), fewest), most);
+
   for (int l = 0; l < MAX_DEGREES; l++) {
-    const PetscInt extra = system->space->mesh->tensor ? 0 : PetscMax(settings->degrees[l] - 3, 0);
-    settings->smoothing.steps[l] = steps + extra + (IsCurl(system) && steps > 2);
-    settings->potential_smoothing.steps[l] = PetscMax(steps - 1, 2) + extra;
+    const PetscInt for_degree = system->space->mesh->tensor ? 0 : PetscMax(settings->degrees[l] - 3, 0);
+    settings->potential_smoothing.steps[l] = steps + for_degree + PetscMin(l, 2);
+    settings->smoothing.steps[l] = settings->potential_smoothing.steps[l] + (IsCurl(system) && steps > 2);
   }
 }
 
@@ -71,7 +94,7 @@ static PetscErrorCode ReadDegrees(MPI_Comm comm, PetscOptionItems PetscOptionsOb
 
 // The last value of a list holds for the remaining levels.
 static PetscErrorCode ReadSmoothing(MPI_Comm comm, PetscOptionItems PetscOptionsObject, const char steps[],
-                                    const char range[], Smoothing *smoothing) {
+                                    const char range[], bool schwarz, Smoothing *smoothing) {
   PetscInt num_steps = MAX_DEGREES, num_ranges = MAX_DEGREES;
 
   PetscFunctionBeginUser;
@@ -80,7 +103,7 @@ static PetscErrorCode ReadSmoothing(MPI_Comm comm, PetscOptionItems PetscOptions
                                   &num_ranges, NULL));
   for (int l = 0; l < MAX_DEGREES; l++) {
     if (num_steps && l >= num_steps) smoothing->steps[l] = smoothing->steps[l - 1];
-    if (!num_ranges) smoothing->range[l] = RangeOf(smoothing->steps[l]);
+    if (!num_ranges) smoothing->range[l] = RangeOf(smoothing->steps[l], schwarz);
     if (num_ranges && l >= num_ranges) smoothing->range[l] = smoothing->range[l - 1];
     PetscCheck(smoothing->steps[l] >= 1 && smoothing->steps[l] <= 1000 && smoothing->range[l] > 1 &&
                    isfinite(smoothing->range[l]),
@@ -90,18 +113,17 @@ static PetscErrorCode ReadSmoothing(MPI_Comm comm, PetscOptionItems PetscOptions
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadCoarse(MPI_Comm comm, PetscOptionItems PetscOptionsObject, Settings *s) {
+static PetscErrorCode ReadMethods(Space space, PetscOptionItems PetscOptionsObject, Settings *s) {
   PetscFunctionBeginUser;
+  PetscCall(PetscOptionsBool("-single", "Allow single precision in the cycle", NULL, s->single_precision,
+                             &s->single_precision, NULL));
+  PetscCall(PetscOptionsBool("-schwarz", "Smooth with each cell's own solve", NULL, s->schwarz, &s->schwarz, NULL));
+  PetscCheck(!s->schwarz || SchwarzApplies(space), space->mesh->comm, PETSC_ERR_USER_INPUT,
+             "-multigrid_schwarz is only for H1 on quads and hexes; leave it out");
+  PetscCall(PetscOptionsBool("-probe", "Store no matrix on a box's own lattice", NULL, s->probe, &s->probe, NULL));
   PetscCall(PetscOptionsBool("-geometric", "Coarsen a box or a refined mesh", NULL, s->geometric, &s->geometric, NULL));
   PetscCall(PetscOptionsRangeInt("-direct_size", "Largest matrix to invert", NULL, s->direct_size, &s->direct_size,
                                  NULL, 0, 10000));
-  PetscCall(PetscOptionsBoundedInt("-coarse_steps", "Chebyshev steps on assembled levels", NULL, s->coarse_steps,
-                                   &s->coarse_steps, NULL, 1));
-  s->coarse_range = RangeOf(s->coarse_steps);
-  PetscCall(PetscOptionsReal("-coarse_range", "Their range", NULL, s->coarse_range, &s->coarse_range, NULL));
-  PetscCall(PetscOptionsBoundedInt("-coarse_cycles", "Cycles at degree 1 in each of the whole", NULL, s->coarse_cycles,
-                                   &s->coarse_cycles, NULL, 1));
-  PetscCheck(s->coarse_range > 1, comm, PETSC_ERR_USER_INPUT, "-multigrid_coarse_range must be above 1");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -112,15 +134,15 @@ PetscErrorCode SettingsRead(System system, Settings *settings) {
   PetscFunctionBeginUser;
   PetscCall(MeasureCells(system->space->mesh, &sizes));
   PetscCall(PetscInfo(NULL, "The cells' mean stretch is %g\n", sizes.mean_stretch));
-  ChooseDefaults(system, sizes, settings);
+  ChooseMethods(system, sizes, settings);
   PetscOptionsBegin(comm, "multigrid_", "Curlew's multigrid", NULL);
+  PetscCall(ReadMethods(system->space, PetscOptionsObject, settings));
+  ChooseDegrees(system->space, settings);
   PetscCall(ReadDegrees(comm, PetscOptionsObject, settings));
-  PetscCall(ReadSmoothing(comm, PetscOptionsObject, "-steps", "-range", &settings->smoothing));
-  PetscCall(
-      ReadSmoothing(comm, PetscOptionsObject, "-potential_steps", "-potential_range", &settings->potential_smoothing));
-  PetscCall(PetscOptionsBool("-single", "Allow single precision in the cycle", NULL, settings->single_precision,
-                             &settings->single_precision, NULL));
-  PetscCall(ReadCoarse(comm, PetscOptionsObject, settings));
+  ChooseSteps(system, sizes.mean_stretch, settings);
+  PetscCall(ReadSmoothing(comm, PetscOptionsObject, "-steps", "-range", settings->schwarz, &settings->smoothing));
+  PetscCall(ReadSmoothing(comm, PetscOptionsObject, "-potential_steps", "-potential_range", false,
+                          &settings->potential_smoothing));
   PetscOptionsEnd();
   PetscFunctionReturn(PETSC_SUCCESS);
 }

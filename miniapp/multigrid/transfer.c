@@ -19,25 +19,34 @@ static void InvertAndTransposePairs(PetscCount count, int8_t t[][3]) {
   }
 }
 
+static PetscErrorCode Duplicate(const void *array, size_t bytes, void *copy) {
+  PetscFunctionBeginUser;
+  if (array) PetscCall(PetscMalloc(bytes, copy));
+  if (array) PetscCall(PetscMemcpy(*(void **)copy, array, bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // The first cell that has an entity as its own writes all its unknowns, and so both of a pair.
 static PetscErrorCode CreateWriter(Discretization discretization, int b, bool written[], CurlewRestriction *writer) {
-  CurlewLayout layout;
-  CurlewIndices indices;
+  CurlewRestriction reader = discretization->blocks[b].restriction;
+  const CurlewLayout *layout = CurlewRestrictionGetLayout(reader);
+  const PetscCount count = (PetscCount)layout->cells * layout->nodes;
+  CurlewIndices read, own = {.offsets = NULL};
   bool *skips;
 
   PetscFunctionBeginUser;
-  PetscCall(SpaceCreateIndices(discretization->space, b, &layout, &indices));
-  const PetscCount count = (PetscCount)layout.cells * layout.nodes;
+  PetscCall(CurlewRestrictionGetIndices(reader, CURLEW_HOST, &read));
   PetscCall(SpaceFindBorrowed(discretization->space, b, &skips));
-  PetscCall(PetscFree(indices.masks));
   for (PetscCount i = 0; i < count; i++) {
-    if (skips[i]) continue;
-    skips[i] = written[indices.offsets[i]];
-    written[indices.offsets[i]] = true;
+    const bool borrowed = skips[i], taken = written[read.offsets[i]];
+    skips[i] = borrowed | taken;
+    written[read.offsets[i]] = taken | !borrowed;
   }
-  indices.skips = skips;
-  if (indices.tridiagonal) InvertAndTransposePairs(count, (int8_t(*)[3])indices.tridiagonal);
-  PetscCall(CurlewRestrictionCreate(discretization->backend, layout, indices, CURLEW_HOST, CURLEW_OWN, writer));
+  own.skips = skips;
+  PetscCall(Duplicate(read.flips, count, &own.flips));
+  PetscCall(Duplicate(read.tridiagonal, 3 * count, &own.tridiagonal));
+  if (own.tridiagonal) InvertAndTransposePairs(count, (int8_t(*)[3])own.tridiagonal);
+  PetscCall(CurlewRestrictionCreateOnOffsets(reader, own, writer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -90,11 +99,11 @@ typedef struct {
   CurlewBasis basis, dual;  // the second only if the points of the first are not the target's unknowns
 } Passage;
 
-// Only tensor bases see hanging nodes, so such cells reach H(curl) through values at points.
+// Quads and hexes reach H(curl) through values at points, by sum factorisation and with their hanging nodes.
 static PetscErrorCode PassageCreate(Discretization from, Space to, int b, Passage *passage) {
   CurlewBackend backend = from->backend;
   Space source = from->space;
-  const bool by_points = to->family == CURLEW_HCURL && to->mesh->blocks[b].masks;
+  const bool by_points = to->family == CURLEW_HCURL && CurlewShapeGetCell(to->mesh->blocks[b].shape)->tensor;
 
   PetscFunctionBeginUser;
   *passage = (Passage){.evaluation = by_points && source->family == CURLEW_H1 ? CURLEW_DERIVATIVE : CURLEW_VALUE};

@@ -6,6 +6,7 @@
 #include "miniapp/multigrid/multigrid.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
+#include "miniapp/program/pages.h"
 #include "miniapp/program/progress.h"
 
 // Unless the user chose a norm, or the method cannot measure this one on the side that the user chose.
@@ -34,6 +35,7 @@ PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType precond
   PC pc;
 
   PetscFunctionBeginUser;
+  UseHugePages();
   PetscCall(KSPCreate(comm, ksp));
   PetscCall(CurlewKSPSetFusedCG(*ksp, backend));
   PetscCall(KSPGetPC(*ksp, &pc));
@@ -76,6 +78,19 @@ static PetscErrorCode AdaptMethod(KSP ksp, System system, bool multigrid) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The first application still compiles kernels, packs indices, and for Jacobi fetches the diagonal.
+static PetscErrorCode ApplyOnce(PC pc, Mat matrix) {
+  Vec x, y;
+
+  PetscFunctionBeginUser;
+  PetscCall(MatCreateVecs(matrix, &x, &y));
+  PetscCall(VecZeroEntries(x));
+  PetscCall(PCApply(pc, x, y));
+  PetscCall(VecDestroy(&x));
+  PetscCall(VecDestroy(&y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
   Mat assembled = NULL;
   KSPType ksp_type;
@@ -100,6 +115,7 @@ PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
   if (multigrid) PetscCall(MultigridSetUp(pc, system));
   PetscCall(KSPSetUp(ksp));
   PetscCall(KSPSetUpOnBlocks(ksp));
+  if (!system->options->benchmark) PetscCall(ApplyOnce(pc, system->matrix));
   FailureBlame(NULL);
   PetscCall(ArgumentsRefuseUnused(PetscObjectComm((PetscObject)ksp), true));
 

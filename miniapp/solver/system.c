@@ -154,8 +154,9 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
   PetscCall(ProgressAnnounce("building the operator"));
   PetscCall(CreateOperator(system));
   system->assembled = PrefersEntries(system);
-  PetscCall((system->assembled ? CurlewMatCreateAssembled : CurlewMatCreate)(system->op, system->space->halo,
-                                                                             &system->matrix));
+  PetscCall(system->assembled
+                ? CurlewMatCreateAssembled(system->op, system->space->halo, CURLEW_DEVICE, &system->matrix)
+                : CurlewMatCreate(system->op, system->space->halo, &system->matrix));
   PetscCall(FindSymmetry(system));
   PetscCall(DeclareSymmetry(system, system->matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -169,7 +170,7 @@ PetscErrorCode SystemAssemble(System system, Mat *assembled) {
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(ProgressAnnounce("assembling a matrix"));
-  PetscCall(CurlewMatCreateAssembled(system->op, system->space->halo, assembled));
+  PetscCall(CurlewMatCreateAssembled(system->op, system->space->halo, CURLEW_DEVICE, assembled));
   PetscCall(DeclareSymmetry(system, *assembled));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -17,23 +17,25 @@ static PetscBool StridesCover(CurlewRestriction restriction, PetscCount size) {
   return covered == size && (PetscCount)CellVectorSize(restriction) == size;
 }
 
-static void AddWriter(CurlewLayout layout, PetscCount entry, PetscCount split, unsigned char writers[]) {
-  for (int c = 0; c < layout.components; c++, entry += layout.component_stride)
-    if (entry < split) writers[entry] = writers[entry] ? 2 : 1;
+// 0, 1, or 3 for more; without a branch, which skipped nodes would make hard to predict.
+static inline void AddWriter(unsigned char *writers, bool writes) {
+  *writers |= (unsigned char)((*writers << 1 | 1) & 3) * writes;
 }
 
-static void CountWriters(CurlewRestriction restriction, PetscCount split, unsigned char writers[]) {
+static void CountWriters(CurlewRestriction restriction, int component, unsigned char *restrict writers) {
   const CurlewLayout layout = restriction->layout;
   const int32_t *offsets = restriction->arrays[OFFSETS].host;
   const bool *skips = restriction->arrays[SKIPS].host, mixes = restriction->arrays[TRIDIAGONAL].host;
-  HostTerm terms[MAX_TERMS];
 
+  writers += (PetscCount)component * layout.component_stride;
   for (PetscCount i = 0; !mixes && i < (PetscCount)layout.cells * layout.nodes; i++)
-    if (!skips || !skips[i]) AddWriter(layout, offsets[i], split, writers);
-  for (PetscInt cell = 0; mixes && cell < layout.cells; cell++)
+    AddWriter(&writers[offsets[i]], !skips || !skips[i]);
+  for (PetscCount cell = 0; mixes && cell < layout.cells; cell++, offsets += layout.nodes)
     for (int node = 0; node < layout.nodes; node++) {
-      const int found = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
-      for (int t = 0; t < found; t++) AddWriter(layout, terms[t].entry, split, writers);
+      int mix[MAX_TERMS];
+      RestrictionGetMix(restriction, cell, node, mix);
+      for (int d = 0; d < MAX_TERMS; d++)
+        if (mix[d]) AddWriter(&writers[offsets[node + d - 1]], true);
     }
 }
 
@@ -41,22 +43,26 @@ PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, Pet
                                    PetscCount *first_private) {
   CurlewRestriction strided = NULL;
   unsigned char *writers;
+  PetscCount size = split;
   int ports = 0;
 
   PetscFunctionBeginUser;
   for (int t = 0; t < op->num_terms; t++)
     for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++) {
       ports += Writes(port, passive);
+      if (Writes(port, passive)) size = PetscMax(size, port->restriction->layout.vector_size);
       if (Writes(port, passive) && !port->shape.form.terms) strided = port->restriction;
     }
   *first_private = strided && ports == 1 && StridesCover(strided, split) ? 0 : split;
   if (strided) PetscFunctionReturn(PETSC_SUCCESS);
 
-  PetscCall(PetscCalloc1(split, &writers));
+  PetscCall(PetscCalloc1(size, &writers));
   for (int t = 0; t < op->num_terms; t++)
     for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++)
-      if (Writes(port, passive)) CountWriters(port->restriction, split, writers);
-  while (*first_private > 0 && writers[*first_private - 1] == 1) --*first_private;
+      for (int c = 0; Writes(port, passive) && port->restriction->layout.cells && c < port->shape.form.components; c++)
+        CountWriters(port->restriction, c, writers);
+  while (split > 0 && writers[split - 1] == 1) split--;
+  *first_private = split;
   PetscCall(PetscFree(writers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,25 +1,44 @@
 // An operator's exact diagonal.
 #include "fused/operator.h"
 
-// Whether some cell meets an unknown twice, as on a periodic mesh one cell wide.
-static PetscErrorCode FindRepeats(CurlewRestriction restriction, PetscBool *repeats) {
-  const CurlewLayout *layout = &restriction->layout;
+// Of a cell's entries, counted node by node within component by component.
+static PetscCount EntryAt(CurlewRestriction restriction, PetscCount cell, int position) {
+  const int nodes = restriction->layout.nodes;
   HostTerm terms[MAX_TERMS];
-  int *last_cell;
+
+  RestrictionGetRow(restriction, CURLEW_UNORIENTED, cell, position % nodes, terms);
+  return terms[0].entry + position / nodes * RestrictionComponentStride(restriction);
+}
+
+static PetscBool MetBefore(CurlewRestriction restriction, PetscCount cell, int position) {
+  const PetscCount entry = EntryAt(restriction, cell, position);
+  while (position-- > 0)
+    if (EntryAt(restriction, cell, position) == entry) return PETSC_TRUE;
+  return PETSC_FALSE;
+}
+
+// Whether some cell meets an unknown twice, as on a periodic mesh one cell wide. Each unknown keeps a mark of its
+// latest cell, which others share, so a match is only a reason to look.
+static PetscErrorCode FindRepeats(CurlewRestriction restriction, PetscBool *repeats) {
+  const CurlewLayout layout = restriction->layout;
+  const int32_t *offsets = restriction->arrays[OFFSETS].host;
+  uint16_t *marks;
 
   PetscFunctionBeginUser;
   *repeats = PETSC_FALSE;
-  PetscCall(PetscCalloc1(layout->vector_size, &last_cell));
-  for (int cell = 0; cell < layout->cells && !*repeats; cell++)
-    for (int node = 0; node < layout->nodes; node++) {
-      RestrictionGetRow(restriction, CURLEW_UNORIENTED, cell, node, terms);
-      for (int c = 0; c < layout->components; c++) {
-        int *seen = &last_cell[terms[0].entry + c * RestrictionComponentStride(restriction)];
-        *repeats |= *seen == cell + 1;
-        *seen = cell + 1;
+  PetscCall(PetscCalloc1(layout.vector_size, &marks));
+  for (PetscCount cell = 0; cell < layout.cells && !*repeats; cell++) {
+    const uint16_t mark = (uint16_t)(cell % UINT16_MAX + 1);
+    for (int c = 0; c < layout.components; c++)
+      for (int node = 0; node < layout.nodes; node++) {
+        const int position = c * layout.nodes + node;
+        uint16_t *seen = &marks[offsets ? offsets[cell * layout.nodes + node] + c * layout.component_stride
+                                        : EntryAt(restriction, cell, position)];
+        if (*seen == mark) *repeats |= MetBefore(restriction, cell, position);
+        *seen = mark;
       }
-    }
-  PetscCall(PetscFree(last_cell));
+  }
+  PetscCall(PetscFree(marks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -81,11 +100,11 @@ static PetscErrorCode AddFromKernel(Term term, double diagonal[]) {
 }
 
 static PetscErrorCode AddFromEntries(Term term, PetscCount size, double diagonal[]) {
-  Entries entries = {0};
+  Entries entries = {.diagonal_only = PETSC_TRUE};
   double *sums;
 
   PetscFunctionBeginUser;
-  PetscCall(TermListEntries(term, PETSC_TRUE, &entries));
+  PetscCall(TermListEntries(term, &entries));
   PetscCall(PetscMalloc1(size, &sums));
   PetscCall(CurlewCopy(term->backend, sums, diagonal, size * sizeof *sums));
   for (PetscCount i = 0; i < entries.count; i++) sums[entries.rows[i]] += entries.values[i];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fused/term.h"
+#include "objects/entries.h"
 
 // A vector that the terms add to. Its entries from `first_private` on need no zeroing; see SplitVector.
 typedef struct {
@@ -35,17 +36,9 @@ PetscBool OperatorHasEnergy(CurlewOperator op);
 PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, PetscCount split,
                                    PetscCount *first_private);
 
-// The entries of a linear operator, on the host, with repeats that are to be summed.
-typedef struct {
-  PetscCount count, capacity;
-  PetscInt *rows, *columns;
-  double *values;
-} Entries;
-
-PetscErrorCode TermListEntries(Term term, PetscBool diagonal_only, Entries *entries);
+PetscErrorCode TermListEntries(Term term, Entries *entries);
 // Leaves one column of each cell's matrix in the cell vectors of the active outputs.
 PetscErrorCode TermProbeColumn(Term term, Port *trial, int column);
-PetscErrorCode EntriesDestroy(Entries *entries);
 
 // The vectors of a term's passive inputs, by port.
 void GetPassiveVectors(Term term, SplitVector vectors[]);

@@ -30,8 +30,10 @@ static double Unfolded(int n, int i, int j) {
 }
 
 // Appends a folded table, and says where it starts.
-static PetscErrorCode PrintFolded(Text *text, int points, int nodes, const double matrix[], PetscBool derivative,
+static PetscErrorCode PrintFolded(Text *text, CurlewBasis basis, int nodes, const double matrix[], PetscBool derivative,
                                   int *printed, int *start) {
+  const int points = basis->quadrature.size;
+
   PetscFunctionBeginUser;
   *start = *printed;
   for (int q = 0; q < points; q++) {
@@ -41,7 +43,8 @@ static PetscErrorCode PrintFolded(Text *text, int points, int nodes, const doubl
       if (((q < (points + 1) / 2) == (p < (nodes + 1) / 2)) == derivative) continue;
       for (int i = 0; i < points; i++)
         for (int j = 0; j < nodes; j++)
-          row[count] += Unfolded(points, i, q) * matrix[i * nodes + j] * Unfolded(nodes, j, p);
+          row[count] +=
+              (basis->modal ? i == q : Unfolded(points, i, q)) * matrix[i * nodes + j] * Unfolded(nodes, j, p);
       count++;
     }
     PetscCall(PrintNumbers(text, count, row));
@@ -51,14 +54,14 @@ static PetscErrorCode PrintFolded(Text *text, int points, int nodes, const doubl
 }
 
 static PetscErrorCode PrintFoldedBasis(Text *text, CurlewBasis basis, int *printed, PortShape *shape) {
-  const int points = basis->quadrature.size, nodes = basis->line_nodes;
+  const int nodes = basis->line_nodes;
 
   PetscFunctionBeginUser;
   if (!basis->collocated)
-    PetscCall(PrintFolded(text, points, nodes, basis->values, PETSC_FALSE, printed, &shape->closed_table));
-  PetscCall(PrintFolded(text, points, nodes, basis->derivatives, PETSC_TRUE, printed, &shape->derivative_table));
+    PetscCall(PrintFolded(text, basis, nodes, basis->values, PETSC_FALSE, printed, &shape->closed_table));
+  PetscCall(PrintFolded(text, basis, nodes, basis->derivatives, PETSC_TRUE, printed, &shape->derivative_table));
   if (shape->curl)
-    PetscCall(PrintFolded(text, points, nodes - 1, basis->open_values, PETSC_FALSE, printed, &shape->open_table));
+    PetscCall(PrintFolded(text, basis, nodes - 1, basis->open_values, PETSC_FALSE, printed, &shape->open_table));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -232,6 +235,7 @@ static PetscErrorCode PrintTables(Plan *plan) {
   Text *text = &plan->constants;
 
   PetscFunctionBeginUser;
+  PetscCall(TextPrint(text, "#define MODAL %d\n", plan->term->rule->modal));
   PetscCall(PrintFoldedTables(plan));
   PetscCall(PrintHalvingTables(plan));
   PetscCall(PrintArray(text, "UNIFORM_TABLE real x_points", line->size, line->points));

@@ -50,7 +50,8 @@ static PetscErrorCode CheckAgreement(Term term, const CurlewField *field, PetscB
   if (IsGeometric(field)) {
     CheckField(!output, term, field, "is given by the operator, so it must be const");
     CheckField(term->rule, term, field, "needs a basis, for its points");
-    CheckField(term->geometry || field->evaluation == CURLEW_WEIGHT, term, field, "needs a geometry");
+    CheckField(term->geometry || term->rule->modal || field->evaluation == CURLEW_WEIGHT, term, field,
+               "needs a geometry");
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   CheckField(restriction && restriction->backend == term->backend, term, field,

@@ -82,6 +82,14 @@ typedef struct {
   SplitVector vector;
 } OwnerSumArguments;
 
+// y = A x or y += A x, for a matrix in compressed rows. On a GPU, `width` neighbouring threads share a row.
+typedef struct {
+  int rows, width, adds;
+  const int *starts, *columns;
+  const double *values, *x;
+  double *y;
+} SparseArguments;
+
 enum { VECTOR_THREADS = 256, NODES_A_THREAD = 4 };
 
 // One pass over a level's vectors: result = factors[0] x + factors[1] old + factors[2] inverse (b - w). A term is
@@ -96,6 +104,8 @@ enum {
   MIX_NOISE = 64,         // b is the square root of `source`, times noise
   MIX_KINDS = 128
 };
+
+enum { MIX_BATCH = 4 };  // entries a GPU thread, whose loads are in flight together
 
 typedef struct {
   long long size, zeroed;  // afterwards, `cleared` is zero up to `zeroed`

@@ -2,7 +2,8 @@
 //
 // Nodes and points are symmetric about 0. So a line is folded into its even half followed by its odd half, which
 // interpolation keeps apart and differentiation swaps: half the products of the plain matrix. With F the fold,
-// a matrix is F^T T F, where T is its table in `folded_tables`, and its transpose is F^T T^T F.
+// a matrix is F^T T F, where T is its table in `folded_tables`, and its transpose is F^T T^T F. A modal basis has
+// even and odd modes in place of points, which stay folded: its matrix is T F.
 #pragma once
 
 #include "portable.h"
@@ -49,7 +50,10 @@ INLINE void ToPoints(const LineRule rule, bool derivative, const reals *at_nodes
   Fold(rule.nodes, at_nodes, folded);
   UNROLLED(q, rule.points) sums[q] = EmptySum();
   MultiplyFolded(rule, derivative, false, folded, sums);
-  Unfold(rule.points, sums, at_points);
+  if (MODAL)
+    UNROLLED(q, rule.points) at_points[q] = sums[q];
+  else
+    Unfold(rule.points, sums, at_points);
 }
 
 // The sum of both transposes of ToPoints; a line that is not there is not read.
@@ -60,7 +64,7 @@ INLINE void ToNodes(const LineRule rule, bool has_values, const reals *values, b
   UNROLLED(p, rule.nodes) sums[p] = at_nodes[p] = EmptySum();
   if (interpolated) {
     Fold(rule.points, values, folded);
-    MultiplyFolded(rule, false, true, folded, sums);
+    MultiplyFolded(rule, false, true, MODAL ? values : folded, sums);
   }
   if (has_derivatives) {
     Fold(rule.points, derivatives, folded);

@@ -100,6 +100,8 @@ INLINE PointMap MapPointOnLine(const LineMap *line, real x) {
 INLINE reals EvaluateOnLine(const CellBatch batch, const LineMap *line, int q, const reals *in, reals *out) {
   const real point[3] = {x_points[q], line->y, line->z};
   PointMap map;
+  if (MODAL)
+    UNROLLED(c, CELL_DIM) map.position[c] = InAllLanes(point[c]);
   if (GEOMETRY == GEOMETRY_AFFINE) map = MapAffinePoint(line->affine, point);
   if (GEOMETRY == GEOMETRY_CURVED) map = MapPointOnLine(line, point[0]);
   return EvaluatePoint(batch.args->context, &map, line->weight * x_weights[q], in, out);

@@ -1,12 +1,25 @@
 // What a smoother must know of its matrix: the diagonal, the largest eigenvalue, and whether floats will do.
 #include "multigrid/smoother.h"
 
-static PetscErrorCode ApplyInverse(PC pc, Vec x, Vec y) {
-  Vec inverse;
+// The smoother's preconditioner, on PETSc's vectors.
+typedef struct {
+  const Smoother *smoother;
+  Vec scaled;
+} Preconditioner;
+
+static PetscErrorCode Precondition(PC pc, Vec x, Vec y) {
+  const Preconditioner *context;
 
   PetscFunctionBeginUser;
-  PetscCall(PCShellGetContext(pc, &inverse));
-  PetscCall(VecPointwiseMult(y, inverse, x));
+  PetscCall(PCShellGetContext(pc, &context));
+  const Smoother *smoother = context->smoother;
+  if (smoother->model_inverse) {
+    PetscCall(VecPointwiseMult(context->scaled, smoother->model_scale, x));
+    PetscCall(MatMult(smoother->given.model_inverse, context->scaled, y));
+    PetscCall(VecPointwiseMult(y, smoother->model_scale, y));
+  } else {
+    PetscCall(VecPointwiseMult(y, smoother->inverse_diagonal, x));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -26,29 +39,43 @@ static PetscErrorCode FillWithNoise(Smoother *smoother, Vec noise) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// By Lanczos. The right-hand side is in the matrix's range, so a singular matrix does no harm.
-static PetscErrorCode EstimateEigenvalue(Smoother *smoother, Vec image, Vec work) {
-  const PetscInt steps = 12;
-  double smallest;
-  KSP ksp;
+static PetscErrorCode CreateEstimator(Mat matrix, PetscInt steps, Preconditioner *preconditioner, KSP *ksp) {
+  PetscBool known, symmetric = PETSC_TRUE;
   PC pc;
 
   PetscFunctionBeginUser;
-  PetscCall(KSPCreate(PetscObjectComm((PetscObject)image), &ksp));
-  PetscCall(KSPSetOperators(ksp, smoother->given.matrix, smoother->given.matrix));
-  PetscCall(KSPSetType(ksp, KSPCG));
-  PetscCall(KSPSetNormType(ksp, KSP_NORM_NATURAL));
-  PetscCall(KSPSetTolerances(ksp, 1e-6, 0, PETSC_UNLIMITED, steps));
-  PetscCall(KSPSetComputeSingularValues(ksp, PETSC_TRUE));
-  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(MatIsSymmetricKnown(matrix, &known, &symmetric));
+  PetscCall(KSPCreate(PetscObjectComm((PetscObject)matrix), ksp));
+  PetscCall(KSPSetOperators(*ksp, matrix, matrix));
+  PetscCall(KSPSetType(*ksp, !known || symmetric ? KSPCG : KSPGMRES));
+  if (!known || symmetric) PetscCall(KSPSetNormType(*ksp, KSP_NORM_NATURAL));
+  PetscCall(KSPSetTolerances(*ksp, 1e-6, 0, PETSC_UNLIMITED, steps));
+  PetscCall(KSPSetComputeEigenvalues(*ksp, PETSC_TRUE));
+  PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, PCSHELL));
-  PetscCall(PCShellSetContext(pc, smoother->inverse_diagonal));
-  PetscCall(PCShellSetApply(pc, ApplyInverse));
+  PetscCall(PCShellSetContext(pc, preconditioner));
+  PetscCall(PCShellSetApply(pc, Precondition));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// By Lanczos or Arnoldi. The right-hand side is in the matrix's range, so a singular matrix does no harm.
+static PetscErrorCode EstimateEigenvalue(Smoother *smoother, Vec image, Vec work) {
+  enum { STEPS = 12 };
+  Preconditioner preconditioner = {smoother, NULL};
+  double real[STEPS], imaginary[STEPS];
+  PetscInt count;
+  KSP ksp;
+
+  PetscFunctionBeginUser;
+  if (smoother->model_inverse) PetscCall(VecDuplicate(work, &preconditioner.scaled));
+  PetscCall(CreateEstimator(smoother->given.matrix, STEPS, &preconditioner, &ksp));
   PetscCall(KSPSolve(ksp, image, work));
-  PetscCall(KSPComputeExtremeSingularValues(ksp, &smoother->largest_eigenvalue, &smallest));
+  PetscCall(KSPComputeEigenvalues(ksp, STEPS, real, imaginary, &count));
+  smoother->largest_eigenvalue = 1;  // the scaled matrix has ones on its diagonal
+  for (PetscInt i = 0; i < count; i++)
+    smoother->largest_eigenvalue = PetscMax(smoother->largest_eigenvalue, hypot(real[i], imaginary[i]));
   PetscCall(KSPDestroy(&ksp));
-  // The scaled matrix has ones on its diagonal.
-  smoother->largest_eigenvalue = PetscMax(smoother->largest_eigenvalue, 1);
+  PetscCall(VecDestroy(&preconditioner.scaled));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -101,6 +128,10 @@ PetscErrorCode SmootherAnalyse(Smoother *smoother, PetscBool *single) {
   PetscCall(MatGetDiagonal(matrix, smoother->inverse_diagonal));
   PetscCall(VecNorm(smoother->inverse_diagonal, NORM_INFINITY, &smoother->largest_diagonal));
   PetscCall(VecReciprocal(smoother->inverse_diagonal));
+  if (smoother->model_inverse) {
+    PetscCall(VecPointwiseMult(smoother->model_scale, smoother->model_scale, smoother->inverse_diagonal));
+    PetscCall(VecSqrtAbs(smoother->model_scale));
+  }
   PetscCall(FillWithNoise(smoother, noise));
   PetscCall(MatMult(matrix, noise, image));
   if (*single) PetscCall(TrySingle(smoother, noise, image, single));

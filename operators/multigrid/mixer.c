@@ -12,9 +12,7 @@ PetscErrorCode Mix(Mixer *mixer, PetscBool single, int more, MixArguments args) 
   if (!*kernel)
     PetscCall(
         KernelGetFromFile(mixer->backend, "mix_kernel.h", kernel, "%s#define MIX %d\n", PrecisionLine(single), kind));
-  // A few entries a thread, or starting the blocks takes longer than their work.
-  PetscCall(KernelLaunch(mixer->backend, *kernel, ShapeForItems(PetscMin(args.size, PetscMax(args.size / 4, 1 << 18))),
-                         &args));
+  PetscCall(KernelLaunch(mixer->backend, *kernel, ShapeForItems((args.size + MIX_BATCH - 1) / MIX_BATCH), &args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

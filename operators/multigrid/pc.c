@@ -38,9 +38,10 @@ static PetscErrorCode ViewSmoother(const Smoother *smoother, const char name[], 
 
   PetscFunctionBeginUser;
   PetscCall(MatGetSize(smoother->given.matrix, &size, NULL));
-  PetscCall(
-      PetscViewerASCIIPrintf(viewer, "  %s: %" PetscInt_FMT " unknowns, %d steps, largest eigenvalue %.3g, range %g\n",
-                             name, size, smoother->given.steps, smoother->largest_eigenvalue, smoother->given.range));
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "  %s: %" PetscInt_FMT " unknowns, %d steps on %s, largest eigenvalue %.3g, range %g\n", name, size,
+      smoother->given.steps, smoother->model_inverse ? "a model's inverse" : "the diagonal",
+      smoother->largest_eigenvalue, smoother->given.range));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -109,31 +110,54 @@ static PetscErrorCode Create(PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode HoldModel(Smoother *smoother) {
+  ShellMatrix *shell;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectReference((PetscObject)smoother->given.model_inverse));
+  PetscCall(GetShellMatrix(smoother->given.model_inverse, &shell));
+  PetscCheck(shell && !shell->transpose && shell->forward->op && shell->forward->in.owned == smoother->size &&
+                 smoother->given.model_diagonal,
+             PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "A model's inverse must come from CurlewMatCreate, fit its level, and have the model's diagonal with it");
+  smoother->model_inverse = shell->forward;
+  smoother->first_private = PetscMax(smoother->first_private, shell->forward->first_private);
+  PetscCall(MatCreateVecs(smoother->given.matrix, &smoother->model_scale, NULL));
+  PetscCall(VecCopy(smoother->given.model_diagonal, smoother->model_scale));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode HoldSmoother(Multigrid *mg, CurlewSmoother given, Smoother *smoother) {
   ShellMatrix *shell;
 
   PetscFunctionBeginUser;
   PetscCall(GetShellMatrix(given.matrix, &shell));
   PetscCheck(shell && !shell->transpose && given.steps > 0 && given.range > 1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "A smoother needs a matrix from CurlewMatCreate, at least one step, and a range above 1");
+             "A smoother needs a matrix from CurlewMatCreate or a copy, at least one step, and a range above 1");
   PetscCall(PetscObjectReference((PetscObject)given.matrix));
-  mg->mixer.backend = shell->forward->op->backend;
-  *smoother =
-      (Smoother){.given = given, .mixer = &mg->mixer, .distributed = shell->forward, .size = shell->forward->in.owned};
+  mg->mixer.backend = shell->forward->backend;
+  mg->single = mg->single && !shell->forward->sparse;
+  *smoother = (Smoother){.given = given,
+                         .mixer = &mg->mixer,
+                         .distributed = shell->forward,
+                         .size = shell->forward->in.owned,
+                         .first_private = shell->forward->first_private};
+  if (given.model_inverse) PetscCall(HoldModel(smoother));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // `from` is NULL where the transfer comes from the coarse solver.
-static PetscErrorCode HoldTransfer(Mat given, const Smoother *from, const Smoother *to, Mat *held,
+static PetscErrorCode HoldTransfer(Multigrid *mg, Mat given, const Smoother *from, const Smoother *to, Mat *held,
                                    ShellMatrix **shell) {
   PetscFunctionBeginUser;
   PetscCall(GetShellMatrix(given, shell));
   PetscCheck(*shell && (*shell)->transpose && (*shell)->forward->out.owned == to->size &&
                  (!from || (*shell)->forward->in.owned == from->size),
              PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "A transfer must come from CurlewMatCreateTransfer, and fit its two levels");
+             "A transfer must come from CurlewMatCreateTransfer or be a copy, and fit its two levels");
   PetscCall(PetscObjectReference((PetscObject)given));
   *held = given;
+  mg->single = mg->single && !(*shell)->forward->sparse;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -153,12 +177,12 @@ PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle) {
     const CurlewLevel *given = &cycle->levels[l];
     Level *level = &mg->levels[l];
     PetscCall(HoldSmoother(mg, given->smoother, &level->smoother));
-    PetscCall(HoldTransfer(given->prolongation, l + 1 < mg->num_levels ? &level[1].smoother : NULL, &level->smoother,
-                           &level->prolongation_mat, &level->prolongation));
+    PetscCall(HoldTransfer(mg, given->prolongation, l + 1 < mg->num_levels ? &level[1].smoother : NULL,
+                           &level->smoother, &level->prolongation_mat, &level->prolongation));
     if (!given->gradient) continue;
     PetscCall(HoldSmoother(mg, given->potentials, &level->potentials));
-    PetscCall(
-        HoldTransfer(given->gradient, &level->potentials, &level->smoother, &level->gradient_mat, &level->gradient));
+    PetscCall(HoldTransfer(mg, given->gradient, &level->potentials, &level->smoother, &level->gradient_mat,
+                           &level->gradient));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -9,12 +9,14 @@
 typedef struct {
   CurlewSmoother given;
   Mixer *mixer;
-  Distributed distributed;
-  PetscCount size;
+  Distributed distributed, model_inverse;
+  PetscCount size, first_private;  // the second for both matrices
   PetscBool single;
   double largest_eigenvalue, largest_diagonal;
-  Vec inverse_diagonal;  // until the vectors are made
-  void *b, *x, *old, *w, *inverse;
+  Vec inverse_diagonal, model_scale;  // until the vectors are made
+  void *b, *x, *old, *w;
+  void *scale;   // one of the two above
+  void *scaled;  // what the model's inverse is applied to
   PetscBool w_cleared;
 } Smoother;
 

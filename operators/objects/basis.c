@@ -118,6 +118,21 @@ PetscErrorCode CurlewBasisCreateDual(CurlewBackend backend, CurlewElement elemen
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CurlewBasisCreateModal(CurlewBackend backend, int dim, int size, const double eigenvalues[],
+                                      const double modes[], CurlewBasis *handle) {
+  const CurlewElementInfo element = {
+      .family = CURLEW_H1, .degree = size - 1, .dim = dim, .size = (int)PetscPowInt(size, dim)};
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateTensor(backend, &element, CURLEW_GAUSS, size, handle));
+  CurlewBasis basis = *handle;
+  basis->modal = PETSC_TRUE;
+  basis->info.derivative_size = 0;
+  PetscCall(PetscArraycpy(basis->quadrature.points, eigenvalues, size));
+  PetscCall(PetscArraycpy(basis->values, modes, (size_t)size * size));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewBasisDestroy(CurlewBasis *handle) {
   CurlewBasis basis = *handle;
 
@@ -137,7 +152,8 @@ const CurlewBasisInfo *CurlewBasisGetInfo(CurlewBasis basis) {
 }
 
 PetscBool BasesSharePoints(CurlewBasis a, CurlewBasis b) {
-  if (a->tensor != b->tensor || a->info.dim != b->info.dim || a->info.points != b->info.points) return PETSC_FALSE;
+  if (a->tensor != b->tensor || a->modal != b->modal || a->info.dim != b->info.dim || a->info.points != b->info.points)
+    return PETSC_FALSE;
   for (int i = 0; i < a->quadrature.size * a->quadrature.dim; i++)
     if (fabs(a->quadrature.points[i] - b->quadrature.points[i]) > 1e-14) return PETSC_FALSE;
   return PETSC_TRUE;

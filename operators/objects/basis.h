@@ -19,6 +19,7 @@ struct CurlewBasis {
   double *open_values;  // tensor H(curl): on one Gauss node fewer
   int line_nodes;
   PetscBool collocated;           // `values` is the identity
+  PetscBool modal;                // see CurlewBasisCreateModal
   struct Standalone *standalone;  // what CurlewBasisApply used last
 };
 

@@ -1,4 +1,4 @@
-// Restrictions: their arrays, and the packed form that kernels read.
+// Restrictions: their arrays, and how kernels address them.
 #include "objects/restriction.h"
 
 static size_t ArrayBytes(const CurlewLayout *layout, int array) {
@@ -26,21 +26,22 @@ static PetscCount FindBadOffset(const CurlewLayout *layout, const int32_t offset
 
 static IndexForm FindForm(CurlewRestriction restriction) {
   const CurlewLayout *layout = &restriction->layout;
-  const PetscBool mixed = HasIrregularRows(restriction);
-  const int has_signs = mixed || restriction->arrays[FLIPS].host;
+  const bool *skips = restriction->arrays[SKIPS].host, mixes = restriction->arrays[TRIDIAGONAL].host;
+  const int has_signs = HasIrregularRows(restriction) || restriction->arrays[FLIPS].host;
   IndexForm form = {.nodes = layout->nodes,
                     .components = layout->components,
                     .terms = 1,
                     .has_signs = has_signs,
-                    .use_signs = has_signs};
-  HostTerm terms[MAX_TERMS];
+                    .use_signs = has_signs,
+                    .has_gaps = skips && memchr(skips, true, ArrayBytes(layout, SKIPS))};
 
-  for (PetscInt cell = 0; mixed && cell < layout->cells; cell++)
+  for (PetscCount cell = 0; mixes && cell < layout->cells; cell++)
     for (int node = 0; node < layout->nodes; node++) {
-      const int count = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
+      int mix[MAX_TERMS];
+      const int count = RestrictionGetMix(restriction, cell, node, mix);
       form.has_gaps |= count == 0;
       form.terms = PetscMax(form.terms, count);
-      for (int t = 0; t < count; t++) form.scaled |= abs(terms[t].coefficient) != 1;
+      form.scaled |= (abs(mix[0]) | abs(mix[1]) | abs(mix[2])) > 1;
     }
   return form;
 }
@@ -99,6 +100,25 @@ PetscErrorCode CurlewRestrictionCreate(CurlewBackend backend, CurlewLayout layou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CurlewRestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndices indices,
+                                                CurlewRestriction *handle) {
+  const void *given[INDEX_ARRAYS] = {NULL, indices.flips, indices.tridiagonal, indices.skips, indices.masks};
+
+  PetscFunctionBeginUser;
+  PetscCheck(source->form.terms && !indices.offsets && !(indices.flips && indices.tridiagonal), PETSC_COMM_SELF,
+             PETSC_ERR_ARG_INCOMP, "The offsets must come from the source alone, with flips or a tridiagonal at most");
+  PetscCall(PetscNew(handle));
+  CurlewRestriction restriction = *handle;
+  *restriction = (struct CurlewRestriction){
+      .references = 1, .backend = source->backend, .layout = source->layout, .offsets_source = source};
+  source->references++;
+  for (int a = 0; a < INDEX_ARRAYS; a++)
+    restriction->arrays[a] = (MirroredArray){(void *)given[a], NULL, PETSC_TRUE, PETSC_FALSE};
+  restriction->arrays[OFFSETS] = (MirroredArray){.host = source->arrays[OFFSETS].host};
+  restriction->form = FindForm(restriction);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewRestrictionCreateStrided(CurlewBackend backend, CurlewLayout layout, const CurlewStrides *strides,
                                               CurlewRestriction *restriction) {
   const CurlewStrides own = {(PetscCount)layout.components * layout.nodes, layout.nodes, 1};
@@ -135,6 +155,7 @@ PetscErrorCode CurlewRestrictionDestroy(CurlewRestriction *handle) {
   PetscCall(CurlewFree(backend, &restriction->packed.words));
   PetscCall(CurlewFree(backend, &restriction->packed.magnitudes));
   for (int i = 0; i < 2; i++) PetscCall(OwnerSumDestroy(backend, &restriction->owner_sums[i]));
+  PetscCall(CurlewRestrictionDestroy(&restriction->offsets_source));
   PetscCall(PetscFree(restriction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -174,30 +195,6 @@ PetscErrorCode CurlewRestrictionGetIndices(CurlewRestriction restriction, Curlew
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Pack(CurlewRestriction restriction) {
-  const IndexForm form = restriction->form;
-  const size_t count = (size_t)restriction->layout.cells * form.nodes * form.terms;
-  unsigned char *magnitudes = NULL;
-  int *words;
-  size_t at = 0;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(count, &words));
-  if (form.scaled) PetscCall(PetscCalloc1(count, &magnitudes));
-  for (PetscInt cell = 0; cell < restriction->layout.cells; cell++)
-    for (int node = 0; node < form.nodes; node++) {
-      HostTerm terms[MAX_TERMS] = {{0}};
-      const int found = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
-      for (int t = 0; t < form.terms; t++, at++) {
-        words[at] = t >= found ? NO_TERM : PackTerm(terms[t].entry, terms[t].coefficient);
-        if (magnitudes) magnitudes[at] = (unsigned char)abs(terms[t].coefficient);
-      }
-    }
-  PetscCall(MoveToBackend(restriction->backend, words, count * sizeof *words, &restriction->packed.words));
-  if (magnitudes) PetscCall(MoveToBackend(restriction->backend, magnitudes, count, &restriction->packed.magnitudes));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 IndexForm RestrictionGetForm(CurlewRestriction restriction, CurlewSigns signs) {
   IndexForm form = restriction->form;
   if (form.terms && signs == CURLEW_UNORIENTED)
@@ -210,7 +207,7 @@ PetscErrorCode RestrictionGetData(CurlewRestriction restriction, CurlewSigns sig
   const IndexForm form = RestrictionGetForm(restriction, signs);
 
   PetscFunctionBeginUser;
-  if (form.has_signs && !restriction->packed.words) PetscCall(Pack(restriction));
+  if (form.has_signs && !restriction->packed.words) PetscCall(RestrictionPack(restriction));
   *data = (IndexData){restriction->packed.words, restriction->packed.magnitudes, restriction->strides.cell,
                       RestrictionComponentStride(restriction), restriction->strides.node};
   if (!form.has_signs) PetscCall(RestrictionGetArray(restriction, OFFSETS, CURLEW_DEVICE, &data->words));

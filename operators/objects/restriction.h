@@ -20,6 +20,7 @@ struct CurlewRestriction {
   CurlewLayout layout;
   CurlewStrides strides;
   MirroredArray arrays[INDEX_ARRAYS];
+  CurlewRestriction offsets_source;  // if they are another's
   IndexForm form;
   IndexData packed;                 // made on first use
   OwnerSumArguments owner_sums[2];  // likewise: of the restriction, and of its offsets alone
@@ -33,28 +34,37 @@ typedef struct {
   int coefficient;
 } HostTerm;
 
+// A curl-oriented row's coefficients of the node before, of its own and of the next. Returns how many are not zero.
+static inline int RestrictionGetMix(CurlewRestriction restriction, PetscCount cell, int node, int mix[MAX_TERMS]) {
+  const int nodes = restriction->layout.nodes;
+  const PetscCount at = cell * nodes + node;
+  const int8_t *row = (const int8_t *)restriction->arrays[TRIDIAGONAL].host + 3 * at;
+  const bool *skips = restriction->arrays[SKIPS].host, kept = !skips || !skips[at];
+
+  mix[0] = (kept & (node > 0)) * row[0];
+  mix[1] = kept * row[1];
+  mix[2] = (kept & (node + 1 < nodes)) * row[2];
+  return !!mix[0] + !!mix[1] + !!mix[2];
+}
+
 // Lists the row's non-zero terms, and returns how many there are.
 static inline int RestrictionGetRow(CurlewRestriction restriction, CurlewSigns signs, PetscCount cell, int node,
                                     HostTerm terms[MAX_TERMS]) {
-  const int nodes = restriction->layout.nodes;
-  const PetscCount at = cell * nodes + node;
+  const PetscCount at = cell * restriction->layout.nodes + node;
   const int32_t *offsets = restriction->arrays[OFFSETS].host;
   const bool *flips = restriction->arrays[FLIPS].host;
   const int8_t *tridiagonal = restriction->arrays[TRIDIAGONAL].host;
   const bool *skips = restriction->arrays[SKIPS].host;
-  int count = 0;
+  int count = 0, mix[MAX_TERMS];
 
   if (skips && skips[at] && signs != CURLEW_UNORIENTED) return 0;
   if (!offsets)
     terms[count++] = (HostTerm){cell * restriction->strides.cell + node * restriction->strides.node, 1};
   else if (!tridiagonal || signs == CURLEW_UNORIENTED)
     terms[count++] = (HostTerm){offsets[at], flips && flips[at] && signs == CURLEW_SIGNED ? -1 : 1};
-  else
-    for (int d = node ? -1 : 0; d <= (node + 1 < nodes); d++) {
-      const int coefficient = (int)tridiagonal[3 * at + 1 + d];
-      if (coefficient)
-        terms[count++] = (HostTerm){offsets[at + d], signs == CURLEW_SIGNED ? coefficient : abs(coefficient)};
-    }
+  else if (RestrictionGetMix(restriction, cell, node, mix))
+    for (int d = 0; d < MAX_TERMS; d++)
+      if (mix[d]) terms[count++] = (HostTerm){offsets[at + d - 1], signs == CURLEW_SIGNED ? mix[d] : abs(mix[d])};
   return count;
 }
 
@@ -91,6 +101,7 @@ PetscErrorCode RestrictionGetArray(CurlewRestriction restriction, int a, CurlewM
 // How kernels address the restriction, and a cell vector of its shape.
 IndexForm RestrictionGetForm(CurlewRestriction restriction, CurlewSigns signs);
 PetscErrorCode RestrictionGetData(CurlewRestriction restriction, CurlewSigns signs, IndexData *data);
+PetscErrorCode RestrictionPack(CurlewRestriction restriction);
 IndexForm CellVectorForm(CurlewRestriction restriction);
 IndexData CellVectorData(CurlewRestriction restriction);
 PetscErrorCode PrintIndexForm(Text *source, IndexForm form);

@@ -1,35 +1,24 @@
 // A distributed operator as a matrix with entries.
 #include "parallel/matrix.h"
 
-// Replaces local unknowns by their numbers in the whole space, or by -1 if they are fixed.
-static PetscErrorCode NumberGlobally(const Side *side, PetscCount count, PetscInt unknowns[]) {
+PetscErrorCode CurlewNumberGlobally(PetscSF halo, PetscCount size, PetscInt **created) {
   PetscInt end, *numbers;
+  Side side;
 
   PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Scan(&side->owned, &end, 1, MPIU_INT, MPI_SUM, PetscObjectComm((PetscObject)side->halo)));
-  PetscCall(PetscMalloc1(side->size + 1, &numbers));
-  for (PetscCount i = 0; i < side->size; i++) numbers[i] = i < side->owned ? end - side->owned + (PetscInt)i : -1;
-  PetscCall(PetscSFBcastBegin(side->halo, MPIU_INT, numbers, numbers + side->owned, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(side->halo, MPIU_INT, numbers, numbers + side->owned, MPI_REPLACE));
-  for (PetscCount i = 0; i < count; i++) unknowns[i] = numbers[unknowns[i]];
-  PetscCall(PetscFree(numbers));
+  PetscCall(SideSetSizes(halo, size, &side));
+  PetscCallMPI(MPI_Scan(&side.owned, &end, 1, MPIU_INT, MPI_SUM, PetscObjectComm((PetscObject)halo)));
+  PetscCall(PetscMalloc1(size + 1, &numbers));
+  for (PetscCount i = 0; i < size; i++) numbers[i] = i < side.owned ? end - side.owned + (PetscInt)i : -1;
+  PetscCall(PetscSFBcastBegin(halo, MPIU_INT, numbers, numbers + side.owned, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(halo, MPIU_INT, numbers, numbers + side.owned, MPI_REPLACE));
+  *created = numbers;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// PETSc would drop them too, but only after sorting a list that is otherwise in order.
-static void DropFixed(Entries *entries) {
-  PetscCount kept = 0;
-  for (PetscCount i = 0; i < entries->count; i++) {
-    if (entries->rows[i] < 0 || entries->columns[i] < 0) continue;
-    entries->rows[kept] = entries->rows[i];
-    entries->columns[kept] = entries->columns[i];
-    entries->values[kept++] = entries->values[i];
-  }
-  entries->count = kept;
-}
-
-PetscErrorCode CurlewMatCreateAssembledTransfer(CurlewOperator forward, PetscSF from, PetscSF to, Mat *mat) {
-  Entries entries = {0};
+PetscErrorCode CurlewMatCreateAssembledTransfer(CurlewOperator forward, PetscSF from, PetscSF to, CurlewMemory memory,
+                                                Mat *mat) {
+  PetscInt *rows, *columns;
   Side in, out;
 
   PetscFunctionBeginUser;
@@ -37,17 +26,17 @@ PetscErrorCode CurlewMatCreateAssembledTransfer(CurlewOperator forward, PetscSF 
   PetscCall(SideSetSizes(to, forward->y_size, &out));
   PetscCall(MatCreate(PetscObjectComm((PetscObject)to), mat));
   PetscCall(MatSetSizes(*mat, out.owned, in.owned, PETSC_DETERMINE, PETSC_DETERMINE));
-  PetscCall(MatSetType(*mat, OnGpu(forward->backend) ? MATAIJCUSPARSE : MATAIJ));
-  for (int t = 0; t < forward->num_terms; t++) PetscCall(TermListEntries(forward->terms[t], PETSC_FALSE, &entries));
-  PetscCall(NumberGlobally(&out, entries.count, entries.rows));
-  PetscCall(NumberGlobally(&in, entries.count, entries.columns));
-  DropFixed(&entries);
-  PetscCall(MatSetPreallocationCOO(*mat, entries.count, entries.rows, entries.columns));
-  PetscCall(MatSetValuesCOO(*mat, entries.values, INSERT_VALUES));
-  PetscCall(EntriesDestroy(&entries));
+  PetscCall(MatSetType(*mat, memory == CURLEW_DEVICE && OnGpu(forward->backend) ? MATAIJCUSPARSE : MATAIJ));
+  PetscCall(CurlewNumberGlobally(to, out.size, &rows));
+  PetscCall(CurlewNumberGlobally(from, in.size, &columns));
+  Entries entries = {.row_numbers = rows, .column_numbers = columns};
+  for (int t = 0; t < forward->num_terms; t++) PetscCall(TermListEntries(forward->terms[t], &entries));
+  PetscCall(PetscFree(rows));
+  PetscCall(PetscFree(columns));
+  PetscCall(EntriesMoveToMatrix(&entries, *mat));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CurlewMatCreateAssembled(CurlewOperator op, PetscSF halo, Mat *mat) {
-  return CurlewMatCreateAssembledTransfer(op, halo, halo, mat);
+PetscErrorCode CurlewMatCreateAssembled(CurlewOperator op, PetscSF halo, CurlewMemory memory, Mat *mat) {
+  return CurlewMatCreateAssembledTransfer(op, halo, halo, memory, mat);
 }

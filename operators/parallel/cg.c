@@ -147,7 +147,8 @@ static PetscErrorCode Precondition(Solve *solve) {
 
 // p, w = A p and p . w.
 static PetscErrorCode Turn(Solve *solve) {
-  const PetscBool sums_energy = solve->distributed && OperatorHasEnergy(solve->distributed->op);
+  const PetscBool sums_energy =
+      solve->distributed && solve->distributed->op && OperatorHasEnergy(solve->distributed->op);
   double total;
 
   PetscFunctionBeginUser;
@@ -257,7 +258,7 @@ static PetscErrorCode SolveFused(KSP ksp) {
   PetscCall(PCGetOperators(ksp->pc, &solve.mat, NULL));
   PetscCall(GetShellMatrix(solve.mat, &shell));
   if (shell) solve.distributed = shell->forward;
-  if (!cg->backend && solve.distributed) PetscCall(CurlewKSPSetFusedCG(ksp, solve.distributed->op->backend));
+  if (!cg->backend && solve.distributed) PetscCall(CurlewKSPSetFusedCG(ksp, solve.distributed->backend));
   PetscCheck(cg->backend, PetscObjectComm((PetscObject)ksp), PETSC_ERR_ORDER, "Call CurlewKSPSetFusedCG first");
   PetscCheck(!ksp->transpose_solve, PetscObjectComm((PetscObject)ksp), PETSC_ERR_SUP, "No transposed solves");
   PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)ksp), &solve.ranks));

@@ -13,20 +13,20 @@ PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A node that is skipped counts too, which only makes the interior smaller.
 static PetscInt FirstCellWithGhost(const Side *side, CurlewRestriction restriction) {
-  const CurlewLayout *layout = &restriction->layout;
-  HostTerm terms[MAX_TERMS];
+  const CurlewLayout layout = restriction->layout;
+  const int32_t *offsets = restriction->arrays[OFFSETS].host;
 
-  for (PetscInt cell = 0; side->ghosts && cell < layout->cells; cell++)
-    for (int node = 0; node < layout->nodes; node++) {
-      const int count = RestrictionGetRow(restriction, CURLEW_SIGNED, cell, node, terms);
-      for (int t = 0; t < count; t++)
-        for (PetscCount c = 0; c < layout->components; c++) {
-          const PetscCount ghost = terms[t].entry + c * layout->component_stride - side->owned;
-          if (ghost >= 0 && ghost < side->ghosts) return cell;
-        }
+  for (PetscInt cell = 0; side->ghosts && cell < layout.cells; cell++, offsets += layout.nodes) {
+    int found = 0;
+    for (int c = 0; c < layout.components; c++) {
+      const uint32_t first_ghost = (uint32_t)(side->owned - c * layout.component_stride);
+      for (int node = 0; node < layout.nodes; node++) found |= offsets[node] - first_ghost < (uint32_t)side->ghosts;
     }
-  return layout->cells;
+    if (found) return cell;
+  }
+  return layout.cells;
 }
 
 static PetscErrorCode FindInteriorCells(Distributed distributed) {
@@ -56,13 +56,12 @@ static PetscErrorCode FindInteriorCells(Distributed distributed) {
 }
 
 PetscErrorCode DistributedCreate(CurlewOperator op, PetscSF in, PetscSF out, Distributed *handle) {
-  struct Distributed sized = {.op = op};
+  struct Distributed sized = {.backend = op->backend, .op = op, .first_private = -1};
 
   PetscFunctionBeginUser;
   PetscCall(SideSetSizes(in, op->x_size, &sized.in));
   PetscCall(SideSetSizes(out, op->y_size, &sized.out));
   PetscCall(FindInteriorCells(&sized));
-  PetscCall(OperatorFindPrivate(op, NULL, sized.out.owned, &sized.first_private));
   PetscCall(PetscObjectReference((PetscObject)in));
   PetscCall(PetscObjectReference((PetscObject)out));
   op->references++;
@@ -71,12 +70,37 @@ PetscErrorCode DistributedCreate(CurlewOperator op, PetscSF in, PetscSF out, Dis
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode DistributedFindPrivate(Distributed distributed) {
+  PetscFunctionBeginUser;
+  if (distributed->first_private < 0)
+    PetscCall(OperatorFindPrivate(distributed->op, NULL, distributed->out.owned, &distributed->first_private));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DistributedCreateSparse(CurlewBackend backend, Mat aij, Distributed *handle) {
+  PetscInt rows, columns, ghosts;
+  PetscMPIInt ranks;
+  PetscSF halo;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(handle));
+  Distributed distributed = *handle;
+  distributed->backend = backend;
+  PetscCall(SparseCreate(backend, aij, &distributed->sparse, &halo));
+  PetscCall(MatGetLocalSize(aij, &rows, &columns));
+  PetscCall(PetscSFGetGraph(halo, NULL, &ghosts, NULL, NULL));
+  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)aij), &ranks));
+  distributed->in = (Side){halo, columns, ghosts, (PetscCount)columns + ghosts, .exchanges = ranks > 1};
+  distributed->out = (Side){.owned = rows, .size = rows};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode DistributedDestroy(Distributed *handle) {
   Distributed distributed = *handle;
 
   PetscFunctionBeginUser;
   if (!distributed) PetscFunctionReturn(PETSC_SUCCESS);
-  CurlewBackend backend = distributed->op->backend;
+  CurlewBackend backend = distributed->backend;
   for (int single = 0; single < 2; single++) {
     PetscCall(CurlewFree(backend, &distributed->in.tails[single]));
     PetscCall(CurlewFree(backend, &distributed->out.tails[single]));
@@ -86,13 +110,14 @@ PetscErrorCode DistributedDestroy(Distributed *handle) {
   PetscCall(CurlewFree(backend, &distributed->arrived));
   PetscCall(CurlewRestrictionDestroy(&distributed->arrivals));
   PetscCall(CurlewOperatorDestroy(&distributed->op));
+  PetscCall(SparseDestroy(&distributed->sparse));
   PetscCall(PetscFree(distributed->interior_cells));
   PetscCall(PetscFree(*handle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscMemType MemoryOf(Distributed distributed) {
-  return OnGpu(distributed->op->backend) ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
+  return OnGpu(distributed->backend) ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
 }
 
 static PetscErrorCode MakeTail(CurlewBackend backend, Side *side, PetscBool single) {
@@ -109,7 +134,7 @@ static SplitVector JoinTail(const Side *side, PetscBool single, const void *owne
 }
 
 static PetscErrorCode CreateArrivals(Distributed distributed) {
-  CurlewBackend backend = distributed->op->backend;
+  CurlewBackend backend = distributed->backend;
   const Side *side = &distributed->out;
   const PetscInt *degrees;
   PetscInt count = 0;
@@ -137,7 +162,7 @@ static PetscErrorCode RunStage(Distributed distributed, Stage stage, const Appli
   const PetscBool arrive = distributed->in.exchanges, leave = distributed->out.exchanges;
 
   PetscFunctionBeginUser;
-  for (int t = 0; application && t < op->num_terms; t++) {
+  for (int t = 0; op && application && t < op->num_terms; t++) {
     const PetscInt interior = (arrive || leave) && !SumsByOwner(op->backend) ? distributed->interior_cells[t] : 0;
     const PetscInt middle = !arrive ? 0 : leave ? interior / 2 : interior;
     const PetscInt ranges[][2] = {{0, middle}, {interior, op->terms[t]->cells}, {middle, interior}};
@@ -150,7 +175,7 @@ static PetscErrorCode RunStage(Distributed distributed, Stage stage, const Appli
 // PetscSF does not add floats, and on a GPU it adds with atomics, in no fixed order.
 static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, void *owned,
                                    const Application *application) {
-  CurlewBackend backend = distributed->op->backend;
+  CurlewBackend backend = distributed->backend;
   const Side *side = &distributed->out;
   const PetscMemType memory = MemoryOf(distributed);
   const PetscBool apart = single || SumsByOwner(backend);
@@ -175,7 +200,8 @@ static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, vo
 }
 
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
-  CurlewBackend backend = distributed->op->backend;
+  CurlewBackend backend = distributed->backend;
+  Sparse sparse = distributed->sparse;
   Side *in = &distributed->in, *out = &distributed->out;
   const PetscBool single = product.single;
   const PetscMemType memory = MemoryOf(distributed);
@@ -188,6 +214,7 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   PetscCall(MakeTail(backend, out, single));
   application.x = JoinTail(in, single, product.x);
   application.y = JoinTail(out, single, product.y);
+  if (product.update != ADD) PetscCall(DistributedFindPrivate(distributed));
   if (product.update != ADD) application.y.first_private = distributed->first_private;
   if (in->exchanges)
     CallInPhase(
@@ -196,9 +223,11 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   if (product.update == OVERWRITE)
     PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
   if (out->exchanges) PetscCall(CurlewZero(backend, out->tails[single], out->ghosts * NumberBytes(single)));
+  if (sparse) PetscCall(SparseMultiply(sparse, OWNED_COLUMNS, product.update == ADD, product.x, product.y));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
   if (in->exchanges)
     CallInPhase(backend, CURLEW_IN_HALO, PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
+  if (sparse) PetscCall(SparseMultiply(sparse, GHOST_COLUMNS, PETSC_TRUE, in->tails[0], product.y));
   PetscCall(RunStage(distributed, WITH_GHOSTS, &application));
   PetscCall(ReturnGhosts(distributed, single, product.y, &application));
   PetscCall(PetscLogEventEnd(backend->operator_event, NULL, NULL, NULL, NULL));
@@ -206,11 +235,15 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
 }
 
 PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]) {
-  CurlewBackend backend = distributed->op->backend;
+  CurlewBackend backend = distributed->backend;
   Side *side = &distributed->out;
   double *local;
 
   PetscFunctionBeginUser;
+  if (distributed->sparse) {
+    PetscCall(CurlewCopy(backend, diagonal, distributed->sparse->diagonal, side->owned * sizeof *diagonal));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCall(MakeTail(backend, side, PETSC_FALSE));
   PetscCall(CurlewAllocate(backend, (side->size + 1) * sizeof *local, &local));
   PetscCall(CurlewOperatorGetDiagonal(distributed->op, local));

@@ -5,6 +5,7 @@
 #include <petscsf.h>
 
 #include "fused/operator.h"
+#include "parallel/sparse.h"
 
 // A rank's unknowns of one space, as [owned | ghosts | fixed].
 typedef struct {
@@ -16,7 +17,9 @@ typedef struct {
 } Side;
 
 typedef struct Distributed {
+  CurlewBackend backend;
   CurlewOperator op;
+  Sparse sparse;  // in its place; only for doubles
   Side in, out;
   PetscCount first_private;  // owned entries of the output from here on need no zeroing
   PetscInt *interior_cells;  // of each term: those before the first that touches a ghost
@@ -39,7 +42,10 @@ typedef struct {
 PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side);
 
 PetscErrorCode DistributedCreate(CurlewOperator op, PetscSF in, PetscSF out, Distributed *distributed);
+PetscErrorCode DistributedCreateSparse(CurlewBackend backend, Mat aij, Distributed *distributed);
 PetscErrorCode DistributedDestroy(Distributed *distributed);
+// Sets first_private, which is otherwise -1 until a product overwrites.
+PetscErrorCode DistributedFindPrivate(Distributed distributed);
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product);
 PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]);
 

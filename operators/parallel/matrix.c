@@ -19,8 +19,8 @@ static PetscErrorCode MultiplyVectors(Mat mat, PetscBool transpose, Vec x, Vec y
   Distributed distributed = transpose ? matrix->transpose : matrix->forward;
   PetscCall(VecGetArrayReadAndMemType(x, &in, &x_memory));
   PetscCall(VecGetArrayWriteAndMemType(y, &out, &y_memory));
-  PetscCall(CheckMemory(distributed->op->backend, distributed->in.owned, x_memory));
-  PetscCall(CheckMemory(distributed->op->backend, distributed->out.owned, y_memory));
+  PetscCall(CheckMemory(distributed->backend, distributed->in.owned, x_memory));
+  PetscCall(CheckMemory(distributed->backend, distributed->out.owned, y_memory));
   PetscCall(DistributedMultiply(distributed, (Product){.x = in, .y = out}));
   PetscCall(VecRestoreArrayWriteAndMemType(y, &out));
   PetscCall(VecRestoreArrayReadAndMemType(x, &in));
@@ -43,7 +43,7 @@ static PetscErrorCode GetDiagonal(Mat mat, Vec diagonal) {
   PetscFunctionBeginUser;
   PetscCall(MatShellGetContext(mat, &matrix));
   PetscCall(VecGetArrayWriteAndMemType(diagonal, &owned, &memory));
-  PetscCall(CheckMemory(matrix->forward->op->backend, matrix->forward->out.owned, memory));
+  PetscCall(CheckMemory(matrix->forward->backend, matrix->forward->out.owned, memory));
   PetscCall(DistributedGetDiagonal(matrix->forward, owned));
   PetscCall(VecRestoreArrayWriteAndMemType(diagonal, &owned));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -66,9 +66,9 @@ static PetscErrorCode CreateShell(Distributed forward, Distributed transpose, Ma
   PetscFunctionBeginUser;
   PetscCall(PetscNew(&matrix));
   *matrix = (ShellMatrix){.forward = forward, .transpose = transpose};
-  PetscCall(MatCreateShell(PetscObjectComm((PetscObject)forward->out.halo), forward->out.owned, forward->in.owned,
+  PetscCall(MatCreateShell(PetscObjectComm((PetscObject)forward->in.halo), forward->out.owned, forward->in.owned,
                            PETSC_DETERMINE, PETSC_DETERMINE, matrix, mat));
-  PetscCall(MatShellSetVecType(*mat, OnGpu(forward->op->backend) ? VECCUDA : VECSTANDARD));
+  PetscCall(MatShellSetVecType(*mat, OnGpu(forward->backend) ? VECCUDA : VECSTANDARD));
   PetscCall(MatShellSetOperation(*mat, MATOP_MULT, (PetscErrorCodeFn *)Multiply));
   PetscCall(transpose ? MatShellSetOperation(*mat, MATOP_MULT_TRANSPOSE, (PetscErrorCodeFn *)MultiplyTranspose)
                       : MatShellSetOperation(*mat, MATOP_GET_DIAGONAL, (PetscErrorCodeFn *)GetDiagonal));
@@ -83,6 +83,7 @@ PetscErrorCode CurlewMatCreate(CurlewOperator op, PetscSF halo, Mat *mat) {
   PetscFunctionBeginUser;
   PetscCheck(op->x_size == op->y_size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "The operator must be square");
   PetscCall(DistributedCreate(op, halo, halo, &distributed));
+  PetscCall(DistributedFindPrivate(distributed));
   PetscCall(CreateShell(distributed, NULL, mat));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -94,6 +95,29 @@ PetscErrorCode CurlewMatCreateTransfer(CurlewOperator forward, CurlewOperator tr
   PetscFunctionBeginUser;
   PetscCall(DistributedCreate(forward, from, to, &there));
   PetscCall(DistributedCreate(transpose, to, from, &back));
+  PetscCall(CreateShell(there, back, mat));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewMatCreateCopy(CurlewBackend backend, Mat aij, Mat *mat) {
+  Distributed distributed;
+
+  PetscFunctionBeginUser;
+  PetscCall(DistributedCreateSparse(backend, aij, &distributed));
+  PetscCall(CreateShell(distributed, NULL, mat));
+  PetscCall(MatPropagateSymmetryOptions(aij, *mat));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewMatCreateTransferCopy(CurlewBackend backend, Mat aij, Mat *mat) {
+  Distributed there, back;
+  Mat transpose;
+
+  PetscFunctionBeginUser;
+  PetscCall(DistributedCreateSparse(backend, aij, &there));
+  PetscCall(MatTranspose(aij, MAT_INITIAL_MATRIX, &transpose));
+  PetscCall(DistributedCreateSparse(backend, transpose, &back));
+  PetscCall(MatDestroy(&transpose));
   PetscCall(CreateShell(there, back, mat));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -20,6 +20,8 @@ CASES = [
         "exact": "sin(x+y)",
         "pc_type": "gamg",
     },
+    {"problem": "poisson", "degree": 5, "box": "12,12", "kershaw": 0.3, "exact": "sin(x+y)", "multigrid_probe": True},
+    {"problem": "maxwell", "degree": 2, "mesh": MESHES / "insert_tet.msh", "refine": 1, "exact": "[sin(y),z,x*y]"},
 ]
 MEASURES = ("iterations", "residual", "energy", "l2_error", "energy_error")
 

@@ -83,6 +83,36 @@ class Counts(MultigridTest):
         self.assert_agrees_with_jacobi(5, **POISSON, box="1,1,1")
 
 
+class Schwarz(MultigridTest):
+    SHEARED = {**POISSON_2D, "degree": 5, "box": "12,12", "kershaw": 0.3}
+
+    def test_it_is_the_default_on_sheared_cells_and_saves_steps(self):
+        diagonal = self.solve(99, **self.SHEARED, multigrid_schwarz=0, multigrid_steps=3, multigrid_degrees="5,3,1")
+        for ranks in (1, 3):
+            default = self.solve(0.7 * diagonal["iterations"], **self.SHEARED, multigrid_steps=3, ranks=ranks)
+            self.assert_close(default["energy"], diagonal["energy"], 1e-7)
+
+    def test_jumps_natural_sides_and_hanging_nodes(self):
+        self.assert_agrees_with_jacobi(30, **self.SHEARED, dirichlet="xmin=0")
+        self.solve(30, **self.SHEARED, alpha="if(x>1/3,1e6,1)")
+        self.solve(30, **self.SHEARED, refine=1, refine_where="x>y")
+
+    def test_hexes(self):
+        self.assert_agrees_with_jacobi(25, **POISSON, degree=3, box="6,4,4", kershaw=0.3, multigrid_schwarz=True)
+
+
+class Probing(MultigridTest):
+    def test_it_finds_the_same_cycle_as_assembly(self):
+        for options in (
+            {**POISSON, "box": "21,19,17", "degree": 1, "dirichlet": "ymax=0", "ranks": 3},
+            {**MAXWELL, "box": "7,21,9", "degree": 1, "jitter": 0.3, "dirichlet": "xmin=0;zmax=0"},
+            {"problem": "bp4", "box": "25,25"},
+        ):
+            assembled, probed = (self.solve(15, **options, multigrid_probe=on, multigrid_single=0) for on in (0, 1))
+            self.assertEqual(probed["iterations"], assembled["iterations"])
+            self.assert_close(probed["residual"], assembled["residual"], 1e-3)
+
+
 class HardProblems(MultigridTest):
     def test_jumps(self):
         self.solve(15, **POISSON, **TETS, refine=1, alpha="core=1e6")
@@ -154,10 +184,11 @@ class Options(MultigridTest):
     def test_tuning(self):
         options = {**POISSON, "box": "10,10,10"}
         default = self.solve(8, **options)["iterations"]
-        self.solve(default - 1, **options, multigrid_steps=8, multigrid_range=30, multigrid_coarse_cycles=3)
+        self.solve(default - 1, **options, multigrid_steps=8, multigrid_range=30)
         self.solve(default, **options, multigrid_single=0, deterministic=True)
-        self.solve(default, **options, multigrid_geometric=0, coarse_pc_type="lu")
+        self.solve(default, **options, coarse_pc_type="lu")
 
     def test_bad_values_are_refused(self):
         self.assert_refused("must fall from -degree to 1", **POISSON, multigrid_degrees="3,1")
         self.assert_refused("-multigrid_steps must be", **POISSON, multigrid_steps=0)
+        self.assert_refused("only for H1 on quads and hexes", **MAXWELL, multigrid_schwarz=True)

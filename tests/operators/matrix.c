@@ -40,12 +40,56 @@ static void CheckEntries(const System *system) {
   ExpectWithin(1e-12, "entries", rows, system->dense + system->first * n, system->owned * n);
 }
 
+// With the matrix as its own prolongation, which gives that ghost rows and ghost columns.
+static void CheckGalerkin(const System *system) {
+  const PetscInt n = system->size;
+  const double *input = RandomReals(n), *expected = input;
+  Mat host, product, copy;
+  Vec x = CreateVector(system, input), y;
+
+  for (int factor = 0; factor < 3; factor++) {
+    double *next = Zeros(n, sizeof *next);
+    AddProduct(system->dense, n, n, factor == 2, expected, next);
+    expected = next;
+  }
+  OK(MatConvert(system->assembled, MATAIJ, MAT_INITIAL_MATRIX, &host));
+  OK(CurlewMatCreateGalerkin(host, host, &product));
+  OK(VecDuplicate(x, &y));
+  OK(CurlewMatCreateCopy(backend, product, &copy));
+  OK(MatMult(copy, x, y));
+  ExpectWithin(1e-12, "Galerkin product", GatherVector(y), expected, n);
+  OK(MatDestroy(&copy));
+  OK(MatDestroy(&product));
+  OK(MatDestroy(&host));
+  OK(VecDestroy(&x));
+  OK(VecDestroy(&y));
+}
+
+static void CheckCopies(const System *system, const double input[]) {
+  double *expected = Zeros(system->size, sizeof *expected);
+  Vec x = CreateVector(system, input), y = CreateVector(system, input);
+  Mat copy;
+
+  OK(CurlewMatCreateCopy(backend, system->assembled, &copy));
+  CheckMatrix(system, copy, input);
+  OK(MatDestroy(&copy));
+  OK(CurlewMatCreateTransferCopy(backend, system->assembled, &copy));
+  OK(MatMultTranspose(copy, x, y));
+  AddProduct(system->dense, system->size, system->size, true, input, expected);
+  ExpectWithin(1e-12, "transposed copy", GatherVector(y), expected, system->size);
+  OK(MatDestroy(&copy));
+  OK(VecDestroy(&x));
+  OK(VecDestroy(&y));
+}
+
 static void Check(Case c, bool idle_rank) {
   c.symmetric = false;
   System system = CreateSystem(c, idle_rank);
   const double *x = RandomReals(system.size), *assembled = CheckMatrix(&system, system.assembled, x);
   ExpectWithin(1e-12, "matrix-free against assembled", CheckMatrix(&system, system.free, x), assembled, system.size);
   CheckEntries(&system);
+  CheckCopies(&system, x);
+  CheckGalerkin(&system);
   DestroySystem(&system);
 }
 

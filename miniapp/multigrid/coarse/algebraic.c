@@ -1,53 +1,43 @@
-// Algebraic multigrid for H1.
+// Algebraic multigrid for H1. GAMG finds the levels, which then join our cycle.
 #include "miniapp/multigrid/coarse/methods.h"
 
-// GAMG makes its levels in its set-up. Its factorisation of the last would run on the host, and fail if singular.
-static PetscErrorCode SetUpLevels(PC pc, Mat matrix, const Settings *settings) {
-  const PetscInt stalled = 2000;  // coarsening may stop early, on a matrix that is nearly diagonal
-  PetscBool known, symmetric = PETSC_FALSE;
-  PetscInt levels, size;
+static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, PC *pc) {
+  PetscReal threshold = 0;  // drops the stored zeros between components
 
   PetscFunctionBeginUser;
   // Rounding can leave an entry zero and its mirror not. GAMG evens out its graph only if it doubts the symmetry.
-  PetscCall(MatIsSymmetricKnown(matrix, &known, &symmetric));
   PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_FALSE));
   PetscCall(MatSetOption(matrix, MAT_STRUCTURALLY_SYMMETRIC, PETSC_FALSE));
-  PetscCall(PCSetUp(pc));
-  PetscCall(PCMGGetLevels(pc, &levels));
-  for (PetscInt l = 0; l < levels; l++) {
-    Stage stage = {.matrix = NULL};
-    KSP ksp;
-    PetscCall(PCMGGetSmoother(pc, l, &ksp));
-    PetscCall(KSPGetOperators(ksp, &stage.matrix, NULL));
-    PetscCall(MatSetOption(stage.matrix, MAT_SYMMETRIC, known && symmetric));
-    PetscCall(MatGetSize(stage.matrix, &size, NULL));
-    PetscCall(l == 0 && size <= stalled ? UseInverse(ksp) : UseSmoother(ksp, settings, &stage));
-    PetscCall(KSPSetFromOptions(ksp));
-    PetscCall(KSPSetUp(ksp));
-  }
+  PetscCall(PCCreate(PetscObjectComm((PetscObject)matrix), pc));
+  PetscCall(PCSetOptionsPrefix(*pc, "coarse_"));
+  PetscCall(PCSetOperators(*pc, matrix, matrix));
+  PetscCall(PCSetType(*pc, PCGAMG));
+  PetscCall(PCGAMGSetCoarseEqLim(*pc, direct_size));
+  PetscCall(PCGAMGSetThreshold(*pc, &threshold, 1));
+  PetscCall(PCSetFromOptions(*pc));
+  PetscCall(PCSetUp(*pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode UseAlgebraicMultigrid(KSP ksp, const Settings *settings) {
-  PetscReal threshold = 0;  // drops the stored zeros between components
-  PetscBool gamg;
-  PetscInt size;
-  Mat matrix;
+PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size) {
+  PetscInt levels, size;
   PC pc;
 
   PetscFunctionBeginUser;
-  PetscCall(KSPGetOperators(ksp, &matrix, NULL));
-  PetscCall(MatGetSize(matrix, &size, NULL));
-  PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCSetType(pc, PCGAMG));
-  PetscCall(PCGAMGSetCoarseEqLim(pc, settings->direct_size));
-  PetscCall(PCGAMGSetThreshold(pc, &threshold, 1));
-  PetscCall(KSPSetFromOptions(ksp));
-  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCGAMG, &gamg));
-  if (gamg && size <= settings->direct_size) {
-    PetscCall(UseInverse(ksp));
-  } else if (gamg) {
-    PetscCall(SetUpLevels(pc, matrix, settings));
+  PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
+  if (size <= direct_size) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SetUpGamg(LastStage(hierarchy)->matrix, direct_size, &pc));
+  PetscCall(PCMGGetLevels(pc, &levels));
+  for (PetscInt l = levels - 1; l > 0; l--) {
+    Mat prolongation, matrix;
+    KSP smoother;
+    PetscCall(PCMGGetInterpolation(pc, l, &prolongation));
+    PetscCall(PCMGGetSmoother(pc, l - 1, &smoother));
+    PetscCall(KSPGetOperators(smoother, &matrix, NULL));
+    PetscCall(PetscObjectReference((PetscObject)prolongation));
+    PetscCall(PetscObjectReference((PetscObject)matrix));
+    HierarchyAppend(hierarchy, prolongation, matrix);
   }
+  PetscCall(PCDestroy(&pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

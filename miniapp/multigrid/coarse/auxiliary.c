@@ -12,7 +12,7 @@ typedef struct {
   Mat gradient, components[3];
 } VertexMaps;
 
-static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, Mat like, bool with_gradient, VertexMaps *maps) {
+static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, bool with_gradient, VertexMaps *maps) {
   Space vertex_space, edge_space;
   Skeleton vertices, edges;
 
@@ -22,9 +22,9 @@ static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, Mat like, bool 
   PetscCall(SystemCreateSpace(system, mesh, CURLEW_HCURL, 1, &edge_space));
   PetscCall(SkeletonCreate(vertex_space, &vertices));
   PetscCall(SkeletonCreate(edge_space, &edges));
-  if (with_gradient) PetscCall(SkeletonCreateGradient(&vertices, &edges, like, &maps->gradient));
+  if (with_gradient) PetscCall(SkeletonCreateGradient(&vertices, &edges, &maps->gradient));
   for (int d = 0; d < mesh->dim; d++) {
-    PetscCall(SkeletonCreateInterpolation(&vertices, &edges, d, like, &maps->components[d]));
+    PetscCall(SkeletonCreateInterpolation(&vertices, &edges, d, &maps->components[d]));
   }
   PetscCall(SkeletonDestroy(&vertices));
   PetscCall(SkeletonDestroy(&edges));
@@ -33,14 +33,20 @@ static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, Mat like, bool 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Join(Mat like, PetscInt rows, PetscInt columns, const Mat blocks[], Mat *joined) {
+static PetscErrorCode DestroyVertexMaps(VertexMaps *maps) {
+  PetscFunctionBeginUser;
+  PetscCall(MatDestroy(&maps->gradient));
+  for (int d = 0; d < 3; d++) PetscCall(MatDestroy(&maps->components[d]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Join(MPI_Comm comm, PetscInt rows, PetscInt columns, const Mat blocks[], Mat *joined) {
   Mat nest;
 
   PetscFunctionBeginUser;
-  PetscCall(MatCreateNest(PetscObjectComm((PetscObject)like), rows, NULL, columns, NULL, blocks, &nest));
+  PetscCall(MatCreateNest(comm, rows, NULL, columns, NULL, blocks, &nest));
   PetscCall(MatConvert(nest, MATAIJ, MAT_INITIAL_MATRIX, joined));
   PetscCall(MatDestroy(&nest));
-  PetscCall(MatMoveBeside(like, joined));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -49,6 +55,7 @@ static PetscErrorCode Join(Mat like, PetscInt rows, PetscInt columns, const Mat 
 static PetscErrorCode Regularize(Mat matrix, Mat prolongation) {
   const double shift = 1e-10;
   Vec diagonal, kept;
+  Mat addend;
   double *added, *keeps;
   PetscInt size;
 
@@ -64,73 +71,50 @@ static PetscErrorCode Regularize(Mat matrix, Mat prolongation) {
   }
   PetscCall(VecRestoreArrayWrite(kept, &keeps));
   PetscCall(VecRestoreArray(diagonal, &added));
-  PetscCall(MatAddDiagonal(matrix, diagonal));
+  PetscCall(MatCreateFromDiagonal(diagonal, &addend));  // MatDiagonalSet is slow where there is no entry yet
+  PetscCall(MatAXPY(matrix, 1, addend, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(MatDestroy(&addend));
   PetscCall(MatDiagonalScale(prolongation, NULL, kept));
   PetscCall(VecDestroy(&diagonal));
   PetscCall(VecDestroy(&kept));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode UseHiptmairXu(KSP ksp, const Settings *settings, System system, const Stage *stage,
-                                    const VertexMaps *vertex_maps) {
+PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, System system) {
+  const Stage *stage = LastStage(hierarchy);
   const int dim = system->model->dim, count = dim + (stage->gradient != NULL);
-  Mat maps[MAX_SPACES], blocks[MAX_SPACES * MAX_SPACES] = {NULL};
-  Stage stages[2] = {{.matrix = stage->matrix}};
-  KSP auxiliary;
+  MPI_Comm comm = hierarchy->last_mesh->comm;
+  Mat maps[MAX_SPACES], blocks[MAX_SPACES * MAX_SPACES] = {NULL}, prolongation, matrix;
+  VertexMaps vertex_maps;
 
   PetscFunctionBeginUser;
+  PetscCall(CreateVertexMaps(system, hierarchy->last_mesh, false, &vertex_maps));
   for (int s = 0; s < count; s++) {
     Mat *block = &blocks[s * count + s];
-    maps[s] = s < dim ? vertex_maps->components[s] : stage->gradient;
+    maps[s] = s < dim ? vertex_maps.components[s] : stage->gradient;
     *block = stage->potentials;
-    if (s < dim) PetscCall(CreateGalerkinProduct(stage->matrix, maps[s], block));
+    if (s < dim) PetscCall(CurlewMatCreateGalerkin(stage->matrix, maps[s], block));
   }
-  PetscCall(Join(stage->matrix, 1, count, maps, &stages[0].prolongation));
-  PetscCall(Join(stage->matrix, count, count, blocks, &stages[1].matrix));
+  PetscCall(Join(comm, 1, count, maps, &prolongation));
+  PetscCall(Join(comm, count, count, blocks, &matrix));
   for (int d = 0; d < dim; d++) PetscCall(MatDestroy(&blocks[d * count + d]));
-  PetscCall(Regularize(stages[1].matrix, stages[0].prolongation));
-  PetscCall(MatSetOption(stages[1].matrix, system->symmetric ? MAT_SPD : MAT_SYMMETRIC, system->symmetric));
-  PetscCall(UseCycle(ksp, settings, 2, stages, &auxiliary));
-  PetscCall(MatDestroy(&stages[0].prolongation));
-  PetscCall(MatDestroy(&stages[1].matrix));
-  PetscCall(KSPSetOptionsPrefix(auxiliary, "auxiliary_"));
-  PetscCall(UseAlgebraicMultigrid(auxiliary, settings));
-  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(DestroyVertexMaps(&vertex_maps));
+  PetscCall(Regularize(matrix, prolongation));
+  HierarchyAppend(hierarchy, prolongation, matrix);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-#if PetscDefined(HAVE_HYPRE)
-static PetscErrorCode UseHypre(PC pc, int dim, bool has_potentials, VertexMaps *maps) {
+PetscErrorCode UseHypreAuxiliarySpaces(PETSC_UNUSED PC pc, PETSC_UNUSED System system) {
   PetscFunctionBeginUser;
+#if PetscDefined(HAVE_HYPRE)
+  VertexMaps maps;
+  PetscCall(CreateVertexMaps(system, system->space->mesh, true, &maps));
   PetscCall(PCHYPRESetType(pc, "ams"));
   PetscCall(PCSetFromOptions(pc));
-  PetscCall(PCHYPRESetDiscreteGradient(pc, maps->gradient));
-  PetscCall(PCHYPRESetInterpolations(pc, dim, NULL, NULL, NULL, maps->components));
-  if (!has_potentials) PetscCall(PCHYPRESetBetaPoissonMatrix(pc, NULL));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+  PetscCall(PCHYPRESetDiscreteGradient(pc, maps.gradient));
+  PetscCall(PCHYPRESetInterpolations(pc, system->model->dim, NULL, NULL, NULL, maps.components));
+  if (!HasPotentials(system)) PetscCall(PCHYPRESetBetaPoissonMatrix(pc, NULL));
+  PetscCall(DestroyVertexMaps(&maps));
 #endif
-
-PetscErrorCode UseAuxiliarySpaces(KSP ksp, const Settings *settings, System system, Mesh mesh, const Stage *stage) {
-  char chosen[64] = PCMG;
-  const char *prefix;
-  VertexMaps maps;
-  PC pc;
-
-  PetscFunctionBeginUser;
-  PetscCall(KSPGetOptionsPrefix(ksp, &prefix));
-  PetscCall(PetscOptionsGetString(NULL, prefix, "-pc_type", chosen, sizeof chosen, NULL));
-  const bool hypre = !strcmp(chosen, PCHYPRE);
-  PetscCall(CreateVertexMaps(system, mesh, stage->matrix, hypre, &maps));
-  PetscCall(KSPGetPC(ksp, &pc));
-  if (hypre) {
-    PetscCall(PCSetType(pc, PCHYPRE));
-#if PetscDefined(HAVE_HYPRE)
-    PetscCall(UseHypre(pc, mesh->dim, stage->gradient != NULL, &maps));
-#endif
-  }
-  PetscCall(strcmp(chosen, PCMG) ? KSPSetFromOptions(ksp) : UseHiptmairXu(ksp, settings, system, stage, &maps));
-  PetscCall(MatDestroy(&maps.gradient));
-  for (int d = 0; d < mesh->dim; d++) PetscCall(MatDestroy(&maps.components[d]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

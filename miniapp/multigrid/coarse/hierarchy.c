@@ -1,7 +1,8 @@
 #include "miniapp/multigrid/coarse/hierarchy.h"
 
-#include "miniapp/multigrid/coarse/grid.h"
+#include "miniapp/multigrid/coarse/grid_maps.h"
 #include "miniapp/multigrid/coarse/origins.h"
+#include "miniapp/multigrid/coarse/probe.h"
 
 // The system's unknowns, and the potentials if it has them.
 enum { UNKNOWNS, POTENTIALS, NUM_FIELDS };
@@ -9,41 +10,38 @@ enum { UNKNOWNS, POTENTIALS, NUM_FIELDS };
 typedef struct {
   System system;
   int fields;
+  bool matrix_free;  // the last stage is
   CurlewFamily families[NUM_FIELDS];
   Hierarchy *hierarchy;
   Skeleton skeletons[NUM_FIELDS];  // of the last stage that is on a mesh
   Space spaces[NUM_FIELDS];        // theirs, where the builder made them
 } Builder;
 
-static Stage *LastStage(const Builder *builder) {
-  return &builder->hierarchy->stages[builder->hierarchy->count - 1];
+static PetscErrorCode CreateMatrix(const Builder *builder, const Level *level, Mat *matrix) {
+  if (builder->matrix_free) return CurlewMatCreate(level->op, level->space->halo, matrix);
+  return CurlewMatCreateAssembled(level->op, level->space->halo, CURLEW_HOST, matrix);
 }
 
-PetscErrorCode CreateGalerkinProduct(Mat matrix, Mat prolongation, Mat *product) {
-  PetscFunctionBeginUser;
-  PetscCall(MatPtAP(matrix, prolongation, MAT_INITIAL_MATRIX, PETSC_DETERMINE, product));
-  PetscCall(MatProductClear(*product));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+PetscErrorCode MatMoveToBackend(CurlewBackend backend, bool transfer, Mat *matrix) {
+  PetscBool there;
+  Mat copy;
 
-// cuSPARSE does not promise the same sums in every run, so a deterministic one keeps these matrices on the host.
-static PetscErrorCode Assemble(System system, const Level *level, Mat *matrix) {
   PetscFunctionBeginUser;
-  PetscCall(level->borrowed ? SystemAssemble(system, matrix)
-                            : CurlewMatCreateAssembled(level->op, level->space->halo, matrix));
-  if (system->options->deterministic) PetscCall(MatBindToCPU(*matrix, PETSC_TRUE));
-  if (system->options->deterministic) PetscCall(MatConvert(*matrix, MATAIJ, MAT_INPLACE_MATRIX, matrix));
-  PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, system->symmetric));
+  PetscCall(PetscObjectTypeCompare((PetscObject)*matrix, MATSHELL, &there));
+  if (there) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall((transfer ? CurlewMatCreateTransferCopy : CurlewMatCreateCopy)(backend, *matrix, &copy));
+  PetscCall(MatDestroy(matrix));
+  *matrix = copy;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode AddGradient(const Builder *builder) {
   const Skeleton *skeletons = builder->skeletons;
-  Stage *stage = LastStage(builder);
+  Stage *stage = LastStage(builder->hierarchy);
 
   PetscFunctionBeginUser;
   if (builder->fields == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkeletonCreateGradient(&skeletons[POTENTIALS], &skeletons[UNKNOWNS], stage->matrix, &stage->gradient));
+  PetscCall(SkeletonCreateGradient(&skeletons[POTENTIALS], &skeletons[UNKNOWNS], &stage->gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -53,11 +51,11 @@ static PetscErrorCode AddFirstStage(Builder *builder, const Level *level) {
   Level potentials;
 
   PetscFunctionBeginUser;
-  PetscCall(Assemble(builder->system, level, &stage->matrix));
+  PetscCall(CreateMatrix(builder, level, &stage->matrix));
   PetscCall(SkeletonCreate(level->space, &builder->skeletons[UNKNOWNS]));
   if (builder->fields == 1) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(LevelCreate(builder->system, CURLEW_H1, 1, &potentials));
-  PetscCall(Assemble(builder->system, &potentials, &stage->potentials));
+  PetscCall(CreateMatrix(builder, &potentials, &stage->potentials));
   PetscCall(SkeletonCreate(potentials.space, &builder->skeletons[POTENTIALS]));
   builder->spaces[POTENTIALS] = potentials.space;
   potentials.space = NULL;
@@ -66,16 +64,23 @@ static PetscErrorCode AddFirstStage(Builder *builder, const Level *level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Takes over the prolongations.
-static PetscErrorCode AddStage(const Builder *builder, Mat prolongations[NUM_FIELDS]) {
-  Stage *fine = LastStage(builder), *coarse = fine + 1;
+// Takes over the prolongations, which are from `grid` if the last stage is matrix-free.
+static PetscErrorCode AddStage(Builder *builder, const Grid *grid, Mat prolongations[NUM_FIELDS]) {
+  const Stage *fine = LastStage(builder->hierarchy);
+  Mat matrices[NUM_FIELDS] = {fine->matrix, fine->potentials}, products[NUM_FIELDS] = {NULL};
 
   PetscFunctionBeginUser;
-  builder->hierarchy->count++;
-  fine->prolongation = prolongations[UNKNOWNS];
-  PetscCall(CreateGalerkinProduct(fine->matrix, fine->prolongation, &coarse->matrix));
-  if (fine->potentials)
-    PetscCall(CreateGalerkinProduct(fine->potentials, prolongations[POTENTIALS], &coarse->potentials));
+  for (int f = 0; f < builder->fields; f++) {
+    if (builder->matrix_free) {
+      PetscCall(MatMoveToBackend(builder->system->discretization->backend, true, &prolongations[f]));
+      PetscCall(ProbeGalerkinProduct(grid, builder->families[f], matrices[f], prolongations[f], &products[f]));
+    } else {
+      PetscCall(CurlewMatCreateGalerkin(matrices[f], prolongations[f], &products[f]));
+    }
+  }
+  builder->matrix_free = false;
+  HierarchyAppend(builder->hierarchy, prolongations[UNKNOWNS], products[UNKNOWNS]);
+  LastStage(builder->hierarchy)->potentials = products[POTENTIALS];
   PetscCall(MatDestroy(&prolongations[POTENTIALS]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -97,27 +102,27 @@ static PetscErrorCode AddMeshStage(Builder *builder, Mesh mesh) {
     PetscCall(SystemCreateSpace(builder->system, mesh, builder->families[f], 1, &space));
     PetscCall(SkeletonCreate(space, &coarse));
     PetscCall((builder->hierarchy->last_mesh->origins ? CreateProlongationFromOrigins : SkeletonCreateProlongation)(
-        &coarse, &builder->skeletons[f], LastStage(builder)->matrix, &prolongations[f]));
+        &coarse, &builder->skeletons[f], &prolongations[f]));
     PetscCall(ReleaseSpace(builder, f));
     builder->skeletons[f] = coarse;
     builder->spaces[f] = space;
   }
-  PetscCall(AddStage(builder, prolongations));
+  PetscCall(AddStage(builder, NULL, prolongations));
   PetscCall(AddGradient(builder));
   builder->hierarchy->last_mesh = mesh;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddGridStage(const Builder *builder, const Grid *coarse, const Grid *fine) {
-  Mat prolongations[NUM_FIELDS] = {NULL}, like = LastStage(builder)->matrix;
+static PetscErrorCode AddGridStage(Builder *builder, const Grid *coarse, const Grid *fine) {
+  Mat prolongations[NUM_FIELDS] = {NULL};
 
   PetscFunctionBeginUser;
   for (int f = 0; f < builder->fields; f++) {
     const Skeleton *skeleton = builder->hierarchy->last_mesh ? &builder->skeletons[f] : NULL;
-    PetscCall(GridCreateProlongation(coarse, fine, skeleton, builder->families[f], like, &prolongations[f]));
+    PetscCall(GridCreateProlongation(coarse, fine, skeleton, builder->families[f], &prolongations[f]));
   }
-  PetscCall(AddStage(builder, prolongations));
-  if (builder->fields > 1) PetscCall(GridCreateGradient(coarse, like, &LastStage(builder)->gradient));
+  PetscCall(AddStage(builder, coarse, prolongations));
+  if (builder->fields > 1) PetscCall(GridCreateGradient(coarse, &LastStage(builder->hierarchy)->gradient));
   builder->hierarchy->last_mesh = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -140,11 +145,11 @@ static PetscErrorCode AddCoarserStages(Builder *builder, PetscInt direct_size) {
   Grid grid = {.dim = 0};
 
   PetscFunctionBeginUser;
-  while (hierarchy->count < MAX_STAGES) {
+  while (hierarchy->count < MAX_GEOMETRIC_STAGES) {
     Mesh mesh = hierarchy->last_mesh;
     PetscInt size;
-    PetscCall(MatGetSize(LastStage(builder)->matrix, &size, NULL));
-    if (size <= direct_size || (mesh && !mesh->coarser && !mesh->box)) break;
+    PetscCall(MatGetSize(LastStage(builder->hierarchy)->matrix, &size, NULL));
+    if ((size <= direct_size && !builder->matrix_free) || (mesh && !mesh->coarser && !mesh->box)) break;
     if (mesh && mesh->coarser) {
       PetscCall(AddMeshStage(builder, mesh->coarser));
       continue;
@@ -157,9 +162,17 @@ static PetscErrorCode AddCoarserStages(Builder *builder, PetscInt direct_size) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool LiesOnAGrid(System system) {
+  Mesh mesh = system->space->mesh;
+  if (mesh->coarser || !mesh->box) return false;
+  Grid grid = FinestGrid(system, mesh);
+  return GridCoarsen(&grid);
+}
+
 PetscErrorCode HierarchyCreate(System system, const Settings *settings, const Level *level, Hierarchy *hierarchy) {
   Builder builder = {.system = system,
                      .fields = HasPotentials(system) ? 2 : 1,
+                     .matrix_free = settings->probe && settings->geometric && LiesOnAGrid(system),
                      .families = {system->space->family, CURLEW_H1},
                      .hierarchy = hierarchy};
 

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "miniapp/multigrid/coarse/methods.h"
-#include "miniapp/multigrid/coarse/rows.h"
 
 // One step of Gauss and Jordan's inversion in place.
 static void Sweep(PetscCount n, double a[], PetscCount k) {
@@ -61,13 +60,11 @@ static PetscErrorCode Gather(Mat matrix, PetscCount n, PetscInt first, PetscInt 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode UseInverse(KSP ksp) {
+PetscErrorCode CreateInverse(Mat matrix, Mat *inverse) {
   PetscInt n, first, end, *columns;
-  Mat matrix, inverse;
   double *dense;
 
   PetscFunctionBeginUser;
-  PetscCall(KSPGetOperators(ksp, &matrix, NULL));
   PetscCall(MatGetSize(matrix, &n, NULL));
   PetscCall(MatGetOwnershipRange(matrix, &first, &end));
   PetscCall(PetscCalloc2((size_t)n * n + 1, &dense, n + 1, &columns));
@@ -76,13 +73,10 @@ PetscErrorCode UseInverse(KSP ksp) {
 
   const PetscInt rows = end - first;
   for (PetscInt i = 0; i < n; i++) columns[i] = i;
-  PetscCall(MatCreateAIJ(PetscObjectComm((PetscObject)matrix), rows, rows, n, n, rows, NULL, n - rows, NULL, &inverse));
-  PetscCall(MatSetValues(inverse, rows, &columns[first], n, columns, &dense[(size_t)first * n], INSERT_VALUES));
-  PetscCall(MatAssemblyBegin(inverse, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(inverse, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatCreateAIJ(PetscObjectComm((PetscObject)matrix), rows, rows, n, n, rows, NULL, n - rows, NULL, inverse));
+  PetscCall(MatSetValues(*inverse, rows, &columns[first], n, columns, &dense[(size_t)first * n], INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(*inverse, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(*inverse, MAT_FINAL_ASSEMBLY));
   PetscCall(PetscFree2(dense, columns));
-  PetscCall(MatMoveBeside(matrix, &inverse));
-  PetscCall(KSPSetType(ksp, KSPPREONLY));
-  PetscCall(PreconditionByProduct(ksp, &inverse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -8,8 +8,8 @@
 
 // A cell's restriction, into the whole matrix's columns for component 0.
 typedef struct {
-  PetscInt numbers[MAX_ROW_ENTRIES];
-  bool flips[MAX_ROW_ENTRIES];
+  PetscInt numbers[MAX_CELL_UNKNOWNS];
+  bool flips[MAX_CELL_UNKNOWNS];
   uint16_t mask;
 } CellColumns;
 
@@ -50,7 +50,7 @@ static void WriteRow(const void *context, PetscInt index, Row *row) {
   const PetscInt cell = space->mesh->blocks[site.block].first_cell + site.cell;
   const CellColumns *origin = &map->origins[cell];
   const int child = (int)space->mesh->origin_children[cell], *functions;
-  double weights[MAX_ROW_ENTRIES] = {0};
+  double weights[MAX_CELL_UNKNOWNS] = {0};
 
   CurlewElementGetUnknowns(space->elements[site.block], site.entity, &functions);
   weights[functions[0]] = map->own[cell].flips[functions[0]] ? -1 : 1;
@@ -62,8 +62,7 @@ static void WriteRow(const void *context, PetscInt index, Row *row) {
   }
 }
 
-PetscErrorCode CreateProlongationFromOrigins(const Skeleton *coarse, const Skeleton *fine, Mat like,
-                                             Mat *prolongation) {
+PetscErrorCode CreateProlongationFromOrigins(const Skeleton *coarse, const Skeleton *fine, Mat *prolongation) {
   Mesh mesh = fine->space->mesh;
   Map map = {.fine = fine};
   CellColumns *of_coarse;
@@ -74,7 +73,7 @@ PetscErrorCode CreateProlongationFromOrigins(const Skeleton *coarse, const Skele
   PetscCall(ListColumns(fine, &map.own));
   PetscCall(PetscMalloc1(mesh->cells, &map.origins));
   PetscCall(MeshInheritItems(mesh, sizeof *of_coarse, of_coarse, map.origins));
-  PetscCall(MatCreateFromRows(like, fine->space->owned, coarse->space->owned, WriteRow, &map, prolongation));
+  PetscCall(MatCreateFromRows(mesh->comm, fine->space->owned, coarse->space->owned, WriteRow, &map, prolongation));
   PetscCall(PetscFree(of_coarse));
   PetscCall(PetscFree(map.own));
   PetscCall(PetscFree(map.origins));

@@ -4,4 +4,4 @@
 #include "miniapp/multigrid/coarse/skeleton.h"
 
 // Like SkeletonCreateProlongation. Either mesh may have hanging nodes, and they are partitioned apart.
-PetscErrorCode CreateProlongationFromOrigins(const Skeleton *coarse, const Skeleton *fine, Mat like, Mat *prolongation);
+PetscErrorCode CreateProlongationFromOrigins(const Skeleton *coarse, const Skeleton *fine, Mat *prolongation);

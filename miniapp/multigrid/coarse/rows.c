@@ -1,27 +1,25 @@
 #include "miniapp/multigrid/coarse/rows.h"
 
-PetscErrorCode MatMoveBeside(Mat like, Mat *matrix) {
-  MatType type;
-
-  PetscFunctionBeginUser;
-  PetscCall(MatGetType(like, &type));
-  PetscCall(MatConvert(*matrix, type, MAT_INPLACE_MATRIX, matrix));
-  PetscCall(MatSetOption(*matrix, MAT_FORM_EXPLICIT_TRANSPOSE, PETSC_TRUE));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode MatCreateFromRows(Mat like, PetscInt rows, PetscInt columns, RowWriter *write, const void *context,
+PetscErrorCode MatCreateFromRows(MPI_Comm comm, PetscInt rows, PetscInt columns, RowWriter *write, const void *context,
                                  Mat *matrix) {
-  const size_t room = (size_t)rows * MAX_ROW_ENTRIES + 1;
+  size_t room = 4 * (size_t)rows + MAX_ROW_ENTRIES;
   PetscInt *starts, *indices;
   double *values;
+  Row row;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc3(rows + 1, &starts, room, &indices, room, &values));
+  PetscCall(PetscMalloc1(rows + 1, &starts));
+  PetscCall(PetscMalloc1(room, &indices));
+  PetscCall(PetscMalloc1(room, &values));
   starts[0] = 0;
   for (PetscInt i = 0; i < rows; i++) {
-    Row row = {.count = 0};
     PetscInt end = starts[i];
+    if ((size_t)end + MAX_ROW_ENTRIES > room) {
+      room *= 3;
+      PetscCall(PetscRealloc(room * sizeof *indices, &indices));
+      PetscCall(PetscRealloc(room * sizeof *values, &values));
+    }
+    row.count = 0;
     write(context, i, &row);
     PetscCall(PetscSortIntWithScalarArray(row.count, row.columns, row.values));
     for (int k = 0; k < row.count; k++) {
@@ -32,13 +30,14 @@ PetscErrorCode MatCreateFromRows(Mat like, PetscInt rows, PetscInt columns, RowW
     }
     starts[i + 1] = end;
   }
-  PetscCall(MatCreate(PetscObjectComm((PetscObject)like), matrix));
+  PetscCall(MatCreate(comm, matrix));
   PetscCall(MatSetSizes(*matrix, rows, columns, PETSC_DETERMINE, PETSC_DETERMINE));
   PetscCall(MatSetType(*matrix, MATAIJ));
   PetscCall(MatSeqAIJSetPreallocationCSR(*matrix, starts, indices, values));
   PetscCall(MatMPIAIJSetPreallocationCSR(*matrix, starts, indices, values));
-  PetscCall(PetscFree3(starts, indices, values));
-  PetscCall(MatMoveBeside(like, matrix));
+  PetscCall(PetscFree(starts));
+  PetscCall(PetscFree(indices));
+  PetscCall(PetscFree(values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -52,17 +51,15 @@ static void WriteDiagonal(const void *context, PetscInt index, Row *row) {
   RowAdd(row, diagonal->first + index, diagonal->values[index]);
 }
 
-PetscErrorCode MatAddDiagonal(Mat matrix, Vec diagonal) {
+PetscErrorCode MatCreateFromDiagonal(Vec diagonal, Mat *matrix) {
   Diagonal entries;
   PetscInt end;
-  Mat added;
 
   PetscFunctionBeginUser;
   PetscCall(VecGetOwnershipRange(diagonal, &entries.first, &end));
+  const PetscInt rows = end - entries.first;
   PetscCall(VecGetArrayRead(diagonal, &entries.values));
-  PetscCall(MatCreateFromRows(matrix, end - entries.first, end - entries.first, WriteDiagonal, &entries, &added));
+  PetscCall(MatCreateFromRows(PetscObjectComm((PetscObject)diagonal), rows, rows, WriteDiagonal, &entries, matrix));
   PetscCall(VecRestoreArrayRead(diagonal, &entries.values));
-  PetscCall(MatAXPY(matrix, 1, added, DIFFERENT_NONZERO_PATTERN));
-  PetscCall(MatDestroy(&added));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

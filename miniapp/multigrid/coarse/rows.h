@@ -3,7 +3,7 @@
 
 #include <petscmat.h>
 
-enum { MAX_ROW_ENTRIES = 12 };
+enum { MAX_CELL_UNKNOWNS = 12, MAX_ROW_ENTRIES = 81 };  // at degree 1
 
 typedef struct {
   int count;
@@ -21,10 +21,8 @@ static inline void RowAdd(Row *row, PetscInt column, double value) {
 // Adds the entries of this rank's row number `index`, by their columns in the whole matrix.
 typedef void RowWriter(const void *context, PetscInt index, Row *row);
 
-// The sizes are this rank's. The matrix has the type and communicator of `like`.
-PetscErrorCode MatCreateFromRows(Mat like, PetscInt rows, PetscInt columns, RowWriter *write, const void *context,
+// The sizes are this rank's. The matrix is a MATAIJ.
+PetscErrorCode MatCreateFromRows(MPI_Comm comm, PetscInt rows, PetscInt columns, RowWriter *write, const void *context,
                                  Mat *matrix);
-// Gives a matrix the type of `like`, with a fast transposed product.
-PetscErrorCode MatMoveBeside(Mat like, Mat *matrix);
-// Unlike MatDiagonalSet, it is fast where the diagonal has no entry yet.
-PetscErrorCode MatAddDiagonal(Mat matrix, Vec diagonal);
+// A square matrix with the vector on its diagonal.
+PetscErrorCode MatCreateFromDiagonal(Vec diagonal, Mat *matrix);

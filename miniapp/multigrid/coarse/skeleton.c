@@ -1,5 +1,6 @@
 #include "miniapp/multigrid/coarse/skeleton.h"
 
+#include <curlew/matrix.h>
 #include <math.h>
 
 #include "mesh/refine.h"
@@ -57,30 +58,25 @@ static void FindSites(Space space, int b, Site sites[]) {
 }
 
 PetscErrorCode SkeletonCreate(Space space, Skeleton *skeleton) {
-  PetscInt end;
-
   PetscFunctionBeginUser;
   skeleton->space = space;
-  PetscCall(PetscMalloc2(space->owned, &skeleton->sites, space->local_size + 1, &skeleton->numbers));
+  PetscCall(PetscMalloc1(space->owned, &skeleton->sites));
   for (int b = 0; b < space->mesh->num_blocks; b++) FindSites(space, b, skeleton->sites);
-  PetscInt *numbers = skeleton->numbers;
-  PetscCallMPI(MPI_Scan(&space->owned, &end, 1, MPIU_INT, MPI_SUM, space->mesh->comm));
-  for (PetscInt i = 0; i < space->local_size; i++) numbers[i] = i < space->owned ? end - space->owned + i : -1;
-  PetscCall(PetscSFBcastBegin(space->halo, MPIU_INT, numbers, numbers + space->owned, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(space->halo, MPIU_INT, numbers, numbers + space->owned, MPI_REPLACE));
+  PetscCall(CurlewNumberGlobally(space->halo, space->local_size, &skeleton->numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkeletonDestroy(Skeleton *skeleton) {
   PetscFunctionBeginUser;
-  PetscCall(PetscFree2(skeleton->sites, skeleton->numbers));
+  PetscCall(PetscFree(skeleton->sites));
+  PetscCall(PetscFree(skeleton->numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // What a block's rows need of its reference cell.
 typedef struct {
   int nodes, vertex_nodes[CURLEW_MAX_VERTICES];
-  double children[MAX_CHILD_NUMBERS][MAX_ROW_ENTRIES][MAX_ROW_ENTRIES];  // [child][its carrier][the parent's]
+  double children[MAX_CHILD_NUMBERS][MAX_CELL_UNKNOWNS][MAX_CELL_UNKNOWNS];  // [child][its carrier][the parent's]
 } Tables;
 
 typedef struct {
@@ -89,8 +85,9 @@ typedef struct {
   Tables *tables;  // by block
 } Map;
 
-static PetscErrorCode CreateMatrix(const Map *map, RowWriter *write, Mat like, Mat *matrix) {
-  return MatCreateFromRows(like, map->to->space->owned, map->from->space->owned, write, map, matrix);
+static PetscErrorCode CreateMatrix(const Map *map, RowWriter *write, Mat *matrix) {
+  return MatCreateFromRows(map->to->space->mesh->comm, map->to->space->owned, map->from->space->owned, write, map,
+                           matrix);
 }
 
 // A hanging vertex is the mean of those of the parent's edge or face at whose centre it lies.
@@ -113,8 +110,8 @@ static void WriteGradient(const void *context, PetscInt index, Row *row) {
   for (int i = 0; i < 2; i++) AddVertex(map->from, ends[i], i - 0.5, row);
 }
 
-PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat like, Mat *gradient) {
-  return CreateMatrix(&(Map){.from = vertices, .to = edges}, WriteGradient, like, gradient);
+PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat *gradient) {
+  return CreateMatrix(&(Map){.from = vertices, .to = edges}, WriteGradient, gradient);
 }
 
 // The component is measured in the mesh's size, to keep the products of these matrices in range.
@@ -139,7 +136,7 @@ static void WriteInterpolation(const void *context, PetscInt index, Row *row) {
   for (int i = 0; i < 2; i++) AddVertex(map->from, ends[i], along / 4, row);
 }
 
-PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component, Mat like,
+PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component,
                                            Mat *interpolation) {
   Mesh mesh = edges->space->mesh;
   Map map = {vertices, edges, component, NULL};
@@ -149,7 +146,7 @@ PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skele
   for (int b = 0; b < mesh->num_blocks; b++) {
     PetscCall(FindVertexNodes(&mesh->blocks[b], &map.tables[b].nodes, map.tables[b].vertex_nodes));
   }
-  PetscCall(CreateMatrix(&map, WriteInterpolation, like, interpolation));
+  PetscCall(CreateMatrix(&map, WriteInterpolation, interpolation));
   PetscCall(PetscFree(map.tables));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -160,7 +157,7 @@ static PetscErrorCode MeasureParent(Space space, int b, const Child *child, int 
   const int *vertices = CurlewShapeGetCell(info->shape)->entities[entity].vertices, *range = CarrierRange(space, b);
   const bool edge = space->family == CURLEW_HCURL;
   const double *start = child->vertices[vertices[0]], *end = child->vertices[vertices[edge]];
-  double middle[3], values[3 * MAX_ROW_ENTRIES];
+  double middle[3], values[3 * MAX_CELL_UNKNOWNS];
 
   PetscFunctionBeginUser;
   for (int d = 0; d < 3; d++) middle[d] = (start[d] + end[d]) / 2;
@@ -195,7 +192,7 @@ static void WriteProlongation(const void *context, PetscInt index, Row *row) {
   }
 }
 
-PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat like, Mat *prolongation) {
+PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat *prolongation) {
   Mesh mesh = fine->space->mesh;
   Map map = {.from = coarse, .to = fine};
 
@@ -210,7 +207,7 @@ PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton
       }
     }
   }
-  PetscCall(CreateMatrix(&map, WriteProlongation, like, prolongation));
+  PetscCall(CreateMatrix(&map, WriteProlongation, prolongation));
   PetscCall(PetscFree(map.tables));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

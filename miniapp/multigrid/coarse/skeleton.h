@@ -21,10 +21,9 @@ PetscErrorCode SkeletonDestroy(Skeleton *skeleton);
 // The ids of the vertices at the start and end of an owned unknown's edge, or twice that of its vertex.
 void SkeletonGetEnds(const Skeleton *skeleton, PetscInt unknown, PetscInt64 ends[2]);
 
-// These matrices have the type of `like`.
-PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat like, Mat *gradient);
+PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat *gradient);
 // Takes values at the vertices, as one Cartesian component of a vector field, to the edges.
-PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component, Mat like,
+PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component,
                                            Mat *interpolation);
 // From the mesh that the finer one was refined from, uniformly.
-PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat like, Mat *prolongation);
+PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat *prolongation);

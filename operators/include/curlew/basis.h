@@ -10,7 +10,7 @@ typedef enum {
   CURLEW_VALUE,       // without a basis: data stored at the points, passed through as it is
   CURLEW_DERIVATIVE,  // the gradient in H1, the curl in H(curl)
   CURLEW_WEIGHT,      // the quadrature weight, times |det J| in an operator with geometry
-  CURLEW_POSITION,    // the point's physical coordinates; only in an operator with geometry
+  CURLEW_POSITION,    // the point's physical coordinates; only with geometry, or with a modal basis
 } CurlewEvaluation;
 
 typedef struct {
@@ -25,6 +25,11 @@ PetscErrorCode CurlewBasisCreate(CurlewBackend backend, CurlewElement element, C
 // For the output of an operator without geometry: it takes values at the element's Lobatto points to its unknowns,
 // which interpolates any field of no higher degree. Only for quads and hexes, and only for CURLEW_VALUE.
 PetscErrorCode CurlewBasisCreateDual(CurlewBackend backend, CurlewElement element, CurlewBasis *basis);
+// For fast diagonalisation, in an operator without geometry: the tensor product of a square matrix, given as
+// [mode][node] along one axis. The first half of the modes, rounded up, must be even and the rest odd. The modes take
+// the place of the points, and CURLEW_POSITION gives their eigenvalues. Only for CURLEW_VALUE.
+PetscErrorCode CurlewBasisCreateModal(CurlewBackend backend, int dim, int size, const double eigenvalues[],
+                                      const double modes[], CurlewBasis *basis);
 // Copies the caller's host tables, laid out as by CurlewElementTabulate. `derivatives` may be NULL.
 PetscErrorCode CurlewBasisCreateDense(CurlewBackend backend, CurlewFamily family, int nodes,
                                       const CurlewQuadrature *quadrature, const double values[],

@@ -1,13 +1,17 @@
-// A symmetric V-cycle over matrix-free levels, with Chebyshev smoothing, as a PETSc preconditioner.
+// A symmetric V-cycle over matrix-free or assembled levels, with Chebyshev smoothing, as a PETSc preconditioner.
 #pragma once
 
 #include <curlew/matrix.h>
 
 // Chebyshev iteration on the diagonally scaled matrix, aimed at eigenvalues from the largest down to 1 / range of it.
 typedef struct {
-  Mat matrix;  // from CurlewMatCreate; unknowns with a zero diagonal are left alone
+  Mat matrix;  // from CurlewMatCreate or CurlewMatCreateCopy; unknowns with a zero diagonal are left alone
   int steps;
   double range;
+  // Optional, and also from CurlewMatCreate: an approximate inverse of a model of the matrix, such as Schwarz's. It
+  // takes the diagonal's place, scaled on both sides by the root of the model's diagonal over the matrix's.
+  Mat model_inverse;
+  Vec model_diagonal;
 } CurlewSmoother;
 
 typedef struct {
@@ -16,15 +20,15 @@ typedef struct {
   // Otherwise `gradient` is NULL.
   Mat gradient;
   CurlewSmoother potentials;
-  Mat prolongation;  // from the next coarser level; it and the gradient are from CurlewMatCreateTransfer
+  Mat prolongation;  // from the next coarser level; it and the gradient are from CurlewMatCreateTransfer or its Copy
 } CurlewLevel;
 
 typedef struct {
   int num_levels;  // at least 1, finest first
   const CurlewLevel *levels;
   KSP coarse;  // solves below the last level, on PETSc vectors; it must be a fixed symmetric linear map
-  // Allows the levels to run in single precision. They do unless the backend is deterministic, or set-up finds that
-  // the numbers leave its range. The caller judges whether seven digits resolve the problem.
+  // Allows the levels to run in single precision. They do unless the backend is deterministic, a matrix is a copy, or
+  // set-up finds that the numbers leave its range. The caller judges whether seven digits resolve the problem.
   PetscBool single_precision;
 } CurlewCycle;
 

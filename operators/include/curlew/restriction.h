@@ -48,6 +48,9 @@ typedef enum {
 // Offsets that reach outside the vector are refused, and the arrays then stay the caller's.
 PetscErrorCode CurlewRestrictionCreate(CurlewBackend backend, CurlewLayout layout, CurlewIndices indices,
                                        CurlewMemory memory, CurlewOwnership ownership, CurlewRestriction *restriction);
+// With the layout and offsets of `source`, which it holds on to. It owns the other arrays, which are on the host.
+PetscErrorCode CurlewRestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndices indices,
+                                                CurlewRestriction *restriction);
 // NULL strides choose the backend's own, for a vector of cells * components * nodes entries.
 PetscErrorCode CurlewRestrictionCreateStrided(CurlewBackend backend, CurlewLayout layout, const CurlewStrides *strides,
                                               CurlewRestriction *restriction);

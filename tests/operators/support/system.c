@@ -56,7 +56,7 @@ System CreateSystem(Case c, bool idle_rank) {
   OK(PetscSFCreate(PETSC_COMM_WORLD, &halo));
   OK(PetscSFSetGraph(halo, system.owned, ghosts, NULL, PETSC_COPY_VALUES, owners, PETSC_COPY_VALUES));
   OK(CurlewMatCreate(op, halo, &system.free));
-  OK(CurlewMatCreateAssembled(op, halo, &system.assembled));
+  OK(CurlewMatCreateAssembled(op, halo, CURLEW_DEVICE, &system.assembled));
   OK(PetscSFDestroy(&halo));
   OK(CurlewOperatorDestroy(&op));
   return system;

@@ -1,0 +1,78 @@
+// Unknowns meet only those within one line of their own. So those of one kind and component that are three lines apart
+// share no row, and one product gives all their columns.
+#include "miniapp/multigrid/coarse/probe.h"
+
+#include "miniapp/multigrid/coarse/rows.h"
+
+typedef struct {
+  Numbering numbering;
+  int places, colours;  // 3^dim, and that for each kind and component
+  double *images;       // [colour][row]
+} Probes;
+
+static int ColourOf(const Probes *probes, const Unknown *unknown) {
+  const int group = unknown->kind == VERTICES ? unknown->component : unknown->kind;
+  return group * probes->places + (int)(unknown->lines[0] % 3 + unknown->lines[1] % 3 * 3 + unknown->lines[2] % 3 * 9);
+}
+
+static PetscErrorCode FindImages(Probes *probes, Mat matrix, Mat prolongation) {
+  const PetscCount rows = probes->numbering.own.rows;
+  Vec coarse, fine, product;
+  const double *image;
+  double *entries;
+  int *colours;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(rows, &colours));
+  for (PetscInt i = 0; i < rows; i++) {
+    const Unknown unknown = GridUnknownOf(&probes->numbering, i);
+    colours[i] = ColourOf(probes, &unknown);
+  }
+  PetscCall(MatCreateVecs(prolongation, &coarse, &fine));
+  PetscCall(VecDuplicate(fine, &product));
+  for (int colour = 0; colour < probes->colours; colour++) {
+    PetscCall(VecGetArrayWrite(coarse, &entries));
+    for (PetscInt i = 0; i < rows; i++) entries[i] = colours[i] == colour;
+    PetscCall(VecRestoreArrayWrite(coarse, &entries));
+    PetscCall(MatMult(prolongation, coarse, fine));
+    PetscCall(MatMult(matrix, fine, product));
+    PetscCall(MatMultTranspose(prolongation, product, coarse));
+    PetscCall(VecGetArrayRead(coarse, &image));
+    PetscCall(PetscArraycpy(probes->images + colour * rows, image, rows));
+    PetscCall(VecRestoreArrayRead(coarse, &image));
+  }
+  PetscCall(VecDestroy(&coarse));
+  PetscCall(VecDestroy(&fine));
+  PetscCall(VecDestroy(&product));
+  PetscCall(PetscFree(colours));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void WriteRow(const void *context, PetscInt index, Row *row) {
+  const Probes *probes = context;
+  const Unknown own = GridUnknownOf(&probes->numbering, index);
+  const int dim = probes->numbering.grid->dim;
+
+  for (int group = 0; group < probes->colours / probes->places; group++)
+    for (int place = 0; place < probes->places; place++) {
+      Unknown other = own.kind == VERTICES ? (Unknown){VERTICES, group, {0}} : (Unknown){group, 0, {0}};
+      for (int d = 0, rest = place; d < dim; d++, rest /= 3) other.lines[d] = own.lines[d] + rest % 3 - 1;
+      const PetscInt column = GridNumberOf(&probes->numbering, &other);
+      if (column >= 0)
+        RowAdd(row, column, probes->images[(PetscCount)ColourOf(probes, &other) * probes->numbering.own.rows + index]);
+    }
+}
+
+PetscErrorCode ProbeGalerkinProduct(const Grid *grid, CurlewFamily family, Mat matrix, Mat prolongation, Mat *product) {
+  Probes probes = {.places = grid->dim == 3 ? 27 : 9};
+
+  PetscFunctionBeginUser;
+  probes.colours = probes.places * (family == CURLEW_H1 ? grid->components : grid->dim);
+  PetscCall(GridNumber(grid, family, &probes.numbering));
+  const PetscInt rows = probes.numbering.own.rows;
+  PetscCall(PetscMalloc1((size_t)probes.colours * rows + 1, &probes.images));
+  PetscCall(FindImages(&probes, matrix, prolongation));
+  PetscCall(MatCreateFromRows(grid->comm, rows, rows, WriteRow, &probes, product));
+  PetscCall(PetscFree(probes.images));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
