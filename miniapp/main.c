@@ -82,8 +82,6 @@ static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
 }
 
 static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
-  char petsc_version[256];
-
   PetscFunctionBeginUser;
   PetscCall(DeviceSetDefaults());
   PetscCall(FailureStartPetsc(&arguments->count, &arguments->words));
@@ -92,8 +90,7 @@ static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
   if (arguments->help) {
     PetscCall(OptionsPrintHelp(PETSC_COMM_WORLD));
   } else if (arguments->version) {
-    PetscCall(PetscGetVersion(petsc_version, sizeof petsc_version));
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "curlew %s\n%s\n", CURLEW_VERSION, petsc_version));
+    PetscCall(ProvenancePrintVersion(PETSC_COMM_WORLD));
   } else {
     PetscCall(CaseFilesResolve(PETSC_COMM_WORLD, arguments));
     PetscCall(Run(PETSC_COMM_WORLD, status));

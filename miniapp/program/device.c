@@ -41,29 +41,13 @@ PetscErrorCode DeviceSetDefaults(void) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Gives all ranks the reason of the first that has one.
-static PetscErrorCode ShareWhyNoCuda(MPI_Comm comm, char reason[DEVICE_REASON_SIZE]) {
-  const char *own = CurlewWhyNoCuda();
-  int rank, size;
-
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCallMPI(MPI_Comm_size(comm, &size));
-  int first = own ? rank : size;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm));
-  PetscCall(PetscStrncpy(reason, own ? own : "", DEVICE_REASON_SIZE));
-  if (own && rank > 0) PetscCall(PetscSNPrintf(reason, DEVICE_REASON_SIZE, "on rank %d, %s", rank, own));
-  if (first < size) PetscCallMPI(MPI_Bcast(reason, DEVICE_REASON_SIZE, MPI_CHAR, first, comm));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode DeviceCreateBackend(MPI_Comm comm, const char choice[], CurlewBackend *backend,
                                    char why_no_gpu[DEVICE_REASON_SIZE]) {
   PetscFunctionBeginUser;
   if (!strcmp(choice, "cpu")) {
     PetscCall(PetscStrncpy(why_no_gpu, "-backend cpu was given", DEVICE_REASON_SIZE));
   } else {
-    PetscCall(ShareWhyNoCuda(comm, why_no_gpu));
+    PetscCall(FailureShareReason(comm, CurlewWhyNoCuda(), DEVICE_REASON_SIZE, why_no_gpu));
   }
   PetscCheck(!why_no_gpu[0] || strcmp(choice, "cuda") != 0, comm, PETSC_ERR_USER_INPUT,
              "-backend cuda cannot run: %s; use -backend cpu or auto", why_no_gpu);

@@ -98,21 +98,28 @@ void FailureBlame(const char subject[]) {
   failure.blamed = subject;
 }
 
-PetscErrorCode FailureShare(MPI_Comm comm, PetscErrorCode error) {
-  char message[sizeof failure.bad_input];
-  int rank, size;
+PetscErrorCode FailureShareReason(MPI_Comm comm, const char own[], int size, char reason[]) {
+  int rank, ranks;
 
   PetscFunctionBeginUser;
-  if (error && !failure.bad_input[0]) PetscCall(error);
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCallMPI(MPI_Comm_size(comm, &size));
-  int first = error ? rank : size;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  int first = own ? rank : ranks;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm));
-  if (first == size) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscStrncpy(message, failure.bad_input, sizeof message));
-  PetscCallMPI(MPI_Bcast(message, sizeof message, MPI_CHAR, first, comm));
-  PetscCheck(first == 0, comm, PETSC_ERR_USER_INPUT, "On rank %d: %s", first, message);
-  SETERRQ(comm, PETSC_ERR_USER_INPUT, "%s", message);
+  PetscCall(PetscStrncpy(reason, own ? own : "", size));
+  if (own && rank > 0) PetscCall(PetscSNPrintf(reason, size, "%s (on rank %d)", own, rank));
+  if (first < ranks) PetscCallMPI(MPI_Bcast(reason, size, MPI_CHAR, first, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FailureShare(MPI_Comm comm, PetscErrorCode error) {
+  char reason[sizeof failure.bad_input];
+
+  PetscFunctionBeginUser;
+  if (!failure.bad_input[0]) PetscCall(error);
+  PetscCall(FailureShareReason(comm, error ? failure.bad_input : NULL, sizeof reason, reason));
+  PetscCheck(!reason[0], comm, PETSC_ERR_USER_INPUT, "%s", reason);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Lower ranks give up sooner, so that of several ranks that wait in vain only the first speaks before it aborts.

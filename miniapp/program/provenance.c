@@ -48,6 +48,17 @@ static PetscErrorCode GatherPlacement(MPI_Comm comm, const CurlewGpu *gpu, json_
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode ProvenancePrintVersion(MPI_Comm comm) {
+  char petsc[256];
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscGetVersion(petsc, sizeof petsc));
+  PetscCall(PetscPrintf(comm, "curlew %s%s%s\n%s, %s CUDA, with %d-bit indices\n", CURLEW_VERSION,
+                        CURLEW_COMMIT[0] ? ", commit " : "", CURLEW_COMMIT, petsc,
+                        PetscDefined(HAVE_CUDA) ? "with" : "without", (int)(CHAR_BIT * sizeof(PetscInt))));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode ProvenanceDescribe(MPI_Comm comm, CurlewBackend backend, json_t **json) {
   const CurlewGpu *gpu = &CurlewBackendGetInfo(backend)->gpu;
   char petsc[256], mpi[MPI_MAX_LIBRARY_VERSION_STRING], *options;

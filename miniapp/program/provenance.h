@@ -4,5 +4,7 @@
 #include <curlew/backend.h>
 #include <jansson.h>
 
+PetscErrorCode ProvenancePrintVersion(MPI_Comm comm);
+
 // Collective. Makes the report's keys for it, and warns if ranks share a GPU. Only rank 0 gets the placement.
 PetscErrorCode ProvenanceDescribe(MPI_Comm comm, CurlewBackend backend, json_t **json);

@@ -92,7 +92,8 @@ PetscErrorCode LoadIntegrate(System system, Vec integrals) {
     PetscCall(
         FormulaIntegrate(system->discretization, model, (Formula){model->value_size, model->source, NULL}, integrals));
   }
-  PetscCall(CheckFinite(system->space->mesh->comm, integrals, system->options->source ? "-source" : "-exact"));
+  const char *derived_from = system->options->qfunction ? "-exact and -qfunction" : "-exact";
+  PetscCall(CheckFinite(system->space->mesh->comm, integrals, system->options->source ? "-source" : derived_from));
   if ((model->derived_source && weak) || DataIsZero(&model->neumann)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(NeumannIntegrate(system, integrals));
   PetscCall(CheckFinite(system->space->mesh->comm, integrals, "-neumann"));

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "miniapp/program/progress.h"
-#include "miniapp/solver/formula.h"
 #include "miniapp/solver/load.h"
+#include "miniapp/solver/measures.h"
 
 // PETSc installs it once, however many solves set it.
 static PetscErrorCode Monitor(PETSC_UNUSED KSP ksp, PetscInt iteration, double norm, PETSC_UNUSED void *context) {
@@ -87,48 +87,6 @@ static PetscErrorCode JudgeConvergence(KSP ksp, Mat matrix, Vec load, Vec soluti
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Each cell is on one rank, so the ranks' own products sum to a(u, u).
-static PetscErrorCode MeasureEnergy(System system, Vec local, double *energy) {
-  Vec product;
-
-  PetscFunctionBeginUser;
-  PetscCall(VecDuplicate(local, &product));
-  PetscCall(ApplyToLocalVectors(system->op, local, product));
-  PetscCall(VecDot(local, product, energy));
-  PetscCall(VecDestroy(&product));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, energy, 1, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Absolute where the exact solution's norm is zero.
-static double RelativeError(FieldSummary error, FieldSummary exact) {
-  return sqrt(fabs(exact.sum != 0 ? error.sum / exact.sum : error.sum));
-}
-
-// The operator's own points would flatter the solution, which is most accurate just there.
-static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
-  Discretization discretization = system->discretization;
-  const CurlewRule rule = discretization->rule;
-  const int order = discretization->order;
-  Expression integrands[NUM_NORMS];
-  FieldSummary norms[NUM_NORMS];
-  Field integrals;
-
-  PetscFunctionBeginUser;
-  ModelGetNormIntegrands(system->model, integrands);
-  PetscCall(DiscretizationSetQuadrature(discretization, CURLEW_GAUSS, PetscMax(order, system->space->degree + 3)));
-  PetscCall(FormulaCreateField(discretization, system->model, (Formula){NUM_NORMS, integrands, local}, FIELD_INTEGRALS,
-                               &integrals));
-  PetscCall(DiscretizationSetQuadrature(discretization, rule, order));
-  for (int i = 0; i < NUM_NORMS; i++) PetscCall(FieldSummarize(integrals, i, &norms[i]));
-  PetscCall(FieldDestroy(&integrals));
-  PetscCheck(isfinite(norms[NORM_L2_EXACT].sum + norms[NORM_ENERGY_EXACT].sum), system->space->mesh->comm,
-             PETSC_ERR_USER_INPUT, "The norms of -exact are not finite; it must be defined on the whole mesh");
-  if (!system->singular) report->l2_error = RelativeError(norms[NORM_L2_ERROR], norms[NORM_L2_EXACT]);
-  report->energy_error = RelativeError(norms[NORM_ENERGY_ERROR], norms[NORM_ENERGY_EXACT]);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // The tolerance stays relative to the load. A method that applies the preconditioner once takes no guess.
 static PetscErrorCode TakeGuess(System system, KSP ksp, Vec solution) {
   PetscBool direct;
@@ -175,8 +133,7 @@ PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution) {
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &local));
   PetscCall(SolveWithoutMeasures(system, ksp, local, report));
   PetscCall(ProgressAnnounce("measuring the solution"));
-  PetscCall(MeasureEnergy(system, local, &report->energy));
-  if (system->model->has_exact) PetscCall(MeasureErrors(system, local, report));
+  PetscCall(MeasureSolution(system, local, report));
   *solution = local;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -35,7 +35,7 @@ int TensorFindFunction(CurlewElement element, const double node[], int axis) {
     const double *nodes;
     const int size = GetLine(element, axis, d, &nodes);
     for (int i = 0; i < size; i++)
-      if (PetscAbsReal(nodes[i] - node[d]) < NODE_TOLERANCE) function += i * stride;
+      if (SamePoint(1, &nodes[i], &node[d])) function += i * stride;
     stride *= size;
   }
   return function;

@@ -137,7 +137,7 @@ class BadInput(ProgramTest):
         command = [*command_for(**SMALL, ranks=2), ":", "-n", "1", *other]
         result = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=600)
         self.assertEqual(result.returncode, 2)
-        self.assertRegex(result.stderr, r"^curlew: On rank 2: [^\n]*install GCC or Clang[^\n]*\n$")
+        self.assertRegex(result.stderr, r"^curlew: [^\n]*install GCC or Clang[^\n]* \(on rank 2\)\n$")
 
     def test_what_only_one_rank_can_see_ends_all(self):
         path = self.write("mine.h", "QFUNCTION Mine(const real grad_u[2], real v[1]) { v[0] = grad_u[0]; }")

@@ -52,6 +52,7 @@ class CaseFiles(ProgramTest):
             ("no region 'left'", CASE.replace("left half", "left")),
             ("Unknown option -degre;", CASE + "degre: 2\n"),
             ("is not valid YAML", CASE.replace("  2:", "\t2:")),
+            ("no list within a list", CASE.replace('"1,0.5,0.5"', "[1, 0.5, 0.5]")),
             ("sets no option", "# nothing\n"),
         ]:
             self.assert_refused(message, options_file=self.write("case.yaml", text))
