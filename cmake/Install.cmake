@@ -1,4 +1,4 @@
-# Installs the program, and the operator library with its headers, a CMake package and a pkg-config file.
+# Installs the program with its manual, and the operator library with its headers, a CMake package and a pkg-config file.
 # The prefix can be moved afterwards. It keeps pointing at the PETSc and MPI that the library was built with.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
@@ -9,7 +9,9 @@ set_target_properties(curlew curlew_operators PROPERTIES INSTALL_RPATH "$ORIGIN/
                                                          INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS curlew curlew_operators)
 install(DIRECTORY operators/include/ TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/curlew")
+install(DIRECTORY docs examples jobs qfunctions DESTINATION "${CMAKE_INSTALL_DATADIR}/curlew" USE_SOURCE_PERMISSIONS
+        REGEX "/(__pycache__|build|\\.gitattributes)$" EXCLUDE)
 
 # What a user's program needs beside the library, as lists for CMake and as flags for pkg-config.
 set(public_includes ${PETSC_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
@@ -30,3 +32,13 @@ install(FILES "${PROJECT_BINARY_DIR}/package/CurlewConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/CurlewConfigVersion.cmake"
         DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/Curlew")
 install(FILES "${PROJECT_BINARY_DIR}/package/curlew.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+# `cpack` puts the same files in an archive.
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME "curlew-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_PACKAGE_FILE_NAME "curlew-${PROJECT_VERSION}")
+set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build[^/]*|results|[.](deps|git|[a-z]+_cache))(/|$)"
+                              "^${PROJECT_BINARY_DIR}/" /__pycache__/ [.]p?vtu$)
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

@@ -1,4 +1,4 @@
-add_test(NAME install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" "${PROJECT_BINARY_DIR}"
-                              "${PROJECT_SOURCE_DIR}/examples/library" "${CMAKE_INSTALL_LIBDIR}")
-set_property(TEST install PROPERTY ENVIRONMENT "CMAKE=${CMAKE_COMMAND}" "PKG_CONFIG=${PKG_CONFIG_EXECUTABLE}"
+add_test(NAME install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" "${PROJECT_BINARY_DIR}" "${CMAKE_INSTALL_LIBDIR}")
+set_property(TEST install PROPERTY ENVIRONMENT "CMAKE=${CMAKE_COMMAND}" "CPACK=${CMAKE_CPACK_COMMAND}"
+                                               "PKG_CONFIG=${PKG_CONFIG_EXECUTABLE}"
                                                "CC=${CMAKE_C_COMPILER}" "CFLAGS=${CMAKE_C_FLAGS}")

@@ -1,25 +1,28 @@
 #!/usr/bin/env bash
-# check.sh BUILD EXAMPLE LIBDIR: installs a build, moves the prefix, and uses it from outside the checkout.
-# The environment names the tools: CMAKE, PKG_CONFIG, CC and CFLAGS.
+# check.sh BUILD LIBDIR: unpacks a build's CPack archive, and uses it from outside the checkout.
+# The environment names the tools: CMAKE, CPACK, PKG_CONFIG, CC and CFLAGS.
 set -euxo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-"$CMAKE" --install "$1" --prefix "$work/first"
-mv "$work/first" "$work/prefix"
-cp -r "$2" "$work/example"
+"$CPACK" --config "$1/CPackConfig.cmake" -B "$work"
+mkdir "$work/prefix"
+tar -xzf "$work"/curlew-*.tar.gz -C "$work/prefix" --strip-components 1
+rm -r "$work/_CPack_Packages"
+cp -r "$work/prefix/share/curlew/examples/library" "$work/example"
 cd "$work/example"
 
 "$CMAKE" -B build -DCMAKE_PREFIX_PATH="$work/prefix"
 "$CMAKE" --build build
-read -ra flags <<<"$CFLAGS $(PKG_CONFIG_PATH=$work/prefix/$3/pkgconfig "$PKG_CONFIG" --cflags --libs curlew)"
+read -ra flags <<<"$CFLAGS $(PKG_CONFIG_PATH=$work/prefix/$2/pkgconfig "$PKG_CONFIG" --cflags --libs curlew)"
 "$CC" -Wall -Wextra -Werror -o bar bar.c "${flags[@]}"
 
 # The integral of 2 + x / 2 from 0 to 4.
 build/bar | grep '^energy 12\.0000000000 '
 ./bar | grep '^energy 12\.0000000000 '
-"$work/prefix/bin/curlew" -problem poisson -degree 1 -box 2,2,2
+"$work/prefix/bin/curlew" | grep '^Check  *passed'
 
 for program in build/bar bar "$work/prefix/bin/curlew"; do
   ldd "$program" | grep "libcurlew_operators.* => $work/prefix/"
+  if ldd "$program" | grep -F "$1/"; then exit 1; fi
 done

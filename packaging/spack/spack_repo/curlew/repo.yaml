@@ -1,0 +1,3 @@
+repo:
+  namespace: curlew
+  api: v2.0
