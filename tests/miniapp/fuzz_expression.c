@@ -7,8 +7,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
 
 static FILE *sink;
+static Graph graph;
 
-static PetscErrorCode Exercise(Graph graph, const char text[], int size) {
+static PetscErrorCode Exercise(const char text[], int size) {
   static const char *const names[3] = {"x", "y", "z"};
   const Expression xyz[3] = {ExpressionVariable(graph, 0), ExpressionVariable(graph, 1), ExpressionVariable(graph, 2)};
   const double point[3] = {0.3, -0.7, 2};
@@ -28,21 +29,26 @@ static PetscErrorCode Exercise(Graph graph, const char text[], int size) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void Finish(void) {
+  if (GraphDestroy(&graph) || PetscPopErrorHandler() || PetscFinalize()) abort();
+}
+
 int LLVMFuzzerInitialize(PETSC_UNUSED int *argc, PETSC_UNUSED char ***argv) {
   sink = fopen("/dev/null", "w");
   if (!sink || PetscInitializeNoArguments() || PetscPopSignalHandler() ||
-      PetscPushErrorHandler(PetscReturnErrorHandler, NULL))
+      PetscPushErrorHandler(PetscReturnErrorHandler, NULL) || atexit(Finish))
     abort();
   return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
-  Graph graph;
+  static unsigned runs;
   if (!count) return 0;
+  // Making a graph takes far longer than a parse.
+  if (runs++ % 100 == 0 && (GraphDestroy(&graph) || GraphCreate(&graph))) abort();
   char *text = strndup((const char *)bytes + 1, count - 1);
-  if (!text || GraphCreate(&graph)) abort();
-  const PetscErrorCode error = Exercise(graph, text, 1 + bytes[0] % 3);
-  if ((error && error != PETSC_ERR_USER_INPUT) || GraphDestroy(&graph)) abort();
+  const PetscErrorCode error = text ? Exercise(text, 1 + bytes[0] % 3) : PETSC_ERR_MEM;
+  if (error && error != PETSC_ERR_USER_INPUT) abort();
   free(text);
   return 0;
 }

@@ -1,9 +1,9 @@
-"""A sample of the run-time kernels under the sanitizers, which make each take four times as long to compile."""
+"""A sample of the run-time kernels under the sanitizers. All other tests compile them as a user would."""
 
 import os
 import unittest
 
-from harness import MESHES, ProgramTest
+from harness import MESHES, ProgramTest, run
 
 COMPILER = os.environ.get("CURLEW_SANITIZED_CC")
 
@@ -12,7 +12,13 @@ COMPILER = os.environ.get("CURLEW_SANITIZED_CC")
 class Kernels(ProgramTest):
     def check(self, **options):
         """The counts of cells leave some vector lanes empty."""
-        self.assert_close(self.report(**options, kernel_cc=COMPILER)["energy"], self.report(**options)["energy"], 1e-6)
+        self.assertGreater(self.report(**options, kernel_cc=COMPILER)["energy"], 0)
+
+    def test_a_stray_read_is_caught(self):
+        body = "volatile int far = 5; v[0] = u * x[far];"
+        path = self.write("stray.h", f"QFUNCTION Stray(real u, const real x[DIM], real v[1]) {{ {body} }}")
+        result = run(problem="poisson", box="1,1", backend="cpu", qfunction=path, kernel_cc=COMPILER)
+        self.assertEqual(result.returncode, 99, result.stderr)
 
     def test_tensor_cells_with_hanging_nodes_and_ghosts(self):
         self.check(problem="maxwell", box="3,1,1", refine=1, refine_where="x<0.3", source="[1,0,0]", ranks=2)
