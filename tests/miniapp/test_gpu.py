@@ -93,6 +93,18 @@ class Gpu(ProgramTest):
                     difference = max(abs(a - b) for a, b in zip(cuda[key], expected, strict=True))
                     self.assertLess(difference, 1e-9 * max(map(abs, expected)), key)
 
+    def test_more_than_two_to_the_31_stored_values(self):
+        # Alpha has 163^3 x 8^3 values, and the offsets and each vector more than 2^31 bytes. The space holds the solution.
+        options = {"problem": "poisson", "degree": 4, "q_extra": 3, "box": "163,163,163", "alpha": "1+x*y+z"}
+        path = self.folder / "large.json"
+        result = run(**options, exact="x^2*y+z^4", backend="cuda", ksp_rtol=1e-11, json=path)
+        if result.returncode == 2 and "memory" in result.stderr:
+            self.skipTest(result.stderr)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        report = json.loads(path.read_text())
+        self.assertEqual(report["dofs"], 653**3)
+        self.assertLess(report["l2_error"], 1e-9)
+
     def test_timers_and_shared_gpus_are_reported(self):
         alone = self.report(**CASES[0], backend="cuda")
         self.assertFalse(alone["ranks_share_gpu"])
