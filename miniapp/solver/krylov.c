@@ -6,7 +6,6 @@
 #include "miniapp/multigrid/multigrid.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
-#include "miniapp/program/pages.h"
 #include "miniapp/program/progress.h"
 
 // Unless the user chose a norm, or the method cannot measure this one on the side that the user chose.
@@ -35,7 +34,6 @@ PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType precond
   PC pc;
 
   PetscFunctionBeginUser;
-  UseHugePages();
   PetscCall(KSPCreate(comm, ksp));
   PetscCall(CurlewKSPSetFusedCG(*ksp, backend));
   PetscCall(KSPGetPC(*ksp, &pc));
