@@ -16,6 +16,7 @@ add_library(
   fused/term.c
   fused/term_run.c
   multigrid/analysis.c
+  multigrid/coarse.c
   multigrid/cycle.c
   multigrid/mixer.c
   multigrid/pc.c
@@ -42,6 +43,7 @@ add_library(
   runtime/cuda.c
   runtime/nvrtc.c
   runtime/profile.c
+  runtime/recording.c
   runtime/source.c
   runtime/text.c
   $<TARGET_OBJECTS:curlew_elements>)

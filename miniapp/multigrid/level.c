@@ -80,17 +80,3 @@ PetscErrorCode LevelDestroy(Level *level) {
   PetscCall(SpaceDestroy(&level->space));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-PetscErrorCode ReleaseCycle(int count, CurlewLevel levels[], KSP *coarse) {
-  PetscFunctionBeginUser;
-  for (CurlewLevel *level = levels; level < levels + count; level++) {
-    PetscCall(MatDestroy(&level->smoother.matrix));
-    PetscCall(MatDestroy(&level->smoother.model_inverse));
-    PetscCall(VecDestroy(&level->smoother.model_diagonal));
-    PetscCall(MatDestroy(&level->potentials.matrix));
-    PetscCall(MatDestroy(&level->gradient));
-    PetscCall(MatDestroy(&level->prolongation));
-  }
-  PetscCall(KSPDestroy(coarse));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}

@@ -1,8 +1,6 @@
 // A system's form, discretised again at another degree on the same geometry.
 #pragma once
 
-#include <curlew/multigrid.h>
-
 #include "miniapp/solver/system.h"
 
 // In H(curl) a level of the family H1 holds the potentials, on whose gradients the form is taken.
@@ -18,6 +16,3 @@ bool HasPotentials(System system);
 
 PetscErrorCode LevelCreate(System system, CurlewFamily family, int degree, Level *level);
 PetscErrorCode LevelDestroy(Level *level);
-
-// Lets go of what CurlewPCSetMultigrid was given.
-PetscErrorCode ReleaseCycle(int count, CurlewLevel levels[], KSP *coarse);

@@ -34,15 +34,29 @@ static PetscErrorCode CreateCycleLevel(System system, const Settings *settings, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode DestroyCycleLevel(CurlewLevel *level) {
+  PetscFunctionBeginUser;
+  PetscCall(MatDestroy(&level->smoother.matrix));
+  PetscCall(MatDestroy(&level->smoother.model_inverse));
+  PetscCall(VecDestroy(&level->smoother.model_diagonal));
+  PetscCall(MatDestroy(&level->potentials.matrix));
+  PetscCall(MatDestroy(&level->gradient));
+  PetscCall(MatDestroy(&level->prolongation));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MultigridSetUp(PC pc, System system) {
   const CurlewFamily family = system->space->family;
-  CurlewLevel levels[MAX_DEGREES] = {0};
+  CurlewLevel levels[MAX_DEGREES + MAX_STAGES] = {0};
   Settings settings;
   Level level;
 
   PetscFunctionBeginUser;
   PetscCall(SettingsRead(system, &settings));
-  CurlewCycle cycle = {(int)settings.num_degrees - 1, levels, NULL, settings.single_precision};
+  CurlewCycle cycle = {.backend = system->discretization->backend,
+                       .num_levels = (int)settings.num_degrees - 1,
+                       .levels = levels,
+                       .single_precision = settings.single_precision};
   PetscCall(LevelCreate(system, family, system->space->degree, &level));
   for (int l = 0; l < cycle.num_levels; l++) {
     Level coarser;
@@ -51,9 +65,11 @@ PetscErrorCode MultigridSetUp(PC pc, System system) {
     PetscCall(LevelDestroy(&level));
     level = coarser;
   }
-  PetscCall(CoarseCreate(system, &settings, &level, &cycle.coarse));
+  PetscCall(CoarseFinishCycle(system, &settings, &level, levels + cycle.num_levels, &cycle));
   PetscCall(LevelDestroy(&level));
-  PetscCall(cycle.num_levels ? CurlewPCSetMultigrid(pc, &cycle) : PCWrapSolver(pc, cycle.coarse));
-  PetscCall(ReleaseCycle(cycle.num_levels, levels, &cycle.coarse));
+  PetscCall(CurlewPCSetMultigrid(pc, &cycle));
+  PetscCall(MatDestroy(&cycle.coarse_inverse));
+  PetscCall(KSPDestroy(&cycle.coarse));
+  for (int l = 0; l < cycle.num_levels; l++) PetscCall(DestroyCycleLevel(&levels[l]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

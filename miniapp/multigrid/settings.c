@@ -67,12 +67,13 @@ static void ChooseDegrees(Space space, Settings *settings) {
 // count from growing with their number. The formulas are fitted to measured counts.
 static void ChooseSteps(System system, double stretch, Settings *settings) {
   const double fewest = 2, most = 16;
-  const double fitted = settings->schwarz ? 1.2 * sqrt(stretch) : fmax(2.1 * sqrt(stretch) - 0.15, stretch);
+  const double fitted = settings->schwarz ? 1.5 * sqrt(stretch) : fmax(2.1 * sqrt(stretch) - 0.15, stretch);
   const PetscInt steps = (PetscInt)fmin(fmax(round(fitted), fewest), most);
 
   for (int l = 0; l < MAX_DEGREES; l++) {
     const PetscInt for_degree = system->space->mesh->tensor ? 0 : PetscMax(settings->degrees[l] - 3, 0);
-    settings->potential_smoothing.steps[l] = steps + for_degree + PetscMin(l, 2);
+    const PetscInt for_depth = settings->schwarz ? l >= 2 : PetscMin(l, 2);
+    settings->potential_smoothing.steps[l] = steps + for_degree + for_depth;
     settings->smoothing.steps[l] = settings->potential_smoothing.steps[l] + (IsCurl(system) && steps > 2);
   }
 }

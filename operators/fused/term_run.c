@@ -35,6 +35,7 @@ static double CountPortFlops(const Port *port) {
 // Starts from an estimate of the registers, and raises it while the compiler spills more than a few.
 static PetscErrorCode Compile(Term term, Variant variant) {
   enum { HARMLESS_SPILL = 32, MOST_REGISTERS = 255 };
+  const double clock_offset = term->backend->info.kernel_seconds - MPI_Wtime();  // so that writing the source counts
   Launch launch = {0};
 
   PetscFunctionBeginUser;
@@ -45,6 +46,7 @@ static PetscErrorCode Compile(Term term, Variant variant) {
     PetscCall(TextDestroy(&source));
     PetscCall(status);
   } while (launch.kernel->local_bytes > HARMLESS_SPILL && launch.registers < MOST_REGISTERS);
+  term->backend->info.kernel_seconds = clock_offset + MPI_Wtime();
   launch.cell_flops = 0;
   for (const Port *port = term->ports; port < term->ports + term->num_ports; port++)
     launch.cell_flops += port->restriction->layout.components * CountPortFlops(port);

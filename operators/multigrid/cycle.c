@@ -20,14 +20,15 @@ static PetscErrorCode Restrict(Multigrid *mg, Level *level, const ShellMatrix *t
   PetscFunctionBeginUser;
   PetscCall(SmootherFindResidual(&level->smoother));
   PetscCall(Charge(mg, &level->seconds[SMOOTHING]));
-  PetscCall(DistributedMultiply(transfer->transpose, (Product){level->smoother.w, b, OVERWRITE, mg->single, NULL}));
+  PetscCall(DistributedMultiply(transfer->transpose,
+                                (Product){level->smoother.w, b, OVERWRITE, level->smoother.single, NULL}));
   PetscCall(Charge(mg, &level->seconds[TRANSFERS]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Correct(Multigrid *mg, Level *level, const ShellMatrix *transfer, const void *x) {
   PetscFunctionBeginUser;
-  PetscCall(DistributedMultiply(transfer->forward, (Product){x, level->smoother.x, ADD, mg->single, NULL}));
+  PetscCall(DistributedMultiply(transfer->forward, (Product){x, level->smoother.x, ADD, level->smoother.single, NULL}));
   PetscCall(Charge(mg, &level->seconds[TRANSFERS]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -42,44 +43,87 @@ static PetscErrorCode SmoothPotentials(Multigrid *mg, Level *level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SolveCoarse(Multigrid *mg) {
-  const double *x;
-  double *b;
+// The vectors of the next level, or of the coarse solver.
+typedef struct {
+  PetscCount size;
+  void *b, *x;
+  PetscBool widens;  // they are the first in double precision
+} Below;
+
+static Below FindBelow(Multigrid *mg, int l) {
+  const PetscBool widens = l + 1 == mg->num_single;
+  if (l + 1 == mg->num_levels) return (Below){mg->coarse.size, mg->coarse.b, mg->coarse.x, widens};
+  const Smoother *next = &mg->levels[l + 1].smoother;
+  return (Below){next->size, next->b, next->x, widens};
+}
+
+static PetscErrorCode Descend(Multigrid *mg, int l, Boundary boundary) {
+  Level *level = &mg->levels[l];
+  const Below below = FindBelow(mg, l);
 
   PetscFunctionBeginUser;
-  PetscCall(VecGetArrayWriteAndMemType(mg->coarse_b, &b, NULL));
-  PetscCall(MixToDoubles(&mg->mixer, mg->single, mg->coarse_size, mg->coarse_numbers, b));
-  PetscCall(VecRestoreArrayWriteAndMemType(mg->coarse_b, &b));
-  PetscCall(KSPSolve(mg->coarse, mg->coarse_b, mg->coarse_x));
-  PetscCall(VecGetArrayReadAndMemType(mg->coarse_x, &x, NULL));
-  PetscCall(MixFromDoubles(&mg->mixer, mg->single, mg->coarse_size, x, mg->coarse_numbers));
-  PetscCall(VecRestoreArrayReadAndMemType(mg->coarse_x, &x));
+  PetscCall(Smooth(&level->smoother, PETSC_TRUE, boundary));
+  PetscCall(SmoothPotentials(mg, level));
+  PetscCall(Restrict(mg, level, level->prolongation, below.widens ? mg->narrow : below.b));
+  if (below.widens) PetscCall(MixToDoubles(&mg->mixer, PETSC_TRUE, below.size, mg->narrow, below.b));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Ascend(Multigrid *mg, int l, Boundary boundary) {
+  Level *level = &mg->levels[l];
+  const Below below = FindBelow(mg, l);
+
+  PetscFunctionBeginUser;
+  if (below.widens) PetscCall(MixFromDoubles(&mg->mixer, PETSC_TRUE, below.size, below.x, mg->narrow));
+  PetscCall(Correct(mg, level, level->prolongation, below.widens ? mg->narrow : below.x));
+  PetscCall(SmoothPotentials(mg, level));
+  PetscCall(Smooth(&level->smoother, PETSC_FALSE, boundary));
+  PetscCall(Charge(mg, &level->seconds[SMOOTHING]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// It launches the same work in every cycle after the first, since each smoother swaps its vectors an even number of
+// times.
+static PetscErrorCode RunLowerLevels(void *context) {
+  Multigrid *mg = context;
+
+  PetscFunctionBeginUser;
+  for (int l = 1; l < mg->num_levels; l++) PetscCall(Descend(mg, l, (Boundary){0}));
+  PetscCall(CoarseSolve(&mg->coarse));
   PetscCall(Charge(mg, &mg->coarse_seconds));
+  for (int l = mg->num_levels - 1; l > 0; l--) PetscCall(Ascend(mg, l, (Boundary){0}));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Their kernels are many and short. A recording cannot hold messages, and would hide the kernels from timers and logs.
+static PetscErrorCode RecordLowerLevels(Multigrid *mg, MPI_Comm comm) {
+  PetscMPIInt ranks;
+  PetscBool logged;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  PetscCall(PetscLogIsActive(&logged));
+  if (ranks == 1 && mg->coarse.inverse && !logged && !mg->timed && !mg->mixer.backend->timing)
+    PetscCall(RecordingCreate(mg->mixer.backend, RunLowerLevels, mg, &mg->lower_levels));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode RunCycle(Multigrid *mg, const double r[], double z[], double scale) {
-  Level *const last = mg->levels + mg->num_levels - 1;
+  CurlewBackend backend = mg->mixer.backend;
+  const size_t coarse_bytes = mg->coarse.size * sizeof(double);
 
   PetscFunctionBeginUser;
-  for (Level *level = mg->levels; level <= last; level++) {
-    PetscCall(Smooth(&level->smoother, PETSC_TRUE, (Boundary){level == mg->levels ? r : NULL, NULL, scale}));
-    PetscCall(SmoothPotentials(mg, level));
-    PetscCall(Restrict(mg, level, level->prolongation, level < last ? level[1].smoother.b : mg->coarse_numbers));
-  }
-  PetscCall(SolveCoarse(mg));
-  for (int l = mg->num_levels - 1; l >= 0; l--) {
-    Level *level = &mg->levels[l];
-    PetscCall(Correct(mg, level, level->prolongation, level < last ? level[1].smoother.x : mg->coarse_numbers));
-    PetscCall(SmoothPotentials(mg, level));
-    PetscCall(Smooth(&level->smoother, PETSC_FALSE, (Boundary){NULL, l ? NULL : z, scale}));
-    PetscCall(Charge(mg, &level->seconds[SMOOTHING]));
-  }
+  PetscCall(mg->num_levels ? Descend(mg, 0, (Boundary){r, NULL, scale})
+                           : CurlewCopy(backend, mg->coarse.b, r, coarse_bytes));
+  PetscCall(mg->lower_levels && !backend->timing ? RecordingPlay(backend, mg->lower_levels) : RunLowerLevels(mg));
+  PetscCall(mg->num_levels ? Ascend(mg, 0, (Boundary){NULL, z, scale})
+                           : CurlewCopy(backend, z, mg->coarse.x, coarse_bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z) {
   PetscMemType memory;
+  PetscInt size;
   const double *in;
   double norm = 0, *out;
 
@@ -87,13 +131,15 @@ PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z) {
   mg->cycles++;
   PetscCall(Charge(mg, NULL));
   // This puts the right-hand side and the solution equally far from 1, whatever the units and however far CG has come.
-  if (mg->single) PetscCall(VecNorm(r, NORM_2, &norm));
+  if (mg->num_single) PetscCall(VecNorm(r, NORM_2, &norm));
   const double scale = norm > 0 ? sqrt(mg->levels->smoother.largest_diagonal) / norm : 1;
+  PetscCall(VecGetLocalSize(r, &size));
   PetscCall(VecGetArrayReadAndMemType(r, &in, &memory));
-  PetscCall(CheckMemory(mg->mixer.backend, (PetscInt)mg->levels->smoother.size, memory));
+  PetscCall(CheckMemory(mg->mixer.backend, size, memory));
   PetscCall(VecGetArrayWriteAndMemType(z, &out, NULL));
   PetscCall(RunCycle(mg, in, out, scale));
   PetscCall(VecRestoreArrayWriteAndMemType(z, &out));
   PetscCall(VecRestoreArrayReadAndMemType(r, &in));
+  if (mg->cycles == 1) PetscCall(RecordLowerLevels(mg, PetscObjectComm((PetscObject)r)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

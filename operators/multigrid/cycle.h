@@ -1,7 +1,9 @@
 // The V-cycle.
 #pragma once
 
+#include "multigrid/coarse.h"
 #include "multigrid/smoother.h"
+#include "runtime/recording.h"
 
 enum { SMOOTHING, POTENTIALS, TRANSFERS, PHASES };
 
@@ -14,13 +16,12 @@ typedef struct {
 
 typedef struct {
   Mixer mixer;
-  int num_levels;
+  int num_levels, num_single;  // the first levels are in single precision
   Level *levels;
-  PetscBool single, ready, timed;
-  KSP coarse;
-  Vec coarse_b, coarse_x;
-  void *coarse_numbers;  // either of them, in the levels' precision
-  PetscCount coarse_size;
+  float *narrow;  // what the last of those restricts to, and corrects from
+  CoarseSolver coarse;
+  Recording lower_levels;  // all that follows the finest
+  PetscBool ready, timed;
   int cycles;
   double clock, coarse_seconds;
 } Multigrid;

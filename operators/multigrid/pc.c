@@ -7,28 +7,36 @@ static PetscErrorCode Apply(PC pc, Vec r, Vec z) {
   return MultigridApply(pc->data, r, z);
 }
 
-static PetscErrorCode SetUp(PC pc) {
-  Multigrid *mg = pc->data;
-  CurlewBackend backend = mg->mixer.backend;
+// Either all the levels that may use floats do, or none.
+static PetscErrorCode AnalyseLevels(Multigrid *mg) {
+  PetscBool single = !mg->mixer.backend->deterministic, never = PETSC_FALSE;
 
   PetscFunctionBeginUser;
-  PetscCheck(mg->num_levels, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER, "Call CurlewPCSetMultigrid first");
+  for (int l = 0; l < mg->num_levels; l++) {
+    Level *level = &mg->levels[l];
+    PetscCall(SmootherAnalyse(&level->smoother, l < mg->num_single ? &single : &never));
+    if (level->gradient) PetscCall(SmootherAnalyse(&level->potentials, l < mg->num_single ? &single : &never));
+  }
+  if (!single) mg->num_single = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetUp(PC pc) {
+  Multigrid *mg = pc->data;
+
+  PetscFunctionBeginUser;
+  PetscCheck(mg->mixer.backend, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER, "Call CurlewPCSetMultigrid first");
   if (mg->ready) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscOptionsGetBool(NULL, ((PetscObject)pc)->prefix, "-pc_curlewmg_timing", &mg->timed, NULL));
-  mg->single = mg->single && !backend->deterministic;
-  for (Level *level = mg->levels; level < mg->levels + mg->num_levels; level++) {
-    PetscCall(SmootherAnalyse(&level->smoother, &mg->single));
-    if (level->gradient) PetscCall(SmootherAnalyse(&level->potentials, &mg->single));
+  PetscCall(AnalyseLevels(mg));
+  for (int l = 0; l < mg->num_levels; l++) {
+    Level *level = &mg->levels[l];
+    PetscCall(SmootherCreateVectors(&level->smoother, l < mg->num_single));
+    if (level->gradient) PetscCall(SmootherCreateVectors(&level->potentials, l < mg->num_single));
+    if (l + 1 == mg->num_single)
+      PetscCall(CurlewAllocate(mg->mixer.backend, level->prolongation->forward->in.owned * sizeof(float), &mg->narrow));
   }
-  for (Level *level = mg->levels; level < mg->levels + mg->num_levels; level++) {
-    PetscCall(SmootherCreateVectors(&level->smoother, mg->single));
-    if (level->gradient) PetscCall(SmootherCreateVectors(&level->potentials, mg->single));
-  }
-  mg->coarse_size = mg->levels[mg->num_levels - 1].prolongation->forward->in.owned;
-  PetscCall(CurlewAllocate(backend, mg->coarse_size * NumberBytes(mg->single), &mg->coarse_numbers));
-  PetscCall(CurlewVecCreate(backend, PetscObjectComm((PetscObject)pc), (PetscInt)mg->coarse_size, &mg->coarse_b));
-  PetscCall(VecDuplicate(mg->coarse_b, &mg->coarse_x));
-  PetscCall(KSPSetUp(mg->coarse));
+  if (mg->coarse.ksp) PetscCall(KSPSetUp(mg->coarse.ksp));
   mg->ready = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -52,8 +60,8 @@ static PetscErrorCode View(PC pc, PetscViewer viewer) {
 
   PetscFunctionBeginUser;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  if (!ascii || !mg->num_levels) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  V-cycle in %s precision\n", mg->single ? "single" : "double"));
+  if (!ascii || !mg->mixer.backend) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  V-cycle; its first %d levels are in single precision\n", mg->num_single));
   for (const Level *level = mg->levels; level < mg->levels + mg->num_levels; level++) {
     PetscCall(ViewSmoother(&level->smoother, "level", viewer));
     if (level->gradient) PetscCall(ViewSmoother(&level->potentials, "  potentials", viewer));
@@ -64,9 +72,7 @@ static PetscErrorCode View(PC pc, PetscViewer viewer) {
   }
   if (mg->timed)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  ms a cycle: coarse solve %.3f\n", to_ms * mg->coarse_seconds));
-  PetscCall(PetscViewerASCIIPushTab(viewer));
-  PetscCall(KSPView(mg->coarse, viewer));
-  PetscCall(PetscViewerASCIIPopTab(viewer));
+  PetscCall(CoarseSolverView(&mg->coarse, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -80,10 +86,9 @@ static PetscErrorCode Reset(PC pc) {
     PetscCall(MatDestroy(&mg->levels[l].gradient_mat));
     PetscCall(MatDestroy(&mg->levels[l].prolongation_mat));
   }
-  if (mg->coarse_numbers) PetscCall(CurlewFree(mg->mixer.backend, &mg->coarse_numbers));
-  PetscCall(VecDestroy(&mg->coarse_b));
-  PetscCall(VecDestroy(&mg->coarse_x));
-  PetscCall(KSPDestroy(&mg->coarse));
+  if (mg->narrow) PetscCall(CurlewFree(mg->mixer.backend, &mg->narrow));
+  PetscCall(RecordingDestroy(&mg->lower_levels));
+  PetscCall(CoarseSolverDestroy(&mg->coarse));
   PetscCall(PetscFree(mg->levels));
   *mg = (Multigrid){0};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -135,8 +140,6 @@ static PetscErrorCode HoldSmoother(Multigrid *mg, CurlewSmoother given, Smoother
   PetscCheck(shell && !shell->transpose && given.steps > 0 && given.range > 1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "A smoother needs a matrix from CurlewMatCreate or a copy, at least one step, and a range above 1");
   PetscCall(PetscObjectReference((PetscObject)given.matrix));
-  mg->mixer.backend = shell->forward->backend;
-  mg->single = mg->single && !shell->forward->sparse;
   *smoother = (Smoother){.given = given,
                          .mixer = &mg->mixer,
                          .distributed = shell->forward,
@@ -146,43 +149,52 @@ static PetscErrorCode HoldSmoother(Multigrid *mg, CurlewSmoother given, Smoother
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// `from` is NULL where the transfer comes from the coarse solver.
-static PetscErrorCode HoldTransfer(Multigrid *mg, Mat given, const Smoother *from, const Smoother *to, Mat *held,
+static PetscErrorCode HoldTransfer(Mat given, PetscCount from_size, const Smoother *to, Mat *held,
                                    ShellMatrix **shell) {
   PetscFunctionBeginUser;
   PetscCall(GetShellMatrix(given, shell));
   PetscCheck(*shell && (*shell)->transpose && (*shell)->forward->out.owned == to->size &&
-                 (!from || (*shell)->forward->in.owned == from->size),
+                 (*shell)->forward->in.owned == from_size,
              PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "A transfer must come from CurlewMatCreateTransfer or be a copy, and fit its two levels");
   PetscCall(PetscObjectReference((PetscObject)given));
   *held = given;
-  mg->single = mg->single && !(*shell)->forward->sparse;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HoldLevel(Multigrid *mg, const CurlewLevel *given, PetscCount coarser_size, Level *level) {
+  PetscFunctionBeginUser;
+  PetscCall(HoldSmoother(mg, given->smoother, &level->smoother));
+  PetscCall(HoldTransfer(given->prolongation, coarser_size, &level->smoother, &level->prolongation_mat,
+                         &level->prolongation));
+  if (!given->gradient) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HoldSmoother(mg, given->potentials, &level->potentials));
+  PetscCall(
+      HoldTransfer(given->gradient, level->potentials.size, &level->smoother, &level->gradient_mat, &level->gradient));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscBool HasCopy(const Level *level) {
+  return level->smoother.distributed->sparse || level->prolongation->forward->sparse ||
+         (level->gradient && (level->potentials.distributed->sparse || level->gradient->forward->sparse));
 }
 
 PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle) {
   PetscFunctionBeginUser;
-  PetscCheck(cycle->num_levels > 0 && cycle->coarse, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "A cycle needs a level and a coarse solver");
   PetscCall(PCRegister(PCCURLEWMG, Create));
   PetscCall(PCSetType(pc, PCCURLEWMG));
-  PetscCall(PetscObjectReference((PetscObject)cycle->coarse));
   PetscCall(Reset(pc));
   pc->setupcalled = PETSC_FALSE;
   Multigrid *mg = pc->data;
-  *mg = (Multigrid){.num_levels = cycle->num_levels, .single = cycle->single_precision, .coarse = cycle->coarse};
-  PetscCall(PetscCalloc1(mg->num_levels, &mg->levels));
+  PetscCall(CoarseSolverCreate(cycle, &mg->coarse));
+  PetscCall(PetscCalloc1(cycle->num_levels, &mg->levels));
+  mg->mixer.backend = cycle->backend;
+  mg->num_levels = cycle->num_levels;
   for (int l = mg->num_levels - 1; l >= 0; l--) {
-    const CurlewLevel *given = &cycle->levels[l];
-    Level *level = &mg->levels[l];
-    PetscCall(HoldSmoother(mg, given->smoother, &level->smoother));
-    PetscCall(HoldTransfer(mg, given->prolongation, l + 1 < mg->num_levels ? &level[1].smoother : NULL,
-                           &level->smoother, &level->prolongation_mat, &level->prolongation));
-    if (!given->gradient) continue;
-    PetscCall(HoldSmoother(mg, given->potentials, &level->potentials));
-    PetscCall(HoldTransfer(mg, given->gradient, &level->potentials, &level->smoother, &level->gradient_mat,
-                           &level->gradient));
+    const PetscCount coarser_size = l + 1 < mg->num_levels ? mg->levels[l + 1].smoother.size : mg->coarse.size;
+    PetscCall(HoldLevel(mg, &cycle->levels[l], coarser_size, &mg->levels[l]));
   }
+  while (cycle->single_precision && mg->num_single < mg->num_levels && !HasCopy(&mg->levels[mg->num_single]))
+    mg->num_single++;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,15 +3,6 @@
 #include "miniapp/multigrid/coarse/methods.h"
 #include "miniapp/multigrid/coarse/rows.h"
 
-static PetscErrorCode CreateSolver(Mat matrix, KSP *ksp, PC *pc) {
-  PetscFunctionBeginUser;
-  PetscCall(KSPCreate(PetscObjectComm((PetscObject)matrix), ksp));
-  PetscCall(KSPSetType(*ksp, KSPPREONLY));
-  PetscCall(KSPSetOperators(*ksp, matrix, matrix));
-  PetscCall(KSPGetPC(*ksp, pc));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // GAMG stops early on a matrix that is nearly diagonal, and the diagonal's inverse then serves.
 static PetscErrorCode InvertLast(Mat matrix, PetscInt direct_size, Mat *inverse) {
   const PetscInt stalled = 2000;
@@ -29,20 +20,6 @@ static PetscErrorCode InvertLast(Mat matrix, PetscInt direct_size, Mat *inverse)
   PetscCall(VecReciprocal(diagonal));
   PetscCall(MatCreateFromDiagonal(diagonal, inverse));
   PetscCall(VecDestroy(&diagonal));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreateLastSolver(CurlewBackend backend, Mat matrix, PetscInt direct_size, KSP *ksp) {
-  Mat inverse;
-  PC pc;
-
-  PetscFunctionBeginUser;
-  PetscCall(InvertLast(matrix, direct_size, &inverse));
-  PetscCall(MatMoveToBackend(backend, false, &inverse));
-  PetscCall(CreateSolver(inverse, ksp, &pc));
-  PetscCall(PCSetType(pc, PCMAT));
-  PetscCall(PCMatSetApplyOperation(pc, MATOP_MULT));
-  PetscCall(MatDestroy(&inverse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -76,24 +53,18 @@ static PetscErrorCode AddStagesWithoutGeometry(System system, PetscInt direct_si
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateCycle(System system, const Settings *settings, const Level *level, KSP *ksp) {
-  CurlewLevel levels[MAX_STAGES] = {0};
-  CurlewCycle cycle = {.levels = levels};
+static PetscErrorCode AddLevels(System system, const Settings *settings, const Level *level, CurlewLevel added[],
+                                CurlewCycle *cycle) {
   Hierarchy hierarchy;
-  PC pc;
 
   PetscFunctionBeginUser;
   PetscCall(HierarchyCreate(system, settings, level, &hierarchy));
   PetscCall(AddStagesWithoutGeometry(system, settings->direct_size, &hierarchy));
-  cycle.num_levels = hierarchy.count - 1;
-  for (int s = 0; s < cycle.num_levels; s++) PetscCall(MoveStage(system, settings, &hierarchy.stages[s], &levels[s]));
-  PetscCall(CreateLastSolver(system->discretization->backend, LastStage(&hierarchy)->matrix, settings->direct_size,
-                             cycle.num_levels ? &cycle.coarse : ksp));
+  for (int s = 0; s + 1 < hierarchy.count; s++) PetscCall(MoveStage(system, settings, &hierarchy.stages[s], &added[s]));
+  cycle->num_levels += hierarchy.count - 1;
+  PetscCall(InvertLast(LastStage(&hierarchy)->matrix, settings->direct_size, &cycle->coarse_inverse));
+  PetscCall(MatMoveToBackend(cycle->backend, false, &cycle->coarse_inverse));
   PetscCall(HierarchyDestroy(&hierarchy));
-  if (!cycle.num_levels) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CreateSolver(levels[0].smoother.matrix, ksp, &pc));
-  PetscCall(CurlewPCSetMultigrid(pc, &cycle));
-  PetscCall(ReleaseCycle(cycle.num_levels, levels, &cycle.coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -101,35 +72,30 @@ static PetscErrorCode CreateCycle(System system, const Settings *settings, const
 static PetscErrorCode CreateChosenSolver(System system, const Level *level, PCType type, KSP *ksp) {
   const CurlewMemory memory = system->options->deterministic ? CURLEW_HOST : CURLEW_DEVICE;
   Mat matrix;
-  KSP chosen;
   PC pc;
 
   PetscFunctionBeginUser;
   PetscCall(CurlewMatCreateAssembled(level->op, level->space->halo, memory, &matrix));
   PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, system->symmetric));
-  PetscCall(CreateSolver(matrix, &chosen, &pc));
+  PetscCall(KSPCreate(level->space->mesh->comm, ksp));
+  PetscCall(KSPSetOptionsPrefix(*ksp, "coarse_"));
+  PetscCall(KSPSetType(*ksp, KSPPREONLY));
+  PetscCall(KSPSetOperators(*ksp, matrix, matrix));
   PetscCall(MatDestroy(&matrix));
-  PetscCall(KSPSetOptionsPrefix(chosen, "coarse_"));
+  PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, type));
   if (!strcmp(type, PCHYPRE) && system->space->family == CURLEW_HCURL) PetscCall(UseHypreAuxiliarySpaces(pc, system));
-  PetscCall(KSPSetFromOptions(chosen));
-  PetscCall(KSPSetUp(chosen));
-  PetscCall(KSPSetUpOnBlocks(chosen));
-
-  PetscCall(CurlewMatCreate(level->op, level->space->halo, &matrix));
-  PetscCall(CreateSolver(matrix, ksp, &pc));
-  PetscCall(MatDestroy(&matrix));
-  PetscCall(PCWrapSolver(pc, chosen));
-  PetscCall(KSPDestroy(&chosen));
+  PetscCall(KSPSetFromOptions(*ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoarseCreate(System system, const Settings *settings, const Level *level, KSP *ksp) {
+PetscErrorCode CoarseFinishCycle(System system, const Settings *settings, const Level *level, CurlewLevel added[],
+                                 CurlewCycle *cycle) {
   char type[64] = "";
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsGetString(NULL, NULL, "-coarse_pc_type", type, sizeof type, NULL));
-  PetscCall(type[0] ? CreateChosenSolver(system, level, type, ksp) : CreateCycle(system, settings, level, ksp));
-  PetscCall(KSPSetUp(*ksp));
+  PetscCall(type[0] ? CreateChosenSolver(system, level, type, &cycle->coarse)
+                    : AddLevels(system, settings, level, added, cycle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

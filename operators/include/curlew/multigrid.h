@@ -24,11 +24,16 @@ typedef struct {
 } CurlewLevel;
 
 typedef struct {
-  int num_levels;  // at least 1, finest first
+  CurlewBackend backend;
+  int num_levels;  // finest first; there may be none
   const CurlewLevel *levels;
-  KSP coarse;  // solves below the last level, on PETSc vectors; it must be a fixed symmetric linear map
-  // Allows the levels to run in single precision. They do unless the backend is deterministic, a matrix is a copy, or
-  // set-up finds that the numbers leave its range. The caller judges whether seven digits resolve the problem.
+  // One of these solves below the last level: a product with a matrix like a smoother's, or a method that is a fixed
+  // symmetric linear map. With the first, one GPU runs most of a cycle as a CUDA graph.
+  Mat coarse_inverse;
+  KSP coarse;
+  // Allows single precision on the levels above the first that has a copy among its matrices. They use it unless the
+  // backend is deterministic, or set-up finds that the numbers leave its range. The caller judges whether seven digits
+  // resolve the problem.
   PetscBool single_precision;
 } CurlewCycle;
 
