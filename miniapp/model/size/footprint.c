@@ -3,47 +3,61 @@
 
 #include <math.h>
 
-// On the CPU backend both are the host's.
+// On the CPU backend, the backend's memory is the host's too.
 typedef struct {
-  double host, backend;
+  double host, backend;  // from set-up on
+  double passing;        // on the host, for a while during set-up
+  double vectors;        // on the backend, after set-up
 } Bytes;
-
-static Bytes Add(Bytes a, Bytes b) {
-  return (Bytes){a.host + b.host, a.backend + b.backend};
-}
 
 double MethodCountUnknowns(const Method *method, const Census *census) {
   return method->problem->components * CensusOfSpace(census, method->problem->family, method->options->degree).unknowns;
 }
 
 // With the meshes that it was refined from, and a space's table of entities.
-static Bytes OfMesh(const Census *census) {
-  const double cells = CensusCountCells(census);
+static double CountMeshBytes(const Census *census) {
   double bytes = sizeof(double) * census->coordinates;
 
   for (CurlewShape shape = 0; (int)shape < CURLEW_NUM_SHAPES; shape++) {
     const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
     bytes += census->entities[shape] * (reference->dim < census->dim ? 13 : 8 + 4 * reference->first[census->dim]);
   }
-  return (Bytes){.host = bytes * (1 + census->coarser_cells / cells)};
+  return bytes * (1 + census->coarser_cells / CensusCountCells(census));
 }
 
-// The host keeps the offsets. Those of edge elements come with orientations, and are packed with them for the kernels.
-static Bytes OfIndices(const Method *method, const Census *census, CurlewFamily family, int degree) {
+// For each unknown of each cell. On tets and prisms, edge elements mix theirs in pairs.
+static double CountPackedBytes(const Census *census, CurlewFamily family, int degree) {
+  return family == CURLEW_HCURL && degree > 1 && !CensusIsTensor(census) ? 8 : 4;
+}
+
+// The host keeps the offsets and orientations, and kernels read a packed copy, except of plain offsets on the CPU.
+static void AddOperator(const Method *method, const Census *census, Bytes *bytes) {
+  const CurlewFamily family = method->problem->family;
+  const int degree = method->options->degree, dim = census->dim;
   const double count = CensusOfSpace(census, family, degree).cell_unknowns;
+  const double packed = CountPackedBytes(census, family, degree);
+  const double geometry = 8 * (census->affine ? CensusCountCells(census) * dim * (dim + 1) : census->coordinates);
+  const double indices = count * (family == CURLEW_H1 ? 4 : packed == 4 ? 5 : 7);
 
-  if (family == CURLEW_H1) return (Bytes){4 * count, method->on_gpu ? 4 * count : 0};
-  return CensusIsTensor(census) || degree == 1 ? (Bytes){5 * count, 4 * count} : (Bytes){7 * count, 8 * count};
+  bytes->host += indices;
+  bytes->backend += geometry + (family == CURLEW_H1 && !method->on_gpu ? 0 : packed * count);
+  if (method->on_gpu) bytes->passing = fmax(bytes->passing, geometry - indices);
 }
 
-// While it is assembled, from the cells' matrices through a list of entries.
-static Bytes OfMatrix(const Method *method, const Census *census, int degree) {
-  const SpaceCensus space = CensusOfSpace(census, method->problem->family, degree);
-  const double blocks = PetscSqr(method->problem->components), entry = sizeof(double) + sizeof(PetscInt);
-  const double listing = 8 * space.cell_entries + (entry + sizeof(PetscInt)) * space.entries + 4 * space.cell_unknowns;
+// The host's peak, from the cells' matrices through a list of entries to PETSc's matrix.
+static double CountAssemblyBytes(SpaceCensus space) {
+  const double index = sizeof(PetscInt);
 
-  return (Bytes){blocks * fmax(listing, (28 + entry) * space.entries),
-                 method->on_gpu ? blocks * (16 + entry) * space.entries : 0};
+  return fmax(8 * space.cell_entries + (8 + 2 * index) * space.entries + 4 * space.cell_unknowns,
+              (36 + index) * space.entries);
+}
+
+static void AddMatrix(const Method *method, const Census *census, Bytes *bytes) {
+  const SpaceCensus space = CensusOfSpace(census, method->problem->family, method->options->degree);
+  const double blocks = PetscSqr(method->problem->components);
+
+  bytes->passing = fmax(bytes->passing, blocks * CountAssemblyBytes(space));
+  if (method->on_gpu) bytes->backend += blocks * 32 * space.entries;
 }
 
 // At degree 1 the operator itself is a matrix where that is faster.
@@ -56,46 +70,46 @@ static bool OperatorIsMatrix(const Method *method, const Census *census) {
          problem->alpha != 0 && !(method->on_gpu && problem->family == CURLEW_HCURL) && !options->deterministic;
 }
 
-// Each degree above 1 has its smoother's vectors, and indices of its own for the transfers. The finest dominates.
-static Bytes OfDegrees(const Method *method, const Census *census, CurlewFamily family) {
+// Each degree above 1 has a smoother's vectors, and indices for the transfers. On simplices the degrees fall slowly.
+static void AddDegrees(const Method *method, const Census *census, CurlewFamily family, Bytes *bytes) {
   const int degree = method->options->degree;
-  const Bytes indices = OfIndices(method, census, family, degree);
-  const double unknowns = method->problem->components * CensusOfSpace(census, family, degree).unknowns;
+  const SpaceCensus space = CensusOfSpace(census, family, degree);
+  const double levels = degree == 1 ? 0 : CensusIsTensor(census) ? 1 : degree == 2 ? 1.3 : 1.8;
 
-  return degree > 1 ? (Bytes){2 * indices.host, 2 * indices.backend + 36 * unknowns} : (Bytes){0};
+  bytes->backend += levels * CountPackedBytes(census, family, degree) * space.cell_unknowns;
+  bytes->vectors += levels * 36 * method->problem->components * space.unknowns;
 }
 
-static Bytes OfLevels(const Method *method, const Census *census) {
+// On a GPU, the first matrix of a plain box is that of the next coarser lattice.
+static void AddLevels(const Method *method, const Census *census, Bytes *bytes) {
   const CurlewFamily family = method->problem->family;
-  const Bytes potentials = family == CURLEW_HCURL ? OfDegrees(method, census, CURLEW_H1) : (Bytes){0};
+  const SpaceCensus linear = CensusOfSpace(census, family, 1);
+  const bool probed = method->on_gpu && !method->options->mesh && census->coarser_cells == 0;
+  const double components = method->problem->components, part = probed ? ldexp(1, -census->dim) : 1;
 
-  return Add(Add(OfDegrees(method, census, family), potentials), OfMatrix(method, census, 1));
+  AddDegrees(method, census, family, bytes);
+  if (family == CURLEW_HCURL) AddDegrees(method, census, CURLEW_H1, bytes);
+  bytes->backend += (census->dim == 3 ? 300 : 200) * components * linear.unknowns;
+  bytes->passing = fmax(bytes->passing, part * PetscSqr(components) * CountAssemblyBytes(linear));
 }
 
-static Bytes OfPreconditioner(const Method *method, const Census *census) {
-  const int degree = method->options->degree;
-  const SpaceCensus space = CensusOfSpace(census, method->problem->family, degree);
-
-  if (method->storage == STORES_LEVELS) return OfLevels(method, census);
-  if (method->storage == STORES_MATRIX || OperatorIsMatrix(method, census)) return OfMatrix(method, census, degree);
-  if (method->storage == STORES_NOTHING) return (Bytes){0};
-  return (Bytes){.backend = 8 * method->problem->components * (space.cell_unknowns + space.unknowns)};
-}
-
-static Footprint Place(const Method *method, Bytes bytes) {
-  return method->on_gpu ? (Footprint){bytes.host, bytes.backend} : (Footprint){bytes.host + bytes.backend, 0};
-}
-
-// A benchmark frees the mesh before it makes its vectors.
+// A solve also has the load, the solution with its ghosts, and integrals by cell. A benchmark frees the mesh before it
+// makes its vectors.
 Footprint FootprintEstimate(const Method *method, const Census *census) {
   const bool benchmark = method->options->benchmark;
-  const double affine = CensusCountCells(census) * census->dim * (census->dim + 1);
-  const Bytes geometry = {.backend = sizeof(double) * (census->affine ? affine : census->coordinates)};
-  const Bytes vectors = {.backend = sizeof(double) * (benchmark ? 5 : 9) * MethodCountUnknowns(method, census)};
-  const Bytes indices = OfIndices(method, census, method->problem->family, method->options->degree);
-  const Bytes solver = Add(Add(geometry, indices), OfPreconditioner(method, census));
-  const Footprint building = Place(method, Add(solver, OfMesh(census)));
-  const Footprint running = Place(method, Add(Add(solver, vectors), benchmark ? (Bytes){0} : OfMesh(census)));
+  const SpaceCensus space = CensusOfSpace(census, method->problem->family, method->options->degree);
+  const double components = method->problem->components, mesh = CountMeshBytes(census);
+  Bytes bytes = {.vectors = 8 * (benchmark ? 5 : 9) * components * space.unknowns};
 
-  return (Footprint){fmax(building.host, running.host), running.gpu};
+  if (!benchmark) bytes.vectors += 32 * CensusCountCells(census);
+  AddOperator(method, census, &bytes);
+  if (method->storage == STORES_MATRIX || OperatorIsMatrix(method, census))
+    AddMatrix(method, census, &bytes);
+  else if (method->storage == STORES_DIAGONAL)
+    bytes.backend += 8 * components * (space.cell_unknowns + space.unknowns);
+  if (method->storage == STORES_LEVELS) AddLevels(method, census, &bytes);
+
+  if (method->on_gpu) return (Footprint){mesh + bytes.host + bytes.passing, bytes.backend + bytes.vectors};
+  return (Footprint){bytes.host + bytes.backend + fmax(mesh + bytes.passing, (benchmark ? 0 : mesh) + bytes.vectors),
+                     0};
 }
