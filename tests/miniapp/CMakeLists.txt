@@ -9,7 +9,7 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 # curlew_program_test(NAME ARGUMENT...) runs Python on these arguments, with the program's and mpiexec's paths.
 function(curlew_program_test name)
   add_test(NAME program_${name} COMMAND Python3::Interpreter -B ${ARGN} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-  set_tests_properties(program_${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
+  set_tests_properties(program_${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 COST 20 ENVIRONMENT
                                                   "CURLEW=${PROJECT_BINARY_DIR}/curlew;MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endfunction()
 
@@ -25,3 +25,5 @@ curlew_program_test(adaptivity test_adaptivity.py)
 curlew_program_test(adaptivity_gpu test_adaptivity.py cuda)
 curlew_program_test(gpu test_gpu.py)
 set_tests_properties(program_gpu program_adaptivity_gpu PROPERTIES LABELS gpu)
+# The longest start first, so that no core idles at the end.
+set_tests_properties(program_multigrid program_adaptivity PROPERTIES COST 100)
