@@ -3,6 +3,7 @@
 #include "miniapp/program/case_file.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/file.h"
+#include "miniapp/program/pages.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/program/provenance.h"
 #include "miniapp/program/spelling.h"
@@ -85,6 +86,7 @@ static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
   PetscCall(DeviceSetDefaults());
   PetscCall(FailureStartPetsc(&arguments->count, &arguments->words));
+  UseHugePages();
   PetscCheck(!arguments->stray, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
              "'%s' follows no option; put a value that holds blanks in quotes, and see -help", arguments->stray);
   if (arguments->help) {

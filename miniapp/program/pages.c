@@ -29,6 +29,7 @@ static PetscErrorCode Reallocate(size_t bytes, int line, const char function[], 
 }
 
 void UseHugePages(void) {
+  if (PetscTrMalloc == Allocate) return;
   allocate = PetscTrMalloc;
   reallocate = PetscTrRealloc;
   PetscTrMalloc = Allocate;

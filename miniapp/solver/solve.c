@@ -16,18 +16,6 @@ static PetscErrorCode Monitor(PETSC_UNUSED KSP ksp, PetscInt iteration, double n
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Jacobi fetches the diagonal in its first application, which is set-up all the same.
-static PetscErrorCode FinishSetUp(KSP ksp, Vec load, Vec solution) {
-  PC pc;
-
-  PetscFunctionBeginUser;
-  PetscCall(ProgressAnnounce("preparing the preconditioner"));
-  PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCApply(pc, load, solution));
-  PetscCall(VecZeroEntries(solution));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // The kernels that the first iteration compiles count as set-up.
 static PetscErrorCode TimeSolve(CurlewBackend backend, KSP ksp, Vec load, Vec solution, Report *report) {
   MPI_Comm comm = PetscObjectComm((PetscObject)ksp);
@@ -115,7 +103,6 @@ PetscErrorCode SolveWithoutMeasures(System system, KSP ksp, Vec local, Report *r
   PetscCall(ProgressAnnounce("integrating the right-hand side"));
   PetscCall(LoadAssemble(system, local, load));
   PetscCall(KrylovPrepareLoad(ksp, system, load, report));
-  PetscCall(FinishSetUp(ksp, load, solution));
   PetscCall(TakeGuess(system, ksp, solution));
   PetscCall(TimeSolve(system->discretization->backend, ksp, load, solution, report));
   PetscCall(JudgeConvergence(ksp, system->matrix, load, solution, report));

@@ -11,15 +11,9 @@ const Driver cuda_driver = {0};
 
 #else
 
-#include <cuda_runtime_api.h>
 #include <petscdevice.h>
 
-// The header with PETSc's own macro needs those of every CUDA library, and NVML's, which not all toolkits have.
-#define CallCuda(call)                                                                                                \
-  do {                                                                                                                \
-    const cudaError_t status_ = (call);                                                                               \
-    PetscCheck(status_ == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "%s: %s", #call, cudaGetErrorString(status_)); \
-  } while (0)
+#include "runtime/call_cuda.h"
 
 const char *CurlewWhyNoCuda(void) {
   int count = 0;
@@ -59,8 +53,7 @@ static PetscErrorCode Open(CurlewBackend backend) {
   CallCuda(cudaGetDeviceProperties(&properties, device));
   PetscCall(PetscStrncpy(backend->info.device, properties.name, sizeof backend->info.device));
   PetscCall(Identify(device, &properties, &backend->info.gpu));
-  backend->limits = (DeviceLimits){10 * properties.major + properties.minor, properties.multiProcessorCount,
-                                   properties.sharedMemPerBlockOptin};
+  backend->limits = (DeviceLimits){10 * properties.major + properties.minor, properties.sharedMemPerBlockOptin};
   PetscCall(NvrtcDescribe(backend->limits.capability, &backend->compiler_description));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

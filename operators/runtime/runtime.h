@@ -22,8 +22,7 @@ typedef struct {
 } LaunchShape;
 
 typedef struct {
-  int capability;  // such as 90; 0 on the CPU
-  int multiprocessors;
+  int capability;       // such as 90; 0 on the CPU
   size_t shared_bytes;  // the most that a block may have
 } DeviceLimits;
 

@@ -90,14 +90,16 @@ static PetscErrorCode Expand(Text *source, const OpenFile *file) {
   for (char *line = code, *next; line; line = next, number++) {
     next = strchr(line, '\n');
     if (next) *next++ = '\0';
-    if (sscanf(line, " # include \"%1023[^\"]", name) == 1) {
+    const bool directive = line[strspn(line, " \t\f\v")] == '#';  // sscanf is too slow for every line
+    if (directive && sscanf(line, " # include \"%1023[^\"]", name) == 1) {
       PetscCall(Include(source, file, name));
-    } else if (sscanf(line, " # pragma %1023s", name) == 1 && !strcmp(name, "once")) {
+    } else if (directive && sscanf(line, " # pragma %1023s", name) == 1 && !strcmp(name, "once")) {
       const unsigned long long hash = HashBytes(text, strlen(text));
       PetscCall(TextPrint(source, "#ifndef ONCE_%llx\n#define ONCE_%llx\n", hash, hash));
       guards++;
     } else if (file->embedded || sscanf(line, " # include <%1023[^>]", name) != 1 || !IsProvided(name)) {
-      PetscCall(TextPrint(source, "%s\n", line));
+      PetscCall(TextAppend(source, line, strlen(line)));
+      PetscCall(TextAppend(source, "\n", 1));
       continue;
     }
     PetscCall(MarkLine(source, number + 1, file->path));
