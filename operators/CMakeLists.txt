@@ -30,6 +30,7 @@ add_library(
   objects/restriction.c
   objects/restriction_apply.c
   objects/signature.c
+  parallel/arrivals.c
   parallel/assembly.c
   parallel/cg.c
   parallel/distributed.c

@@ -128,7 +128,7 @@ PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, Pet
   for (int p = 0; p < term->num_ports; p++) {
     const Port *port = &term->ports[p];
     if (port->shape.output)
-      PetscCall(RestrictionSumByOwner(port->restriction, CURLEW_SIGNED, PETSC_FALSE, port->cell_vector, vectors[p]));
+      PetscCall(RestrictionSumByOwner(port->restriction, CURLEW_SIGNED, port->cell_vector, vectors[p]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -76,7 +76,8 @@ enum { NO_MIXING, SIGNED_MIXING, UNSIGNED_MIXING };
 // Entry first + i of the vector sums the terms starts[i] to starts[i + 1] - 1, whose words index the cell vector.
 typedef struct {
   int first, count, use_signs;
-  const int *starts, *words;
+  const int *entries;               // or NULL; it gives entry i instead
+  const int *starts, *words;        // without words, the terms are the cell vector itself
   const unsigned char *magnitudes;  // or NULL
   const void *cell_vector;          // of `real`s, like the vector
   SplitVector vector;

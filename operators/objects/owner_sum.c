@@ -57,27 +57,36 @@ static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, PetscBool single,
-                                     const void *cell_vector, SplitVector vector) {
-  CurlewBackend backend = restriction->backend;
-  const PetscBool offsets_alone = signs == CURLEW_UNORIENTED && HasIrregularRows(restriction);
-  OwnerSumArguments *sum = &restriction->owner_sums[offsets_alone];
+PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSum *sum, PetscBool single, const void *terms,
+                           SplitVector vector) {
+  Kernel *kernel = &sum->kernels[single];
 
   PetscFunctionBeginUser;
-  if (!sum->starts) PetscCall(OwnerSumCreate(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, sum));
-  Kernel *kernel = &restriction->owner_sum_kernels[single];
   if (!*kernel) PetscCall(KernelGetFromFile(backend, "owner_sum_kernel.h", kernel, "%s", PrecisionLine(single)));
-  sum->use_signs = signs == CURLEW_SIGNED;
-  sum->cell_vector = cell_vector;
-  sum->vector = vector;
-  PetscCall(KernelLaunch(backend, *kernel, ShapeForItems(sum->count), sum));
+  sum->arguments.cell_vector = terms;
+  sum->arguments.vector = vector;
+  PetscCall(KernelLaunch(backend, *kernel, ShapeForItems(sum->arguments.count), &sum->arguments));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum) {
+PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
+                                     SplitVector vector) {
+  const PetscBool offsets_alone = signs == CURLEW_UNORIENTED && HasIrregularRows(restriction);
+  OwnerSum *sum = &restriction->owner_sums[offsets_alone];
+
   PetscFunctionBeginUser;
-  PetscCall(CurlewFree(backend, &sum->starts));
-  PetscCall(CurlewFree(backend, &sum->words));
-  PetscCall(CurlewFree(backend, &sum->magnitudes));
+  if (!sum->arguments.starts)
+    PetscCall(OwnerSumCreate(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, &sum->arguments));
+  sum->arguments.use_signs = signs == CURLEW_SIGNED;
+  PetscCall(OwnerSumRun(restriction->backend, sum, PETSC_FALSE, cell_vector, vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSum *sum) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewFree(backend, &sum->arguments.entries));
+  PetscCall(CurlewFree(backend, &sum->arguments.starts));
+  PetscCall(CurlewFree(backend, &sum->arguments.words));
+  PetscCall(CurlewFree(backend, &sum->arguments.magnitudes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

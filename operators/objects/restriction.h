@@ -14,6 +14,12 @@ typedef struct {
   PetscBool owns_host, owns_device;
 } MirroredArray;
 
+// Sums in a fixed order, with one writer for each entry of a vector.
+typedef struct {
+  OwnerSumArguments arguments;
+  Kernel kernels[2];  // for doubles and for floats
+} OwnerSum;
+
 struct CurlewRestriction {
   int references;
   CurlewBackend backend;
@@ -22,10 +28,9 @@ struct CurlewRestriction {
   MirroredArray arrays[INDEX_ARRAYS];
   CurlewRestriction offsets_source;  // if they are another's
   IndexForm form;
-  IndexData packed;                 // made on first use
-  OwnerSumArguments owner_sums[2];  // likewise: of the restriction, and of its offsets alone
-  Kernel kernels[3][2];             // by CurlewSigns, then transpose
-  Kernel owner_sum_kernels[2];      // for doubles and for floats
+  IndexData packed;        // made on first use
+  OwnerSum owner_sums[2];  // likewise: of the restriction, and of its offsets alone
+  Kernel kernels[3][2];    // by CurlewSigns, then transpose
 };
 
 // One product of a row of E, for component 0.
@@ -115,7 +120,10 @@ typedef struct {
 
 PetscErrorCode RestrictionTranspose(CurlewRestriction restriction, CurlewSigns signs, TransposedRows *rows);
 
-// vector += E^T cell_vector, in a fixed order, on floats if `single`.
-PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, PetscBool single,
-                                     const void *cell_vector, SplitVector vector);
-PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum);
+// vector += E^T cell_vector, in a fixed order.
+PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
+                                     SplitVector vector);
+// On floats if `single`.
+PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSum *sum, PetscBool single, const void *terms,
+                           SplitVector vector);
+PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSum *sum);

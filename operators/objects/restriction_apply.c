@@ -49,7 +49,7 @@ PetscErrorCode CurlewRestrictionApplyTranspose(CurlewRestriction restriction, Cu
                                                const double cell_vector[], double vector[]) {
   PetscCall(RefuseMasks(restriction, signs));
   if (SumsByOwner(restriction->backend))
-    return RestrictionSumByOwner(restriction, signs, PETSC_FALSE, cell_vector, WholeVector(vector));
+    return RestrictionSumByOwner(restriction, signs, cell_vector, WholeVector(vector));
   return Launch(restriction, signs, PETSC_TRUE, vector, cell_vector);
 }
 

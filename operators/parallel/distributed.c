@@ -107,8 +107,7 @@ PetscErrorCode DistributedDestroy(Distributed *handle) {
   }
   PetscCall(PetscSFDestroy(&distributed->in.halo));
   PetscCall(PetscSFDestroy(&distributed->out.halo));
-  PetscCall(CurlewFree(backend, &distributed->arrived));
-  PetscCall(CurlewRestrictionDestroy(&distributed->arrivals));
+  PetscCall(ArrivalsDestroy(backend, &distributed->arrivals));
   PetscCall(CurlewOperatorDestroy(&distributed->op));
   PetscCall(SparseDestroy(&distributed->sparse));
   PetscCall(PetscFree(distributed->interior_cells));
@@ -133,27 +132,6 @@ static SplitVector JoinTail(const Side *side, PetscBool single, const void *owne
   return (SplitVector){(void *)owned, (void *)shifted, side->owned, side->owned};
 }
 
-static PetscErrorCode CreateArrivals(Distributed distributed) {
-  CurlewBackend backend = distributed->backend;
-  const Side *side = &distributed->out;
-  const PetscInt *degrees;
-  PetscInt count = 0;
-  int32_t *offsets;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscSFComputeDegreeBegin(side->halo, &degrees));
-  PetscCall(PetscSFComputeDegreeEnd(side->halo, &degrees));
-  for (PetscInt root = 0; root < side->owned; root++) count += degrees[root];
-  PetscCall(PetscMalloc1(count, &offsets));
-  for (PetscInt root = 0, at = 0; root < side->owned; root++)
-    for (PetscInt d = 0; d < degrees[root]; d++) offsets[at++] = (int32_t)root;
-  PetscCall(CurlewRestrictionCreate(backend, (CurlewLayout){count, 1, 1, 0, side->owned},
-                                    (CurlewIndices){.offsets = offsets}, CURLEW_HOST, CURLEW_OWN,
-                                    &distributed->arrivals));
-  PetscCall(CurlewAllocate(backend, count * sizeof(double), &distributed->arrived));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 typedef enum { WHILE_GHOSTS_ARRIVE, WITH_GHOSTS, WHILE_GHOSTS_LEAVE } Stage;
 
 // Half of the interior hides each exchange. Without any, or for deterministic sums, a term runs in one piece.
@@ -172,7 +150,6 @@ static PetscErrorCode RunStage(Distributed distributed, Stage stage, const Appli
 }
 
 // Adds the output's ghosts to their owners, running the application's last stage meanwhile if there is one.
-// PetscSF does not add floats, and on a GPU it adds with atomics, in no fixed order.
 static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, void *owned,
                                    const Application *application) {
   CurlewBackend backend = distributed->backend;
@@ -181,21 +158,21 @@ static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, vo
   const PetscBool apart = single || SumsByOwner(backend);
   MPI_Datatype type = single ? MPI_FLOAT : MPI_DOUBLE;
   MPI_Op how = apart ? MPI_REPLACE : MPI_SUM;
-  PetscSF sf = side->halo;
+  Arrivals *arrivals = &distributed->arrivals;
 
   PetscFunctionBeginUser;
   if (!side->exchanges) {
     PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, application));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (apart && !distributed->arrivals) PetscCall(CreateArrivals(distributed));
-  if (apart) PetscCall(PetscSFGetMultiSF(side->halo, &sf));
-  void *roots = apart ? distributed->arrived : owned;
+  if (apart && !arrivals->sf) PetscCall(ArrivalsCreate(backend, side->halo, arrivals));
+  PetscSF sf = apart ? arrivals->sf : side->halo;
+  void *roots = apart ? arrivals->places : owned;
   CallInPhase(backend, CURLEW_IN_HALO,
               PetscSFReduceWithMemTypeBegin(sf, type, memory, side->tails[single], memory, roots, how));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, application));
   CallInPhase(backend, CURLEW_IN_HALO, PetscSFReduceEnd(sf, type, side->tails[single], roots, how));
-  if (apart) PetscCall(RestrictionSumByOwner(distributed->arrivals, CURLEW_SIGNED, single, roots, WholeVector(owned)));
+  if (apart) PetscCall(OwnerSumRun(backend, &arrivals->sum, single, roots, WholeVector(owned)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

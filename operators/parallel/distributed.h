@@ -5,6 +5,7 @@
 #include <petscsf.h>
 
 #include "fused/operator.h"
+#include "parallel/arrivals.h"
 #include "parallel/sparse.h"
 
 // A rank's unknowns of one space, as [owned | ghosts | fixed].
@@ -23,9 +24,7 @@ typedef struct Distributed {
   Side in, out;
   PetscCount first_private;  // owned entries of the output from here on need no zeroing
   PetscInt *interior_cells;  // of each term: those before the first that touches a ghost
-  // Where PetscSF cannot do the sum, each ghost's value gets a place of its own on its owner, which adds them in order.
-  CurlewRestriction arrivals;
-  void *arrived;
+  Arrivals arrivals;         // made on first use
 } * Distributed;
 
 typedef enum { OVERWRITE, OVERWRITE_ZEROED, ADD } Update;  // the second finds y zero before first_private
