@@ -60,7 +60,7 @@ static inline void AddCellRow(const Collector *collector, int position, double f
 
 static PetscErrorCode Collect(Term term, Collector *collector) {
   const PetscCount terms = (PetscCount)CellVectorSize(collector->test->restriction) * EntriesACell(collector->trial);
-  const PetscInt *row_numbers = collector->entries->row_numbers;
+  const PetscInt *numbers = collector->entries->numbers;
   RowSum sum;
   TransposedRows rows;
 
@@ -70,7 +70,7 @@ static PetscErrorCode Collect(Term term, Collector *collector) {
   PetscCall(RowSumCreate(collector->trial->restriction->layout.vector_size, &sum));
   if (!collector->entries->diagonal_only) PetscCall(EntriesReserve(collector->entries, terms / 4));  // a guess
   for (PetscInt row = 0; row < collector->test->restriction->layout.vector_size; row++) {
-    if (row_numbers && row_numbers[row] < 0) continue;
+    if (numbers && numbers[row] < 0) continue;
     for (int t = rows.starts[row]; t < rows.starts[row + 1]; t++) {
       const double factor = (rows.words[t] < 0 ? -1 : 1) * (rows.magnitudes ? rows.magnitudes[t] : 1);
       AddCellRow(collector, rows.words[t] & OFFSET_BITS, factor, &sum);

@@ -63,7 +63,7 @@ static PetscErrorCode SortRow(PetscInt count, PetscInt columns[], double values[
 }
 
 PetscErrorCode RowSumList(RowSum *sum, PetscInt row, Entries *entries) {
-  const PetscInt row_number = entries->row_numbers ? entries->row_numbers[row] : row;
+  const PetscInt row_number = entries->numbers ? entries->numbers[row] : row;
   PetscInt kept = 0;
 
   PetscFunctionBeginHot;
@@ -73,7 +73,7 @@ PetscErrorCode RowSumList(RowSum *sum, PetscInt row, Entries *entries) {
   for (PetscInt i = 0; i < sum->count; i++) {
     const PetscInt column = sum->columns[i];
     rows[kept] = row_number;
-    columns[kept] = entries->column_numbers ? entries->column_numbers[column] : column;
+    columns[kept] = entries->numbers ? entries->numbers[column] : column;
     values[kept] = RowSumTake(sum, column);
     kept += columns[kept] >= 0 && (!entries->diagonal_only || column == row);
   }

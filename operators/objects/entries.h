@@ -1,4 +1,4 @@
-// A sparse matrix's entries, made row by row on the host. PETSc would sort all the terms of their sums first, at
+// A square matrix's entries, made row by row on the host. PETSc would sort all the terms of their sums first, at
 // several times the cost.
 #pragma once
 
@@ -7,7 +7,7 @@
 // There may be repeats, which are to be summed. Those of one RowSum are in the order of their columns' numbers.
 typedef struct {
   PetscCount count, capacity;
-  const PetscInt *row_numbers, *column_numbers;  // optional: they rename the unknowns, and -1 leaves one out
+  const PetscInt *numbers;  // optional: they rename the unknowns, and -1 leaves one out
   PetscBool diagonal_only;
   PetscInt *rows, *columns;
   double *values;

@@ -16,27 +16,19 @@ PetscErrorCode CurlewNumberGlobally(PetscSF halo, PetscCount size, PetscInt **cr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CurlewMatCreateAssembledTransfer(CurlewOperator forward, PetscSF from, PetscSF to, CurlewMemory memory,
-                                                Mat *mat) {
-  PetscInt *rows, *columns;
-  Side in, out;
+PetscErrorCode CurlewMatCreateAssembled(CurlewOperator op, PetscSF halo, CurlewMemory memory, Mat *mat) {
+  PetscInt owned, *numbers;
 
   PetscFunctionBeginUser;
-  PetscCall(SideSetSizes(from, forward->x_size, &in));
-  PetscCall(SideSetSizes(to, forward->y_size, &out));
-  PetscCall(MatCreate(PetscObjectComm((PetscObject)to), mat));
-  PetscCall(MatSetSizes(*mat, out.owned, in.owned, PETSC_DETERMINE, PETSC_DETERMINE));
-  PetscCall(MatSetType(*mat, memory == CURLEW_DEVICE && OnGpu(forward->backend) ? MATAIJCUSPARSE : MATAIJ));
-  PetscCall(CurlewNumberGlobally(to, out.size, &rows));
-  PetscCall(CurlewNumberGlobally(from, in.size, &columns));
-  Entries entries = {.row_numbers = rows, .column_numbers = columns};
-  for (int t = 0; t < forward->num_terms; t++) PetscCall(TermListEntries(forward->terms[t], &entries));
-  PetscCall(PetscFree(rows));
-  PetscCall(PetscFree(columns));
+  PetscCheck(op->x_size == op->y_size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "The operator must be square");
+  PetscCall(CurlewNumberGlobally(halo, op->x_size, &numbers));
+  PetscCall(PetscSFGetGraph(halo, &owned, NULL, NULL, NULL));
+  PetscCall(MatCreate(PetscObjectComm((PetscObject)halo), mat));
+  PetscCall(MatSetSizes(*mat, owned, owned, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetType(*mat, memory == CURLEW_DEVICE && OnGpu(op->backend) ? MATAIJCUSPARSE : MATAIJ));
+  Entries entries = {.numbers = numbers};
+  for (int t = 0; t < op->num_terms; t++) PetscCall(TermListEntries(op->terms[t], &entries));
+  PetscCall(PetscFree(numbers));
   PetscCall(EntriesMoveToMatrix(&entries, *mat));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CurlewMatCreateAssembled(CurlewOperator op, PetscSF halo, CurlewMemory memory, Mat *mat) {
-  return CurlewMatCreateAssembledTransfer(op, halo, halo, memory, mat);
 }

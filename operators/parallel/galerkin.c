@@ -120,7 +120,7 @@ PetscErrorCode CurlewMatCreateGalerkin(Mat matrix, Mat prolongation, Mat *produc
   PetscCall(HostRowsGet(p.gathered[0], &p.whole));
   PetscCall(MatGetOwnershipRangeColumn(prolongation, &first, &end));
   PetscCall(RenumberColumns(first, end, &p));
-  Entries entries = {.row_numbers = p.used, .column_numbers = p.used};
+  Entries entries = {.numbers = p.used};
   PetscCall(ListProduct(&a, &p, &entries));
   PetscCall(PetscFree2(p.columns, p.used));
   PetscCall(HostRowsRestore(&p.whole));

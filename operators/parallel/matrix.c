@@ -101,8 +101,11 @@ PetscErrorCode CurlewMatCreateTransfer(CurlewOperator forward, CurlewOperator tr
 
 PetscErrorCode CurlewMatCreateCopy(CurlewBackend backend, Mat aij, Mat *mat) {
   Distributed distributed;
+  PetscBool square;
 
   PetscFunctionBeginUser;
+  PetscCall(MatHasCongruentLayouts(aij, &square));
+  PetscCheck(square, PetscObjectComm((PetscObject)aij), PETSC_ERR_ARG_SIZ, "The matrix must be square on every rank");
   PetscCall(DistributedCreateSparse(backend, aij, &distributed));
   PetscCall(CreateShell(distributed, NULL, mat));
   PetscCall(MatPropagateSymmetryOptions(aij, *mat));

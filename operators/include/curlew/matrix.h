@@ -17,9 +17,6 @@ PetscErrorCode CurlewMatCreateTransfer(CurlewOperator forward, CurlewOperator tr
                                        Mat *mat);
 // Collective. For each of `size` local unknowns, its row in the whole matrix, or -1 if it is fixed. From PetscMalloc.
 PetscErrorCode CurlewNumberGlobally(PetscSF halo, PetscCount size, PetscInt **numbers);
-// The matrix of `forward`, assembled.
-PetscErrorCode CurlewMatCreateAssembledTransfer(CurlewOperator forward, PetscSF from, PetscSF to, CurlewMemory memory,
-                                                Mat *mat);
 // The same matrix as CurlewMatCreate's, assembled by COO as MATAIJ, or as MATAIJCUSPARSE in a GPU's memory.
 PetscErrorCode CurlewMatCreateAssembled(CurlewOperator op, PetscSF halo, CurlewMemory memory, Mat *mat);
 // A MATAIJ as a matrix like those of the first two calls, with a copy of its entries in the backend's memory. Its
