@@ -152,8 +152,8 @@ static PetscErrorCode CreateDiagonal(Discretization discretization, const Line *
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(space->local_size + 1, &sums));
   for (int b = 0; b < discretization->num_blocks; b++) PetscCall(SumOverBlock(discretization, b, line, shares, sums));
-  PetscCall(PetscSFReduceBegin(space->halo, MPIU_2SCALAR, sums + space->owned, sums, MPI_SUM));
-  PetscCall(PetscSFReduceEnd(space->halo, MPIU_2SCALAR, sums + space->owned, sums, MPI_SUM));
+  PetscCall(PetscSFReduceBegin(space->halo, MPIU_2SCALAR, (void *)sums[space->owned], (void *)sums, MPI_SUM));
+  PetscCall(PetscSFReduceEnd(space->halo, MPIU_2SCALAR, (void *)sums[space->owned], (void *)sums, MPI_SUM));
   PetscCall(CurlewVecCreate(discretization->backend, space->mesh->comm, space->owned, diagonal));
   PetscCall(VecGetArrayWrite(*diagonal, &entries));
   for (PetscInt i = 0; i < space->owned; i++) entries[i] = sums[i][0] / (PetscSqr(sums[i][1]) * sqrt(sqrt(sums[i][1])));

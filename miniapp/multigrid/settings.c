@@ -62,13 +62,26 @@ static void ChooseDegrees(Space space, Settings *settings) {
   }
 }
 
+// The children of a distorted quad or hex approach the shapes of its corners, so the worst get worse. Those of a
+// simplex keep their shapes.
+static int CountWorseningRefinements(Mesh mesh, double stretch) {
+  const double distorted = 1.6;
+  const int most = 3;
+  int count = 0;
+
+  if (!mesh->tensor || stretch < distorted) return 0;
+  for (; mesh->coarser; mesh = mesh->coarser) count += !mesh->origins;
+  return PetscMin(count, most);
+}
+
 // Stretched cells widen the part of the spectrum that coarser levels miss. More steps then cost about as much as the
 // iterations that they save, and spare the work in double precision. Steps on coarser levels are cheap, and keep the
 // count from growing with their number. The formulas are fitted to measured counts.
 static void ChooseSteps(System system, double stretch, Settings *settings) {
   const double fewest = 2, most = 16;
   const double fitted = settings->schwarz ? 1.5 * sqrt(stretch) : fmax(2.1 * sqrt(stretch) - 0.15, stretch);
-  const PetscInt steps = (PetscInt)fmin(fmax(round(fitted), fewest), most);
+  const PetscInt steps =
+      (PetscInt)fmin(fmax(round(fitted), fewest), most) + CountWorseningRefinements(system->space->mesh, stretch);
 
   for (int l = 0; l < MAX_DEGREES; l++) {
     const PetscInt for_degree = system->space->mesh->tensor ? 0 : PetscMax(settings->degrees[l] - 3, 0);
@@ -128,12 +141,25 @@ static PetscErrorCode ReadMethods(Space space, PetscOptionItems PetscOptionsObje
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Refinement lowers the mean stretch, but not that of the worst cells.
+static PetscErrorCode MeasureMesh(Mesh mesh, CellSizes *sizes) {
+  CellSizes unrefined;
+
+  PetscFunctionBeginUser;
+  PetscCall(MeasureCells(mesh, sizes));
+  if (!mesh->coarser) PetscFunctionReturn(PETSC_SUCCESS);
+  while (mesh->coarser) mesh = mesh->coarser;
+  PetscCall(MeasureCells(mesh, &unrefined));
+  sizes->mean_stretch = fmax(sizes->mean_stretch, unrefined.mean_stretch);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SettingsRead(System system, Settings *settings) {
   MPI_Comm comm = system->space->mesh->comm;
   CellSizes sizes;
 
   PetscFunctionBeginUser;
-  PetscCall(MeasureCells(system->space->mesh, &sizes));
+  PetscCall(MeasureMesh(system->space->mesh, &sizes));
   PetscCall(PetscInfo(NULL, "The cells' mean stretch is %g\n", sizes.mean_stretch));
   ChooseMethods(system, sizes, settings);
   PetscOptionsBegin(comm, "multigrid_", "Curlew's multigrid", NULL);

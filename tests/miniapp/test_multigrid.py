@@ -56,6 +56,7 @@ class Counts(MultigridTest):
         self.assert_flat(12, "box", ("4,4,4", "8,8,8", "16,16,16"), **MAXWELL, jitter=0.3)
         self.assert_flat(12, "refine", (0, 1, 2), **POISSON, **TETS)
         self.assert_flat(15, "refine", (0, 1, 2), **MAXWELL, **TETS)
+        self.assert_flat(12, "refine", (0, 1, 2), **POISSON, mesh=MESHES / "insert_hex.msh")
 
     def test_degrees(self):
         self.assert_flat(8, "degree", (2, 3, 4, 5), **POISSON, box="5,5,5")

@@ -70,7 +70,7 @@ static PetscErrorCode AddStage(Builder *builder, const Grid *grid, Mat prolongat
   Mat matrices[NUM_FIELDS] = {fine->matrix, fine->potentials}, products[NUM_FIELDS] = {NULL};
 
   PetscFunctionBeginUser;
-  for (int f = 0; f < builder->fields; f++) {
+  for (int f = 0; f < NUM_FIELDS && matrices[f]; f++) {
     if (builder->matrix_free) {
       PetscCall(MatMoveToBackend(builder->system->discretization->backend, true, &prolongations[f]));
       PetscCall(ProbeGalerkinProduct(grid, builder->families[f], matrices[f], prolongations[f], &products[f]));
