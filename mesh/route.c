@@ -1,7 +1,5 @@
 #include "mesh/route.h"
 
-#include "mesh/arrays.h"
-
 PetscErrorCode RouteCreate(MPI_Comm comm, PetscInt count, const PetscMPIInt destinations[], Route *route) {
   PetscSFNode *mailboxes;
   PetscSF to_mailboxes;
@@ -57,7 +55,7 @@ PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items) {
   void **array = (void **)items, *received;
 
   PetscFunctionBeginUser;
-  PetscCall(AllocateArray(route->received, item_bytes, &received));
+  PetscCall(PetscMalloc(route->received * item_bytes, &received));
   PetscCall(CopyToRoots(route->sf, item_bytes, *array, received));
   PetscCall(PetscFree(*array));
   *array = received;

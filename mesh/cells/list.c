@@ -77,7 +77,7 @@ static PetscErrorCode AddSet(CellList *list, CellSet outline, CellSet **set) {
   *set = &list->sets[list->num_sets++];
   **set = outline;
   for (int k = CellSetGetColumns(*set, columns); k-- > 0;)
-    PetscCall(AllocateArray(cells, columns[k].bytes, columns[k].array));
+    PetscCall(PetscMalloc(cells * columns[k].bytes, columns[k].array));
   for (PetscInt c = 0; c < cells; c++) (*set)->ids[c] = first + c;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

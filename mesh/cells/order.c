@@ -65,7 +65,7 @@ static PetscErrorCode SortSet(const CellSet *set, const double lower[3], const d
   bool *straight;
 
   PetscFunctionBeginUser;
-  PetscCall(AllocateArray(set->cells, 2 * sizeof *keyed, &keyed));
+  PetscCall(PetscMalloc1(2 * (size_t)set->cells, &keyed));
   PetscCall(PetscCalloc1(set->cells, &straight));
   SetCurveKeys(set, lower, upper, keyed);
   if (straighten && set->degree > 1) PetscCall(CellSetFindStraight(set, straight));
@@ -153,8 +153,8 @@ PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double
   PetscInt *order, *new_numbers, first = 0;
 
   PetscFunctionBeginUser;
-  PetscCall(AllocateArray(cells, sizeof *order, &order));
-  PetscCall(AllocateArray(cells, sizeof *new_numbers, &new_numbers));
+  PetscCall(PetscMalloc1(cells, &order));
+  PetscCall(PetscMalloc1(cells, &new_numbers));
   list->num_sets = 0;
   for (CellSet *set = old.sets; set < old.sets + old.num_sets; first += set++->cells) {
     PetscInt straightened = 0;

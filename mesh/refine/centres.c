@@ -26,7 +26,7 @@ PetscErrorCode CentresCreate(Mesh mesh, Centres *centres) {
   PetscInt64 *ids;
 
   PetscFunctionBeginUser;
-  PetscCall(AllocateArray(mesh->entities, sizeof *ids, &ids));
+  PetscCall(PetscMalloc1(mesh->entities, &ids));
   *centres = (Centres){.by_entity = ids};
   for (PetscInt e = 0; e < mesh->entities; e++) {
     ids[e] = mesh->vertex_ids[e] >= 0 ? mesh->vertex_ids[e] : INT64_MAX;

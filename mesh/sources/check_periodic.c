@@ -55,7 +55,7 @@ static PetscErrorCode TagSet(const CellList *list, CellSet *set, const int32_t c
 
   PetscFunctionBeginUser;
   PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, 1, false, &to_vertices));
-  PetscCall(AllocateArray(set->cells, sizeof(int32_t) * EdgesPerCell(set->shape), &set->edge_tags));
+  PetscCall(PetscMalloc1((size_t)set->cells * EdgesPerCell(set->shape), &set->edge_tags));
   set->tagged = true;
   int32_t *tag = set->edge_tags;
   for (PetscInt c = 0; c < set->cells; c++) {

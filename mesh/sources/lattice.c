@@ -168,7 +168,7 @@ PetscErrorCode LatticeListShare(int dim, const PetscInt sizes[LATTICE_AXES], int
   PetscFunctionBeginUser;
   PetscCall(FindPart(dim, (Brick){.end = {sizes[0], sizes[1], sizes[2], sizes[3]}}, rank, ranks, &part));
   PetscCall(PetscIntCast(PartCount(&part), count));
-  PetscCall(AllocateArray(*count, sizeof **ids, ids));
+  PetscCall(PetscMalloc1(*count, ids));
   if (*count) {
     const Brick bound = PartBound(&part);
     PetscInt cubes[3];

@@ -1,5 +1,4 @@
 // Each cell's offsets and orientations, from a table look-up for each of its entities.
-#include "mesh/arrays.h"
 #include "mesh/space/internal.h"
 
 // An entity of the reference cell that has unknowns.
@@ -99,7 +98,7 @@ PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count,
                            .component_stride = 1,
                            .vector_size = space->local_size};
   const size_t size = (size_t)layout->cells * layout->nodes;
-  PetscCall(AllocateArray(size, sizeof(int32_t), &arrays.offsets));
+  PetscCall(PetscMalloc1(size, &arrays.offsets));
   if (plan.paired)
     PetscCall(PetscCalloc1(size, &arrays.tridiagonal));
   else if (space->family == CURLEW_HCURL)

@@ -38,7 +38,7 @@ static PetscErrorCode MoveRows(Column column, PetscInt cells, PetscInt inner, co
   char *rows = *column.array, *held;
 
   PetscFunctionBeginUser;
-  PetscCall(AllocateArray(cells - inner, bytes, &held));
+  PetscCall(PetscMalloc((cells - inner) * bytes, &held));
   for (PetscInt c = 0; c < cells; c++) {
     memmove(places[c] < inner ? rows + places[c] * bytes : held + (places[c] - inner) * bytes, rows + c * bytes, bytes);
   }
@@ -53,7 +53,7 @@ PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list, Topology *top
 
   PetscFunctionBeginUser;
   PetscCall(FlagForeign(owners, &foreign));
-  PetscCall(AllocateArray(CellListCount(list), sizeof *places, &places));
+  PetscCall(PetscMalloc1(CellListCount(list), &places));
   for (int s = 0; s < list->num_sets; s++) {
     CellSet *set = &list->sets[s];
     const PetscInt inner = ChoosePlaces(set, topology->cell_entities[s], foreign, places + first);

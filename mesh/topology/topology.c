@@ -163,8 +163,8 @@ static PetscErrorCode MatchSet(Matcher *matcher, const CellSet *set, int32_t **c
 
   PetscFunctionBeginUser;
   ListFaceEdges(&reference, face_edges);
-  PetscCall(AllocateArray(set->cells, sizeof(int32_t) * size, cell_entities));
-  if (set->constrained) PetscCall(AllocateArray(set->cells, sizeof(int32_t) * size, own_entities));
+  PetscCall(PetscMalloc1((size_t)set->cells * size, cell_entities));
+  if (set->constrained) PetscCall(PetscMalloc1((size_t)set->cells * size, own_entities));
   for (PetscInt c = 0; c < set->cells; c++) {
     const PetscInt64 *ids = set->vertices + (size_t)c * reference.vertices;
     int32_t *entities = *cell_entities + (size_t)c * size;
