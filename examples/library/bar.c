@@ -57,7 +57,7 @@ static PetscErrorCode ComputeEnergy(CurlewBackend backend, CurlewOperator op, co
 
 int main(int argc, char **argv) {
   int32_t offsets[CELLS * NODES];
-  double vertices[CELLS * 8 * 3], u[UNKNOWNS], energy;
+  double vertices[CELLS * 8 * 3], u[UNKNOWNS], energy = 0;
   const double *nodes;
   CurlewBackend backend;
   CurlewElement element;
