@@ -1,5 +1,5 @@
-# Installs the program with its manual, and the operator library with its headers, a CMake package and a pkg-config file.
-# The prefix can be moved afterwards. It keeps pointing at the PETSc and MPI that the library was built with.
+# Installs the program and its manual, and the operator library with its headers, a CMake package and a pkg-config
+# file. The prefix can be moved afterwards. It keeps pointing at the PETSc and MPI that the library was built with.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
