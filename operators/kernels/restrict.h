@@ -45,8 +45,10 @@ INLINE bool HasTerm(const IndexForm form, const Row row, int t) {
   return (t == 0 && !form.has_gaps) || row.words[t] != NO_TERM;
 }
 
+// The sum is unsigned, since that of an absent term, which is never used, would overflow.
 INLINE int EntryOfTerm(const IndexForm form, const IndexData index, const Row row, int t, int component) {
-  return (form.has_signs ? row.words[t] & OFFSET_BITS : row.words[t]) + component * (int)index.component_stride;
+  const unsigned offset = form.has_signs ? row.words[t] & OFFSET_BITS : row.words[t];
+  return (int)(offset + component * (int)index.component_stride);
 }
 
 INLINE real TimesCoefficient(bool use_signs, int word, int magnitude, real value) {

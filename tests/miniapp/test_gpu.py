@@ -94,7 +94,7 @@ class Gpu(ProgramTest):
                     self.assertLess(difference, 1e-9 * max(map(abs, expected)), key)
 
     def test_more_than_two_to_the_31_stored_values(self):
-        # Alpha has 163^3 x 8^3 values, and the offsets and each vector more than 2^31 bytes. The space holds the solution.
+        # Alpha has 163^3 x 8^3 values; the offsets and each vector pass 2^31 bytes. The space holds the solution.
         options = {"problem": "poisson", "degree": 4, "q_extra": 3, "box": "163,163,163", "alpha": "1+x*y+z"}
         path = self.folder / "large.json"
         result = run(**options, exact="x^2*y+z^4", backend="cuda", ksp_rtol=1e-11, json=path)
