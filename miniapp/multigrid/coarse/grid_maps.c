@@ -40,44 +40,45 @@ static Segment FindSegment(const Map *map, PetscInt index) {
   return segment;
 }
 
-// The mean along a segment, from `ends` in the unit cell, of the function at a corner; an edge's is constant along its
-// own axis. Simpson's rule is exact.
-static double MeanOfFunction(int dim, int kind, int corner, double ends[2][3]) {
-  double mean = 0;
+// A segment along one axis: the cell that holds it, its extent in that, and the two linear functions of the cell at its
+// start, middle and end.
+typedef struct {
+  PetscInt cell;
+  double extent, functions[2][3];
+} Span;
 
-  for (int q = 0; q < 3; q++) {
-    double value = q == 1 ? 4 : 1;
-    for (int d = 0; d < dim; d++) {
-      const double t = ((2 - q) * ends[0][d] + q * ends[1][d]) / 2;
-      if (d != kind) value *= corner >> d & 1 ? t : 1 - t;
-    }
-    mean += value;
-  }
-  return mean / 6;
+static Span FindSpan(const Grid *grid, const Segment *segment, int axis) {
+  const PetscInt start = segment->ends[0][axis], end = segment->ends[1][axis];
+  Span span = {.functions = {{1, 1, 1}}};
+
+  if (axis >= grid->dim) return span;
+  span.cell = PetscMin(PetscMin(start, end) / grid->strides[axis], GridCountCells(grid, axis) - 1);
+  const PetscInt low = LinePosition(grid, axis, span.cell), width = LinePosition(grid, axis, span.cell + 1) - low;
+  const double from = (double)(start - low) / (double)width, to = (double)(end - low) / (double)width;
+  return (Span){span.cell, to - from, {{1 - from, 1 - (from + to) / 2, 1 - to}, {from, (from + to) / 2, to}}};
 }
 
+// An entry is the mean of a corner's function along the segment, for which Simpson's rule is exact. An edge's function
+// is constant along its own axis.
 static void WriteProlongation(const void *context, PetscInt index, Row *row) {
+  static const double constant[2][3] = {{1, 1, 1}};
   const Map *map = context;
-  const Grid *grid = map->from.grid;
   const Segment segment = FindSegment(map, index);
-  PetscInt cell[3] = {0};
-  double ends[2][3] = {{0}};
+  Span spans[3];
 
-  for (int d = 0; d < grid->dim; d++) {
-    cell[d] =
-        PetscMin(PetscMin(segment.ends[0][d], segment.ends[1][d]) / grid->strides[d], GridCountCells(grid, d) - 1);
-    const PetscInt low = LinePosition(grid, d, cell[d]), high = LinePosition(grid, d, cell[d] + 1);
-    for (int i = 0; i < 2; i++) ends[i][d] = (double)(segment.ends[i][d] - low) / (double)(high - low);
-  }
+  for (int d = 0; d < 3; d++) spans[d] = FindSpan(map->from.grid, &segment, d);
   for (int kind = 0; kind <= VERTICES; kind++) {
-    const double extent = kind == VERTICES ? 1 : ends[1][kind] - ends[0][kind];
+    const double extent = kind == VERTICES ? 1 : spans[kind].extent;
     if (!map->from.whole.bricks[kind].size || extent == 0) continue;
-    for (int corner = 0; corner < 1 << grid->dim; corner++) {
-      if (corner >> kind & 1) continue;
+    for (int corner = 0; corner < 8; corner++) {
+      const int sides[3] = {corner & 1, corner >> 1 & 1, corner >> 2};
+      const double *f[3];
+      for (int d = 0; d < 3; d++) f[d] = d == kind ? constant[sides[d]] : spans[d].functions[sides[d]];
+      const double sum = f[0][0] * f[1][0] * f[2][0] + 4 * f[0][1] * f[1][1] * f[2][1] + f[0][2] * f[1][2] * f[2][2];
+      if (sum == 0) continue;
       const Unknown unknown = {
-          kind, segment.component, {cell[0] + (corner & 1), cell[1] + (corner >> 1 & 1), cell[2] + (corner >> 2)}};
-      const double mean = MeanOfFunction(grid->dim, kind, corner, ends);
-      if (mean != 0) RowAdd(row, GridNumberOf(&map->from, &unknown), extent * mean);
+          kind, segment.component, {spans[0].cell + sides[0], spans[1].cell + sides[1], spans[2].cell + sides[2]}};
+      RowAdd(row, GridNumberOf(&map->from, &unknown), extent * sum / 6);
     }
   }
 }

@@ -50,16 +50,21 @@ static PetscErrorCode FindImages(Probes *probes, Mat matrix, Mat prolongation) {
 
 static void WriteRow(const void *context, PetscInt index, Row *row) {
   const Probes *probes = context;
+  const PetscCount rows = probes->numbering.own.rows;
   const Unknown own = GridUnknownOf(&probes->numbering, index);
-  const int dim = probes->numbering.grid->dim;
+  PetscInt lines[3][3];  // along each axis, the line within reach that leaves each remainder by 3
 
-  for (int group = 0; group < probes->colours / probes->places; group++)
-    for (int place = 0; place < probes->places; place++) {
-      Unknown other = own.kind == VERTICES ? (Unknown){VERTICES, group, {0}} : (Unknown){group, 0, {0}};
-      for (int d = 0, rest = place; d < dim; d++, rest /= 3) other.lines[d] = own.lines[d] + rest % 3 - 1;
-      const PetscInt column = GridNumberOf(&probes->numbering, &other);
-      if (column >= 0)
-        RowAdd(row, column, probes->images[(PetscCount)ColourOf(probes, &other) * probes->numbering.own.rows + index]);
+  for (int d = 0; d < 3; d++)
+    for (PetscInt line = own.lines[d] - 1; line <= own.lines[d] + 1; line++) lines[d][(line + 3) % 3] = line;
+  for (int group = 0, colour = 0; colour < probes->colours; group++)
+    for (int place = 0; place < probes->places; place++, colour++) {
+      const double value = probes->images[colour * rows + index];
+      const bool vertex = own.kind == VERTICES;
+      if (value == 0) continue;
+      const Unknown other = {vertex ? VERTICES : group,
+                             vertex ? group : 0,
+                             {lines[0][place % 3], lines[1][place / 3 % 3], lines[2][place / 9]}};
+      RowAdd(row, GridNumberOf(&probes->numbering, &other), value);
     }
 }
 
