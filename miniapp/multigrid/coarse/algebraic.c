@@ -1,7 +1,7 @@
 // Algebraic multigrid for H1. GAMG finds the levels, which then join our cycle.
 #include "miniapp/multigrid/coarse/methods.h"
 
-static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, PC *pc) {
+static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, bool aggressive, PC *pc) {
   PetscReal threshold = 0;  // drops the stored zeros between components
 
   PetscFunctionBeginUser;
@@ -14,19 +14,20 @@ static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, PC *pc) {
   PetscCall(PCSetType(*pc, PCGAMG));
   PetscCall(PCGAMGSetCoarseEqLim(*pc, direct_size));
   PetscCall(PCGAMGSetThreshold(*pc, &threshold, 1));
+  PetscCall(PCGAMGSetAggressiveLevels(*pc, aggressive));
   PetscCall(PCSetFromOptions(*pc));
   PetscCall(PCSetUp(*pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size) {
+PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size, bool aggressive) {
   PetscInt levels, size;
   PC pc;
 
   PetscFunctionBeginUser;
   PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
   if (size <= direct_size) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SetUpGamg(LastStage(hierarchy)->matrix, direct_size, &pc));
+  PetscCall(SetUpGamg(LastStage(hierarchy)->matrix, direct_size, aggressive, &pc));
   PetscCall(PCMGGetLevels(pc, &levels));
   for (PetscInt l = levels - 1; l > 0; l--) {
     Mat prolongation, matrix;

@@ -43,13 +43,14 @@ static PetscErrorCode MoveStage(System system, const Settings *settings, Stage *
 }
 
 static PetscErrorCode AddStagesWithoutGeometry(System system, PetscInt direct_size, Hierarchy *hierarchy) {
+  const bool auxiliary = system->space->family == CURLEW_HCURL;
   PetscInt size;
 
   PetscFunctionBeginUser;
   PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
   if (size <= direct_size || !hierarchy->last_mesh) PetscFunctionReturn(PETSC_SUCCESS);
-  if (system->space->family == CURLEW_HCURL) PetscCall(AddAuxiliaryStage(hierarchy, system));
-  PetscCall(AddAlgebraicStages(hierarchy, direct_size));
+  if (auxiliary) PetscCall(AddAuxiliaryStage(hierarchy, system));
+  PetscCall(AddAlgebraicStages(hierarchy, direct_size, auxiliary));  // in H1 it would cost more than it saves
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

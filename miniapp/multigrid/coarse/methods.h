@@ -5,8 +5,8 @@
 
 // Of a small matrix, which may be singular.
 PetscErrorCode CreateInverse(Mat matrix, Mat *inverse);
-// Adds the levels that GAMG finds below the last stage.
-PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size);
+// Adds the levels that GAMG finds below the last stage. Its first aggregates are wider if it is aggressive.
+PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size, bool aggressive);
 // Adds Hiptmair and Xu's auxiliary spaces below a last stage of edge elements, as one stage.
 PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, System system);
 // Makes a PCHYPRE for edge elements on the system's mesh hypre's own form of that method.
