@@ -1,7 +1,7 @@
 // A system's form, discretised again at another degree on the same geometry.
 #pragma once
 
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 // In H(curl) a level of the family H1 holds the potentials, on whose gradients the form is taken.
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include <curlew/multigrid.h>
 
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 // Reads the options -multigrid_*. The preconditioner needs only the system's coefficients afterwards.
 PetscErrorCode MultigridSetUp(PC pc, System system);

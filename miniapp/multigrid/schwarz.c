@@ -4,7 +4,7 @@
 #include <petscblaslapack.h>
 
 #include "miniapp/multigrid/cell_sizes.h"
-#include "miniapp/solver/physics.h"
+#include "miniapp/system/physics.h"
 
 enum { MAX_NODES = CURLEW_MAX_DEGREE + 1 };
 

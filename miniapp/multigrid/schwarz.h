@@ -3,7 +3,7 @@
 
 #include <curlew/multigrid.h>
 
-#include "miniapp/solver/discretization.h"
+#include "miniapp/system/discretization.h"
 
 static inline bool SchwarzApplies(Space space) {
   return space->family == CURLEW_H1 && space->mesh->tensor;

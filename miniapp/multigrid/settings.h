@@ -3,7 +3,7 @@
 
 #include <curlew/multigrid.h>
 
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 enum { MAX_DEGREES = CURLEW_MAX_DEGREE };
 

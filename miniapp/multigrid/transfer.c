@@ -3,7 +3,7 @@
 #include <curlew/matrix.h>
 #include <curlew/unknowns.h>
 
-#include "miniapp/solver/physics.h"
+#include "miniapp/system/physics.h"
 
 // A restriction writes through its transpose, which for a pair of mixed unknowns must become its inverse.
 static void InvertAndTransposePairs(PetscCount count, int8_t t[][3]) {

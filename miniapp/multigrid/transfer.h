@@ -3,7 +3,7 @@
 
 #include <petscmat.h>
 
-#include "miniapp/solver/discretization.h"
+#include "miniapp/system/discretization.h"
 
 // A space as the target of interpolations. Each owned unknown is written by one cell, and no other is written, so
 // there is nothing to average and nothing to send to other ranks.

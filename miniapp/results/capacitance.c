@@ -4,7 +4,7 @@
 
 #include "miniapp/results/groups.h"
 #include "miniapp/solver/solve.h"
-#include "miniapp/solver/surface.h"
+#include "miniapp/system/surface.h"
 
 static const double vacuum_permittivity = 8.8541878188e-12;  // F/m, CODATA 2022
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "miniapp/program/report.h"
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 // Makes energies[cell] with PetscMalloc.
 PetscErrorCode EnergyMeasureByCell(System system, Vec local, double **energies);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "miniapp/results/groups.h"
-#include "miniapp/solver/load.h"
-#include "miniapp/solver/surface.h"
+#include "miniapp/system/load.h"
+#include "miniapp/system/surface.h"
 
 static bool IsDirected(const Piece *piece, int dim) {
   return !ExpressionsAreZero(dim, piece->value);

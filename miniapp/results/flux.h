@@ -2,7 +2,7 @@
 #pragma once
 
 #include "miniapp/program/findings.h"
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 // Refuses surfaces and problems for which the flux has no meaning.
 PetscErrorCode FluxCheck(System system);

@@ -1,6 +1,6 @@
 #include "miniapp/results/groups.h"
 
-#include "miniapp/solver/surface.h"
+#include "miniapp/system/surface.h"
 
 Label LabelOf(const Group *group) {
   Label label;

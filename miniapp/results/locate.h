@@ -1,7 +1,7 @@
 // Finds the cells that hold some points.
 #pragma once
 
-#include "miniapp/solver/sampler.h"
+#include "miniapp/system/sampler.h"
 
 typedef struct {
   double x[3];  // given

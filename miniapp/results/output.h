@@ -2,7 +2,7 @@
 #pragma once
 
 #include "miniapp/program/findings.h"
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 // Both are collective, and refuse a path that cannot be written.
 PetscErrorCode OutputCheckPath(MPI_Comm comm, const char path[]);

@@ -5,7 +5,7 @@
 
 #include "miniapp/results/groups.h"
 #include "miniapp/results/lagrange.h"
-#include "miniapp/solver/sampler.h"
+#include "miniapp/system/sampler.h"
 
 enum { POINTS_A_WRITE = 1 << 15 };
 

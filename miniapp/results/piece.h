@@ -2,7 +2,7 @@
 #pragma once
 
 #include "miniapp/results/vtu.h"
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 typedef struct {
   System system;

@@ -4,7 +4,7 @@
 #include <curlew/multigrid.h>
 
 #include "miniapp/program/report.h"
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 // Reads the options, which may override the preconditioner given here. The solver has no matrix yet.
 PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp);

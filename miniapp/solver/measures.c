@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "miniapp/solver/formula.h"
+#include "miniapp/system/formula.h"
 
 // Each cell is on one rank, so the ranks' own products sum to a(u, u).
 static PetscErrorCode MeasureEnergy(System system, Vec local, double *energy) {

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "miniapp/program/report.h"
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 PetscErrorCode MeasureSolution(System system, Vec local, Report *report);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "miniapp/program/progress.h"
-#include "miniapp/solver/load.h"
 #include "miniapp/solver/measures.h"
+#include "miniapp/system/load.h"
 
 // PETSc installs it once, however many solves set it.
 static PetscErrorCode Monitor(PETSC_UNUSED KSP ksp, PetscInt iteration, double norm, PETSC_UNUSED void *context) {

@@ -1,4 +1,4 @@
-#include "miniapp/solver/formula.h"
+#include "miniapp/system/formula.h"
 
 // An array parameter that holds the variables from `first` on.
 typedef struct {

@@ -1,4 +1,4 @@
-#include "miniapp/solver/tabulation.h"
+#include "miniapp/system/tabulation.h"
 
 #include <petscblaslapack.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "miniapp/model/model.h"
-#include "miniapp/solver/binding.h"
+#include "miniapp/system/binding.h"
 
 // The parameters that a QFunction may have. The derivatives are grad_u and grad_v in H1, curl_u and curl_v in H(curl).
 typedef enum { ROLE_U, ROLE_DU, ROLE_X, ROLE_ALPHA, ROLE_BETA, ROLE_V, ROLE_DV, NUM_ROLES } Role;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "miniapp/model/model.h"
-#include "miniapp/solver/binding.h"
+#include "miniapp/system/binding.h"
 
 typedef struct {
   int size;

@@ -1,4 +1,4 @@
-#include "miniapp/solver/surface.h"
+#include "miniapp/system/surface.h"
 
 #include <math.h>
 

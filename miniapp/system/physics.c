@@ -1,4 +1,4 @@
-#include "miniapp/solver/physics.h"
+#include "miniapp/system/physics.h"
 
 #include <math.h>
 

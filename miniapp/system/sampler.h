@@ -3,7 +3,7 @@
 
 #include "mesh/space.h"
 #include "mesh/vectors.h"
-#include "miniapp/solver/tabulation.h"
+#include "miniapp/system/tabulation.h"
 
 // Vectors have three entries, so a 2D cell stands for a slab of unit thickness.
 typedef struct {

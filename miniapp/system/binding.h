@@ -1,7 +1,7 @@
 // Operators over all of a rank's cells, from a QFunction and the meanings of its parameters.
 #pragma once
 
-#include "miniapp/solver/field.h"
+#include "miniapp/system/field.h"
 
 // What a QFunction's parameter of this name stands for: a field, which must outlive the operator, or else the
 // position or the space's functions in the operator's x or y.

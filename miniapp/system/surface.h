@@ -2,7 +2,7 @@
 #pragma once
 
 #include "miniapp/model/model.h"
-#include "miniapp/solver/sampler.h"
+#include "miniapp/system/sampler.h"
 
 // A quadrature point on one side of a facet.
 typedef struct {

@@ -1,6 +1,6 @@
-#include "miniapp/solver/neumann.h"
+#include "miniapp/system/neumann.h"
 
-#include "miniapp/solver/surface.h"
+#include "miniapp/system/surface.h"
 
 typedef struct {
   bool tangential;

@@ -1,9 +1,9 @@
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 #include <math.h>
 
 #include "miniapp/program/progress.h"
-#include "miniapp/solver/formula.h"
+#include "miniapp/system/formula.h"
 
 PetscErrorCode SystemCreateSpace(System system, Mesh mesh, CurlewFamily family, int degree, Space *space) {
   const Data *dirichlet = &system->model->dirichlet;

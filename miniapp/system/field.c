@@ -1,4 +1,4 @@
-#include "miniapp/solver/field.h"
+#include "miniapp/system/field.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // From a model's data to the right-hand side, and from the solved unknowns back to a whole field.
 #pragma once
 
-#include "miniapp/solver/system.h"
+#include "miniapp/system/system.h"
 
 // Fills a local vector that starts as zero with the integrals of the source and the Neumann data.
 PetscErrorCode LoadIntegrate(System system, Vec integrals);

@@ -1,9 +1,9 @@
-#include "miniapp/solver/load.h"
+#include "miniapp/system/load.h"
 
 #include <math.h>
 
-#include "miniapp/solver/formula.h"
-#include "miniapp/solver/neumann.h"
+#include "miniapp/system/formula.h"
+#include "miniapp/system/neumann.h"
 
 typedef struct {
   Model model;

@@ -1,7 +1,7 @@
 // Values in the backend's memory that belong to each cell alone: coefficients, and results to integrate.
 #pragma once
 
-#include "miniapp/solver/discretization.h"
+#include "miniapp/system/discretization.h"
 
 typedef enum {
   FIELD_UNIFORM,      // one value for all points

@@ -3,7 +3,7 @@
 
 #include <curlew/matrix.h>
 
-#include "miniapp/solver/physics.h"
+#include "miniapp/system/physics.h"
 
 typedef struct System {
   const Options *options;

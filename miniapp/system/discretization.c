@@ -1,4 +1,4 @@
-#include "miniapp/solver/discretization.h"
+#include "miniapp/system/discretization.h"
 
 static PetscErrorCode CreateBlock(CurlewBackend backend, Space space, Discretization owner, int b, Block *block) {
   const CellBlock *cells = &space->mesh->blocks[b];

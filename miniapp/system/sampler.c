@@ -1,4 +1,4 @@
-#include "miniapp/solver/sampler.h"
+#include "miniapp/system/sampler.h"
 
 enum { SAMPLES_A_RUN = 1000, LEAST_CELLS_A_RUN = 16 };  // few enough for the cache, and enough for BLAS
 

@@ -1,4 +1,4 @@
-#include "miniapp/solver/binding.h"
+#include "miniapp/system/binding.h"
 
 static CurlewField BindBlock(const Binding *binding, Discretization discretization, int b) {
   CurlewField bound = {.name = binding->name, .evaluation = binding->evaluation};
