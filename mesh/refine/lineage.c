@@ -42,11 +42,9 @@ PetscErrorCode NumberFineCells(Mesh mesh, const bool marked[], PetscInt64 first_
   PetscCall(PetscSFGetGraph(directory, &size, NULL, NULL, NULL));
   PetscCall(PetscCalloc1(size, &by_id));
   for (PetscInt c = 0; c < mesh->cells; c++) first_ids[c] = marked[c] ? 1 << mesh->dim : 1;
-  PetscCall(PetscSFReduceBegin(directory, MPIU_INT64, first_ids, by_id, MPI_REPLACE));
-  PetscCall(PetscSFReduceEnd(directory, MPIU_INT64, first_ids, by_id, MPI_REPLACE));
+  PetscCall(CopyToRoots(directory, sizeof *by_id, first_ids, by_id));
   PetscCall(SumPrefixes(mesh->comm, size, by_id));
-  PetscCall(PetscSFBcastBegin(directory, MPIU_INT64, by_id, first_ids, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(directory, MPIU_INT64, by_id, first_ids, MPI_REPLACE));
+  PetscCall(CopyToLeaves(directory, sizeof *by_id, by_id, first_ids));
   PetscCall(PetscFree(by_id));
   PetscCall(PetscSFDestroy(&directory));
   PetscFunctionReturn(PETSC_SUCCESS);
