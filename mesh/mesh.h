@@ -107,6 +107,10 @@ typedef struct Mesh {
   BoxOptions *box;  // of a mesh that MeshCreateBox made; or NULL
 } * Mesh;
 
+static inline int32_t FacetGetEntity(Mesh mesh, Facet facet) {
+  return CellGetEntities(&mesh->blocks[facet.block], facet.cell)[facet.entity];
+}
+
 PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh);
 int BoxCountCellsOfCube(CurlewShape shape);
 PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);

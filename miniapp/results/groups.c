@@ -37,7 +37,7 @@ PetscErrorCode GroupTouches(Space space, const Group *surface, const int ignored
   for (PetscInt f = 0; f < surface->count; f++) {
     const Facet facet = surface->facets[f];
     const CurlewEntity *side = &CurlewShapeGetCell(space->mesh->blocks[facet.block].shape)->entities[facet.entity];
-    const int32_t *entities = FacetGetCellEntities(space->mesh, facet);
+    const int32_t *entities = CellGetEntities(&space->mesh->blocks[facet.block], facet.cell);
     if (ignored && ignored[entities[facet.entity]]) continue;
     for (int v = 0; v < CurlewShapeGetCell(side->shape)->vertices; v++) {
       const int32_t unknown = space->entity_starts[entities[side->vertices[v]]];

@@ -19,8 +19,7 @@ static void Weigh(void *context, const SurfacePoint *point, const double values[
 }
 
 static void Take(Mesh mesh, const Group *surface, bool taken[]) {
-  for (PetscInt f = 0; f < surface->count; f++)
-    taken[FacetGetCellEntities(mesh, surface->facets[f])[surface->facets[f].entity]] = true;
+  for (PetscInt f = 0; f < surface->count; f++) taken[FacetGetEntity(mesh, surface->facets[f])] = true;
 }
 
 PetscErrorCode NeumannIntegrate(System system, Vec integrals) {

@@ -4,15 +4,10 @@
 
 #include "mesh/facets.h"
 
-const int32_t *FacetGetCellEntities(Mesh mesh, Facet facet) {
-  return CellGetEntities(&mesh->blocks[facet.block], facet.cell);
-}
-
 PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int sides[]) {
   PetscFunctionBeginUser;
   PetscCall(PetscArrayzero(sides, mesh->entities));
-  for (PetscInt f = 0; f < surface->count; f++)
-    sides[FacetGetCellEntities(mesh, surface->facets[f])[surface->facets[f].entity]]++;
+  for (PetscInt f = 0; f < surface->count; f++) sides[FacetGetEntity(mesh, surface->facets[f])]++;
   PetscCall(MeshCombineEntities(mesh, MPI_INT, MPI_SUM, sides));
   for (PetscInt e = 0; e < mesh->entities; e++) sides[e] = PetscMin(sides[e], 2);  // finer cells may share a side
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -27,6 +27,3 @@ PetscErrorCode SurfaceIntegrate(Space space, Model model, const Group *surface, 
 
 // Collective. Fills sides[entity] with from how many sides, on any rank, the entity is a facet of the surface.
 PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int sides[]);
-
-// The entities of a facet's cell.
-const int32_t *FacetGetCellEntities(Mesh mesh, Facet facet);

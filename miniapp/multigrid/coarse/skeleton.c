@@ -13,16 +13,12 @@ static const int *CarrierRange(Space space, int b) {
   return &CurlewShapeGetCell(space->mesh->blocks[b].shape)->first[space->family == CURLEW_HCURL];
 }
 
-static int32_t MeshEntity(Mesh mesh, Site site) {
-  return CellGetEntities(&mesh->blocks[site.block], site.cell)[site.entity];
-}
-
 static PetscInt64 VertexId(Mesh mesh, Site site) {
   return mesh->vertex_ids[CellGetOwnEntities(&mesh->blocks[site.block], site.cell)[site.entity]];
 }
 
 static PetscInt NumberAt(const Skeleton *skeleton, Site site, int component) {
-  return skeleton->numbers[skeleton->space->entity_starts[MeshEntity(skeleton->space->mesh, site)] + component];
+  return skeleton->numbers[skeleton->space->entity_starts[FacetGetEntity(skeleton->space->mesh, site)] + component];
 }
 
 // Gives -1 if the cell lists the edge the other way round, else 1.
@@ -51,7 +47,7 @@ static void FindSites(Space space, int b, Site sites[]) {
   for (int32_t cell = 0; cell < space->mesh->blocks[b].cells; cell++)
     for (int e = range[0]; e < range[1]; e++) {
       const Site site = {cell, (int16_t)b, (int16_t)e};
-      const PetscInt start = space->entity_starts[MeshEntity(space->mesh, site)];
+      const PetscInt start = space->entity_starts[FacetGetEntity(space->mesh, site)];
       if (CellBorrows(&space->mesh->blocks[b], cell, e)) continue;
       for (int c = 0; start < space->owned && c < space->components; c++) sites[start + c] = site;
     }
