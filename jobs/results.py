@@ -98,7 +98,7 @@ def read_table(path: Path) -> list[Row]:
         except ValueError:
             return text.removeprefix("'")
 
-    with (path / TABLE if path.is_dir() else path).open(encoding="utf-8", newline="") as file:
+    with (path / TABLE if path.is_dir() else path).open(encoding="utf-8-sig", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row.get("status") == FINISHED]
     return [{key: convert(text) for key, text in row.items() if text} for row in rows]
 

@@ -72,7 +72,7 @@ def read(path: Path, *names: str) -> list[Section]:
     """The sections of these names, which are empty if the file lacks them."""
     parser = configparser.ConfigParser(interpolation=None)
     try:
-        parser.read_string(path.read_text(), str(path))
+        parser.read_string(path.read_text(encoding="utf-8-sig"), str(path))
     except (configparser.Error, UnicodeError) as error:
         raise BadInput(f"{path}: {error}") from None
     Section(path, dict.fromkeys(parser.sections(), "")).allow(names)

@@ -113,6 +113,13 @@ class Scripts(DriverTest):
                     subprocess.run(["bash", "-n"], input=script.split("==>")[0], text=True, check=True)
         self.assertEqual(list(self.folder.iterdir()), [])
 
+    def test_files_saved_on_windows_give_the_same_scripts(self):
+        def scripts(save):
+            study, machine = self.write("weak.ini", save(WEAK)), self.write("m.ini", save(LINK))
+            return self.run_study(study, "--machine", machine, "--dry-run")
+
+        self.assertEqual(scripts(lambda text: "\ufeff" + text.replace("\n", "\r\n")), scripts(str))
+
     def test_every_study_is_sound(self):
         for study in (JOBS / "studies").iterdir():
             self.assertIn("\npoint ", self.run_study(study.stem, "--dry-run"))
@@ -138,7 +145,8 @@ class Prediction(DriverTest):
             f"finished,s,bp3,GPU,4,3,1,{n},{n * 1e-10},{n * 4e-11}\n" for n in (1e4, 1e8)
         )
         halos = "per_rank_neighbors_max,per_rank_halo_bytes_max\nfinished,s,bp3,CPU,4,3,8,8000,7,4000\n"
-        inputs = "--rates", self.write("r.csv", head + rates), "--partitions", self.write("p.csv", head + halos)
+        saved = "\ufeff" + head  # by a spreadsheet
+        inputs = "--rates", self.write("r.csv", head + rates), "--partitions", self.write("p.csv", saved + halos)
         words = "--machine", self.write("m.ini", LINK), "--weak", "1e6", "--out", "my out"
         output = self.drive("predict", *inputs, *words)
         self.assertIn("PREDICTION", output)
