@@ -1,6 +1,8 @@
 // A distributed operator as a PETSc Mat.
 #include "parallel/matrix.h"
 
+#include <petsc/private/petscimpl.h>
+
 PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType memory) {
   PetscFunctionBeginUser;
   PetscCheck(!size || OnGpu(backend) == PetscMemTypeDevice(memory), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
@@ -73,7 +75,7 @@ static PetscErrorCode CreateShell(Distributed forward, Distributed transpose, Ma
   PetscCall(transpose ? MatShellSetOperation(*mat, MATOP_MULT_TRANSPOSE, (PetscErrorCodeFn *)MultiplyTranspose)
                       : MatShellSetOperation(*mat, MATOP_GET_DIAGONAL, (PetscErrorCodeFn *)GetDiagonal));
   PetscCall(MatShellSetOperation(*mat, MATOP_DESTROY, (PetscErrorCodeFn *)Destroy));
-  PetscCall(MatGetState(*mat, &matrix->state));
+  PetscCall(PetscObjectStateGet((PetscObject)*mat, &matrix->state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -136,7 +138,7 @@ PetscErrorCode GetShellMatrix(Mat mat, ShellMatrix **matrix) {
   if (shell) PetscCall(MatShellGetOperation(mat, MATOP_MULT, &multiply));
   if (multiply != (PetscErrorCodeFn *)Multiply) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatShellGetContext(mat, matrix));
-  PetscCall(MatGetState(mat, &state));
+  PetscCall(PetscObjectStateGet((PetscObject)mat, &state));
   if (state != (*matrix)->state) *matrix = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
