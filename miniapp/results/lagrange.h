@@ -1,4 +1,5 @@
-// VTK's Lagrange cells: evenly spaced nodes, in the order of file version 2.2.
+// VTK's Lagrange cells: evenly spaced nodes, in the order of file version 1.0. From version 2.1 on, a hex's last two
+// edges change places; VTK does that itself as it reads.
 #pragma once
 
 #include <curlew/element.h>

@@ -49,12 +49,13 @@ static PetscErrorCode PutEscaped(FILE *file, const char text[]) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// meshio reads no later version.
 static PetscErrorCode Open(const char type[], char **text, size_t *length, FILE **file) {
   PetscFunctionBeginUser;
   *file = open_memstream(text, length);
   PetscCheck(*file, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for an XML header");
   Put(*file,
-      "<?xml version=\"1.0\"?>\n<VTKFile type=\"%s\" version=\"2.2\" byte_order=\"%s\" header_type=\"UInt64\">\n<%s>\n",
+      "<?xml version=\"1.0\"?>\n<VTKFile type=\"%s\" version=\"1.0\" byte_order=\"%s\" header_type=\"UInt64\">\n<%s>\n",
       type, PetscBinaryBigEndian() ? "BigEndian" : "LittleEndian", type);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -69,8 +70,8 @@ static PetscErrorCode PutSection(FILE *file, const VtuLayout *layout, const char
   for (Array a = 0; a < NUM_ARRAYS; a++) {
     if (!layout->components[a] || strcmp(arrays[a].section, section) != 0) continue;
     const char *name = a == ARRAY_DU && layout->family == CURLEW_HCURL ? "curl_u" : arrays[a].name;
-    Put(file, "  <%sDataArray type=\"%s\" Name=\"%s\" NumberOfComponents=\"%d\"", p, arrays[a].type, name,
-        layout->components[a]);
+    Put(file, "  <%sDataArray type=\"%s\" Name=\"%s\"", p, arrays[a].type, name);
+    if (layout->components[a] > 1) Put(file, " NumberOfComponents=\"%d\"", layout->components[a]);
     if (!index)
       Put(file, " format=\"appended\" offset=\"%" PetscInt64_FMT "\"",
           VtuArrayStart(layout, a) - (PetscInt64)sizeof(uint64_t));

@@ -1,4 +1,4 @@
-"""-output, read back by VTK's own readers. Exits with 77 where Python lacks VTK."""
+"""-output, read back by VTK's own readers and by meshio. Exits with 77 where Python lacks either."""
 
 import math
 import random
@@ -8,11 +8,12 @@ import unittest
 from harness import MESHES, ProgramTest, run
 
 try:
+    import meshio
     from vtkmodules.vtkCommonCore import reference, vtkOutputWindow, vtkStringOutputWindow
     from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
     from vtkmodules.vtkIOXML import vtkXMLPUnstructuredGridReader, vtkXMLUnstructuredGridReader
 except ImportError as error:
-    print(f"Skipped: {error}. Install it with 'pip install vtk'.")
+    print(f"Skipped: {error}. Install both with 'pip install vtk meshio'.")
     sys.exit(77)
 
 TYPES = {"tri": 69, "quad": 70, "tet": 71, "hex": 72, "prism": 73}
@@ -61,7 +62,22 @@ class Output(ProgramTest):
         report = self.report(output=self.folder / name, ksp_rtol=1e-13, pc_type="jacobi", **options)
         grid = read(self.folder / name)
         self.assertEqual(grid.GetNumberOfCells(), report["cells"])
+        if name.endswith(".vtu"):
+            self.assert_meshio_agrees(self.folder / name, grid)
         return grid
+
+    def assert_meshio_agrees(self, path, grid):
+        mesh = meshio.read(path)
+        self.assertEqual(mesh.points.ravel().tolist(), values(grid.GetPoints().GetData()))
+        self.assertEqual(len(mesh.point_data), grid.GetPointData().GetNumberOfArrays())
+        for name, array in mesh.point_data.items():
+            self.assertEqual(array.ravel().tolist(), values(grid.GetPointData().GetArray(name)))
+        for name in ("region", "rank"):
+            entries = [entry for block in mesh.cell_data[name] for entry in block]
+            self.assertEqual(entries, values(grid.GetCellData().GetArray(name)))
+        for c, nodes in enumerate(nodes for block in mesh.cells for nodes in block.data):
+            cell = grid.GetCell(c)
+            self.assertEqual(set(nodes), {cell.GetPointId(i) for i in range(cell.GetNumberOfPoints())})
 
     def assert_fields(self, grid, **expected):
         for x, fields in samples(grid):
@@ -95,6 +111,21 @@ class Output(ProgramTest):
         for cell in ("tri", "quad"):
             grid = self.solve(cell=cell, box="2,2", degree=3, exact="[y^2,x*y]")
             self.assert_fields(grid, u=lambda x, y, z: [y * y, x * y, 0], curl_u=lambda x, y, z: [-y])
+
+    def test_low_degrees_and_counts_of_cells(self):
+        for cell, box in [("hex", "1,1,1"), ("hex", "3,2,1"), ("tet", "1,1,1"), ("prism", "2,1,1"), ("tri", "3,1")]:
+            for degree in (1, 2):
+                grid = self.solve(problem="poisson", cell=cell, box=box, degree=degree, exact="x-2*y+3*z")
+                self.assert_fields(grid, u=lambda x, y, z: [x - 2 * y + 3 * z])
+
+    def test_mixed_curved_cells_on_several_ranks(self):
+        options = {"problem": "poisson", "mesh": MESHES / "mixed2.msh", "exact": "x-2*y+3*z", "q_extra": 2, "ranks": 3}
+        grid = self.solve(**options)
+        self.assertEqual({grid.GetCellType(c) for c in range(grid.GetNumberOfCells())}, {71, 72, 73})
+        self.assert_fields(grid, grad_u=lambda *_: [1, -2, 3])
+        self.solve("out.pvtu", **options)
+        for piece in (self.folder / f"out_{rank}.vtu" for rank in range(3)):
+            self.assert_meshio_agrees(piece, read(piece))
 
     def test_hanging_nodes(self):
         mesh = {"box": "3,2,2", "refine": 1, "refine_where": "x+y+z<1.2", "ranks": 2}
