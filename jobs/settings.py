@@ -2,10 +2,21 @@
 
 import configparser
 import math
+import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+# The word after one of these is a name or a path, which may start with # or ;.
+NAMING_OPTIONS = "mesh|qfunction|output|options_file|kernel_cache|alpha|beta|source|dirichlet|neumann|capacitance|flux"
+# Quotes and escapes are a shell's. They are matched first, so that no comment starts within them.
+KEPT_OR_COMMENT = re.compile(
+    rf"""( '[^']*' | "(?:\\.|[^"\\])*" | \\.[\#;]? | (?<!\S)-(?:{NAMING_OPTIONS})\s+[\#;](?=\S) )
+        | (?:^|[^\S\n]+)[\#;][^\n]*""",
+    re.VERBOSE | re.DOTALL,
+)
+SHELL_KEYS = ("setup",)  # the shell knows # already, and ; parts its commands
 
 
 class BadInput(Exception):
@@ -68,12 +79,20 @@ def find(name: str, folder: str) -> Path:
     return shipped[name].resolve()
 
 
+def drop_comments(values: Mapping[str, str]) -> dict[str, str]:
+    """A comment starts with a word that starts with # or ; outside quotes, and ends with its line."""
+    return {
+        key: value if key in SHELL_KEYS else KEPT_OR_COMMENT.sub(r"\1", value).strip() for key, value in values.items()
+    }
+
+
 def read(path: Path, *names: str) -> list[Section]:
     """The sections of these names, which are empty if the file lacks them."""
     parser = configparser.ConfigParser(interpolation=None)
+    parser.SECTCRE = re.compile(r"\[(?P<header>[^]]+)\]")  # a comment after it may hold brackets
     try:
         parser.read_string(path.read_text(encoding="utf-8-sig"), str(path))
     except (configparser.Error, UnicodeError) as error:
         raise BadInput(f"{path}: {error}") from None
     Section(path, dict.fromkeys(parser.sections(), "")).allow(names)
-    return [Section(path, dict(parser[name]) if name in parser else {}) for name in names]
+    return [Section(path, drop_comments(parser[name]) if name in parser else {}) for name in names]

@@ -113,12 +113,33 @@ class Scripts(DriverTest):
                     subprocess.run(["bash", "-n"], input=script.split("==>")[0], text=True, check=True)
         self.assertEqual(list(self.folder.iterdir()), [])
 
-    def test_files_saved_on_windows_give_the_same_scripts(self):
-        def scripts(save):
-            study, machine = self.write("weak.ini", save(WEAK)), self.write("m.ini", save(LINK))
-            return self.run_study(study, "--machine", machine, "--dry-run")
+    def scripts(self, save=str, study=WEAK, machine=LINK):
+        study, machine = self.write("weak.ini", save(study)), self.write("m.ini", save(machine))
+        return self.run_study(study, "--machine", machine, "--dry-run")
 
-        self.assertEqual(scripts(lambda text: "\ufeff" + text.replace("\n", "\r\n")), scripts(str))
+    def test_files_saved_on_windows_give_the_same_scripts(self):
+        self.assertEqual(self.scripts(lambda text: "\ufeff" + text.replace("\n", "\r\n")), self.scripts())
+
+    def test_comments_at_the_ends_of_lines(self):
+        study = WEAK + "long = -degree 3\n  -deterministic\n"
+        for comment in (" # it's [cases]", '\t; a "note', " #glued"):
+            self.assertEqual(
+                self.scripts(lambda t, c=comment: t.replace("\n", c + "\n"), study), self.scripts(str, study)
+            )
+
+    def test_values_keep_their_semicolons_and_hashes(self):
+        setup = "module load a ; echo $# # for the shell"
+        machine = LINK.replace("[link]", f"setup = {setup}\n[link]")
+        cases = {
+            "-dirichlet 'a=1 ;b=0' ; quoted": "-dirichlet 'a=1 ;b=0' -dofs",
+            '-dirichlet "a #1=1 ; b=0"': "-dirichlet 'a #1=1 ; b=0' -dofs",
+            "-alpha a=1;b=2 -beta a=1\\ ;b=2": "-alpha 'a=1;b=2' -beta 'a=1 ;b=2' -dofs",
+            "-mesh #1.msh -output run#1.vtu # names": "-mesh '#1.msh' -output 'run#1.vtu' -dofs",
+            "-source 'a=1\n  b ;c=2'": "-source 'a=1\nb ;c=2' -dofs",
+        }
+        script = self.scripts(str, WEAK + "".join(f"c{i} = {case}\n" for i, case in enumerate(cases)), machine)
+        for words in (f"\n{setup}\n", *cases.values()):
+            self.assertIn(words, script)
 
     def test_every_study_is_sound(self):
         for study in (JOBS / "studies").iterdir():
