@@ -1,17 +1,17 @@
 #include "mesh/groups.h"
 
-// A member as one number that sorts by cell.
-enum { SLOTS = CURLEW_MAX_ENTITIES + 1 };
+// A member as one number that sorts by cell, with an image after the facet itself.
+enum { IMAGES = 2, SLOTS = IMAGES * (CURLEW_MAX_ENTITIES + 1) };
 
 static PetscInt64 EncodeMember(Member member) {
-  return (PetscInt64)member.cell * SLOTS + member.entity - WHOLE_CELL;
+  return (PetscInt64)member.cell * SLOTS + IMAGES * (member.entity - WHOLE_CELL) + member.image;
 }
 
 static Facet DecodeFacet(const CellList *list, PetscInt64 code) {
   PetscInt cell = (PetscInt)(code / SLOTS);
   const int block = CellListLocate(list, &cell);
 
-  return (Facet){.cell = (int32_t)cell, .block = (int16_t)block, .entity = (int16_t)(code % SLOTS + WHOLE_CELL)};
+  return (Facet){(int32_t)cell, (int16_t)block, (int16_t)(code % SLOTS / IMAGES + WHOLE_CELL)};
 }
 
 // Lists each member once, in the order of the cells.
@@ -25,8 +25,10 @@ static PetscErrorCode FillGroup(const CellList *list, const GroupLabel *label, P
     PetscCall(PetscMalloc1(count, &group->cells));
   else
     PetscCall(PetscMalloc1(count, &group->facets));
+  if (label->dim < list->dim) PetscCall(PetscMalloc1(count, &group->images));
   for (PetscCount i = 0; i < count; i++) {
-    if (i > 0 && codes[i] == codes[i - 1]) continue;
+    if (i > 0 && codes[i] / IMAGES == codes[i - 1] / IMAGES) continue;
+    if (label->dim < list->dim) group->images[group->count] = codes[i] % IMAGES;
     if (label->dim == list->dim)
       group->cells[group->count++] = (int32_t)(codes[i] / SLOTS);
     else
@@ -89,6 +91,7 @@ static PetscErrorCode DestroyGroups(int count, Group groups[]) {
     PetscCall(PetscFree(groups[g].name));
     PetscCall(PetscFree(groups[g].cells));
     PetscCall(PetscFree(groups[g].facets));
+    PetscCall(PetscFree(groups[g].images));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

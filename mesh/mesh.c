@@ -7,6 +7,7 @@ static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
   double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
   const PetscInt64 cells = CellListCount(list);
   PetscInt64 hanging = 0;
+  int periodicity = list->periodicity;
 
   PetscFunctionBeginUser;
   for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
@@ -30,6 +31,8 @@ static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
   PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->upper, 3, MPI_DOUBLE, MPI_MAX, mesh->comm));
   PetscCallMPI(MPIU_Allreduce(&cells, &mesh->global_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
   PetscCallMPI(MPIU_Allreduce(&hanging, &mesh->hanging_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &periodicity, 1, MPI_INT, MPI_MAX, mesh->comm));
+  mesh->periodicity = periodicity;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -163,11 +166,15 @@ PetscErrorCode MeshDestroy(Mesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values) {
+PetscErrorCode CombineCopies(PetscSF copies, MPI_Datatype type, MPI_Op op, void *values) {
   PetscFunctionBeginUser;
-  PetscCall(PetscSFReduceBegin(mesh->owners, type, values, values, op));
-  PetscCall(PetscSFReduceEnd(mesh->owners, type, values, values, op));
-  PetscCall(PetscSFBcastBegin(mesh->owners, type, values, values, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(mesh->owners, type, values, values, MPI_REPLACE));
+  PetscCall(PetscSFReduceBegin(copies, type, values, values, op));
+  PetscCall(PetscSFReduceEnd(copies, type, values, values, op));
+  PetscCall(PetscSFBcastBegin(copies, type, values, values, MPI_REPLACE));
+  PetscCall(PetscSFBcastEnd(copies, type, values, values, MPI_REPLACE));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values) {
+  return CombineCopies(mesh->owners, type, op, values);
 }

@@ -53,14 +53,21 @@ typedef struct {
 } Facet;
 
 // A physical group: a region of cells or a surface of facets. Every rank lists every group, with its own members.
-// A member may be in several groups. A facet of an inner surface is listed from both of its cells.
+// A member may be in several groups. A facet of an inner surface, or of a periodically joined one, is listed from both
+// of its cells.
 typedef struct {
   char *name;  // NULL if it has only a number
   int number;
   PetscInt count;
   int32_t *cells;  // of a region, in this rank's numbering
   Facet *facets;   // of a surface
+  bool *images;    // by facet of a labelled surface, else NULL
 } Group;
+
+// Whether a facet is in a surface only as the periodic copy of one that is.
+static inline bool GroupHasImage(const Group *surface, PetscInt facet) {
+  return surface->images && surface->images[facet];
+}
 
 // The unit box, with surfaces xmin, xmax, ..., zmax, numbered from 1. A tet box cuts each cube in six, and a
 // prism box in two that stand along z.
@@ -72,6 +79,9 @@ typedef struct {
   double warp;     // amplitude of a smooth map, on quadratic cells, that keeps the box's sides; 0 for none
 } BoxOptions;
 
+// How the sides of a periodic mesh, whose vertices have the same ids, are carried onto each other.
+typedef enum { NOT_PERIODIC, TRANSLATED, ROTATED } Periodicity;
+
 enum { UNCUT = -1 };
 
 // Entities are the vertices, edges and faces of this rank's cells, numbered together as the curve first touches them.
@@ -82,6 +92,7 @@ typedef struct Mesh {
   double lower[3], upper[3];               // the whole mesh's bounding box
   bool tensor;                             // all cells, on all ranks, are quads or hexes
   int geometry_degree;                     // the highest of any block on any rank
+  Periodicity periodicity;
   PetscInt cells;
   int num_blocks;
   CellBlock *blocks;
@@ -124,6 +135,8 @@ PetscErrorCode MeshDestroy(Mesh *mesh);
 
 // Collective. Leaves in values[entity] the least, the greatest or the sum of what the ranks have for it.
 PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values);
+// The same for any array whose entries are both the roots and the leaves of a star forest.
+PetscErrorCode CombineCopies(PetscSF copies, MPI_Datatype type, MPI_Op op, void *values);
 
 // Finds a group by name or number. An unknown one is refused with a list of those there are.
 PetscErrorCode MeshFindRegion(Mesh mesh, const char name[], const Group **region);

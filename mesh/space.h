@@ -24,6 +24,8 @@ typedef struct Space {
   PetscInt *inside_starts;               // by block
   int num_dirichlet;
   PetscInt *dirichlet_starts;  // by Dirichlet surface, and last local_size
+  uint32_t
+      *dirichlet_sights;  // in a periodic mesh, by cell: a bit for each entity that it sees on the surface fixing it
 } * Space;
 
 // Collective. The mesh must outlive the space.
@@ -65,5 +67,6 @@ typedef struct {
 
 // Both write into a local vector on the host. The first sets every unknown.
 PetscErrorCode SpaceInterpolate(Space space, SpaceFunction function, double local[]);
-// Sets the fixed unknowns from a function for each Dirichlet surface. Where surfaces meet, the later one holds.
+// Collective. Sets the fixed unknowns from a function for each Dirichlet surface. Where surfaces meet, the later one
+// holds. In a periodic mesh a function is taken on its surface, and never on the side joined to that.
 PetscErrorCode SpaceInterpolateDirichlet(Space space, const SpaceFunction functions[], double local[]);

@@ -46,10 +46,8 @@ typedef struct {
 typedef struct {
   int32_t cell, label;
   int32_t entity;  // of the reference cell, or WHOLE_CELL
+  bool image;      // see GroupHasImage
 } Member;
-
-// How the sides of a periodic mesh, whose vertices have the same ids, are carried onto each other.
-typedef enum { NOT_PERIODIC, TRANSLATED, ROTATED } Periodicity;
 
 // Cells are numbered set after set. Until they are ordered, all ranks list the same sets, empty or not, and they always
 // list the same labels.
@@ -58,7 +56,7 @@ typedef struct {
   bool arranged;            // the cells are on their ranks, in their blocks and along a curve already
   bool keeps_degrees;       // no cell is to be straightened
   bool twin_edges;          // the sets are tagged
-  Periodicity periodicity;  // for checking; known only where the cells were read
+  Periodicity periodicity;  // may be known only where the cells were read
   PetscInt64 lattice[2];    // the vertices along x and y, if their ids count through a box; else 0
   CellSet sets[MAX_CELL_SETS];
   GroupLabel *labels;

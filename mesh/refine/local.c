@@ -107,8 +107,9 @@ static PetscErrorCode Inherit(Refiner *refiner, const Group *group, int dim) {
 
     for (int32_t f = refiner->starts[cell], k = 0; f < refiner->starts[cell + 1]; f++, k++) {
       if (!region && refiner->marked[cell] && !EntityLiesIn(reference, k, facet->entity)) continue;
-      PetscCall(
-          CellListAddMember(&refiner->list, (Member){refiner->numbers[f], label, region ? WHOLE_CELL : facet->entity}));
+      PetscCall(CellListAddMember(
+          &refiner->list,
+          (Member){refiner->numbers[f], label, region ? WHOLE_CELL : facet->entity, GroupHasImage(group, i)}));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -164,7 +165,7 @@ PetscErrorCode MeshRefineMarked(bool marked[], Mesh *handle) {
   Refiner refiner = {.mesh = mesh,
                      .shape = mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD,
                      .marked = marked,
-                     .list = {.dim = mesh->dim, .keeps_degrees = true}};
+                     .list = {.dim = mesh->dim, .keeps_degrees = true, .periodicity = mesh->periodicity}};
   PetscInt64 count, *ids;
 
   PetscFunctionBeginUser;

@@ -86,7 +86,7 @@ static PetscErrorCode InheritRegion(Mesh mesh, const Group *region, CellList *li
   PetscCall(CellListGetLabel(list, mesh->dim, region->number, region->name, &label));
   for (PetscInt i = 0; i < region->count; i++) {
     for (int k = 0; k < 1 << mesh->dim; k++) {
-      PetscCall(CellListAddMember(list, (Member){(region->cells[i] << mesh->dim) + k, label, WHOLE_CELL}));
+      PetscCall(CellListAddMember(list, (Member){(region->cells[i] << mesh->dim) + k, label, WHOLE_CELL, false}));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -100,6 +100,7 @@ static PetscErrorCode InheritSurface(Mesh mesh, const Group *surface, const Broo
   PetscCall(CellListGetLabel(list, dim - 1, surface->number, surface->name, &label));
   for (PetscInt i = 0; i < surface->count; i++) {
     const Facet facet = surface->facets[i];
+    const bool image = GroupHasImage(surface, i);
     const CellBlock *block = &mesh->blocks[facet.block];
     const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
     const unsigned span = EntityVertexSet(reference, facet.entity);
@@ -109,7 +110,7 @@ static PetscErrorCode InheritSurface(Mesh mesh, const Group *surface, const Broo
 
       for (int side = reference->first[dim - 1]; side < reference->first[dim]; side++) {
         if (spans[side] != span) continue;
-        PetscCall(CellListAddMember(list, (Member){(int32_t)(block->first_cell << dim) + child, label, side}));
+        PetscCall(CellListAddMember(list, (Member){(int32_t)(block->first_cell << dim) + child, label, side, image}));
       }
     }
   }
@@ -121,7 +122,8 @@ static PetscErrorCode ListFineCells(Mesh mesh, CellList *list) {
   Brood *broods;
 
   PetscFunctionBeginUser;
-  *list = (CellList){.dim = mesh->dim, .arranged = true, .twin_edges = mesh->twin_edges};
+  *list =
+      (CellList){.dim = mesh->dim, .arranged = true, .twin_edges = mesh->twin_edges, .periodicity = mesh->periodicity};
   PetscCall(CentresCreate(mesh, &centres));
   PetscCall(PetscMalloc1(mesh->num_blocks, &broods));
   for (int b = 0; b < mesh->num_blocks; b++) {

@@ -96,7 +96,7 @@ static PetscErrorCode AddFacet(DM dm, PetscInt point, const PetscInt numbers[], 
     for (int side = reference->first[list->dim - 1]; side < reference->first[list->dim]; side++) {
       const EntityKey other = EntityKeyOfCell(set, cell, side);
       if (EntityKeyCompare(&key, &other) == 0)
-        PetscCall(CellListAddMember(list, (Member){(int32_t)numbers[cells[i]], label, side}));
+        PetscCall(CellListAddMember(list, (Member){(int32_t)numbers[cells[i]], label, side, false}));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -119,7 +119,7 @@ static PetscErrorCode CopyGroup(DM dm, const char name[], int height, PetscInt v
   for (PetscInt i = 0; i < count; i++) {
     if (points[i] < first || points[i] >= end) continue;
     if (height == 0)
-      PetscCall(CellListAddMember(list, (Member){(int32_t)numbers[points[i]], label, WHOLE_CELL}));
+      PetscCall(CellListAddMember(list, (Member){(int32_t)numbers[points[i]], label, WHOLE_CELL, false}));
     else
       PetscCall(AddFacet(dm, points[i], numbers, label, list));
   }

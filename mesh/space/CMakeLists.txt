@@ -1,1 +1,1 @@
-target_sources(curlew_mesh PRIVATE cells.c entity_map.c indices.c interpolate.c numbering.c space.c)
+target_sources(curlew_mesh PRIVATE cells.c entity_map.c indices.c interpolate.c joins.c numbering.c space.c)

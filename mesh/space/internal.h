@@ -9,6 +9,9 @@
 // Sets the counts, the starts and the halo, once the elements and entity_sizes are there.
 PetscErrorCode SpaceNumberUnknowns(Space space, const Group *const dirichlet[]);
 
+// Collective, on the host. Gives all ranks that have a fixed unknown the greatest of their values for it.
+PetscErrorCode SpaceShareFixed(Space space, double local[]);
+
 // The unknowns inside each cell of a block, all components together.
 static inline PetscInt SpaceInsideSize(Space space, int block) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(space->mesh->blocks[block].shape);

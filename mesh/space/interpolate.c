@@ -10,7 +10,8 @@ typedef struct {
   const PetscInt *bounds;
   const SpaceFunction *functions;
   double *local;
-  PetscBT seen;  // by entity
+  const uint32_t *sights;  // by cell: the entities to measure from it; or NULL for all
+  PetscBT seen;            // by entity
 } Job;
 
 // An entity as seen from a cell, and where its unknowns start.
@@ -108,6 +109,7 @@ static PetscErrorCode VisitEntities(const Job *job, int b, int first, int end, B
   PetscFunctionBeginUser;
   for (PetscInt c = 0; c < block->cells; c++)
     for (int e = first; e < end; e++) {
+      if (job->sights && !(job->sights[block->first_cell + c] >> e & 1)) continue;
       const int32_t entity = e < inside ? block->entities[(size_t)c * inside + e] : -1;
       const PetscInt start = e < inside ? space->entity_starts[entity] : space->inside_starts[b] + c * inside_size;
       if (start < job->bounds[0] || (e < inside && PetscBTLookupSet(job->seen, entity))) continue;
@@ -142,9 +144,18 @@ static PetscErrorCode Interpolate(Job job, bool insides) {
 
 PetscErrorCode SpaceInterpolate(Space space, SpaceFunction function, double local[]) {
   const PetscInt bounds[] = {0, space->local_size};
-  return Interpolate((Job){space, 1, bounds, &function, local, NULL}, true);
+  return Interpolate((Job){space, 1, bounds, &function, local, NULL, NULL}, true);
 }
 
+// In a periodic mesh, a rank that sees an entity only on the far side of a join gets its values from another.
 PetscErrorCode SpaceInterpolateDirichlet(Space space, const SpaceFunction functions[], double local[]) {
-  return Interpolate((Job){space, space->num_dirichlet, space->dirichlet_starts, functions, local, NULL}, false);
+  const bool periodic = space->mesh->periodicity != NOT_PERIODIC;
+  const Job job = {space, space->num_dirichlet, space->dirichlet_starts, functions, local, space->dirichlet_sights,
+                   NULL};
+
+  PetscFunctionBeginUser;
+  for (PetscInt i = job.bounds[0]; periodic && i < space->local_size; i++) local[i] = -INFINITY;
+  PetscCall(Interpolate(job, false));
+  if (periodic) PetscCall(SpaceShareFixed(space, local));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

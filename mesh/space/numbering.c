@@ -112,6 +112,25 @@ static void NumberFixed(Space space) {
   }
 }
 
+static PetscErrorCode FindSights(Space space, const Group *const dirichlet[]) {
+  Mesh mesh = space->mesh;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(mesh->cells, &space->dirichlet_sights));
+  for (int s = 0; s < space->num_dirichlet; s++) {
+    for (PetscInt f = 0; f < dirichlet[s]->count; f++) {
+      const Facet facet = dirichlet[s]->facets[f];
+      const CellBlock *block = &mesh->blocks[facet.block];
+      for (int e = 0; e <= facet.entity && !GroupHasImage(dirichlet[s], f); e++) {
+        const bool holds = space->entity_starts[CellGetEntities(block, facet.cell)[e]] == -1 - s;
+        if (holds && EntityLiesIn(CurlewShapeGetCell(block->shape), e, facet.entity))
+          space->dirichlet_sights[block->first_cell + facet.cell] |= 1U << e;
+      }
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SpaceNumberUnknowns(Space space, const Group *const dirichlet[]) {
   Mesh mesh = space->mesh;
   Foreign foreign;
@@ -123,6 +142,7 @@ PetscErrorCode SpaceNumberUnknowns(Space space, const Group *const dirichlet[]) 
   PetscCall(
       PetscSFGetRootRanks(mesh->owners, &foreign.num_ranks, &foreign.ranks, &foreign.starts, &foreign.entities, NULL));
   PetscCall(MarkFixed(space, dirichlet));
+  if (mesh->periodicity != NOT_PERIODIC) PetscCall(FindSights(space, dirichlet));
   MarkGhosts(space, &foreign);
   NumberOwned(space);
   PetscCall(NumberGhosts(space, &foreign));
@@ -130,14 +150,14 @@ PetscErrorCode SpaceNumberUnknowns(Space space, const Group *const dirichlet[]) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SpaceCopyFromOwners(Space space, double local[]) {
+// Its leaves are the unknowns from `first` on whose entities other ranks own.
+static PetscErrorCode CreateCopies(Space space, PetscInt first, PetscSF *copies) {
   Mesh mesh = space->mesh;
   const PetscInt *entities, most = space->ghosts + space->fixed;
   const PetscSFNode *owners;
   PetscInt foreign, count = 0, *leaves;
   PetscSFNode *roots;
   int32_t *starts;
-  PetscSF copies;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc3(mesh->entities, &starts, most, &leaves, most, &roots));
@@ -146,16 +166,34 @@ PetscErrorCode SpaceCopyFromOwners(Space space, double local[]) {
   PetscCall(PetscSFGetGraph(mesh->owners, NULL, &foreign, &entities, &owners));
   for (PetscInt i = 0; i < foreign; i++) {
     const PetscInt entity = entities ? entities[i] : i;
-    for (int k = 0; k < EntitySize(space, entity); k++, count++) {
+    for (int k = 0; k < EntitySize(space, entity) && space->entity_starts[entity] >= first; k++, count++) {
       leaves[count] = space->entity_starts[entity] + k;
       roots[count] = (PetscSFNode){.rank = owners[i].rank, .index = starts[entity] + k};
     }
   }
-  PetscCall(PetscSFCreate(mesh->comm, &copies));
-  PetscCall(PetscSFSetGraph(copies, space->local_size, count, leaves, PETSC_COPY_VALUES, roots, PETSC_COPY_VALUES));
+  PetscCall(PetscSFCreate(mesh->comm, copies));
+  PetscCall(PetscSFSetGraph(*copies, space->local_size, count, leaves, PETSC_COPY_VALUES, roots, PETSC_COPY_VALUES));
+  PetscCall(PetscFree3(starts, leaves, roots));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SpaceCopyFromOwners(Space space, double local[]) {
+  PetscSF copies;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateCopies(space, 0, &copies));
   PetscCall(PetscSFBcastBegin(copies, MPI_DOUBLE, local, local, MPI_REPLACE));
   PetscCall(PetscSFBcastEnd(copies, MPI_DOUBLE, local, local, MPI_REPLACE));
   PetscCall(PetscSFDestroy(&copies));
-  PetscCall(PetscFree3(starts, leaves, roots));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SpaceShareFixed(Space space, double local[]) {
+  PetscSF copies;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateCopies(space, space->dirichlet_starts[0], &copies));
+  PetscCall(CombineCopies(copies, MPI_DOUBLE, MPI_MAX, local));
+  PetscCall(PetscSFDestroy(&copies));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -88,6 +88,7 @@ PetscErrorCode SpaceDestroy(Space *space) {
     PetscCall(CurlewElementDestroy(&(*space)->elements[b]));
   PetscCall(PetscFree((*space)->elements));
   PetscCall(PetscFree3((*space)->entity_starts, (*space)->inside_starts, (*space)->dirichlet_starts));
+  PetscCall(PetscFree((*space)->dirichlet_sights));
   PetscCall(PetscSFDestroy(&(*space)->halo));
   PetscCall(PetscFree(*space));
   PetscFunctionReturn(PETSC_SUCCESS);

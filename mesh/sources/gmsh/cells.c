@@ -88,8 +88,8 @@ static PetscErrorCode AddCells(const GmshMesh *mesh, const GmshElements *element
     NodeMapApply(&map, dim, points, set->nodes + c * map.rows * dim);
   }
   for (PetscCount t = 0; t < elements->num_tags; t++) {
-    PetscCall(
-        CellListAddMember(list, (Member){first + elements->tags[t].element, elements->tags[t].label, WHOLE_CELL}));
+    PetscCall(CellListAddMember(
+        list, (Member){first + elements->tags[t].element, elements->tags[t].label, WHOLE_CELL, false}));
   }
   PetscCall(PetscFree(points));
   PetscCall(NodeMapDestroy(&map));
@@ -151,6 +151,19 @@ static bool Coincides(const GmshMesh *mesh, const GmshElements *elements, PetscI
   return true;
 }
 
+// Whether a side that coincides with a patch has other nodes, and so is its periodic copy.
+static bool IsImage(const GmshElements *elements, PetscInt cell, int side, const Patch *patch) {
+  const CurlewShape shape = elements->type.shape;
+  const CurlewEntity *facet = &CurlewShapeGetCell(shape)->entities[side];
+  const int32_t *nodes = &elements->nodes[(size_t)cell * elements->type.nodes];
+  const int count = CurlewShapeGetCell(facet->shape)->vertices;
+  int shared = 0;
+
+  for (int v = 0; v < count; v++)
+    for (int w = 0; w < count; w++) shared += nodes[CyclicVertex(shape, facet->vertices[v])] == patch->nodes[w];
+  return shared < count;
+}
+
 static PetscErrorCode MatchPatches(const GmshMesh *mesh, const CellSet *set, PetscInt first, Patches *all,
                                    CellList *list) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
@@ -164,7 +177,8 @@ static PetscErrorCode MatchPatches(const GmshMesh *mesh, const CellSet *set, Pet
         if (EntityKeyCompare(&key, &all->patches[p]) != 0) continue;
         if (!Coincides(mesh, &mesh->elements[set->shape], c, side, &all->patches[p])) continue;
         all->patches[p].found = true;
-        PetscCall(CellListAddMember(list, (Member){(int32_t)(first + c), all->patches[p].label, side}));
+        const bool image = IsImage(&mesh->elements[set->shape], c, side, &all->patches[p]);
+        PetscCall(CellListAddMember(list, (Member){(int32_t)(first + c), all->patches[p].label, side, image}));
       }
     }
   }
