@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "miniapp/model/groups.h"
 #include "miniapp/program/options.h"
 
 PetscErrorCode DataAppend(Data *data, const Group *group, const Expression value[]) {
@@ -15,16 +16,14 @@ PetscErrorCode DataAppend(Data *data, const Group *group, const Expression value
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The place of an equals sign that is no part of a comparison, or else `last`.
+// The place of the equals sign after a name, or else `last`.
 static size_t FindAssignment(Excerpt excerpt) {
-  const char *text = excerpt.text;
-  for (size_t i = excerpt.first; i < excerpt.last; i++) {
-    if (text[i] == '=' && text[i + 1] != '=' && (i == 0 || !strchr("<>!=", text[i - 1]))) return i;
-  }
-  return excerpt.last;
+  return excerpt.first + NameLength(excerpt.text + excerpt.first, excerpt.last - excerpt.first);
 }
 
+// Data for a group without members would be dropped.
 static PetscErrorCode FindGroup(Excerpt name, Mesh mesh, GroupFinder *find, const Group **group) {
+  PetscInt64 members;
   char *copy;
 
   PetscFunctionBeginUser;
@@ -34,6 +33,11 @@ static PetscErrorCode FindGroup(Excerpt name, Mesh mesh, GroupFinder *find, cons
   PetscCall(PetscStrncpy(copy, name.text + name.first, name.last - name.first + 1));
   PetscCall(find(mesh, copy, group));
   PetscCall(PetscFree(copy));
+  PetscCall(GroupCountMembers(mesh, *group, &members));
+  PetscCheck(members > 0, mesh->comm, PETSC_ERR_USER_INPUT,
+             "%s: the %s '%s' is empty; leave it out, or mend its physical group in the mesh, whose entities a Boolean "
+             "operation may have renumbered",
+             name.label, find == MeshFindRegion ? "region" : "surface", LabelOf(*group).text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -51,11 +55,12 @@ PetscErrorCode DataParse(Data *data, const char text[], Graph graph, const Expre
                "%s, column %zu: expected NAME=EXPR; only the first expression may go without a name", data->option,
                piece.first + 1);
     if (equals < piece.last) {
-      PetscCall(FindGroup((Excerpt){.text = text, .first = piece.first, .last = equals}, mesh, find, &group));
+      PetscCall(FindGroup((Excerpt){data->option, text, piece.first, equals}, mesh, find, &group));
       piece.first = equals + 1;
     }
     PetscCall(ExpressionParse(graph, piece, xyz, data->size, value));
     PetscCall(DataAppend(data, group, value));
+    data->pieces[data->count - 1].given = piece;
     piece.first = piece.last + strspn(text + piece.last, "; ");
   } while (text[piece.first]);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -70,7 +75,7 @@ PetscErrorCode DataParseSurfaces(Data *data, const char text[], Graph graph, con
     Expression value[3] = {EXPRESSION_ZERO};
     item.last = item.first + ListItemLength(text + item.first, ",;");
     const size_t equals = data->size ? FindAssignment(item) : item.last;
-    PetscCall(FindGroup((Excerpt){.text = text, .first = item.first, .last = equals}, mesh, MeshFindSurface, &group));
+    PetscCall(FindGroup((Excerpt){data->option, text, item.first, equals}, mesh, MeshFindSurface, &group));
     item.first = equals + 1;
     if (equals < item.last) PetscCall(ExpressionParse(graph, item, xyz, data->size, value));
     PetscCall(DataAppend(data, group, value));

@@ -7,6 +7,7 @@
 typedef struct {
   const Group *group;  // NULL for everywhere
   Expression value[3];
+  Excerpt given;  // as the user wrote the value; without a text if it is a default
 } Piece;
 
 // Where pieces overlap, the later one holds.

@@ -1,5 +1,8 @@
 #include "miniapp/model/model.h"
 
+#include "miniapp/model/groups.h"
+#include "miniapp/model/periodic.h"
+
 // sum += sign * d(term)/d(axis)
 static PetscErrorCode AddPartial(Graph graph, int sign, Expression term, int axis, Expression *sum) {
   Expression partial;
@@ -89,6 +92,23 @@ static PetscErrorCode ParseRegional(Model model, Mesh mesh, const Options *optio
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// An expression without a name holds on the whole boundary. A zero is harmless where there is none.
+static PetscErrorCode AssignBoundary(Mesh mesh, Data *data) {
+  Piece *first = data->pieces;
+  PetscInt64 facets;
+
+  PetscFunctionBeginUser;
+  if (data->count == 0 || first->group) PetscFunctionReturn(PETSC_SUCCESS);
+  first->group = &mesh->boundary;
+  if (!first->given.text || ExpressionsAreZero(data->size, first->value)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GroupCountMembers(mesh, first->group, &facets));
+  PetscCheck(facets > 0, mesh->comm, PETSC_ERR_USER_INPUT,
+             "%s: the boundary is empty, since all its sides are periodic; name a surface, or give -mesh_periodic 0 to "
+             "leave the sides apart",
+             data->option);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ParseBySurface(Model model, Mesh mesh, const Options *options, const Expression xyz[3]) {
   Data *dirichlet = &model->dirichlet, *neumann = &model->neumann;
 
@@ -103,8 +123,8 @@ static PetscErrorCode ParseBySurface(Model model, Mesh mesh, const Options *opti
   }
   if (options->neumann) PetscCall(DataParse(neumann, options->neumann, model->graph, xyz, mesh, MeshFindSurface));
   if (options->flux) PetscCall(DataParseSurfaces(&model->flux, options->flux, model->graph, xyz, mesh));
-  if (dirichlet->count > 0 && !dirichlet->pieces[0].group) dirichlet->pieces[0].group = &mesh->boundary;
-  if (neumann->count > 0 && !neumann->pieces[0].group) neumann->pieces[0].group = &mesh->boundary;
+  PetscCall(AssignBoundary(mesh, dirichlet));
+  PetscCall(AssignBoundary(mesh, neumann));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,6 +146,33 @@ static PetscErrorCode ParseConductors(Model model, Mesh mesh, const Options *opt
   model->first_charged = DataIsZero(dirichlet) && DataIsZero(&model->neumann) && DataIsZero(&model->regional[SOURCE]);
   if (model->first_charged) ModelCharge(model, 0);
   PetscCall(DataDestroy(&conductors));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The default makes a test problem definite. In a physical model it would swamp or add a conductor's term.
+PetscErrorCode ModelCheckBeta(Model model, Mesh mesh, const Options *options) {
+  const Data *beta = &model->regional[BETA];
+  double *pieces;
+  bool *left_out;
+  Label place;
+
+  PetscFunctionBeginUser;
+  if (model->problem->beta == 0 || model->has_exact || options->benchmark || beta->pieces[0].given.text)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(options->beta || !options->alpha, mesh->comm, PETSC_ERR_USER_INPUT,
+             "%s with -alpha needs -beta too: write -beta 0 for magnetostatics, -beta '0;NAME=VALUE' with a conductor, "
+             "or -beta 1 for the former default",
+             model->problem->name);
+  if (!options->beta) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscMalloc2(mesh->cells, &pieces, mesh->cells, &left_out));
+  DataMarkCells(beta, mesh, pieces);
+  for (PetscInt c = 0; c < mesh->cells; c++) left_out[c] = pieces[c] == 0;
+  PetscCall(RegionsLocate(mesh, left_out, &place));
+  PetscCall(PetscFree2(pieces, left_out));
+  PetscCheck(!place.text[0], mesh->comm, PETSC_ERR_USER_INPUT,
+             "-beta leaves out %s; name every region, or start with a value for the rest: -beta '0;NAME=...' where "
+             "nothing conducts, as in magnetostatics, or -beta '1;NAME=...' for the former default",
+             place.text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -156,6 +203,9 @@ PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh 
   }
   PetscCall(ParseBySurface(model, mesh, options, xyz));
   if (options->capacitance) PetscCall(ParseConductors(model, mesh, options));
+  if (!options->qfunction) PetscCall(ModelCheckBeta(model, mesh, options));
+  PetscCall(JoinsCreate(mesh, &model->joins));
+  PetscCall(PeriodicCheck(model, mesh, options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -166,9 +216,21 @@ PetscErrorCode ModelDestroy(Model *model) {
   PetscCall(DataDestroy(&(*model)->dirichlet));
   PetscCall(DataDestroy(&(*model)->neumann));
   PetscCall(DataDestroy(&(*model)->flux));
+  PetscCall(JoinsDestroy(&(*model)->joins));
   PetscCall(GraphDestroy(&(*model)->graph));
   PetscCall(PetscFree(*model));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int ModelCountConditions(Model model) {
+  return model->neumann.count + model->dirichlet.count;
+}
+
+Condition ModelGetCondition(Model model, int index) {
+  const int p = index - model->neumann.count;
+  if (p < 0) return (Condition){NEUMANN, &model->neumann.pieces[index]};
+  return (Condition){p < model->dirichlet.count - model->conductors ? DIRICHLET : CONDUCTOR,
+                     &model->dirichlet.pieces[p]};
 }
 
 void ModelCharge(Model model, int conductor) {

@@ -1,6 +1,7 @@
 // A problem with all its data, as expressions.
 #pragma once
 
+#include "mesh/joins.h"
 #include "miniapp/model/data.h"
 #include "miniapp/model/problems.h"
 #include "miniapp/program/options.h"
@@ -30,6 +31,7 @@ typedef struct Model {
   Data flux;                                       // the surfaces to measure it through, each with a direction or zero
   int conductors;                                  // of -capacitance, which are the last Dirichlet pieces
   bool first_charged;  // no data were given, so the first conductor is at 1 and all else at 0
+  Joins joins;         // NULL unless the mesh is periodic
   bool has_exact, derived_source;
   Expression exact[MAX_VALUE_SIZE], exact_derivative[MAX_DERIVATIVE_SIZE];
 } * Model;
@@ -37,6 +39,21 @@ typedef struct Model {
 // The model points at the mesh's groups.
 PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh mesh, Model *created);
 PetscErrorCode ModelDestroy(Model *model);
+
+// Collective, for physics that reads beta. Refuses a default beta that the user cannot have meant.
+PetscErrorCode ModelCheckBeta(Model model, Mesh mesh, const Options *options);
+
+// The Neumann and Dirichlet pieces as one list, in which the later holds where they overlap.
+typedef enum { NEUMANN, DIRICHLET, CONDUCTOR } ConditionKind;
+typedef struct {
+  ConditionKind kind;
+  const Piece *piece;
+} Condition;
+
+enum { NO_CONDITION = -1 };
+
+int ModelCountConditions(Model model);
+Condition ModelGetCondition(Model model, int index);
 
 // Replaces all data but the coefficients: this conductor is at 1, and every other Dirichlet surface at 0.
 void ModelCharge(Model model, int conductor);

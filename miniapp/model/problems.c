@@ -7,16 +7,20 @@
 #define TRIPLE(bump) "[" bump "*exp(x)," bump "*exp(y)," bump "*exp(x-y)]"
 #define THREE_COMPONENTS .components = 3, .solutions = {TRIPLE(SQUARE), TRIPLE(CUBE)}
 
-#define MASS .bake_off = true, .family = CURLEW_H1, .beta = 1, .natural = true, .qfunctions = {"mass.h"}
-#define LAPLACE .bake_off = true, .family = CURLEW_H1, .alpha = 1, .qfunctions = {"laplace.h"}
+#define MASS \
+  .equation = "u = f", .bake_off = true, .family = CURLEW_H1, .beta = 1, .natural = true, .qfunctions = {"mass.h"}
+#define LAPLACE \
+  .equation = "-div(grad u) = f", .bake_off = true, .family = CURLEW_H1, .alpha = 1, .qfunctions = {"laplace.h"}
 
 static const Problem problems[] = {
     {.name = "poisson",
+     .equation = "-div(alpha grad u) + beta u = f",
      .family = CURLEW_H1,
      .alpha = 1,
      .qfunctions = {"diffusion_reaction.h", "diffusion.h", "laplace.h"},
      ONE_COMPONENT},
     {.name = "maxwell",
+     .equation = "curl(alpha curl u) + beta u = f",
      .family = CURLEW_HCURL,
      .components = 1,
      .alpha = 1,

@@ -7,7 +7,7 @@
 typedef enum { TERMS_ALL, TERMS_NO_BETA, TERMS_UNIT_ALPHA_NO_BETA, NUM_TERMS } Terms;
 
 typedef struct {
-  const char *name;
+  const char *name, *equation;
   CurlewFamily family;
   int components;
   double alpha, beta;  // defaults

@@ -11,10 +11,8 @@ static bool IsAnyOf(const char word[], const char *const list[]) {
 }
 
 static bool TakesData(const char word[]) {
-  for (const OptionDefinition *option = option_definitions; option->name; option++) {
-    if (!strcasecmp(word, option->name)) return option->kind == TAKES_DATA;
-  }
-  return false;
+  const OptionDefinition *option = OptionFind(word);
+  return option && option->kind == TAKES_DATA;
 }
 
 // PETSc knows these extensions in lower case only.
@@ -69,6 +67,22 @@ PetscErrorCode ArgumentsCreate(int argc, char *argv[], Arguments *arguments) {
 void ArgumentsDestroy(Arguments *arguments) {
   for (int i = 0; i < arguments->count; i++) free(arguments->words[i]);
   free(arguments->words);
+}
+
+// No value looks like one of these options: data have a blank before them, and PETSc takes any other for a key.
+PetscErrorCode ArgumentsRefuseRepeats(MPI_Comm comm, const Arguments *arguments) {
+  PetscFunctionBeginUser;
+  for (int i = 1; i < arguments->count; i++) {
+    const OptionDefinition *option = OptionFind(arguments->words[i]);
+    if (!option || (option->kind != TAKES_DATA && option->kind != TAKES_LIST)) continue;
+    const char *example = strcmp(option->argument, "DATA") ? option->argument : "NAME=EXPR;NAME=EXPR";
+    for (int j = 1; j < i; j++) {
+      PetscCheck(OptionFind(arguments->words[j]) != option, comm, PETSC_ERR_USER_INPUT,
+                 "%s is given twice, and the first would be lost; give it once, as %s '%s'", option->name, option->name,
+                 example);
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static bool MayYetBeRead(const char name[], bool set_up) {

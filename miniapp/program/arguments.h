@@ -14,6 +14,9 @@ typedef struct {
 PetscErrorCode ArgumentsCreate(int argc, char *argv[], Arguments *arguments);
 void ArgumentsDestroy(Arguments *arguments);
 
+// Refuses data or a list that the command line gives twice, of which PETSc would keep the last.
+PetscErrorCode ArgumentsRefuseRepeats(MPI_Comm comm, const Arguments *arguments);
+
 // Refuses an option that has not been read, naming the nearest known one. Until `set_up`, PETSc's objects may have
 // options left to read, so only those are refused that are plainly not theirs.
 PetscErrorCode ArgumentsRefuseUnused(MPI_Comm comm, bool set_up);

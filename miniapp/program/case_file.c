@@ -6,7 +6,7 @@
 typedef struct {
   const char *path;
   int entries;
-  PetscOptions resolved;             // of all files so far
+  PetscOptions resolved;             // of this file
   const OptionDefinition *open_map;  // the option whose YAML map the last entry was in
 } Reading;
 
@@ -76,11 +76,45 @@ static PetscErrorCode Observe(const char name[], const char value[], PetscOption
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Sets a value, or adds it to that of an earlier case file if it changes only the regions that it names.
+static PetscErrorCode Override(PetscOptions resolved, const OptionDefinition *option, const char value[]) {
+  const size_t first = strcspn(value, ";");
+  const char *before = NULL;
+  char *text;
+
+  PetscFunctionBeginUser;
+  if (option->amends && NameLength(value, first) < first)
+    PetscCall(PetscOptionsFindPair(resolved, NULL, option->name, &before, NULL));
+  const size_t size = (before ? strlen(before) : 0) + strlen(value) + sizeof ";";
+  PetscCall(PetscMalloc1(size, &text));
+  (void)snprintf(text, size, "%s%s%s", before ? before : "", before ? ";" : "", value);
+  PetscCall(PetscOptionsSetValue(resolved, option->name, text));
+  PetscCall(PetscFree(text));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Into the values of earlier files, or with NULL into PETSc's own database.
+static PetscErrorCode Adopt(PetscOptions from, PetscOptions into) {
+  PetscFunctionBeginUser;
+  for (const OptionDefinition *option = option_definitions; option->name; option++) {
+    const char *value;
+    PetscBool set;
+    PetscCall(PetscOptionsFindPair(from, NULL, option->name, &value, &set));
+    if (set && into && value) {
+      PetscCall(Override(into, option, value));
+    } else if (set) {
+      PetscCall(PetscOptionsSetValue(into, option->name, value));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Reread(MPI_Comm comm, const char path[], bool yaml, PetscOptions resolved) {
-  Reading reading = {.path = path, .resolved = resolved};
+  Reading reading = {.path = path};
   PetscOptions scratch;
 
   PetscFunctionBeginUser;
+  PetscCall(PetscOptionsCreate(&reading.resolved));
   PetscCall(PetscOptionsCreate(&scratch));
   PetscCall(PetscOptionsPush(scratch));
   PetscCall(PetscOptionsMonitorSet(Observe, &reading, NULL));
@@ -89,17 +123,8 @@ static PetscErrorCode Reread(MPI_Comm comm, const char path[], bool yaml, PetscO
   PetscCall(PetscOptionsDestroy(&scratch));
   PetscCheck(reading.entries > 0, comm, PETSC_ERR_USER_INPUT,
              "%s sets no option; a case file is UTF-8 text, named *.yaml, with lines such as 'degree: 3'", path);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Adopt(PetscOptions resolved) {
-  PetscFunctionBeginUser;
-  for (const OptionDefinition *option = option_definitions; option->name; option++) {
-    const char *value;
-    PetscBool set;
-    PetscCall(PetscOptionsFindPair(resolved, NULL, option->name, &value, &set));
-    if (set) PetscCall(PetscOptionsSetValue(NULL, option->name, value));
-  }
+  PetscCall(Adopt(reading.resolved, resolved));
+  PetscCall(PetscOptionsDestroy(&reading.resolved));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -107,19 +132,21 @@ PetscErrorCode CaseFilesResolve(MPI_Comm comm, const Arguments *arguments) {
   PetscOptions resolved;
 
   PetscFunctionBeginUser;
+  PetscCall(ArgumentsRefuseRepeats(comm, arguments));
   PetscCall(PetscOptionsCreate(&resolved));
   for (int i = 1; i + 1 < arguments->count; i++) {
-    const char *word = arguments->words[i];
+    const char *word = arguments->words[i], *value = arguments->words[i + 1];
+    const OptionDefinition *option = OptionFind(word);
     const bool yaml = !strcasecmp(word, "-options_file_yaml");
-    PetscBool key;
-    PetscCall(PetscOptionsValidKey(word, &key));
+    PetscBool from_file = PETSC_FALSE;
+    if (option) PetscCall(PetscOptionsHasName(resolved, NULL, word, &from_file));
     if (yaml || !strcasecmp(word, "-options_file")) {
-      PetscCall(Reread(comm, arguments->words[i + 1], yaml, resolved));
-    } else if (key) {
-      PetscCall(PetscOptionsClearValue(resolved, word));  // the later of the two holds
+      PetscCall(Reread(comm, value, yaml, resolved));
+    } else if (from_file) {  // the later of the two holds
+      PetscCall(option->amends ? Override(resolved, option, value) : PetscOptionsClearValue(resolved, word));
     }
   }
-  PetscCall(Adopt(resolved));
+  PetscCall(Adopt(resolved, NULL));
   PetscCall(PetscOptionsDestroy(&resolved));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

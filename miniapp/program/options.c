@@ -28,17 +28,18 @@ const OptionDefinition option_definitions[] = {
     {OPTION(adapt, INTEGER), .argument = "K", .help = "first solve, estimate and refine quads or hexes K times (0)",
      .most = 30},
     {OPTION(adapt_fraction, REAL), .argument = "F", .least = 0.01, .most = 1},
-    {OPTION(alpha, DATA), .argument = "DATA", .help = "by region, positive (1)"},
-    {OPTION(beta, DATA), .argument = "DATA", .help = "by region, not negative (0 for poisson, 1 for maxwell)"},
+    {OPTION(alpha, DATA), .argument = "DATA", .help = "by region, positive (1)", .amends = true},
+    {OPTION(beta, DATA), .argument = "DATA", .help = "by region, not negative (0; maxwell: 1, but needed with -alpha)",
+     .amends = true},
     {OPTION(source, DATA), .argument = "DATA", .help = "f, by region (0)"},
     {OPTION(dirichlet, DATA), .argument = "DATA", .help = "by surface; others are then natural (all: 0, or -exact)"},
     {OPTION(neumann, DATA), .argument = "DATA", .help = "by surface: alpha du/dn, or alpha curl u x n (0)"},
     {OPTION(exact, DATA), .argument = "EXPR", .help = "a solution to derive f and boundary data from, and to check"},
-    {OPTION(capacitance, TEXT), .argument = "A,B,...",
+    {OPTION(capacitance, LIST), .argument = "A,B,...",
      .help = "their matrix in farads; alpha is the relative permittivity"},
     {OPTION(length_unit, REAL), .argument = "M", .least = 1e-30, .most = 1e30},
-    {OPTION(probe, TEXT), .argument = "X,Y,Z;...", .help = "report u and its gradient or curl at these points"},
-    {OPTION(flux, TEXT), .argument = "A,B=VECTOR,...",
+    {OPTION(probe, LIST), .argument = "X,Y,Z;...", .help = "report u and its gradient or curl at these points"},
+    {OPTION(flux, LIST), .argument = "A,B=VECTOR,...",
      .help = "of alpha grad u or curl u, outward or along the vector"},
     {OPTION(output, PATH), .argument = "FILE", .help = "fields for ParaView: .vtu, or .pvtu for a piece a rank"},
     {OPTION(backend, CHOICE), .argument = "auto|cuda|cpu", .help = "where to run (auto)"},
@@ -67,6 +68,13 @@ static const Options defaults = {.problem = "maxwell",
                                  .gpu_memory = OPTION_UNSET,
                                  .benchmark_seconds = 0.3,
                                  .built_in = true};
+
+const OptionDefinition *OptionFind(const char name[]) {
+  for (const OptionDefinition *option = option_definitions; option->name; option++) {
+    if (!strcasecmp(name, option->name)) return option;
+  }
+  return NULL;
+}
 
 static bool IsChoice(const char word[], const char choices[]) {
   for (const char *choice = choices; *choice; choice += *choice == '|') {
@@ -114,6 +122,23 @@ static PetscErrorCode ReadValue(const OptionDefinition *option, const char text[
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode RefuseConflicts(const Options *options) {
+  PetscBool has_unit;
+
+  PetscFunctionBeginUser;
+  PetscCheck(!options->verify || !options->benchmark, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-verify solves, and a benchmark does not; give one of them");
+  PetscCheck(!options->exact || !options->benchmark, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-exact is compared with a solution, and -benchmark solves nothing; give one of them");
+  PetscCheck(!options->json || !options->output || strcmp(options->json, options->output) != 0, PETSC_COMM_SELF,
+             PETSC_ERR_USER_INPUT, "-json and -output name the same file; give each its own");
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-length_unit", &has_unit));
+  PetscCheck(!has_unit || options->capacitance, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-length_unit scales only the matrix of -capacitance; leave it out, and give the coefficients and data in "
+             "the mesh's own unit of length");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode OptionsRead(Options *options) {
   PetscFunctionBeginUser;
   *options = defaults;
@@ -128,18 +153,16 @@ PetscErrorCode OptionsRead(Options *options) {
   if (options->capacitance && options->problem == defaults.problem) options->problem = "poisson";
   if (options->sweep_degrees || options->sweep_dofs_per_rank) options->benchmark = PETSC_TRUE;
   if (options->verify_levels != OPTION_UNSET) options->verify = PETSC_TRUE;
-  PetscCheck(!options->verify || !options->benchmark, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "-verify solves, and a benchmark does not; give one of them");
-  PetscCheck(!options->json || !options->output || strcmp(options->json, options->output) != 0, PETSC_COMM_SELF,
-             PETSC_ERR_USER_INPUT, "-json and -output name the same file; give each its own");
+  PetscCall(RefuseConflicts(options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode OptionsSetNumber(Options *options, const char name[], const char text[]) {
+  const OptionDefinition *option = OptionFind(name);
+
   PetscFunctionBeginUser;
-  for (const OptionDefinition *option = option_definitions; option->name; option++) {
-    if (!strcmp(name, option->name)) PetscCall(ReadNumber(option, text, (char *)options + option->offset));
-  }
+  PetscCheck(option, PETSC_COMM_SELF, PETSC_ERR_PLIB, "There is no option %s", name);
+  PetscCall(ReadNumber(option, text, (char *)options + option->offset));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -177,5 +200,12 @@ size_t ListItemLength(const char text[], const char separators[]) {
   size_t length = 0;
   for (int depth = 0; text[length] && (depth > 0 || !strchr(separators, text[length])); length++)
     depth += (strchr("([", text[length]) != NULL) - (strchr(")]", text[length]) != NULL);
+  return length;
+}
+
+size_t NameLength(const char text[], size_t length) {
+  for (size_t i = 0; i < length; i++) {
+    if (text[i] == '=' && text[i + 1] != '=' && (i == 0 || !strchr("<>!=", text[i - 1]))) return i;
+  }
   return length;
 }

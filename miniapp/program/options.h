@@ -26,7 +26,16 @@ typedef struct {
   bool built_in;  // no option changes the default problem
 } Options;
 
-typedef enum { TAKES_FLAG, TAKES_INTEGER, TAKES_REAL, TAKES_TEXT, TAKES_PATH, TAKES_CHOICE, TAKES_DATA } OptionKind;
+typedef enum {
+  TAKES_FLAG,
+  TAKES_INTEGER,
+  TAKES_REAL,
+  TAKES_TEXT,
+  TAKES_LIST,
+  TAKES_PATH,
+  TAKES_CHOICE,
+  TAKES_DATA
+} OptionKind;
 
 typedef struct {
   const char *name;
@@ -35,10 +44,14 @@ typedef struct {
   const char *argument;  // as the help shows it; of a choice, the words allowed, with bars between
   const char *help;      // NULL for those that the help only names
   double least, most;
+  bool amends;  // data that start with a name add to those of an earlier case file
 } OptionDefinition;
 
 // Ends with a NULL name.
 extern const OptionDefinition option_definitions[];
+
+// Takes the name in any case, as PETSc does. Gives NULL for another's option.
+const OptionDefinition *OptionFind(const char name[]);
 
 // The texts live in PETSc's options database.
 PetscErrorCode OptionsRead(Options *options);
@@ -48,3 +61,5 @@ PetscErrorCode OptionsPrintHelp(MPI_Comm comm);
 
 // The length of a value up to the first of these separators that is outside brackets.
 size_t ListItemLength(const char text[], const char separators[]);
+// In NAME=EXPR of this length, the place of the equals sign that is no part of a comparison; or else the length.
+size_t NameLength(const char text[], size_t length);

@@ -11,12 +11,16 @@ PetscErrorCode ReportCreate(const Options *options, const char why_no_gpu[], Rep
   PetscFunctionBeginUser;
   *report = (Report){.options = options, .residual = NAN, .energy = NAN, .l2_error = NAN, .energy_error = NAN};
   report->why_no_gpu = why_no_gpu;
+  PetscCall(FindingsCreate(&report->description));
   PetscCall(FindingsCreate(&report->findings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ReportDestroy(Report *report) {
-  return FindingsDestroy(&report->findings);
+  PetscFunctionBeginUser;
+  PetscCall(FindingsDestroy(&report->description));
+  PetscCall(FindingsDestroy(&report->findings));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static const char *BackendName(const Report *report) {
@@ -71,6 +75,7 @@ PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report) {
   if (report->hanging_cells)
     PetscCall(PetscPrintf(comm, "              %" PetscInt64_FMT " of the cells have hanging nodes\n",
                           report->hanging_cells));
+  PetscCall(FindingsPrint(comm, &report->description));
   PetscCall(PetscPrintf(comm, "Backend       %s (%s), %d rank%s%s\n", BackendName(report), backend->device,
                         report->ranks, report->ranks > 1 ? "s" : "", options->deterministic ? ", deterministic" : ""));
   if (report->why_no_gpu[0]) PetscCall(PetscPrintf(comm, "              no GPU used: %s\n", report->why_no_gpu));
@@ -146,7 +151,7 @@ static json_t *DescribeResults(const Report *report) {
 // NULL if Jansson fails.
 static json_t *Describe(const Report *report) {
   json_t *json = DescribeRun(report);
-  if (!json_object_update_new(json, DescribeResults(report)) &&
+  if (!json_object_update(json, report->description.json) && !json_object_update_new(json, DescribeResults(report)) &&
       !json_object_set_new(json, "per_rank", RanksDescribe(&report->per_rank)) &&
       !json_object_update(json, report->findings.json))
     return json;

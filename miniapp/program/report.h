@@ -26,7 +26,7 @@ typedef struct {
 
   double operator_seconds, cg_seconds;  // an application and an iteration
   RankFigures per_rank;
-  Findings findings;
+  Findings description, findings;  // of what was solved, and of the results
 } Report;
 
 PetscErrorCode ReportCreate(const Options *options, const char why_no_gpu[], Report *report);

@@ -15,7 +15,6 @@ static PetscErrorCode CheckInsulated(Space space, Model model, int conductor, in
   Mesh mesh = space->mesh;
 
   PetscFunctionBeginUser;
-  PetscCall(GroupCheckFacets(mesh, "-capacitance", pieces[conductor].group));
   PetscCall(SurfaceCountSides(mesh, pieces[conductor].group, sides));
   for (int p = 0; p < conductor; p++) {
     const bool ground = p < model->dirichlet.count - model->conductors;

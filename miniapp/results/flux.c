@@ -65,7 +65,6 @@ static PetscErrorCode CheckSurface(System system, const Piece *piece) {
   double unused;
 
   PetscFunctionBeginUser;
-  PetscCall(GroupCheckFacets(mesh, "-flux", piece->group));
   if (IsDirected(piece, mesh->dim)) PetscCall(Integrate(system, piece, NULL, &unused));  // tries the direction
   if (IsDirected(piece, mesh->dim) || FindElectrode(model, piece) >= 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(mesh->entities, &sides));

@@ -2,21 +2,12 @@
 #pragma once
 
 #include "mesh/space.h"
+#include "miniapp/model/groups.h"
 #include "miniapp/program/findings.h"
 
-typedef struct {
-  char text[256];
-} Label;
-
-// Its name, or else its number.
-Label LabelOf(const Group *group);
 // {"number": ..., "name": ...}, without a name that is not UTF-8, and with one more number if there is a key.
 json_t *GroupDescribe(const Group *group, const char key[], double value);
 
-// Collective.
-PetscErrorCode GroupCountMembers(Mesh mesh, const Group *group, PetscInt64 *members);
-// Collective. Refuses a surface without facets.
-PetscErrorCode GroupCheckFacets(Mesh mesh, const char option[], const Group *surface);
 // Collective, in H1. Whether a facet of the surface, other than those marked in ignored[entity] if that is not NULL,
 // has a vertex whose value Dirichlet surface number `piece` fixes.
 PetscErrorCode GroupTouches(Space space, const Group *surface, const int ignored[], int piece, int *touches);

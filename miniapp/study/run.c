@@ -4,6 +4,7 @@
 #include "miniapp/model/domain.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/progress.h"
+#include "miniapp/results/description.h"
 #include "miniapp/results/results.h"
 #include "miniapp/solver/benchmark.h"
 
@@ -45,6 +46,7 @@ static PetscErrorCode SetUpAndRun(MPI_Comm comm, const Options *options, CurlewB
   if (adaptation.solution.element) PetscCall(StartFrom(&adaptation.solution, system));
   PetscCall(CellValuesDestroy(&adaptation.solution));
   PetscCall(ResultsCreate(system, &results));
+  PetscCall(DescriptionWrite(system, &report->description));
   PetscCall(KrylovSetUp(ksp, system, report));
   report->dim = mesh->dim;
   report->cells = mesh->global_cells;

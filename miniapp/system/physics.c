@@ -1,6 +1,6 @@
 #include "miniapp/system/physics.h"
 
-#include <math.h>
+#include "miniapp/system/linearity.h"
 
 extern const char *const curlew_qfunctions[];  // the names and texts of qfunctions/
 
@@ -76,72 +76,16 @@ PetscErrorCode PhysicsDestroy(Physics *physics) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Three samples of each parameter, at one place: the solution in the third is a combination of the first two.
-enum { SAMPLES = 3 };
-typedef double Samples[NUM_ROLES][MAX_DERIVATIVE_SIZE][SAMPLES];
-
-static double Combination(const double samples[SAMPLES]) {
-  return 2 * samples[0] - 3 * samples[1];
-}
-
-static void ChooseSamples(Mesh mesh, Samples samples) {
-  for (int i = 0; i < MAX_DERIVATIVE_SIZE; i++) {
-    for (int s = 0; s < SAMPLES; s++) {
-      samples[ROLE_ALPHA][i][s] = samples[ROLE_BETA][i][s] = 1;
-      if (i < mesh->dim) samples[ROLE_X][i][s] = 0.57 * mesh->lower[i] + 0.43 * mesh->upper[i];
-      for (int role = ROLE_U; role <= ROLE_DU; role++) {
-        samples[role][i][s] = s < 2 ? 1.5 + sin(1 + i + 10 * s + 20 * role) : Combination(samples[role][i]);
-      }
-    }
-  }
-}
-
-static PetscErrorCode RunSamples(CurlewBackend backend, Model model, const Physics *physics, Samples samples) {
-  const CurlewParameter *parameters;
-  const double *inputs[NUM_ROLES];
-  double *outputs[NUM_ROLES], (*stored)[MAX_DERIVATIVE_SIZE * SAMPLES];
-  int count, num_inputs = 0, num_outputs = 0;
-
-  PetscFunctionBeginUser;
-  PetscCall(CurlewAllocate(backend, sizeof(Samples), &stored));
-  PetscCall(CurlewCopy(backend, stored, samples, sizeof(Samples)));
-  PetscCall(CurlewQFunctionGetParameters(physics->qfunction, &count, &parameters));
-  for (int i = 0; i < count; i++) {
-    double *array = stored[FindRole(model, parameters[i].name)];
-    if (parameters[i].output) {
-      outputs[num_outputs++] = array;
-    } else {
-      inputs[num_inputs++] = array;
-    }
-  }
-  PetscCall(CurlewQFunctionApply(physics->qfunction, SAMPLES, inputs, outputs));
-  PetscCall(CurlewCopy(backend, samples, stored, sizeof(Samples)));
-  PetscCall(CurlewFree(backend, &stored));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode PhysicsCheck(CurlewBackend backend, Model model, Mesh mesh, const Options *options,
-                            const Physics *physics) {
-  Samples samples = {{{0}}};
-  double size = 0, defect = 0;
+PetscErrorCode PhysicsCheck(Discretization discretization, Model model, const Options *options, const Physics *physics,
+                            CurlewOperator op) {
+  Mesh mesh = discretization->space->mesh;
 
   PetscFunctionBeginUser;
   PetscCheck((physics->uses[ROLE_ALPHA] || !options->alpha) && (physics->uses[ROLE_BETA] || !options->beta), mesh->comm,
              PETSC_ERR_USER_INPUT, "%s would ignore -alpha or -beta; give it a parameter of that name",
              options->qfunction);
-  ChooseSamples(mesh, samples);
-  PetscCall(RunSamples(backend, model, physics, samples));
-  for (int role = ROLE_V; role <= ROLE_DV; role++) {
-    for (int i = 0; i < MAX_DERIVATIVE_SIZE; i++) {
-      const double *output = samples[role][i];
-      size += fabs(output[0]) + fabs(output[1]);
-      defect += fabs(output[2] - Combination(output));
-    }
-  }
-  // A NaN passes: the place may be a hole in the mesh, where the physics need not be defined.
-  PetscCheck(!(defect > 1e-10 * size), mesh->comm, PETSC_ERR_USER_INPUT,
-             "%s: the outputs must be linear in u and its derivative; give a source term with -source",
-             options->qfunction);
+  if (physics->uses[ROLE_BETA]) PetscCall(ModelCheckBeta(model, mesh, options));
+  PetscCall(LinearityCheck(discretization, op, options->qfunction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -20,9 +20,10 @@ PetscErrorCode PhysicsDestroy(Physics *physics);
 // From a file of qfunctions/, as it was when the program was built.
 PetscErrorCode QFunctionCreateBuiltIn(CurlewBackend backend, const char name[], CurlewQFunction *qfunction);
 
-// Refuses a user's QFunction that is not linear in u, or that would ignore a coefficient that was given.
-PetscErrorCode PhysicsCheck(CurlewBackend backend, Model model, Mesh mesh, const Options *options,
-                            const Physics *physics);
+// Collective. Refuses a user's QFunction whose operator is not linear in u, that would ignore a coefficient that was
+// given, or that needs a beta which was not.
+PetscErrorCode PhysicsCheck(Discretization discretization, Model model, const Options *options, const Physics *physics,
+                            CurlewOperator op);
 
 // Binds each role to its field, or where that is NULL to the position or the space's functions.
 PetscErrorCode PhysicsCreateOperator(Discretization discretization, const Physics *physics,

@@ -92,7 +92,7 @@ static PetscErrorCode CreateOperator(System system) {
   PetscCall(FindSingular(system, physics, ranges[BETA]));
   PetscCall(PhysicsCreateOperator(discretization, physics, coefficients, &system->op));
   if (options->qfunction) {
-    PetscCall(PhysicsCheck(discretization->backend, system->model, system->space->mesh, options, physics));
+    PetscCall(PhysicsCheck(discretization, system->model, options, physics, system->op));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

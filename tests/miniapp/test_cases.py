@@ -43,6 +43,21 @@ class CaseFiles(ProgramTest):
         case = self.write("case.yaml", CASE.replace("my bar", "missing"))
         self.assert_close(self.report(options_file=case, mesh="../meshes/groups.msh", alpha=1)["energy"], 8, 1e-10)
 
+    def test_a_coefficient_by_name_changes_only_that_region(self):
+        # The halves are in series, so the energy is 16 / (1 / left + 1 / right).
+        case, more = self.write("case.yaml", CASE), self.write("more.yaml", "alpha: {left half: 6}\n")
+        for words, energy in [
+            ({"alpha": "left half=3"}, 24),
+            ({"alpha": "2;left half=3", "ranks": 2}, 19.2),
+            ({"alpha": "if(x==9,1,2)"}, 16),
+            ({"options_file_yaml": more}, 32),
+            ({"options_file_yaml": more, "alpha": "7=2"}, 24),
+        ]:
+            self.assert_close(self.report(options_file=case, **words)["energy"], energy, 1e-10)
+        self.assert_close(self.report(alpha="7=9", options_file=case)["energy"], 12, 1e-10)
+        report = self.report(options_file=self.write("case.yaml", CASE + "beta: 5\n"), beta="7=2")
+        self.assertEqual([region["beta"] for region in report["coefficients"][:3]], [[5], [5, 2], [2]])
+
     def test_vectors_as_lists(self):
         case = self.write("case.yaml", "box: [2, 2]\nexact: [-y, 'max(x, -1)']\nksp_rtol: 1e-12\n")
         self.assert_close(self.report(options_file=case)["energy"], 4 + 2 / 3, 1e-10)

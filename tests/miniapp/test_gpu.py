@@ -36,7 +36,7 @@ SQUARE = {"box": "4,3", "jitter": 0.3, "degree": 3, "dirichlet": "xmin=0", "prob
 BAR = {"mesh": MESHES / "groups.msh", "alpha": "7=3", "refine": 1}
 RESULT_CASES = [
     {**MIXED, "problem": "poisson", "dirichlet": "bottom=x", "neumann": "between=y", "flux": "bottom"},
-    {**MIXED, "problem": "maxwell", "neumann": "bottom=[y,1,0]", "flux": "between=[-y,x,0]", "ranks": 2},
+    {**MIXED, "problem": "maxwell", "beta": 1, "neumann": "bottom=[y,1,0]", "flux": "between=[-y,x,0]", "ranks": 2},
     {**SQUARE, "problem": "poisson", "cell": "tri", "neumann": "ymax=x", "flux": "xmin,ymax"},
     {**SQUARE, "problem": "poisson", "cell": "quad", "source": 1},
     {**SQUARE, "problem": "maxwell", "cell": "tri", "neumann": "ymax=[x,0]"},

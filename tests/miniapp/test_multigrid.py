@@ -117,7 +117,7 @@ class Probing(MultigridTest):
 class HardProblems(MultigridTest):
     def test_jumps(self):
         self.solve(15, **POISSON, **TETS, refine=1, alpha="core=1e6")
-        for jump in ({"alpha": "core=1e6"}, {"beta": "core=1e6"}, {"alpha": "core=1e-6"}):
+        for jump in ({"alpha": "core=1e6", "beta": 1}, {"beta": "1;core=1e6"}, {"alpha": "core=1e-6", "beta": 1}):
             self.solve(40, **MAXWELL, **TETS, **jump)
 
     def test_beta_over_alpha(self):

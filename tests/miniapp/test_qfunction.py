@@ -1,6 +1,6 @@
 """The user's own physics, through -qfunction."""
 
-from harness import ANISOTROPIC, TESTS, ProgramTest
+from harness import ANISOTROPIC, MESHES, TESTS, ProgramTest
 
 
 class UserPhysics(ProgramTest):
@@ -30,6 +30,21 @@ class UserPhysics(ProgramTest):
     def test_compile_error_shows_file_and_line_once(self):
         for ranks in (1, 2):
             self.refuse("mine.h:3:", "real u, real v[1]", "v[0] = u +;", ranks=ranks)
+
+    def test_physics_that_is_not_linear_somewhere_or_at_some_size(self):
+        bar = {"problem": "poisson", "mesh": MESHES / "groups.msh", "alpha": "1e9;7=1e-9", "source": 1}
+        parameters = "const real x[DIM], real alpha, const real grad_u[DIM], real grad_v[DIM]"
+        for flux, message, ranks in [
+            ("g + (alpha < 1)", "region '7' they are not 0 for u = 0", 3),
+            ("x[0] > 1.9 && x[1] > 0.9 && x[2] > 0.9 ? fabs(g) : g", "in cells of region '7'", 3),
+            ("alpha < 1 && fabs(g) > 1e12 ? g / 2 : g", "region '7' they do not grow in proportion", 1),
+            ("fabs(g) > 1e6 && fabs(g) < 1e7 ? 2 * g : g", "do not grow in proportion", 1),
+            ("fabs(g) > fabs(grad_u[0]) ? 2 * g : g", "not the sum of theirs", 1),
+        ]:
+            with self.subTest(flux):
+                body = f"for (int d = 0; d < DIM; d++) {{ real g = grad_u[d]; grad_v[d] = alpha * ({flux}); }}"
+                path = self.write("mine.h", f"QFUNCTION Mine({parameters}) {{ {body} }}")
+                self.assert_refused(message, **bar, backend="cpu", qfunction=path, ranks=ranks)
 
     def test_what_cannot_be_solved_is_refused(self):
         self.refuse("no input named curl_u", "const real curl_u[3], real v[1]", "v[0] = curl_u[0];")

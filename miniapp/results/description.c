@@ -1,0 +1,115 @@
+#include "miniapp/results/description.h"
+
+#include "miniapp/results/conditions.h"
+#include "miniapp/results/groups.h"
+#include "miniapp/results/listing.h"
+
+// Whether the datum is part of the equation. A source that is derived from a solution belongs to no region.
+static bool Counts(System system, Regional which) {
+  if (which == SOURCE) return !system->model->derived_source;
+  if (system->options->qfunction) return system->physics.uses[which == ALPHA ? ROLE_ALPHA : ROLE_BETA];
+  return !system->model->problem->bake_off;
+}
+
+// Makes the array of the values that hold in some cell of the region.
+static PetscErrorCode SayValues(System system, const Group *region, Regional which, const double pieces[],
+                                Listing *listing, json_t **values) {
+  const Data *data = &system->model->regional[which];
+  int *found, failed = 0;
+
+  PetscFunctionBeginUser;
+  *values = json_array();
+  PetscCall(PetscCalloc1(data->count, &found));
+  for (PetscInt i = 0; i < region->count; i++) found[(int)pieces[region->cells[i]]] = 1;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, found, data->count, MPI_INT, MPI_MAX, system->space->mesh->comm));
+  for (int p = 0; p < data->count; p++) {
+    if (!found[p]) continue;
+    if (json_array_size(*values)) ListingSay(listing, " or ");
+    failed |=
+        json_array_append_new(*values, ListingSayValue(listing, system->model->graph, data->size, &data->pieces[p]));
+  }
+  PetscCall(PetscFree(found));
+  PetscCheck(!failed, PETSC_COMM_SELF, PETSC_ERR_LIB, "Jansson could not list a region's data");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The rest has no number, and is left out if it has no cells.
+static PetscErrorCode AddRegion(System system, const Group *region, bool rest, const double pieces[],
+                                Listing *listing) {
+  static const char *const keys[] = {[ALPHA] = "alpha", [BETA] = "beta", [SOURCE] = "source"};
+  Mesh mesh = system->space->mesh;
+  PetscInt64 cells;
+
+  PetscFunctionBeginUser;
+  PetscCall(GroupCountMembers(mesh, region, &cells));
+  if (rest && cells == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  json_t *entry = json_pack("{sI}", "cells", (json_int_t)cells);
+  if (cells == 0) ListingSay(listing, "no cells");
+  for (Regional r = 0; r < NUM_REGIONAL && cells > 0; r++) {
+    json_t *values;
+    if (!Counts(system, r)) continue;
+    ListingSay(listing, "%s%s = ", listing->phrase[0] ? ", " : "", r == SOURCE ? "f" : keys[r]);
+    PetscCall(SayValues(system, region, r, &pieces[(size_t)r * mesh->cells], listing, &values));
+    PetscCheck(!json_object_set_new(entry, keys[r], values), PETSC_COMM_SELF, PETSC_ERR_LIB,
+               "Jansson could not describe a region");
+  }
+  PetscCall(ListingAdd(listing, rest ? NULL : region, entry));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindRest(Mesh mesh, Group *rest) {
+  PetscFunctionBeginUser;
+  *rest = (Group){.count = 0};
+  PetscCall(PetscCalloc1(mesh->cells, &rest->cells));  // which first flags those in a region
+  for (int r = 0; r < mesh->num_regions; r++)
+    for (PetscInt i = 0; i < mesh->regions[r].count; i++) rest->cells[mesh->regions[r].cells[i]] = 1;
+  for (PetscInt c = 0; c < mesh->cells; c++) {
+    if (!rest->cells[c]) rest->cells[rest->count++] = (int32_t)c;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DescribeRegions(System system, Findings *description) {
+  Mesh mesh = system->space->mesh;
+  Listing listing = {.key = "coefficients",
+                     .heading = "Regions",
+                     .preposition = "in",
+                     .rest = mesh->num_regions ? "the rest of the mesh" : "the whole mesh"};
+  double *pieces;
+  Group rest;
+
+  PetscFunctionBeginUser;
+  if (!Counts(system, ALPHA) && !Counts(system, BETA) && !Counts(system, SOURCE)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(ModelMarkCells(system->model, mesh, &pieces));
+  for (int r = 0; r < mesh->num_regions; r++) PetscCall(AddRegion(system, &mesh->regions[r], false, pieces, &listing));
+  PetscCall(FindRest(mesh, &rest));
+  PetscCall(AddRegion(system, &rest, true, pieces, &listing));
+  PetscCall(PetscFree(rest.cells));
+  PetscCall(PetscFree(pieces));
+  PetscCall(ListingFinish(&listing, description));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DescribeEquation(System system, Findings *description) {
+  const Options *options = system->options;
+  Model model = system->model;
+  const char *equation = options->qfunction ? "a(u, v) = (f, v), with a from the QFunction" : model->problem->equation;
+  const char *exact = options->exact ? options->exact : "built in";
+
+  PetscFunctionBeginUser;
+  PetscCall(FindingsSet(description, "equation", json_string(equation)));
+  PetscCall(FindingsWrite(description, "Equation      %s\n", equation));
+  if (!model->has_exact || options->benchmark) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindingsSet(description, "exact", json_string(exact)));
+  PetscCall(FindingsWrite(description, "              the exact solution is %s%s\n",
+                          options->exact ? "that of -exact" : exact, model->derived_source ? ", and gives f" : ""));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DescriptionWrite(System system, Findings *description) {
+  PetscFunctionBeginUser;
+  PetscCall(DescribeEquation(system, description));
+  PetscCall(DescribeRegions(system, description));
+  PetscCall(ConditionsDescribe(system->model, system->space->mesh, description));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
