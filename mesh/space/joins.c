@@ -27,7 +27,7 @@ static void MeasureVertices(const CellBlock *block, const NodeMap *to_vertices, 
 
   NodeMapApply(to_vertices, dim, nodes + (size_t)cell * NodesPerCell(block->shape, block->geometry_degree) * dim,
                vertices);
-  for (int v = 0; v < to_vertices->rows; v++) heights[v] = Dot(dim, upward, &vertices[v * dim]);
+  for (int v = 0; v < to_vertices->rows; v++) heights[v] = Dot(PetscMin(dim, 3), upward, &vertices[v * dim]);
 }
 
 static double MeasureEntity(const CurlewEntity *entity, const double vertex_heights[]) {
