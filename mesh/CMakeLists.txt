@@ -22,6 +22,8 @@ add_library(
   sources/file.c
   sources/given.c
   sources/gmsh/cells.c
+  sources/gmsh/elements.c
+  sources/gmsh/model.c
   sources/gmsh/parse.c
   sources/gmsh/periodic.c
   sources/gmsh/stream.c

@@ -23,8 +23,9 @@ double MeshFileEstimateBytes(const char path[]) {
   return IsGmsh(path) && stat(path, &status) == 0 ? 3 * (double)status.st_size : 0;
 }
 
-static PetscErrorCode ReadGmsh(const MeshFile *file, size_t size, char text[], GmshMesh *mesh, CellList *list) {
-  FILE *stream = fopen(file->path, "rb");
+// The first `size` bytes, and a zero.
+static PetscErrorCode ReadBytes(const char path[], size_t size, char text[]) {
+  FILE *stream = fopen(path, "rb");
 
   PetscFunctionBeginUser;
   PetscCheck(stream, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
@@ -33,6 +34,34 @@ static PetscErrorCode ReadGmsh(const MeshFile *file, size_t size, char text[], G
   PetscCheck(fclose(stream) == 0 && complete, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "Cannot read the whole mesh; check the disk, and that nothing is writing the file");
   text[size] = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Files that hold a mesh, or stand for one, in a form that no reader takes.
+static PetscErrorCode RefuseWrapped(const char path[], size_t size) {
+  static const struct {
+    const char *start, *message;
+  } wrappers[] = {{"\x1F\x8B\x08", "compressed with gzip; unpack it with gunzip"},
+                  {"BZh", "compressed with bzip2; unpack it with bunzip2"},
+                  {"\3757zXZ", "compressed with xz; unpack it with unxz"},
+                  {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it with unzstd"},
+                  {"PK\x03\x04", "a zip archive; unpack it with unzip"},
+                  {"\xFF\xFE$", "UTF-16 text; save it as UTF-8"},
+                  {"version https://git-lfs", "a Git LFS pointer; fetch the mesh with git lfs pull"}};
+  char head[32];
+
+  PetscFunctionBeginUser;
+  PetscCall(ReadBytes(path, PetscMin(size, sizeof head - 1), head));
+  for (size_t w = 0; w < PETSC_STATIC_ARRAY_LENGTH(wrappers); w++) {
+    PetscCheck(strncmp(head, wrappers[w].start, strlen(wrappers[w].start)) != 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "The file is %s", wrappers[w].message);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadGmsh(const MeshFile *file, size_t size, char text[], GmshMesh *mesh, CellList *list) {
+  PetscFunctionBeginUser;
+  PetscCall(ReadBytes(file->path, size, text));
   PetscCall(GmshMeshParse(text, size, file->periodic, mesh, list));
   PetscCall(GmshMeshListCells(mesh, list));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -50,6 +79,7 @@ static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, 
   PetscCheck(S_ISREG(status.st_mode), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "This is not a plain file; name a mesh file");
   PetscCheck(status.st_size > 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "The file is empty; save the mesh again");
+  PetscCall(RefuseWrapped(file->path, status.st_size));
   if (!IsGmsh(file->path)) {
     PetscCall(CellListReadWithPlex(file->path, list));
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -260,7 +260,7 @@ static void BadFilesAreRefused(PETSC_UNUSED void **state) {
   AssertRefused("meshes/pipe.geo", "not a mesh");
   AssertTextRefused(".msh", "", "empty");
   AssertTextRefused(".msh", "Dear reader,\n", "not a Gmsh mesh");
-  AssertTextRefused(".msh", "$MeshFormat\n4 0 8\n$EndMeshFormat\n", "format 4.0 is not supported");
+  AssertTextRefused(".msh", "$MeshFormat\n3 0 8\n$EndMeshFormat\n", "format 3.0, which is not supported");
   AssertRefused(WriteElements(0, ""), "no cells");
   AssertRefused(WriteElements(1, "1 1 0 10 20"), "no cells");
   AssertRefused(WriteElements(1, "1 2 0 20 30 40"), "surface in 3D");

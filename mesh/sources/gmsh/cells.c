@@ -206,14 +206,21 @@ static PetscErrorCode AddSurfaces(const GmshMesh *mesh, CellList *list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+int GmshMeshGetDimension(const GmshMesh *mesh) {
+  for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++) {
+    if (HasDimension(&mesh->elements[shape], 3)) return 3;
+  }
+  return 2;
+}
+
 PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list) {
-  int dim = 2;
+  const int dim = GmshMeshGetDimension(mesh);
 
   PetscFunctionBeginUser;
-  for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++) dim = HasDimension(&mesh->elements[shape], 3) ? 3 : dim;
   for (GmshElements *elements = mesh->elements; elements < mesh->elements + CURLEW_NUM_SHAPES; elements++) {
     if (!HasDimension(elements, dim)) continue;
     if (dim == 2) PetscCall(CheckInPlane(mesh, elements));
+    if (mesh->periodicity != NOT_PERIODIC) PetscCall(GmshMeshCheckOffAxis(mesh, elements));
     PetscCall(MergeRepeats(elements));
     PetscCall(AddCells(mesh, elements, list));
   }

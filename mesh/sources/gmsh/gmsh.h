@@ -1,4 +1,4 @@
-// Gmsh files of version 2.2 and 4.1, text or binary. DMPlex's reader is not used for them: it drops a reversed member
+// Gmsh files of versions 2 and 4, text or binary. DMPlex's reader is not used for them: it drops a reversed member
 // of group 1, cuts names at a colon, refuses curved cells of two shapes, and crashes on a wrong node tag.
 #pragma once
 
@@ -29,8 +29,9 @@ typedef struct {
 
 typedef struct {
   double x[3];
-  PetscInt64 entity;  // of the model, in which it lies; known in version 4 only
+  PetscInt64 entity;  // of the model, in which it lies; version 2 gives it only for parametric nodes
   int32_t image;      // a node that this one is a periodic copy of, always an earlier one; or itself
+  bool on_axis;       // a link carries it onto itself
 } GmshNode;
 
 typedef struct {
@@ -42,6 +43,8 @@ typedef struct {
 
 // Reads text that has a zero after its end. Labels go to the list.
 PetscErrorCode GmshMeshParse(const char text[], size_t size, bool periodic, GmshMesh *mesh, CellList *list);
+// Of its cells: 2 unless it has elements of dimension 3.
+int GmshMeshGetDimension(const GmshMesh *mesh);
 PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list);
 PetscErrorCode GmshMeshDestroy(GmshMesh *mesh);
 
@@ -56,6 +59,8 @@ typedef struct {
 void GmshMeshJoin(GmshMesh *mesh, GmshLink *link, int32_t copy, int32_t source);
 // For a link that lists no nodes, as Gmsh writes those of transfinite surfaces.
 PetscErrorCode GmshMeshJoinByMap(GmshMesh *mesh, GmshLink *link);
+
+PetscErrorCode GmshMeshCheckOffAxis(const GmshMesh *mesh, const GmshElements *cells);
 
 // The node that stands for all periodic copies of one.
 static inline int32_t GmshMeshOriginal(const GmshMesh *mesh, int32_t node) {

@@ -4,12 +4,27 @@
 void GmshMeshJoin(GmshMesh *mesh, GmshLink *link, int32_t copy, int32_t source) {
   double shift[3];
 
+  mesh->nodes[copy].on_axis |= copy == source;
   for (int d = 0; d < 3; d++) shift[d] = mesh->nodes[copy].x[d] - mesh->nodes[source].x[d];
   if (link->pairs++ == 0) memcpy(link->first_shift, shift, sizeof shift);
   if (!NearlyEqualVectors(shift, link->first_shift)) mesh->periodicity = ROTATED;
   if (mesh->periodicity == NOT_PERIODIC) mesh->periodicity = TRANSLATED;
   const int32_t a = GmshMeshOriginal(mesh, copy), b = GmshMeshOriginal(mesh, source);
   mesh->nodes[PetscMax(a, b)].image = PetscMin(a, b);
+}
+
+// The edges that start from such a node cannot be told from their copies.
+PetscErrorCode GmshMeshCheckOffAxis(const GmshMesh *mesh, const GmshElements *cells) {
+  PetscFunctionBeginUser;
+  for (PetscCount i = 0; i < cells->count * cells->type.nodes; i++) {
+    const GmshNode *node = &mesh->nodes[cells->nodes[i]];
+
+    PetscCheck(!node->on_axis, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "A periodic side touches its axis of rotation at (%g, %g, %g), which is not supported; cut a hole round "
+               "the axis, mesh the whole turn, or give -mesh_periodic 0",
+               node->x[0], node->x[1], node->x[2]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 typedef struct {

@@ -72,6 +72,17 @@ PetscInt64 StreamGetCount(Stream *stream) {
   return stream->failed ? 0 : count;
 }
 
+PetscInt64 StreamGetCountLine(Stream *stream) {
+  const bool binary = stream->binary;
+  char rest[1];
+
+  stream->binary = false;
+  const PetscInt64 count = StreamGetCount(stream);
+  StreamGetLine(stream, sizeof rest, rest);
+  stream->binary = binary;
+  return count;
+}
+
 double StreamGetDouble(Stream *stream) {
   double value = 0;
   char *end;

@@ -21,5 +21,7 @@ int StreamGetInt(Stream *stream);
 PetscInt64 StreamGetSize(Stream *stream);
 // A number of things that follow, which the rest of the file must have room for.
 PetscInt64 StreamGetCount(Stream *stream);
+// Likewise, from a line of text, which binary files too have.
+PetscInt64 StreamGetCountLine(Stream *stream);
 double StreamGetDouble(Stream *stream);
 void StreamSkipDoubles(Stream *stream, PetscInt64 count);

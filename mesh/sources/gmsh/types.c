@@ -56,7 +56,9 @@ PetscErrorCode GmshTypeFind(int number, GmshType *type) {
     }
   }
   PetscCheck(type->number > 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "Gmsh elements of type %d are not supported; above order 2, set Mesh.SecondOrderIncomplete = 0", number);
+             "Gmsh elements of type %d are not supported; mesh with triangles, quads, tets, prisms or hexes, and above "
+             "order 2 set Mesh.SecondOrderIncomplete = 0",
+             number);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
