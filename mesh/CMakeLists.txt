@@ -19,6 +19,13 @@ add_library(
   sources/box.c
   sources/check.c
   sources/check_periodic.c
+  sources/check_pieces.c
+  sources/contact/box_tree.c
+  sources/contact/cell_map.c
+  sources/contact/cover.c
+  sources/contact/pairs.c
+  sources/contact/polygon.c
+  sources/contact/skin.c
   sources/file.c
   sources/given.c
   sources/gmsh/cells.c

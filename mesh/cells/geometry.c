@@ -90,6 +90,10 @@ static double LargestMagnitude(int count, const double values[]) {
   return largest;
 }
 
+double RoundingOfCoordinates(int count, const double coordinates[]) {
+  return rounding * LargestMagnitude(count, coordinates);
+}
+
 bool NearlyEqualVectors(const double a[3], const double b[3]) {
   const double difference[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
 
@@ -111,7 +115,7 @@ PetscErrorCode CellSetFindStraight(const CellSet *set, bool straight[]) {
     NodeMapApply(&to_vertices, dim, nodes, vertices);
     NodeMapApply(&from_vertices, dim, vertices, offsets);
     for (int i = 0; i < size; i++) offsets[i] -= nodes[i];
-    straight[c] = LargestMagnitude(size, offsets) <= rounding * LargestMagnitude(to_vertices.rows * dim, vertices);
+    straight[c] = LargestMagnitude(size, offsets) <= RoundingOfCoordinates(to_vertices.rows * dim, vertices);
   }
   PetscCall(PetscFree(offsets));
   PetscCall(NodeMapDestroy(&to_vertices));
@@ -154,7 +158,7 @@ PetscErrorCode CellSetGetHandedness(const CellSet *set, int sampling, int8_t sig
     const double *nodes = set->nodes + (size_t)c * size;
 
     NodeMapApply(&to_tangents, dim, nodes, tangents);
-    signs[c] = Handedness(dim, to_tangents.rows / dim, tangents, rounding * LargestMagnitude(size, nodes));
+    signs[c] = Handedness(dim, to_tangents.rows / dim, tangents, RoundingOfCoordinates(size, nodes));
   }
   PetscCall(PetscFree(tangents));
   PetscCall(NodeMapDestroy(&to_tangents));

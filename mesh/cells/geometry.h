@@ -22,6 +22,9 @@ void NodeMapApply(const NodeMap *map, int dim, const double in[], double out[]);
 // Of a matrix whose columns start `stride` apart.
 double Determinant(int dim, size_t stride, const double a[]);
 
+// What writing, reading and interpolating may have done to any of these.
+double RoundingOfCoordinates(int count, const double coordinates[]);
+
 // To the accuracy with which a mesher copies a periodic side.
 bool NearlyEqualVectors(const double a[3], const double b[3]);
 

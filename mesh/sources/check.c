@@ -60,16 +60,47 @@ static int SideOfFacet(const CurlewReferenceCell *reference, int side, const Pet
   return (Determinant(dim, 3, (const double *)frame) > 0) == (dim == 2 || ids[next] < ids[other]) ? 1 : -1;
 }
 
+static int SideOfCell(const FacetWalk *walk, const Checker *checker) {
+  const PetscInt64 *ids = walk->list->sets[walk->set].vertices + (size_t)walk->cell_in_set * walk->reference->vertices;
+
+  return checker->handedness[walk->cell] * SideOfFacet(walk->reference, walk->side, ids);
+}
+
+static uint64_t HashRegions(const CellList *list, PetscInt cell) {
+  uint64_t hash = 0;
+
+  for (const Member *member = list->members; member < list->members + list->num_members; member++) {
+    if (member->cell == cell && member->entity == WHOLE_CELL) hash += HashId(member->label + 1);
+  }
+  return hash;
+}
+
+// Cells of different regions on one side of a facet come from volumes that overlap, and not from a poor mesh.
+static PetscErrorCode CheckRegionsApart(const CellList *list, const Checker *checker, int32_t facet) {
+  PetscInt firsts[2] = {-1, -1};
+
+  PetscFunctionBeginUser;
+  for (FacetWalk walk = FacetWalkStart(list, &checker->topology); FacetWalkNext(&walk);) {
+    if (walk.cell_entities[walk.side] != facet) continue;
+    PetscInt *first = &firsts[SideOfCell(&walk, checker) > 0];
+
+    if (*first < 0) *first = walk.cell;
+    if (HashRegions(list, *first) != HashRegions(list, walk.cell)) PetscCall(RefuseOverlap(list, *first, walk.cell));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // A straight simplex that was turned inside out looks like a mirrored one, until it is compared with its neighbours.
 static PetscErrorCode CheckFacets(const CellList *list, Checker *checker) {
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(checker->topology.entities, &checker->sides));
   for (FacetWalk walk = FacetWalkStart(list, &checker->topology); FacetWalkNext(&walk);) {
     const CellSet *set = &list->sets[walk.set];
-    const PetscInt64 *ids = set->vertices + (size_t)walk.cell_in_set * walk.reference->vertices;
     const int32_t facet = walk.cell_entities[walk.side];
-    const int side = checker->handedness[walk.cell] * SideOfFacet(walk.reference, walk.side, ids);
+    const int side = SideOfCell(&walk, checker);
 
+    if (checker->topology.uses[facet] > 2 || checker->sides[facet] == side)
+      PetscCall(CheckRegionsApart(list, checker, facet));
     PetscCheck(checker->topology.uses[facet] <= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
                "The %s shares a side with several cells; remove those that overlap",
                CellSetDescribe(set, walk.cell_in_set).text);
@@ -123,7 +154,7 @@ static PetscErrorCode CheckQuadsMeetQuads(const CellList *list, Checker *checker
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Check(CellList *list, Checker *checker) {
+static PetscErrorCode Check(CellList *list, bool whole, Checker *checker) {
   PetscInt first = 0;
 
   PetscFunctionBeginUser;
@@ -138,14 +169,15 @@ static PetscErrorCode Check(CellList *list, Checker *checker) {
   PetscCall(CheckFacets(list, checker));
   if (list->dim == 3 && (list->num_sets > 1 || list->sets[0].shape == CURLEW_PRISM))
     PetscCall(CheckQuadsMeetQuads(list, checker));
+  if (whole) PetscCall(CheckPieces(list, &checker->topology, checker->handedness));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CellListCheck(CellList *list) {
+PetscErrorCode CellListCheck(CellList *list, bool whole) {
   Checker checker = {0};
 
   PetscFunctionBeginUser;
-  const PetscErrorCode outcome = Check(list, &checker);
+  const PetscErrorCode outcome = Check(list, whole, &checker);
   PetscCall(PetscFree(checker.handedness));
   PetscCall(PetscFree(checker.sides));
   PetscCall(PetscFree(checker.halves));

@@ -76,7 +76,7 @@ static PetscErrorCode ListPiece(PETSC_UNUSED MPI_Comm comm, const void *context,
     PetscCall(ListLabels(outline->groups[height], (int)outline->dim - height, list));
   PetscCall(CellListCopyPlex(outline->dm, outline->totals, list));
   for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++) total += outline->totals[shape];
-  if (CellListCount(list) > 0 || total == 0) PetscCall(CellListCheck(list));
+  if (CellListCount(list) > 0 || total == 0) PetscCall(CellListCheck(list, false));
   PetscCall(NumberInWholeMesh(outline, list));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

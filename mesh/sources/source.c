@@ -19,7 +19,7 @@ static PetscErrorCode RecordError(PETSC_UNUSED MPI_Comm comm, PETSC_UNUSED int l
 static PetscErrorCode ListCells(MPI_Comm comm, Source source, CellList *list) {
   PetscFunctionBeginUser;
   PetscCall(source.list_cells(comm, source.context, list));
-  if (!source.parallel) PetscCall(CellListCheck(list));
+  if (!source.parallel) PetscCall(CellListCheck(list, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

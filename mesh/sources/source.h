@@ -14,9 +14,13 @@ typedef struct {
 // Collective. Any rank's error in listing the cells is raised on all, as bad input unless memory ran out.
 PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh);
 
-// Refuses a whole mesh with no cells, with flat or tangled ones, or whose vertex ids do not make it a manifold.
-// Tags the edges of a periodic one where it needs that.
-PetscErrorCode CellListCheck(CellList *list);
+// Refuses a mesh with no cells, with flat or tangled ones, or whose vertex ids do not make it a manifold. If the list
+// is the whole mesh, and not one rank's share, its pieces are checked too. Tags the edges of a periodic one where it
+// needs that.
+PetscErrorCode CellListCheck(CellList *list, bool whole);
+// Refuses pieces that overlap, or that touch without sharing nodes unless both faces are in surfaces.
+PetscErrorCode CheckPieces(const CellList *list, const Topology *topology, const int8_t handedness[]);
+PetscErrorCode RefuseOverlap(const CellList *list, PetscInt cell, PetscInt other);
 // If it tags edges, it makes the topology again.
 PetscErrorCode CheckPeriodic(CellList *list, Topology *topology);
 // Refuses 2D cells whose bounding box has depth.

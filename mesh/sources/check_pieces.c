@@ -1,0 +1,152 @@
+// Refuses pieces that overlap, or that touch without sharing nodes. Either would solve, to a wrong answer.
+#include "mesh/sources/contact/contact.h"
+#include "mesh/sources/source.h"
+
+static const char remedy[] =
+    "fuse the pieces before meshing, with BooleanFragments, or with Coherence in Gmsh's built-in kernel";
+
+typedef struct {
+  char text[360];
+} Whereabouts;
+
+// "tet at (0.5, 0.25, 1) in region 'air', 7"
+static Whereabouts Describe(const CellList *list, PetscInt cell) {
+  PetscInt cell_in_set = cell;
+  const CellSet *set = &list->sets[CellListLocate(list, &cell_in_set)];
+  const char *separator = " in region";
+  Whereabouts where;
+
+  (void)snprintf(where.text, sizeof where.text, "%s", CellSetDescribe(set, cell_in_set).text);
+  for (const Member *member = list->members; member < list->members + list->num_members; member++) {
+    if (member->cell != cell || member->entity != WHOLE_CELL) continue;
+    const GroupLabel *label = &list->labels[member->label];
+    const size_t used = strlen(where.text);
+
+    if (label->name)
+      (void)snprintf(where.text + used, sizeof where.text - used, "%s '%s'", separator, label->name);
+    else
+      (void)snprintf(where.text + used, sizeof where.text - used, "%s %d", separator, label->number);
+    separator = ",";
+  }
+  return where;
+}
+
+PetscErrorCode RefuseOverlap(const CellList *list, PetscInt cell, PetscInt other) {
+  PetscFunctionBeginUser;
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "The %s overlaps the %s; %s", Describe(list, cell).text,
+          Describe(list, other).text, remedy);
+}
+
+static PetscErrorCode RefuseTouch(const CellList *list, PetscInt cell, PetscInt other) {
+  PetscFunctionBeginUser;
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+          "The %s touches the %s without sharing its nodes; %s. If a slit is meant, put both its faces in a physical "
+          "group",
+          Describe(list, cell).text, Describe(list, other).text, remedy);
+}
+
+// What is known of a panel once it has met its neighbours.
+typedef struct {
+  int32_t shell;       // an earlier panel of the same connected boundary, or itself
+  int32_t overlapped;  // a panel whose cell overlaps this one's, or -1
+  unsigned pinched;    // a bit for each corner
+} Verdict;
+
+typedef struct {
+  Skin skin;
+  Verdict *verdicts;
+  bool *on_slit;  // by entity, for vertices
+} Survey;
+
+static int32_t FindShell(Verdict verdicts[], int32_t panel) {
+  while (verdicts[panel].shell != panel) panel = verdicts[panel].shell = verdicts[verdicts[panel].shell].shell;
+  return panel;
+}
+
+static bool ShareRim(const Panel *a, const Panel *b) {
+  const unsigned shared = PanelFindSharedCorners(a, b);
+
+  return (shared & (shared - 1)) != 0;  // two corners, which in 2D stand over one vertex
+}
+
+// A panel that is pinched at every corner is one side of a curved interface whose nodes were merged, and whose other
+// side has more of them.
+static PetscErrorCode Record(Survey *survey, int32_t index, int32_t other_index, Contact contact) {
+  const Panel *panel = &survey->skin.panels[index], *other = &survey->skin.panels[other_index];
+  Verdict *verdict = &survey->verdicts[index];
+
+  PetscFunctionBeginHot;
+  if (contact == OVERLAPPING) verdict->overlapped = other_index;
+  if (contact == PINCHED) verdict->pinched |= PanelFindSharedCorners(panel, other);
+  if (contact != TOUCHING && (contact != PINCHED || verdict->pinched != (1U << panel->count) - 1))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  if (!panel->intended || !other->intended) PetscCall(RefuseTouch(survey->skin.list, panel->cell, other->cell));
+  for (int c = 0; c < panel->count; c++) survey->on_slit[panel->vertices[c]] = true;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MeetNeighbours(Survey *survey, int32_t index) {
+  const Skin *skin = &survey->skin;
+  const Panel *panel = &skin->panels[index];
+
+  PetscFunctionBeginHot;
+  for (BoxSearch near = SkinSearchNear(skin, panel); BoxSearchNext(&near);) {
+    Contact contact;
+
+    if (near.item >= index) continue;
+    if (ShareRim(panel, &skin->panels[near.item])) {
+      const int32_t a = FindShell(survey->verdicts, index), b = FindShell(survey->verdicts, near.item);
+      survey->verdicts[PetscMax(a, b)].shell = PetscMin(a, b);
+    }
+    PetscCall(PanelsGetContact(skin, panel, &skin->panels[near.item], &contact));
+    if (contact == APART) continue;
+    PetscCall(Record(survey, index, near.item, contact));
+    PetscCall(Record(survey, near.item, index, contact));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool BordersSlit(const Survey *survey, const Panel *panel) {
+  bool borders = false;
+
+  for (int c = 0; c < panel->count; c++) borders |= survey->on_slit[panel->vertices[c]];
+  return borders;
+}
+
+// The faces of a curved slit cross each other where they are faceted differently, and so do the panels at its rim.
+// Where no panels cross, one cell tells whether a whole shell is covered.
+static PetscErrorCode Judge(Survey *survey) {
+  const Skin *skin = &survey->skin;
+
+  PetscFunctionBeginUser;
+  for (int32_t p = 0; p < skin->count; p++) {
+    survey->verdicts[p] = (Verdict){.shell = p, .overlapped = -1};
+    PetscCall(MeetNeighbours(survey, p));
+  }
+  for (int32_t p = 0; p < skin->count; p++) {
+    if (survey->verdicts[p].overlapped < 0) continue;
+    const Panel *panel = &skin->panels[p], *other = &skin->panels[survey->verdicts[p].overlapped];
+
+    if (!BordersSlit(survey, panel) || !BordersSlit(survey, other))
+      PetscCall(RefuseOverlap(skin->list, panel->cell, other->cell));
+  }
+  for (int32_t p = 0; p < skin->count; p++) {
+    PetscInt cover = -1;
+
+    if (survey->verdicts[p].shell == p) PetscCall(SkinFindCover(skin, &skin->panels[p], &cover));
+    if (cover >= 0) PetscCall(RefuseOverlap(skin->list, skin->panels[p].cell, cover));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CheckPieces(const CellList *list, const Topology *topology, const int8_t handedness[]) {
+  Survey survey;
+
+  PetscFunctionBeginUser;
+  PetscCall(SkinCreate(list, topology, handedness, &survey.skin));
+  PetscCall(PetscCalloc2(survey.skin.count, &survey.verdicts, topology->entities, &survey.on_slit));
+  const PetscErrorCode outcome = Judge(&survey);
+  PetscCall(PetscFree2(survey.verdicts, survey.on_slit));
+  PetscCall(SkinDestroy(&survey.skin));
+  PetscFunctionReturn(outcome);
+}

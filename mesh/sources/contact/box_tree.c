@@ -1,0 +1,66 @@
+#include "mesh/sources/contact/box_tree.h"
+
+static double Centre(const BoxNode *node, int axis) {
+  return (node->bounds.lower[axis] + node->bounds.upper[axis]) / 2;
+}
+
+// Cuts across the middle of the longest extent of the centres, and returns how many now come first.
+static PetscCount Split(PetscCount count, BoxNode leaves[]) {
+  Bounds centres = BoundsCreateEmpty();
+  PetscCount first = 0;
+  int axis = 0;
+
+  for (const BoxNode *leaf = leaves; leaf < leaves + count; leaf++)
+    BoundsInclude(&centres, (double[]){Centre(leaf, 0), Centre(leaf, 1), Centre(leaf, 2)}, 0);
+  for (int d = 1; d < 3; d++) {
+    if (centres.upper[d] - centres.lower[d] > centres.upper[axis] - centres.lower[axis]) axis = d;
+  }
+  const double middle = (centres.lower[axis] + centres.upper[axis]) / 2;
+  for (PetscCount i = 0; i < count; i++) {
+    if (Centre(&leaves[i], axis) >= middle) continue;
+    const BoxNode leaf = leaves[i];
+    leaves[i] = leaves[first];
+    leaves[first++] = leaf;
+  }
+  return first > 0 && first < count ? first : count / 2;
+}
+
+static void Build(PetscCount count, BoxNode leaves[], BoxNode *root) {
+  *root = leaves[0];
+  root->size = (int32_t)(2 * count - 1);
+  if (count == 1) return;
+  const PetscCount first = Split(count, leaves);
+  BoxNode *left = root + 1, *right = root + 2 * first;
+  Build(first, leaves, left);
+  Build(count - first, leaves + first, right);
+  root->item = -1;
+  root->bounds = left->bounds;
+  BoundsInclude(&root->bounds, right->bounds.lower, 0);
+  BoundsInclude(&root->bounds, right->bounds.upper, 0);
+}
+
+PetscErrorCode BoxTreeCreate(PetscCount count, BoxNode leaves[], BoxTree *tree) {
+  PetscFunctionBeginUser;
+  *tree = (BoxTree){.size = PetscMax(2 * count - 1, 0)};
+  PetscCall(PetscMalloc1(tree->size, &tree->nodes));
+  if (count > 0) Build(count, leaves, tree->nodes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BoxTreeDestroy(BoxTree *tree) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(tree->nodes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool BoxSearchNext(BoxSearch *search) {
+  while (search->next < search->tree->size) {
+    const BoxNode *node = &search->tree->nodes[search->next];
+    const bool meets = BoundsMeet(&node->bounds, &search->bounds);
+
+    search->next += meets ? 1 : node->size;
+    search->item = node->item;
+    if (meets && node->item >= 0) return true;
+  }
+  return false;
+}

@@ -1,0 +1,74 @@
+// Whether a piece lies inside another, where no panels meet.
+#include "mesh/sources/contact/contact.h"
+
+// +1 if a ray along x leaves through the triangle, -1 if it enters, else 0.
+static int CountCrossing(const double origin[3], const double *const corners[3]) {
+  double offsets[3][3], distance = 0;
+  int positive = 0, negative = 0;
+
+  for (int c = 0; c < 3; c++) Subtract3(corners[c], origin, offsets[c]);
+  for (int c = 0; c < 3; c++) {
+    const double *from = offsets[(c + 1) % 3], *to = offsets[(c + 2) % 3];
+    const double weight = from[1] * to[2] - from[2] * to[1];
+
+    positive += weight > 0;
+    negative += weight < 0;
+    distance += weight * offsets[c][0];
+  }
+  return (positive == 3 && distance > 0) - (negative == 3 && distance < 0);
+}
+
+// The number of cells over a point, if they were all straight.
+static int CountLayers(const Skin *skin, const double x[3]) {
+  BoxSearch ray = {.tree = &skin->tree, .bounds = {{x[0], x[1], x[2]}, {INFINITY, x[1], x[2]}}};
+  int layers = 0;
+
+  while (BoxSearchNext(&ray)) {
+    const CellPoint *corners = skin->panels[ray.item].corners;
+
+    for (int c = 2; c < skin->panels[ray.item].count; c++)
+      layers += CountCrossing(x, (const double *[]){corners[0].x, corners[c - 1].x, corners[c].x});
+  }
+  return layers;
+}
+
+static PetscErrorCode Holds(const CellMap *map, PetscInt cell, const double x[3], bool *holds) {
+  Bounds bounds = BoundsCreateEmpty(), point = BoundsCreateEmpty();
+  double depths[MAX_SIDES], bulge = 0;
+  Outline outline;
+
+  PetscFunctionBeginHot;
+  PetscCall(OutlineCreate(map, cell, &outline));
+  for (int side = 0; side < map->sides; side++) bulge = PetscMax(bulge, outline.bulges[side]);
+  for (int v = 0; v < map->reference->vertices; v++) BoundsInclude(&bounds, outline.vertices[v].x, bulge);
+  BoundsInclude(&point, x, 0);
+  *holds = false;
+  if (!BoundsMeet(&bounds, &point)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CellMapGetDepths(map, cell, x, depths));
+  *holds = CellMapGetLeastDepth(map, depths) >= 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The cells are searched only when the count of layers is wrong, which almost always ends in a refusal.
+PetscErrorCode SkinFindCover(const Skin *skin, const Panel *panel, PetscInt *cover) {
+  const double irregular = 0.7548776662466927;  // keeps the point off the planes of any grid
+  Outline outline;
+
+  PetscFunctionBeginUser;
+  *cover = -1;
+  PetscCall(OutlineCreate(panel->map, panel->cell_in_set, &outline));
+  CellPoint point = outline.vertices[0];
+  for (int v = 1; v < panel->map->reference->vertices; v++)
+    point = CellPointBetween(&point, &outline.vertices[v], 1 / (v + irregular));
+  if (CountLayers(skin, point.x) == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CellMapApply(panel->map, panel->cell_in_set, &point));
+  for (PetscInt cell = 0; cell < CellListCount(skin->list) && *cover < 0; cell++) {
+    PetscInt cell_in_set = cell;
+    const CellMap *map = &skin->maps[CellListLocate(skin->list, &cell_in_set)];
+    bool holds = false;
+
+    PetscCall(Holds(map, cell_in_set, point.x, &holds));
+    if (holds && cell != panel->cell) *cover = cell;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

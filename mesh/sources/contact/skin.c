@@ -1,0 +1,161 @@
+#include "mesh/sources/contact/skin.h"
+
+double OutlineGetPlane(const Outline *outline, int side, int handedness, HalfSpace *plane) {
+  CellPoint corners[4];
+  const int count = OutlineGetCorners(outline, side, corners);
+
+  CornersGetNormal(count, corners, plane->normal);
+  for (int d = 0; d < 3; d++) plane->normal[d] *= handedness;
+  memcpy(plane->origin, CornersGetCentre(count, corners).x, sizeof plane->origin);
+  const double warp = fabs(HeightAbove(plane, corners[0].x));
+  return outline->bulges[side] + (warp > outline->noise ? warp : 0);
+}
+
+static int SideOf(const FacetWalk *walk) {
+  return walk->side - walk->reference->first[walk->reference->dim - 1];
+}
+
+static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin) {
+  // Gaps under this share of a side are rounding, unless they are a fair part of the cell's thickness too.
+  const double share_of_size = 1e-7, share_of_thickness = 1e-3;
+  const CellMap *map = &skin->maps[walk->set];
+  const int side = SideOf(walk), handedness = skin->handedness[walk->cell] > 0 ? 1 : -1;
+  double thickness = 0, normal[3];
+  CellPoint corners[4];
+  Outline outline;
+
+  PetscFunctionBeginHot;
+  PetscCall(OutlineCreate(map, walk->cell_in_set, &outline));
+  PetscCall(GrowArray(skin->count, sizeof(Panel), &skin->capacity, &skin->panels));
+  Panel *panel = &skin->panels[skin->count++];
+  *panel = (Panel){.map = map,
+                   .cell = walk->cell,
+                   .cell_in_set = walk->cell_in_set,
+                   .side = side,
+                   .count = OutlineGetCorners(&outline, side, corners),
+                   .noise = outline.noise,
+                   .intended = periodic};
+  for (int c = 0; c < panel->count; c++) {
+    const int from = handedness > 0 ? c : panel->count - 1 - c;
+
+    panel->corners[c] = corners[from];
+    panel->vertices[c] = walk->cell_entities[map->loops[side][from]];
+    panel->size = PetscMax(panel->size, Distance3(corners[c].x, corners[(c + 1) % panel->count].x));
+  }
+  panel->area = CornersGetNormal(panel->count, corners, normal);
+  panel->bulge = OutlineGetPlane(&outline, side, handedness, &panel->plane);
+  for (int v = 0; v < walk->reference->vertices; v++)
+    thickness = fmax(thickness, -HeightAbove(&panel->plane, outline.vertices[v].x));
+  panel->tolerance = fmin(share_of_size * panel->size, share_of_thickness * thickness) + panel->noise;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Where the facet's first-numbered vertex is, as one cell has it.
+static void LocateFacet(const FacetWalk *walk, const CellMap *map, double x[3]) {
+  const int *loop = map->loops[SideOf(walk)], dim = walk->reference->dim;
+  double vertices[CURLEW_MAX_VERTICES * 3];
+  int first = loop[0];
+
+  for (int c = 1; c < map->corners[SideOf(walk)]; c++) {
+    if (walk->cell_entities[loop[c]] < walk->cell_entities[first]) first = loop[c];
+  }
+  NodeMapApply(&map->to_vertices, dim, map->set->nodes + (size_t)walk->cell_in_set * map->size * dim, vertices);
+  for (int d = 0; d < 3; d++) x[d] = d < dim ? vertices[first * dim + d] : 0;
+}
+
+// A periodic facet is in a different place for each of its two cells.
+static PetscErrorCode FindPeriodicFacets(const Skin *skin, const Topology *topology, bool **periodic) {
+  double(*places)[3];
+  bool *seen;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(topology->entities, periodic));
+  PetscCall(PetscCalloc2(topology->entities, &places, topology->entities, &seen));
+  for (FacetWalk walk = FacetWalkStart(skin->list, topology); FacetWalkNext(&walk);) {
+    const int32_t facet = walk.cell_entities[walk.side];
+    double x[3];
+
+    LocateFacet(&walk, &skin->maps[walk.set], x);
+    (*periodic)[facet] = seen[facet] && Distance3(x, places[facet]) > RoundingOfCoordinates(3, x);
+    memcpy(places[facet], x, sizeof x);
+    seen[facet] = true;
+  }
+  PetscCall(PetscFree2(places, seen));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int ComparePanels(const void *a, const void *b) {
+  const Panel *left = a, *right = b;
+
+  return left->cell != right->cell ? (left->cell > right->cell) - (left->cell < right->cell) : left->side - right->side;
+}
+
+static void MarkSurfaces(Skin *skin) {
+  const CellList *list = skin->list;
+
+  for (const Member *member = list->members; member < list->members + list->num_members && skin->count > 0; member++) {
+    if (member->entity == WHOLE_CELL) continue;
+    PetscInt cell = member->cell;
+    const CurlewReferenceCell *reference = skin->maps[CellListLocate(list, &cell)].reference;
+    const Panel key = {.cell = member->cell, .side = member->entity - reference->first[list->dim - 1]};
+    Panel *panel = bsearch(&key, skin->panels, skin->count, sizeof key, ComparePanels);
+
+    if (panel) panel->intended = true;
+  }
+}
+
+BoxSearch SkinSearchNear(const Skin *skin, const Panel *panel) {
+  BoxSearch search = {.tree = &skin->tree, .bounds = BoundsCreateEmpty()};
+
+  for (int c = 0; c < panel->count; c++)
+    BoundsInclude(&search.bounds, panel->corners[c].x, panel->bulge + panel->tolerance);
+  return search;
+}
+
+static PetscErrorCode CreateTree(Skin *skin) {
+  BoxNode *leaves;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(skin->count, &leaves));
+  for (int32_t p = 0; p < skin->count; p++)
+    leaves[p] = (BoxNode){.bounds = SkinSearchNear(skin, &skin->panels[p]).bounds, .item = p};
+  PetscCall(BoxTreeCreate(skin->count, leaves, &skin->tree));
+  PetscCall(PetscFree(leaves));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkinCreate(const CellList *list, const Topology *topology, const int8_t handedness[], Skin *skin) {
+  bool *periodic = NULL;
+
+  PetscFunctionBeginUser;
+  *skin = (Skin){.list = list, .handedness = handedness};
+  for (int s = 0; s < list->num_sets; s++) PetscCall(CellMapCreate(&list->sets[s], &skin->maps[s]));
+  if (list->periodicity != NOT_PERIODIC) PetscCall(FindPeriodicFacets(skin, topology, &periodic));
+  for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
+    const int32_t facet = walk.cell_entities[walk.side];
+    const bool joined = periodic && periodic[facet];
+
+    if (topology->uses[facet] == 1 || joined) PetscCall(AddPanel(&walk, joined, skin));
+  }
+  PetscCall(PetscFree(periodic));
+  MarkSurfaces(skin);
+  PetscCall(CreateTree(skin));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkinDestroy(Skin *skin) {
+  PetscFunctionBeginUser;
+  for (int s = 0; s < skin->list->num_sets; s++) PetscCall(CellMapDestroy(&skin->maps[s]));
+  PetscCall(PetscFree(skin->panels));
+  PetscCall(BoxTreeDestroy(&skin->tree));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+unsigned PanelFindSharedCorners(const Panel *a, const Panel *b) {
+  unsigned shared = 0;
+
+  for (int i = 0; i < a->count; i++) {
+    for (int j = 0; j < b->count; j++) shared |= (unsigned)(a->vertices[i] == b->vertices[j]) << i;
+  }
+  return shared;
+}

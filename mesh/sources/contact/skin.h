@@ -1,0 +1,41 @@
+// The boundary of the space that the cells fill, as panels in a tree.
+#pragma once
+
+#include "mesh/sources/contact/box_tree.h"
+#include "mesh/sources/contact/cell_map.h"
+#include "mesh/topology/topology.h"
+
+// A side of a cell with no other cell against it.
+typedef struct {
+  const CellMap *map;
+  PetscInt cell, cell_in_set;
+  int side, count;
+  int32_t vertices[4];   // entities of the topology, by corner
+  CellPoint corners[4];  // anticlockwise from outside
+  HalfSpace plane;
+  double area, size;
+  double bulge;      // the most by which it leaves its corners' polygon
+  double tolerance;  // within which another panel touches it
+  double noise;      // the rounding in a coordinate
+  bool intended;     // it is in a surface, or periodic
+} Panel;
+
+typedef struct {
+  const CellList *list;
+  const int8_t *handedness;
+  CellMap maps[MAX_CELL_SETS];
+  PetscCount count, capacity;
+  Panel *panels;  // in the order of their cells
+  BoxTree tree;
+} Skin;
+
+// Periodic sides are part of the skin, which closes it.
+PetscErrorCode SkinCreate(const CellList *list, const Topology *topology, const int8_t handedness[], Skin *skin);
+PetscErrorCode SkinDestroy(Skin *skin);
+// For the panels that may meet this one.
+BoxSearch SkinSearchNear(const Skin *skin, const Panel *panel);
+
+// The plane of a cell's side, whose normal points outwards. Returns the most by which the side leaves it.
+double OutlineGetPlane(const Outline *outline, int side, int handedness, HalfSpace *plane);
+// A bit for each corner of a that b has too.
+unsigned PanelFindSharedCorners(const Panel *a, const Panel *b);
