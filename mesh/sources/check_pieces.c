@@ -47,9 +47,10 @@ static PetscErrorCode RefuseTouch(const CellList *list, PetscInt cell, PetscInt 
 
 // What is known of a panel once it has met its neighbours.
 typedef struct {
-  int32_t shell;       // an earlier panel of the same connected boundary, or itself
-  int32_t overlapped;  // a panel whose cell overlaps this one's, or -1
-  unsigned pinched;    // a bit for each corner
+  int32_t shell;     // an earlier panel of the same connected boundary, or itself
+  int32_t crossed;   // a panel that this one crosses, or -1
+  unsigned pinched;  // a bit for each corner
+  bool exposed;      // of a shell's first panel: some cell of the shell is under no other
 } Verdict;
 
 typedef struct {
@@ -76,7 +77,8 @@ static PetscErrorCode Record(Survey *survey, int32_t index, int32_t other_index,
   Verdict *verdict = &survey->verdicts[index];
 
   PetscFunctionBeginHot;
-  if (contact == OVERLAPPING) verdict->overlapped = other_index;
+  if (contact == OVERLAPPING) PetscCall(RefuseOverlap(survey->skin.list, panel->cell, other->cell));
+  if (contact == CROSSING) verdict->crossed = other_index;
   if (contact == PINCHED) verdict->pinched |= PanelFindSharedCorners(panel, other);
   if (contact != TOUCHING && (contact != PINCHED || verdict->pinched != (1U << panel->count) - 1))
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -109,33 +111,53 @@ static PetscErrorCode MeetNeighbours(Survey *survey, int32_t index) {
 static bool BordersSlit(const Survey *survey, const Panel *panel) {
   bool borders = false;
 
-  for (int c = 0; c < panel->count; c++) borders |= survey->on_slit[panel->vertices[c]];
+  for (int v = 0; v < panel->map->reference->vertices; v++) borders |= survey->on_slit[panel->cell_entities[v]];
   return borders;
 }
 
-// The faces of a curved slit cross each other where they are faceted differently, and so do the panels at its rim.
-// Where no panels cross, one cell tells whether a whole shell is covered.
-static PetscErrorCode Judge(Survey *survey) {
+// The faces of a curved slit cross each other where they are faceted differently, and so do the panels round them.
+static PetscErrorCode CheckCrossings(const Survey *survey) {
   const Skin *skin = &survey->skin;
 
   PetscFunctionBeginUser;
   for (int32_t p = 0; p < skin->count; p++) {
-    survey->verdicts[p] = (Verdict){.shell = p, .overlapped = -1};
-    PetscCall(MeetNeighbours(survey, p));
-  }
-  for (int32_t p = 0; p < skin->count; p++) {
-    if (survey->verdicts[p].overlapped < 0) continue;
-    const Panel *panel = &skin->panels[p], *other = &skin->panels[survey->verdicts[p].overlapped];
+    if (survey->verdicts[p].crossed < 0) continue;
+    const Panel *panel = &skin->panels[p], *other = &skin->panels[survey->verdicts[p].crossed];
 
     if (!BordersSlit(survey, panel) || !BordersSlit(survey, other))
       PetscCall(RefuseOverlap(skin->list, panel->cell, other->cell));
   }
-  for (int32_t p = 0; p < skin->count; p++) {
-    PetscInt cover = -1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-    if (survey->verdicts[p].shell == p) PetscCall(SkinFindCover(skin, &skin->panels[p], &cover));
+// A shell that crosses no other is inside a piece everywhere, or nowhere.
+static PetscErrorCode CheckNesting(Survey *survey) {
+  const Skin *skin = &survey->skin;
+
+  PetscFunctionBeginUser;
+  for (int32_t p = 0; p < skin->count; p++) {
+    Verdict *shell = &survey->verdicts[FindShell(survey->verdicts, p)];
+
+    if (!shell->exposed) PetscCall(SkinSeemsExposed(skin, &skin->panels[p], &shell->exposed));
+  }
+  for (int32_t p = 0; p < skin->count; p++) {
+    PetscInt cover;
+
+    if (survey->verdicts[p].shell != p || survey->verdicts[p].exposed) continue;
+    PetscCall(SkinFindCover(skin, &skin->panels[p], &cover));
     if (cover >= 0) PetscCall(RefuseOverlap(skin->list, skin->panels[p].cell, cover));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Judge(Survey *survey) {
+  PetscFunctionBeginUser;
+  for (int32_t p = 0; p < survey->skin.count; p++) {
+    survey->verdicts[p] = (Verdict){.shell = p, .crossed = -1};
+    PetscCall(MeetNeighbours(survey, p));
+  }
+  PetscCall(CheckCrossings(survey));
+  PetscCall(CheckNesting(survey));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

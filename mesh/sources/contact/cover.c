@@ -49,18 +49,33 @@ static PetscErrorCode Holds(const CellMap *map, PetscInt cell, const double x[3]
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The cells are searched only when the count of layers is wrong, which almost always ends in a refusal.
-PetscErrorCode SkinFindCover(const Skin *skin, const Panel *panel, PetscInt *cover) {
+static PetscErrorCode ChooseInnerPoint(const Panel *panel, CellPoint *point) {
   const double irregular = 0.7548776662466927;  // keeps the point off the planes of any grid
   Outline outline;
 
   PetscFunctionBeginUser;
-  *cover = -1;
   PetscCall(OutlineCreate(panel->map, panel->cell_in_set, &outline));
-  CellPoint point = outline.vertices[0];
+  *point = outline.vertices[0];
   for (int v = 1; v < panel->map->reference->vertices; v++)
-    point = CellPointBetween(&point, &outline.vertices[v], 1 / (v + irregular));
-  if (CountLayers(skin, point.x) == 1) PetscFunctionReturn(PETSC_SUCCESS);
+    *point = CellPointBetween(point, &outline.vertices[v], 1 / (v + irregular));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkinSeemsExposed(const Skin *skin, const Panel *panel, bool *exposed) {
+  CellPoint point;
+
+  PetscFunctionBeginUser;
+  PetscCall(ChooseInnerPoint(panel, &point));
+  *exposed = CountLayers(skin, point.x) == 1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SkinFindCover(const Skin *skin, const Panel *panel, PetscInt *cover) {
+  CellPoint point;
+
+  PetscFunctionBeginUser;
+  *cover = -1;
+  PetscCall(ChooseInnerPoint(panel, &point));
   PetscCall(CellMapApply(panel->map, panel->cell_in_set, &point));
   for (PetscInt cell = 0; cell < CellListCount(skin->list) && *cover < 0; cell++) {
     PetscInt cell_in_set = cell;

@@ -4,18 +4,29 @@
 // Of the angle between two panels that may stand for one smooth surface: 50 degrees.
 static const double smooth_cosine = 0.64;
 
-// How far a panel may lie from the smooth surface that its neighbours suggest.
+// How far a panel may lie from the smooth surface that its own curve, or else its neighbours' slopes, suggest.
 static double FacetingError(const Skin *skin, const Panel *panel) {
   double error = 0;
 
+  if (panel->map->set->degree > 1 && panel->bulge > 0) return panel->bulge / 8;
   for (BoxSearch near = SkinSearchNear(skin, panel); BoxSearchNext(&near);) {
     const Panel *other = &skin->panels[near.item];
 
     if (Dot3(panel->plane.normal, other->plane.normal) < smooth_cosine || !PanelFindSharedCorners(panel, other))
       continue;
-    error = fmax(error, panel->size * Distance3(panel->plane.normal, other->plane.normal) / 4);
+    const double turn = Distance3(panel->plane.normal, other->plane.normal);
+    const double run = fmax(Distance3(panel->plane.origin, other->plane.origin), panel->size);
+    error = fmax(error, turn / run * panel->size * panel->size / 4);
   }
   return error;
+}
+
+static bool AreFacing(const Panel *a, const Panel *b) {
+  return Dot3(a->plane.normal, b->plane.normal) < -smooth_cosine;
+}
+
+static bool FacetingExplains(const Skin *skin, const Panel *a, const Panel *b, double distance) {
+  return AreFacing(a, b) && distance <= FacetingError(skin, a) + FacetingError(skin, b);
 }
 
 static Polygon PolygonOf(const Panel *panel) {
@@ -42,43 +53,56 @@ static Polygon FindShadow(const Panel *a, const Panel *b) {
   return shadow;
 }
 
-// Tries one point of a, which faces b.
-static PetscErrorCode TryFacingPoint(const Skin *skin, const Panel *a, const Panel *b, CellPoint point, bool joined,
-                                     Contact *contact) {
+// Two panels that face each other.
+typedef struct {
+  const Skin *skin;
+  const Panel *a, *b;
+  bool joined;  // they share a vertex
+  Contact contact;
+  double depth;  // of the last point tried, behind b
+} Trial;
+
+// Tries one point of a.
+static PetscErrorCode TryFacingPoint(Trial *trial, CellPoint point) {
+  const Panel *a = trial->a, *b = trial->b;
   const double tolerance = fmin(a->tolerance, b->tolerance) + b->noise;
-  double depths[MAX_SIDES];
+  double depths[MAX_SIDES], least = -INFINITY;
 
   PetscFunctionBeginHot;
   if (a->bulge > 0) PetscCall(CellMapApply(a->map, a->cell_in_set, &point));
-  const double height = HeightAbove(&b->plane, point.x);
-  if (height > b->bulge + tolerance) {
-    if (joined && b->bulge == 0 && height < FacetingError(skin, b) + FacetingError(skin, a)) *contact = PINCHED;
-    PetscFunctionReturn(PETSC_SUCCESS);
+  trial->depth = -HeightAbove(&b->plane, point.x);
+  if (trial->depth >= -b->bulge - tolerance) {
+    PetscCall(CellMapGetDepths(b->map, b->cell_in_set, point.x, depths));
+    trial->depth = depths[b->side];
+    least = CellMapGetLeastDepth(b->map, depths);
   }
-  PetscCall(CellMapGetDepths(b->map, b->cell_in_set, point.x, depths));
-  const double depth = depths[b->side], least = CellMapGetLeastDepth(b->map, depths);
-  if (least >= -tolerance && depth <= tolerance)
-    *contact = TOUCHING;
+  if (least >= -tolerance && trial->depth <= tolerance)
+    trial->contact = TOUCHING;
   else if (least > tolerance)
-    *contact = depth <= FacetingError(skin, a) + FacetingError(skin, b) ? TOUCHING : OVERLAPPING;
-  else if (joined && depth < 0 && -depth < fmax(b->bulge, a->bulge) / 4)
-    *contact = PINCHED;
+    trial->contact = FacetingExplains(trial->skin, a, b, trial->depth) ? TOUCHING : OVERLAPPING;
+  else if (trial->joined && trial->depth < 0 && FacetingExplains(trial->skin, a, b, -trial->depth))
+    trial->contact = PINCHED;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The gap between flat panels is least at a corner of the part of one that lies over the other. Panels that share a
-// vertex meet there by right, so only the middle counts.
+// The gap between flat panels is least at a corner of the part of one that lies over the other, and an overlap shows
+// just inside that. Panels that share a vertex meet there by right, so only the middle counts.
 static PetscErrorCode TryFacing(const Skin *skin, const Panel *a, const Panel *b, bool joined, Contact *contact) {
-  const double least_share = joined ? 1e-2 : 1e-4;
+  const double least_area = (joined ? 1e-2 : 1e-4) * fmin(a->area, b->area) + a->noise * a->size;
   const Polygon shadow = FindShadow(a, b);
+  Trial trial = {.skin = skin, .a = a, .b = b, .joined = joined};
   double normal[3];
 
   PetscFunctionBeginHot;
-  if (CornersGetNormal(shadow.count, shadow.corners, normal) <= least_share * a->area + a->noise * a->size)
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(TryFacingPoint(skin, a, b, CornersGetCentre(shadow.count, shadow.corners), joined, contact));
-  for (int c = 0; c < shadow.count && !joined && *contact == APART; c++)
-    PetscCall(TryFacingPoint(skin, a, b, shadow.corners[c], joined, contact));
+  if (CornersGetNormal(shadow.count, shadow.corners, normal) <= least_area) PetscFunctionReturn(PETSC_SUCCESS);
+  const CellPoint centre = CornersGetCentre(shadow.count, shadow.corners);
+  PetscCall(TryFacingPoint(&trial, centre));
+  const bool back_to_back = trial.depth > fmin(a->thickness, b->thickness) / 4;  // as across a thin wall
+  for (int c = 0; c < shadow.count && !joined && !back_to_back && trial.contact == APART; c++) {
+    PetscCall(TryFacingPoint(&trial, CellPointBetween(&shadow.corners[c], &centre, 0.01)));
+    if (trial.contact == APART) PetscCall(TryFacingPoint(&trial, shadow.corners[c]));
+  }
+  *contact = trial.contact;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -115,20 +139,24 @@ static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel 
     if (a->bulge > 0) PetscCall(CellMapApply(a->map, a->cell_in_set, &point));
     if (HeightAbove(&b->plane, point.x) > b->bulge) continue;
     PetscCall(CellMapGetDepths(b->map, b->cell_in_set, point.x, depths));
-    if (CellMapGetLeastDepth(b->map, depths) > a->noise + b->noise) *contact = OVERLAPPING;
+    if (CellMapGetLeastDepth(b->map, depths) > a->noise + b->noise)
+      *contact = FacetingExplains(skin, a, b, depths[b->side]) ? TOUCHING : CROSSING;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b, Contact *contact) {
   const bool joined = PanelFindSharedCorners(a, b) != 0, flat = a->bulge + b->bulge == 0;
-  const bool facing = Dot3(a->plane.normal, b->plane.normal) < -smooth_cosine;
+  const bool facing = AreFacing(a, b);
+  const Panel *smaller = a->area < b->area ? a : b, *larger = smaller == a ? b : a;
   Outline outlines[2];
 
   PetscFunctionBeginHot;
   *contact = APART;
   if (a->cell == b->cell) PetscFunctionReturn(PETSC_SUCCESS);
-  if (facing) PetscCall(TryFacing(skin, a->area < b->area ? a : b, a->area < b->area ? b : a, joined, contact));
+  if (facing) PetscCall(TryFacing(skin, smaller, larger, joined, contact));
+  // Two copies of a curved surface may meet only at the vertices of either.
+  if (facing && !flat && *contact == APART) PetscCall(TryFacing(skin, larger, smaller, joined, contact));
   // Curved neighbours are most of the pairs, and their outlines always seem to meet.
   if (*contact != APART || (!flat && (joined || facing))) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(OutlineCreate(a->map, a->cell_in_set, &outlines[0]));

@@ -20,7 +20,7 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin)
   const double share_of_size = 1e-7, share_of_thickness = 1e-3;
   const CellMap *map = &skin->maps[walk->set];
   const int side = SideOf(walk), handedness = skin->handedness[walk->cell] > 0 ? 1 : -1;
-  double thickness = 0, normal[3];
+  double normal[3];
   CellPoint corners[4];
   Outline outline;
 
@@ -31,6 +31,7 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin)
   *panel = (Panel){.map = map,
                    .cell = walk->cell,
                    .cell_in_set = walk->cell_in_set,
+                   .cell_entities = walk->cell_entities,
                    .side = side,
                    .count = OutlineGetCorners(&outline, side, corners),
                    .noise = outline.noise,
@@ -45,8 +46,8 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin)
   panel->area = CornersGetNormal(panel->count, corners, normal);
   panel->bulge = OutlineGetPlane(&outline, side, handedness, &panel->plane);
   for (int v = 0; v < walk->reference->vertices; v++)
-    thickness = fmax(thickness, -HeightAbove(&panel->plane, outline.vertices[v].x));
-  panel->tolerance = fmin(share_of_size * panel->size, share_of_thickness * thickness) + panel->noise;
+    panel->thickness = fmax(panel->thickness, -HeightAbove(&panel->plane, outline.vertices[v].x));
+  panel->tolerance = fmin(share_of_size * panel->size, share_of_thickness * panel->thickness) + panel->noise;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,11 +105,18 @@ static void MarkSurfaces(Skin *skin) {
   }
 }
 
+// The box reaches a little into the cell, to meet a parallel panel that has just passed this one.
 BoxSearch SkinSearchNear(const Skin *skin, const Panel *panel) {
+  const double reach = 1e-2 * panel->thickness;
   BoxSearch search = {.tree = &skin->tree, .bounds = BoundsCreateEmpty()};
 
-  for (int c = 0; c < panel->count; c++)
+  for (int c = 0; c < panel->count; c++) {
+    double behind[3];
+
+    for (int d = 0; d < 3; d++) behind[d] = panel->corners[c].x[d] - reach * panel->plane.normal[d];
     BoundsInclude(&search.bounds, panel->corners[c].x, panel->bulge + panel->tolerance);
+    BoundsInclude(&search.bounds, behind, 0);
+  }
   return search;
 }
 

@@ -9,11 +9,13 @@
 typedef struct {
   const CellMap *map;
   PetscInt cell, cell_in_set;
+  const int32_t *cell_entities;
   int side, count;
   int32_t vertices[4];   // entities of the topology, by corner
   CellPoint corners[4];  // anticlockwise from outside
   HalfSpace plane;
   double area, size;
+  double thickness;  // of its cell
   double bulge;      // the most by which it leaves its corners' polygon
   double tolerance;  // within which another panel touches it
   double noise;      // the rounding in a coordinate
