@@ -4,11 +4,11 @@
 // Of the angle between two panels that may stand for one smooth surface: 50 degrees.
 static const double smooth_cosine = 0.64;
 
-// How far a panel may lie from the smooth surface that its own curve, or else its neighbours' slopes, suggest.
+// How far a panel may lie from the smooth surface that it and its neighbours suggest.
 static double FacetingError(const Skin *skin, const Panel *panel) {
+  const bool curved = panel->map->set->degree > 1 && panel->bulge > 0;
   double error = 0;
 
-  if (panel->map->set->degree > 1 && panel->bulge > 0) return panel->bulge / 8;
   for (BoxSearch near = SkinSearchNear(skin, panel); BoxSearchNext(&near);) {
     const Panel *other = &skin->panels[near.item];
 
@@ -16,7 +16,7 @@ static double FacetingError(const Skin *skin, const Panel *panel) {
       continue;
     const double turn = Distance3(panel->plane.normal, other->plane.normal);
     const double run = fmax(Distance3(panel->plane.origin, other->plane.origin), panel->size);
-    error = fmax(error, turn / run * panel->size * panel->size / 4);
+    error = fmax(error, curved ? other->bulge / 8 : turn / run * panel->size * panel->size / 4);
   }
   return error;
 }
