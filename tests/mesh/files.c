@@ -55,6 +55,7 @@ static void MeshesHaveTheirEntities(PETSC_UNUSED void **state) {
                {"meshes/lshape_tri.msh", {80, 205, 126}, 32},
                {"meshes/lshape_quad.msh", {411, 788, 378}, 64},
                {"meshes/periodic.msh", {27, 81, 81, 27}, 0},
+               {"meshes/periodic_parts.msh", {27, 81, 81, 27}, 0},
                {"meshes/periodic_coarse.msh", {8, 24, 24, 8}, 0},
                {"meshes/twins.msh", {18, 48, 42, 12}, 20},
                {"meshes/sector.msh", {12, 24, 12}, 8},
@@ -132,10 +133,12 @@ static void AssertHasGroups(const char path[]) {
 }
 
 static void EveryFormatGivesTheSameGroups(PETSC_UNUSED void **state) {
-  const char *const paths[] = {"meshes/groups.msh", "meshes/groups_v2.msh", "meshes/groups_all.msh",
-                               "meshes/groups_binary.msh", "meshes/groups_v2_binary.msh"};
+  const char *const paths[] = {"meshes/groups.msh",           "meshes/groups_v2.msh",
+                               "meshes/groups_all.msh",       "meshes/groups_binary.msh",
+                               "meshes/groups_v2_binary.msh", "meshes/groups_v2_parametric.msh",
+                               "meshes/groups_v2_parts.msh",  "meshes/groups_v40_parts.msh"};
 
-  for (int i = 0; i < 5; i++) AssertHasGroups(paths[i]);
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(paths); i++) AssertHasGroups(paths[i]);
   for (int i = 0; i < 4; i++) {
     char text[TEXT_SIZE], changed[2 * TEXT_SIZE];
     size_t length = 0;
@@ -145,6 +148,79 @@ static void EveryFormatGivesTheSameGroups(PETSC_UNUSED void **state) {
       if (text[k] != '\n' || i < 2) changed[length++] = text[k];
     }
     AssertHasGroups(WriteScratch(".msh", changed, length));
+  }
+}
+
+// A copy of a text file with one change.
+static const char *WriteChanged(const char path[], const char from[], const char to[]) {
+  char text[TEXT_SIZE] = {0}, changed[2 * TEXT_SIZE];
+
+  Load(path, text);
+  const char *place = strstr(text, from);
+  assert_non_null(place);
+  OK(PetscSNPrintf(changed, sizeof changed, "%.*s%s%s", (int)(place - text), text, to, place + strlen(from)));
+  return WriteScratch(".msh", changed, strlen(changed));
+}
+
+static void EditedFilesKeepTheirGroups(PETSC_UNUSED void **state) {
+  AssertHasGroups(WriteChanged("meshes/groups.msh", "", "\xEF\xBB\xBF"));
+  AssertHasGroups(WriteChanged("meshes/groups.msh", "$Nodes", "# a remark\n$Nodes"));
+  AssertHasGroups(WriteChanged("meshes/groups_v2.msh", "3 1 \"left half\"", "1 \"left half\""));  // as in version 2.0
+  AssertHasGroups(WriteChanged("meshes/groups_v2.msh", "$Elements", "$Nodes\n1\n1 0 0 0\n$EndNodes\n$Elements"));
+}
+
+static void FilesThatLackPartOfTheModelAreRefused(PETSC_UNUSED void **state) {
+  AssertRefused("meshes/groups_split_1.msh", "only one partition");
+  AssertRefused("meshes/groups_v2_split_1.msh", "only one partition");
+  AssertRefused(WriteChanged("meshes/groups.msh", "\n3 2 5 8\n", "\n3 77 5 8\n"), "elements of volume 77, which");
+  AssertRefused(WriteChanged("meshes/groups.msh", "\n2 5 3 4\n", "\n2 77 3 4\n"), "elements of surface 77, which");
+  AssertRefused(WriteChanged("meshes/groups_v2.msh", "$Elements", "$Periodic\n1\n2 5 49\n0\n$EndPeriodic\n$Elements"),
+                "a periodic side without its nodes");
+}
+
+// Gmsh no longer writes this format. In the text, i, l and d followed by a digit or a sign start an int, a long and a
+// double, each of which a space ends.
+static const char *WriteBinary(const char text[], size_t long_bytes) {
+  char bytes[TEXT_SIZE], *end;
+  size_t size = 0;
+
+  while (*text) {
+    if (!strchr("ild", text[0]) || !strchr("-0123456789", text[1])) {
+      bytes[size++] = *text++;
+      continue;
+    }
+    const double real = strtod(text + 1, &end);
+    const int64_t wide = (int64_t)real;
+    const int32_t narrow = (int32_t)real;
+    const size_t length = *text == 'i' ? sizeof narrow : *text == 'l' ? long_bytes : sizeof real;
+
+    memcpy(bytes + size, *text == 'd' ? (const void *)&real : length == 4 ? (const void *)&narrow : &wide, length);
+    size += length;
+    text = end + 1;
+  }
+  return WriteScratch(".msh", bytes, size);
+}
+
+// Two quads in two partitions, periodic along x.
+static void BinaryVersion40HasLongsOfEitherSize(PETSC_UNUSED void **state) {
+  const char *text =
+      "$MeshFormat\n4 1 8\ni1 \n$EndMeshFormat\n"
+      "$Entities\nl1 l1 l1 l0 i1 d0 d0 d0 d0 d0 d0 l0 i1 d0 d0 d0 d0 d1 d0 l0 l0 "
+      "i1 d0 d0 d0 d2 d1 d0 l1 i7 l1 i1 \n$EndEntities\n"
+      "$PartitionedEntities\ni2 i1 i4 i1 l0 l0 l2 l0 i2 i2 i1 i1 i1 d0 d0 d0 d1 d1 d0 l1 i7 l0 "
+      "i3 i2 i1 i1 i2 d1 d0 d0 d2 d1 d0 l1 i7 l0 \n$EndPartitionedEntities\n"
+      "$Nodes\nl2 l6 i1 i1 i1 l2 i1 d0 d0 d0 d0 i4 d0 d1 d0 d1 "
+      "i2 i2 i0 l4 i2 d1 d0 d0 i3 d2 d0 d0 i5 d1 d1 d0 i6 d2 d1 d0 \n$EndNodes\n"
+      "$Elements\nl3 l3 i2 i2 i3 l1 i1 i1 i2 i5 i4 i3 i2 i3 l1 i2 i2 i3 i6 i5 i4 i2 i3 l1 i2 i2 i3 i6 i5 "
+      "\n$EndElements\n"
+      "$Periodic\ni1 i1 i2 i1 l-1 d1 d0 d0 d2 d0 d1 d0 d0 d0 d0 d1 d0 d0 d0 d0 d1 l2 i3 i1 i6 i4 \n$EndPeriodic\n";
+
+  for (size_t long_bytes = 4; long_bytes <= 8; long_bytes += 4) {
+    Mesh mesh = Read(WriteBinary(text, long_bytes));
+
+    AssertRegion(mesh, "7", 2, 2);
+    assert_int_equal(CountMembers(mesh, &mesh->boundary), 4);
+    OK(MeshDestroy(&mesh));
   }
 }
 
@@ -212,6 +288,7 @@ static void PeriodsMayBeTwoCellsWide(PETSC_UNUSED void **state) {
 static void PeriodicMeshesThatCannotBeJoinedAreRefused(PETSC_UNUSED void **state) {
   AssertRefused("meshes/periodic_single.msh", "two cells or more");
   AssertRefused("meshes/sector_coarse.msh", "three cells or more between rotated sides");
+  AssertRefused("meshes/wedge.msh", "touches its axis of rotation at (0, 0, 0)");
   AssertRefused("meshes/periodic_partial.msh", "only part of a periodic side");
   OK(PetscOptionsSetValue(NULL, "-mesh_periodic", "0"));
   Mesh mesh = Read("meshes/periodic_coarse.msh");
@@ -261,6 +338,7 @@ static void BadFilesAreRefused(PETSC_UNUSED void **state) {
   AssertTextRefused(".msh", "", "empty");
   AssertTextRefused(".msh", "Dear reader,\n", "not a Gmsh mesh");
   AssertTextRefused(".msh", "$MeshFormat\n3 0 8\n$EndMeshFormat\n", "format 3.0, which is not supported");
+  AssertTextRefused(".msh", "$NOD\n1\n1 0 0 0\n$ENDNOD\n", "format 1.0, which is not supported");
   AssertRefused(WriteElements(0, ""), "no cells");
   AssertRefused(WriteElements(1, "1 1 0 10 20"), "no cells");
   AssertRefused(WriteElements(1, "1 2 0 20 30 40"), "surface in 3D");
@@ -270,6 +348,7 @@ static void BadFilesAreRefused(PETSC_UNUSED void **state) {
       "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n7\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 0 0 1\n5 1 0 1\n6 0 1 1\n"
       "7 0 -1 0\n$EndNodes\n$Elements\n2\n1 6 0 1 2 3 4 5 6\n2 4 0 1 2 4 7\n$EndElements\n",
       "half of a neighbour's quad");
+  AssertRefused(WriteElements(2, "1 2 1 1 10 20 30\n2 2 1 2 10 20 50"), "in region 1 overlaps the tri");
   AssertRefused(WriteElements(1, "1 99 0"), "type 99");
   AssertRefused(WriteElements(1, "1 4 0 10 20 30 41"), "damaged in its $Elements");
   AssertRefused(WriteElements(1, "1 4 0 10 20 30 50"), "tet at (5e-07, 5e-07, 0) is flat");
@@ -279,11 +358,11 @@ static void BadFilesAreRefused(PETSC_UNUSED void **state) {
 
 static void TruncatedFilesAreRefused(PETSC_UNUSED void **state) {
   const char *const paths[] = {"meshes/groups.msh", "meshes/groups_binary.msh", "meshes/groups_v2.msh",
-                               "meshes/groups_v2_binary.msh"};
+                               "meshes/groups_v2_binary.msh", "meshes/groups_v2_parametric.msh"};
   int ranks;
 
   OK(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
-  for (int i = 0; i < 4; i++) {
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(paths); i++) {
     char text[TEXT_SIZE];
     const size_t size = Load(paths[i], text);
 
@@ -297,6 +376,9 @@ int main(int argc, char **argv) {
       cmocka_unit_test(MeshesHaveTheirEntities),
       cmocka_unit_test(CellsKeepTheirGeometry),
       cmocka_unit_test(EveryFormatGivesTheSameGroups),
+      cmocka_unit_test(EditedFilesKeepTheirGroups),
+      cmocka_unit_test(FilesThatLackPartOfTheModelAreRefused),
+      cmocka_unit_test(BinaryVersion40HasLongsOfEitherSize),
       cmocka_unit_test(GroupsFollowCellsIntoTheirBlocks),
       cmocka_unit_test(ShapesMayBeMixedAtAnyOrder),
       cmocka_unit_test(GroupsEmptiedBySavingAllAreUnknown),

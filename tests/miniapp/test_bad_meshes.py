@@ -1,5 +1,7 @@
 """A bad mesh file gets one message, and exit status 2. tests/mesh/files.c has more cases, without the program."""
 
+import gzip
+
 from harness import MESHES, ProgramTest
 
 NODES = ["0 0 0", "1 0 0", "0 1 0", "0 0 1", "1 1 0", "0.2 0.2 0.5"]
@@ -27,6 +29,17 @@ class BadMeshes(ProgramTest):
         self.check("The file is empty; save", "", ranks=(1,))
         self.check("The file is not a Gmsh mesh", "Dear reader,\n", ranks=(1,))
         self.check("The file is not a mesh that Gmsh wrote", "Dear reader,\n", "letter.txt", ranks=(1,))
+
+    def test_intact_files_that_are_not_read(self):
+        packed = gzip.compress((MESHES / "groups.msh").read_bytes())
+        self.check("The file is compressed with gzip; unpack", packed, "groups.msh.gz")
+        self.check("The file is compressed with gzip; unpack", packed, ranks=(1,))
+        self.check("The file holds only one partition", (MESHES / "groups_split_1.msh").read_bytes())
+
+    def test_pieces_that_are_not_fused(self):
+        for ranks in (1, 3):
+            for message, name in ("in region 'disk' without sharing", "disk_touching"), ("region 7 over", "inclusion"):
+                self.assert_refused(message, mesh=MESHES / f"{name}.msh", backend="cpu", ranks=ranks)
 
     def test_truncated_files(self):
         text, binary = ((MESHES / name).read_bytes() for name in ("groups.msh", "groups_binary.msh"))

@@ -49,15 +49,15 @@ static PetscErrorCode Holds(const CellMap *map, PetscInt cell, const double x[3]
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The vertices' weights are irregular, so that a ray from the point misses the edges and diagonals of any grid.
 static PetscErrorCode ChooseInnerPoint(const Panel *panel, CellPoint *point) {
-  const double irregular = 0.7548776662466927;  // keeps the point off the planes of any grid
   Outline outline;
 
   PetscFunctionBeginUser;
   PetscCall(OutlineCreate(panel->map, panel->cell_in_set, &outline));
   *point = outline.vertices[0];
   for (int v = 1; v < panel->map->reference->vertices; v++)
-    *point = CellPointBetween(point, &outline.vertices[v], 1 / (v + irregular));
+    *point = CellPointBetween(point, &outline.vertices[v], 1 / (v + 1 + sin(v * v) / 3));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
