@@ -64,7 +64,7 @@ static const double *GetNodes(const CellMap *map, PetscInt cell) {
   return map->set->nodes + (size_t)cell * map->size * map->reference->dim;
 }
 
-static PetscErrorCode MeasureBulges(const double nodes[], const double vertices[], Outline *outline) {
+static PetscErrorCode MeasureBulges(const double nodes[], const double vertices[], CellOutline *outline) {
   const double overshoot = 1.5;  // of a side between its nodes
   const CellMap *map = outline->map;
   const int dim = map->reference->dim;
@@ -89,12 +89,12 @@ static PetscErrorCode MeasureBulges(const double nodes[], const double vertices[
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode OutlineCreate(const CellMap *map, PetscInt cell, Outline *outline) {
+PetscErrorCode CellOutlineCreate(const CellMap *map, PetscInt cell, CellOutline *outline) {
   const int dim = map->reference->dim, count = map->reference->vertices;
   double vertices[CURLEW_MAX_VERTICES * 3];
 
   PetscFunctionBeginHot;
-  *outline = (Outline){.map = map, .cell = cell};
+  *outline = (CellOutline){.map = map, .cell = cell};
   NodeMapApply(&map->to_vertices, dim, GetNodes(map, cell), vertices);
   for (int v = 0; v < count; v++) {
     memcpy(outline->vertices[v].x, vertices + v * dim, sizeof(double) * dim);
@@ -105,7 +105,7 @@ PetscErrorCode OutlineCreate(const CellMap *map, PetscInt cell, Outline *outline
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-int OutlineGetCorners(const Outline *outline, int side, CellPoint corners[4]) {
+int CellOutlineGetCorners(const CellOutline *outline, int side, CellPoint corners[4]) {
   return GetCorners(outline->map, outline->vertices, side, corners);
 }
 

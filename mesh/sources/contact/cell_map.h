@@ -30,11 +30,11 @@ typedef struct {
   CellPoint vertices[CURLEW_MAX_VERTICES];
   double bulges[MAX_SIDES];  // bounds on the distance of each side from that which its vertices span
   double noise;              // the rounding in a coordinate
-} Outline;
+} CellOutline;
 
-PetscErrorCode OutlineCreate(const CellMap *map, PetscInt cell, Outline *outline);
+PetscErrorCode CellOutlineCreate(const CellMap *map, PetscInt cell, CellOutline *outline);
 // Anticlockwise from outside if the cell is right-handed. Returns their number.
-int OutlineGetCorners(const Outline *outline, int side, CellPoint corners[4]);
+int CellOutlineGetCorners(const CellOutline *outline, int side, CellPoint corners[4]);
 
 // Sets the point's position from its reference coordinates.
 PetscErrorCode CellMapApply(const CellMap *map, PetscInt cell, CellPoint *point);

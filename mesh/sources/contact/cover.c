@@ -35,10 +35,10 @@ static int CountLayers(const Skin *skin, const double x[3]) {
 static PetscErrorCode Holds(const CellMap *map, PetscInt cell, const double x[3], bool *holds) {
   Bounds bounds = BoundsCreateEmpty(), point = BoundsCreateEmpty();
   double depths[MAX_SIDES], bulge = 0;
-  Outline outline;
+  CellOutline outline;
 
   PetscFunctionBeginHot;
-  PetscCall(OutlineCreate(map, cell, &outline));
+  PetscCall(CellOutlineCreate(map, cell, &outline));
   for (int side = 0; side < map->sides; side++) bulge = PetscMax(bulge, outline.bulges[side]);
   for (int v = 0; v < map->reference->vertices; v++) BoundsInclude(&bounds, outline.vertices[v].x, bulge);
   BoundsInclude(&point, x, 0);
@@ -51,10 +51,10 @@ static PetscErrorCode Holds(const CellMap *map, PetscInt cell, const double x[3]
 
 // The vertices' weights are irregular, so that a ray from the point misses the edges and diagonals of any grid.
 static PetscErrorCode ChooseInnerPoint(const Panel *panel, CellPoint *point) {
-  Outline outline;
+  CellOutline outline;
 
   PetscFunctionBeginUser;
-  PetscCall(OutlineCreate(panel->map, panel->cell_in_set, &outline));
+  PetscCall(CellOutlineCreate(panel->map, panel->cell_in_set, &outline));
   *point = outline.vertices[0];
   for (int v = 1; v < panel->map->reference->vertices; v++)
     *point = CellPointBetween(point, &outline.vertices[v], 1 / (v + 1 + sin(v * v) / 3));

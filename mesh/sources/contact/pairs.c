@@ -107,7 +107,7 @@ static PetscErrorCode TryFacing(const Skin *skin, const Panel *a, const Panel *b
 }
 
 // The panel, drawn a little into its cell so that it is clear of every neighbour's.
-static Polygon Withdraw(const Panel *panel, const Outline *outline) {
+static Polygon Withdraw(const Panel *panel, const CellOutline *outline) {
   const double share = 1e-4;
   const CellPoint centre = CornersGetCentre(panel->map->reference->vertices, outline->vertices);
   Polygon polygon = PolygonOf(panel);
@@ -117,7 +117,7 @@ static Polygon Withdraw(const Panel *panel, const Outline *outline) {
 }
 
 // Looks for a point that is inside the cells of both, just behind a.
-static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel *b, const Outline outlines[2],
+static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel *b, const CellOutline outlines[2],
                                   Contact *contact) {
   Polygon part = Withdraw(a, &outlines[0]);
 
@@ -127,7 +127,7 @@ static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel 
     HalfSpace plane;
 
     if (side == b->side) continue;
-    OutlineGetPlane(&outlines[1], side, skin->handedness[b->cell], &plane);
+    CellOutlineGetPlane(&outlines[1], side, skin->handedness[b->cell], &plane);
     PolygonClip(&part, &plane, 0);
   }
   if (part.count == 0) PetscFunctionReturn(PETSC_SUCCESS);
@@ -149,7 +149,7 @@ PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b
   const bool joined = PanelFindSharedCorners(a, b) != 0, flat = a->bulge + b->bulge == 0;
   const bool facing = AreFacing(a, b);
   const Panel *smaller = a->area < b->area ? a : b, *larger = smaller == a ? b : a;
-  Outline outlines[2];
+  CellOutline outlines[2];
 
   PetscFunctionBeginHot;
   *contact = APART;
@@ -159,9 +159,9 @@ PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b
   if (facing && !flat && *contact == APART) PetscCall(TryFacing(skin, larger, smaller, joined, contact));
   // Curved neighbours are most of the pairs, and their outlines always seem to meet.
   if (*contact != APART || (!flat && (joined || facing))) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(OutlineCreate(a->map, a->cell_in_set, &outlines[0]));
-  PetscCall(OutlineCreate(b->map, b->cell_in_set, &outlines[1]));
+  PetscCall(CellOutlineCreate(a->map, a->cell_in_set, &outlines[0]));
+  PetscCall(CellOutlineCreate(b->map, b->cell_in_set, &outlines[1]));
   PetscCall(TryEntering(skin, a, b, outlines, contact));
-  if (*contact == APART) PetscCall(TryEntering(skin, b, a, (Outline[]){outlines[1], outlines[0]}, contact));
+  if (*contact == APART) PetscCall(TryEntering(skin, b, a, (CellOutline[]){outlines[1], outlines[0]}, contact));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

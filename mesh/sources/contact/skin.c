@@ -1,8 +1,8 @@
 #include "mesh/sources/contact/skin.h"
 
-double OutlineGetPlane(const Outline *outline, int side, int handedness, HalfSpace *plane) {
+double CellOutlineGetPlane(const CellOutline *outline, int side, int handedness, HalfSpace *plane) {
   CellPoint corners[4];
-  const int count = OutlineGetCorners(outline, side, corners);
+  const int count = CellOutlineGetCorners(outline, side, corners);
 
   CornersGetNormal(count, corners, plane->normal);
   for (int d = 0; d < 3; d++) plane->normal[d] *= handedness;
@@ -22,10 +22,10 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin)
   const int side = SideOf(walk), handedness = skin->handedness[walk->cell] > 0 ? 1 : -1;
   double normal[3];
   CellPoint corners[4];
-  Outline outline;
+  CellOutline outline;
 
   PetscFunctionBeginHot;
-  PetscCall(OutlineCreate(map, walk->cell_in_set, &outline));
+  PetscCall(CellOutlineCreate(map, walk->cell_in_set, &outline));
   PetscCall(GrowArray(skin->count, sizeof(Panel), &skin->capacity, &skin->panels));
   Panel *panel = &skin->panels[skin->count++];
   *panel = (Panel){.map = map,
@@ -33,7 +33,7 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin)
                    .cell_in_set = walk->cell_in_set,
                    .cell_entities = walk->cell_entities,
                    .side = side,
-                   .count = OutlineGetCorners(&outline, side, corners),
+                   .count = CellOutlineGetCorners(&outline, side, corners),
                    .noise = outline.noise,
                    .intended = periodic};
   for (int c = 0; c < panel->count; c++) {
@@ -44,7 +44,7 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin)
     panel->size = PetscMax(panel->size, Distance3(corners[c].x, corners[(c + 1) % panel->count].x));
   }
   panel->area = CornersGetNormal(panel->count, corners, normal);
-  panel->bulge = OutlineGetPlane(&outline, side, handedness, &panel->plane);
+  panel->bulge = CellOutlineGetPlane(&outline, side, handedness, &panel->plane);
   for (int v = 0; v < walk->reference->vertices; v++)
     panel->thickness = fmax(panel->thickness, -HeightAbove(&panel->plane, outline.vertices[v].x));
   panel->tolerance = fmin(share_of_size * panel->size, share_of_thickness * panel->thickness) + panel->noise;

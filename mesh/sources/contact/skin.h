@@ -38,6 +38,6 @@ PetscErrorCode SkinDestroy(Skin *skin);
 BoxSearch SkinSearchNear(const Skin *skin, const Panel *panel);
 
 // The plane of a cell's side, whose normal points outwards. Returns the most by which the side leaves it.
-double OutlineGetPlane(const Outline *outline, int side, int handedness, HalfSpace *plane);
+double CellOutlineGetPlane(const CellOutline *outline, int side, int handedness, HalfSpace *plane);
 // A bit for each corner of a that b has too.
 unsigned PanelFindSharedCorners(const Panel *a, const Panel *b);

@@ -148,6 +148,11 @@ PetscErrorCode ParsePartitionedEntities(Parser *parser) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A file of one partition keeps the whole mesh's node numbers.
+static bool LacksNodes(const Parser *parser) {
+  return parser->highest_node_tag > parser->mesh->num_nodes;
+}
+
 // A file of one partition lists the others' parts without their cells, or does not list them at all.
 static bool LacksListedPartitions(const Parser *parser, int dim) {
   const ModelEntity *end = parser->entities + parser->num_entities;
@@ -162,16 +167,15 @@ static bool LacksListedPartitions(const Parser *parser, int dim) {
     lacks_grouped |= !part->has_elements && part->grouped;
     lacks_any |= !part->has_elements;
   }
-  return lacks_grouped || (lacks_any && saved_all) || (partition != 0 && !several);
+  return lacks_grouped || (lacks_any && saved_all) || (partition != 0 && !several && LacksNodes(parser));
 }
 
-// Version 2 does not say how many partitions there are, but a file of one keeps the whole mesh's node numbers.
+// Version 2 does not say how many partitions there are, so all its cells may rightly be in the first.
 static bool LacksPartitions(const Parser *parser, int dim) {
   const PartitionRange range = parser->ranges[dim];
 
   if (parser->partitions > 1) return LacksListedPartitions(parser, dim);
-  return range.lowest > 0 && range.lowest == range.highest &&
-         (range.lowest > 1 || range.ghosted || parser->highest_node_tag > parser->mesh->num_nodes);
+  return range.lowest > 0 && range.lowest == range.highest && (range.lowest > 1 || range.ghosted || LacksNodes(parser));
 }
 
 static PetscErrorCode ShareNames(CellList *list) {
