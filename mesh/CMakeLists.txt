@@ -5,6 +5,7 @@ add_library(
   cells/hilbert.c
   cells/list.c
   cells/order.c
+  components.c
   facets.c
   groups.c
   mesh.c

@@ -178,3 +178,9 @@ PetscErrorCode CombineCopies(PetscSF copies, MPI_Datatype type, MPI_Op op, void 
 PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values) {
   return CombineCopies(mesh->owners, type, op, values);
 }
+
+double MeshGetDiameter(Mesh mesh) {
+  double diameter = 0;
+  for (int d = 0; d < mesh->dim; d++) diameter = hypot(diameter, mesh->upper[d] - mesh->lower[d]);
+  return diameter;
+}

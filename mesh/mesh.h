@@ -132,6 +132,8 @@ double MeshFileEstimateBytes(const char path[]);
 PetscErrorCode MeshCreateFromCells(MPI_Comm comm, CurlewShape shape, PetscInt vertices, const double coordinates[],
                                    PetscInt cells, const PetscInt cell_vertices[], Mesh *mesh);
 PetscErrorCode MeshDestroy(Mesh *mesh);
+// Of the bounding box.
+double MeshGetDiameter(Mesh mesh);
 
 // Collective. Leaves in values[entity] the least, the greatest or the sum of what the ranks have for it.
 PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values);

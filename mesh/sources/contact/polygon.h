@@ -1,7 +1,7 @@
 // Convex polygons in space, which need be only nearly flat.
 #pragma once
 
-#include "mesh/sources/contact/vectors.h"
+#include "mesh/vectors.h"
 
 // The points x with Dot3(normal, x - origin) <= 0.
 typedef struct {
