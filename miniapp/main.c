@@ -8,6 +8,7 @@
 #include "miniapp/program/provenance.h"
 #include "miniapp/program/spelling.h"
 #include "miniapp/results/results.h"
+#include "miniapp/solver/accuracy.h"
 #include "miniapp/study/sweep.h"
 #include "miniapp/study/verify.h"
 
@@ -19,8 +20,12 @@ static PetscErrorCode Judge(MPI_Comm comm, const Report *report, ExitStatus *sta
   if (report->options->benchmark) PetscFunctionReturn(PETSC_SUCCESS);
   if (!report->converged) {
     *status = STATUS_FAILED;
-    PetscCall(PetscFPrintf(comm, stderr, "curlew: the solve did not converge (%s); -ksp_monitor shows its course\n",
-                           report->reason));
+    const char *advice =
+        strcmp(report->reason, DIVERGED_ROUNDING) != 0
+            ? "-ksp_monitor shows its course"
+            : "double precision cannot give these results; lessen the contrast of the coefficients, or "
+              "take a common offset out of the data";
+    PetscCall(PetscFPrintf(comm, stderr, "curlew: the solve did not converge (%s); %s\n", report->reason, advice));
   } else if (report->options->built_in) {
     const bool passed = report->l2_error < built_in_l2_error;
     if (!passed) *status = STATUS_FAILED;

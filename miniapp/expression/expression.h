@@ -24,6 +24,7 @@ Expression ExpressionVariable(Graph graph, int index);
 Expression ExpressionAdd(Graph graph, Expression a, Expression b);
 Expression ExpressionSubtract(Graph graph, Expression a, Expression b);
 Expression ExpressionMultiply(Graph graph, Expression a, Expression b);
+Expression ExpressionSumSquares(Graph graph, int count, const Expression terms[]);
 Expression ExpressionEqual(Graph graph, Expression a, Expression b);
 Expression ExpressionIf(Graph graph, Expression condition, Expression a, Expression b);
 

@@ -138,3 +138,9 @@ Expression ExpressionEqual(Graph graph, Expression a, Expression b) {
 Expression ExpressionIf(Graph graph, Expression condition, Expression a, Expression b) {
   return GraphApply(graph, OP_IF, condition, a, b);
 }
+
+Expression ExpressionSumSquares(Graph graph, int count, const Expression terms[]) {
+  Expression sum = EXPRESSION_ZERO;
+  for (int i = 0; i < count; i++) sum = ExpressionAdd(graph, sum, ExpressionMultiply(graph, terms[i], terms[i]));
+  return sum;
+}

@@ -144,7 +144,7 @@ static PetscErrorCode ParseConductors(Model model, Mesh mesh, const Options *opt
   }
   model->conductors = conductors.count;
   model->first_charged = DataIsZero(dirichlet) && DataIsZero(&model->neumann) && DataIsZero(&model->regional[SOURCE]);
-  if (model->first_charged) ModelCharge(model, 0);
+  if (model->first_charged) dirichlet->pieces[dirichlet->count - conductors.count].value[0] = EXPRESSION_ONE;
   PetscCall(DataDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -233,15 +233,6 @@ Condition ModelGetCondition(Model model, int index) {
                      &model->dirichlet.pieces[p]};
 }
 
-void ModelCharge(Model model, int conductor) {
-  Data *dirichlet = &model->dirichlet;
-  const int charged = dirichlet->count - model->conductors + conductor;
-  for (int p = 0; p < dirichlet->count; p++)
-    dirichlet->pieces[p].value[0] = p == charged ? EXPRESSION_ONE : EXPRESSION_ZERO;
-  model->neumann.count = 0;
-  model->source[0] = EXPRESSION_ZERO;
-}
-
 PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces) {
   const PetscCount cells = mesh->cells;
 
@@ -251,14 +242,21 @@ PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static Expression SquareDistance(Graph graph, int first, int size, const Expression from[]) {
+  Expression differences[MAX_DERIVATIVE_SIZE];
+  for (int i = 0; i < size; i++)
+    differences[i] = ExpressionSubtract(graph, ExpressionVariable(graph, first + i), from[i]);
+  return ExpressionSumSquares(graph, size, differences);
+}
+
+Expression ModelSquareVariables(Model model, int first, int size) {
+  return SquareDistance(model->graph, first, size, (Expression[MAX_DERIVATIVE_SIZE]){EXPRESSION_ZERO});
+}
+
 // The squared distances of `exact` from the variables that start at `first`, and from zero.
 static void SumSquares(Graph graph, int size, const Expression exact[], int first, Expression sums[2]) {
-  sums[0] = sums[1] = EXPRESSION_ZERO;
-  for (int i = 0; i < size; i++) {
-    const Expression error = ExpressionSubtract(graph, ExpressionVariable(graph, first + i), exact[i]);
-    sums[0] = ExpressionAdd(graph, sums[0], ExpressionMultiply(graph, error, error));
-    sums[1] = ExpressionAdd(graph, sums[1], ExpressionMultiply(graph, exact[i], exact[i]));
-  }
+  sums[0] = SquareDistance(graph, first, size, exact);
+  sums[1] = ExpressionSumSquares(graph, size, exact);
 }
 
 void ModelGetNormIntegrands(Model model, Expression integrands[NUM_NORMS]) {

@@ -55,10 +55,11 @@ enum { NO_CONDITION = -1 };
 int ModelCountConditions(Model model);
 Condition ModelGetCondition(Model model, int index);
 
-// Replaces all data but the coefficients: this conductor is at 1, and every other Dirichlet surface at 0.
-void ModelCharge(Model model, int conductor);
 // Makes pieces[regional datum][cell], the values of VARIABLE_PIECE, with PetscMalloc.
 PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces);
+
+// The sum of the squares of `size` variables.
+Expression ModelSquareVariables(Model model, int first, int size);
 
 // The integrands of the squared L2 and energy norms of the error, and of the exact solution.
 enum { NORM_L2_ERROR, NORM_L2_EXACT, NORM_ENERGY_ERROR, NORM_ENERGY_EXACT, NUM_NORMS };

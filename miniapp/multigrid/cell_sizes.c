@@ -65,7 +65,7 @@ static inline Corner MeasureCorner(const Corners *corners, const double x[], int
   return corner;
 }
 
-static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes) {
+static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes, double widths[]) {
   Corners corners;
 
   PetscFunctionBeginUser;
@@ -79,6 +79,7 @@ static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes) {
       least_height = PetscMin(least_height, height);
       stretch = PetscMax(stretch, corner.longest_edge / height);
     }
+    if (widths) widths[block->first_cell + c] = sqrt(least_height);
     sizes->least_width = PetscMin(sizes->least_width, sqrt(least_height));
     sizes->mean_width += isfinite(least_height) ? sqrt(least_height) : 0;
     sizes->mean_stretch += sqrt(stretch);
@@ -86,10 +87,10 @@ static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes) {
+PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes, double widths[]) {
   PetscFunctionBeginUser;
   *sizes = (CellSizes){.least_width = INFINITY};
-  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(IncludeBlock(&mesh->blocks[b], sizes));
+  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(IncludeBlock(&mesh->blocks[b], sizes, widths));
   double sums[2] = {sizes->mean_width, sizes->mean_stretch};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sizes->least_width, 1, MPI_DOUBLE, MPI_MIN, mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, mesh->comm));

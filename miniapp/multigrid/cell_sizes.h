@@ -9,7 +9,8 @@ typedef struct {
   double mean_stretch;             // a cell's longest edge over its least height, at its worst corner
 } CellSizes;
 
-PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes);
+// Also fills widths[cell] with each least height, unless that is NULL.
+PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes, double widths[]);
 
 // Of each of this rank's quads or hexes, as [axis][cell]: how the Laplacian's weight is shared among the axes.
 PetscErrorCode MeasureAnisotropy(Mesh mesh, double shares[]);

@@ -5,6 +5,10 @@ bool HasPotentials(System system) {
          system->ranges[BETA].most > 0;
 }
 
+static Field BetaOfPotentials(System system) {
+  return system->raised_beta ? system->raised_beta : system->coefficients[ROLE_BETA];
+}
+
 // Fewer points could miss a jump inside a cell, and the levels would then disagree by its whole size.
 static int ChooseOrder(System system, int degree) {
   bool same_points = degree == system->space->degree || system->physics.uses[ROLE_X];
@@ -32,7 +36,7 @@ static PetscErrorCode CreateUserPotentialOperator(System system, Level *level) {
                               {"curl_v", CURLEW_VALUE, fields[1]},
                               {"x", CURLEW_POSITION, NULL},
                               {"alpha", CURLEW_VALUE, system->coefficients[ROLE_ALPHA]},
-                              {"beta", CURLEW_VALUE, system->coefficients[ROLE_BETA]}};
+                              {"beta", CURLEW_VALUE, BetaOfPotentials(system)}};
   PetscCall(DiscretizationSetQuadrature(level->discretization, CURLEW_GAUSS, system->discretization->order));
   PetscCall(BindOperator(level->discretization, system->physics.qfunction, PETSC_STATIC_ARRAY_LENGTH(bindings),
                          bindings, &level->op));
@@ -41,7 +45,7 @@ static PetscErrorCode CreateUserPotentialOperator(System system, Level *level) {
 
 // (beta grad u, grad v)
 static PetscErrorCode CreatePotentialOperator(System system, Level *level) {
-  const Field fields[NUM_ROLES] = {[ROLE_ALPHA] = system->coefficients[ROLE_BETA]};
+  const Field fields[NUM_ROLES] = {[ROLE_ALPHA] = BetaOfPotentials(system)};
   Physics diffusion = {.qfunction = NULL};
 
   PetscFunctionBeginUser;

@@ -2,6 +2,7 @@
 
 #include "miniapp/multigrid/coarse/coarse.h"
 #include "miniapp/multigrid/schwarz.h"
+#include "miniapp/multigrid/tiny_beta.h"
 #include "miniapp/multigrid/transfer.h"
 
 static PetscErrorCode CreateSmoother(System system, const Level *level, const Smoothing *smoothing, int l,
@@ -53,6 +54,7 @@ PetscErrorCode MultigridSetUp(PC pc, System system) {
 
   PetscFunctionBeginUser;
   PetscCall(SettingsRead(system, &settings));
+  if (HasPotentials(system)) PetscCall(RaiseTinyBeta(system, settings.least_width));
   CurlewCycle cycle = {.backend = system->discretization->backend,
                        .num_levels = (int)settings.num_degrees - 1,
                        .levels = levels,

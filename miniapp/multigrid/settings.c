@@ -47,7 +47,8 @@ static void ChooseMethods(System system, CellSizes sizes, Settings *settings) {
   const PetscInt large = 100000;  // cells, from which assembly on the host takes longer than a few solves on a GPU
   const bool gpu = CurlewBackendGetInfo(system->discretization->backend)->type == CURLEW_CUDA;
 
-  *settings = (Settings){.single_precision = SinglePrecisionSuffices(system, sizes),
+  *settings = (Settings){.least_width = sizes.least_width,
+                         .single_precision = SinglePrecisionSuffices(system, sizes),
                          .schwarz = SchwarzPays(system, sizes),
                          .geometric = PETSC_TRUE,
                          .probe = gpu && system->space->mesh->global_cells >= large,
@@ -146,10 +147,10 @@ static PetscErrorCode MeasureMesh(Mesh mesh, CellSizes *sizes) {
   CellSizes unrefined;
 
   PetscFunctionBeginUser;
-  PetscCall(MeasureCells(mesh, sizes));
+  PetscCall(MeasureCells(mesh, sizes, NULL));
   if (!mesh->coarser) PetscFunctionReturn(PETSC_SUCCESS);
   while (mesh->coarser) mesh = mesh->coarser;
-  PetscCall(MeasureCells(mesh, &unrefined));
+  PetscCall(MeasureCells(mesh, &unrefined, NULL));
   sizes->mean_stretch = fmax(sizes->mean_stretch, unrefined.mean_stretch);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -21,6 +21,7 @@ typedef struct {
   PetscBool geometric;   // coarsen the mesh where it is a box or was refined
   PetscBool probe;       // on a box, keep degree 1 matrix-free, and find the next matrix from products with it
   PetscInt direct_size;  // a matrix up to this size is inverted
+  double least_width;    // of a cell
 } Settings;
 
 PetscErrorCode SettingsRead(System system, Settings *settings);

@@ -160,3 +160,13 @@ PetscErrorCode TransferCreate(Discretization from, const Target *to, Mat *transf
   PetscCall(PetscFree(passages));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode TransferCreateBetween(Discretization from, Discretization to, Mat *transfer) {
+  Target target;
+
+  PetscFunctionBeginUser;
+  PetscCall(TargetCreate(to, &target));
+  PetscCall(TransferCreate(from, &target, transfer));
+  PetscCall(TargetDestroy(&target));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -17,3 +17,5 @@ PetscErrorCode TargetDestroy(Target *target);
 
 // From H1 to H(curl) it takes the gradient.
 PetscErrorCode TransferCreate(Discretization from, const Target *to, Mat *transfer);
+// The same for a target that serves only once.
+PetscErrorCode TransferCreateBetween(Discretization from, Discretization to, Mat *transfer);

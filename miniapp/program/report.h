@@ -21,7 +21,9 @@ typedef struct {
   bool converged, singular;
   const char *reason;
   PetscInt iterations;
-  double incompatible;  // the share of the source that was projected out
+  double solver_error;     // of the first solve, estimated in the energy norm; not relative
+  double incompatible;     // the share of the source that was projected out
+  double energy_parts[2];  // in alpha and in beta; 0 with a QFunction
   double residual, energy, l2_error, energy_error, solve_seconds;
 
   double operator_seconds, cg_seconds;  // an application and an iteration

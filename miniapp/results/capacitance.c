@@ -1,9 +1,8 @@
 #include "miniapp/results/capacitance.h"
 
-#include <math.h>
-
 #include "miniapp/results/groups.h"
 #include "miniapp/solver/solve.h"
+#include "miniapp/system/load.h"
 #include "miniapp/system/surface.h"
 
 static const double vacuum_permittivity = 8.8541878188e-12;  // F/m, CODATA 2022
@@ -41,21 +40,6 @@ PetscErrorCode CapacitanceCheck(System system) {
   for (int p = model->dirichlet.count - model->conductors; p < model->dirichlet.count; p++)
     PetscCall(CheckInsulated(system->space, model, p, sides));
   PetscCall(PetscFree(sides));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// The report keeps the worst outcome of all solves, and the sum of their times.
-static PetscErrorCode SolveCharged(System system, KSP ksp, int conductor, Report *report, Vec *potential) {
-  Report own = *report;
-
-  PetscFunctionBeginUser;
-  ModelCharge(system->model, conductor);
-  PetscCall(Solve(system, ksp, &own, potential));
-  if (report->converged) report->reason = own.reason;
-  report->converged &= own.converged;
-  report->iterations = PetscMax(report->iterations, own.iterations);
-  report->residual = fmax(report->residual, own.residual);
-  report->solve_seconds += own.solve_seconds;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -103,7 +87,10 @@ PetscErrorCode CapacitanceMeasure(System system, KSP ksp, Vec local, Report *rep
   if (!count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(count, &potentials));
   potentials[0] = local;
-  for (int i = solved; i < count; i++) PetscCall(SolveCharged(system, ksp, i, report, &potentials[i]));
+  for (int i = solved; i < count; i++) {
+    PetscCall(LoadCreateElectrode(system, system->model->dirichlet.count - count + i, &potentials[i]));
+    PetscCall(SolveForElectrode(system, ksp, potentials[i], report));
+  }
   PetscCall(WriteMatrix(system, potentials, &report->findings));
   for (int i = solved; i < count; i++) PetscCall(VecDestroy(&potentials[i]));
   PetscCall(PetscFree(potentials));

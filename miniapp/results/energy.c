@@ -1,10 +1,11 @@
 #include "miniapp/results/energy.h"
 
 #include "miniapp/results/groups.h"
+#include "miniapp/system/formula.h"
 
 enum { CELLS_A_COPY = 500 };
 
-// The operator's result before cells sum their shares. It runs the problem's own physics, which may be the user's.
+// The operator's result before cells sum their shares. It runs the user's physics.
 static PetscErrorCode ApplyByCell(System system, Vec local, Field *products) {
   Discretization discretization = system->discretization;
   Field fields[NUM_ROLES];
@@ -50,18 +51,75 @@ static PetscErrorCode AddBlock(Space space, int b, const double local[], Field p
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The built-in physics is a sum of squares, in which nothing cancels whatever the solution's offset. The field has a
+// component for alpha's part, and unless beta is zero one for that.
+static PetscErrorCode IntegrateParts(System system, Vec local, int *count, Field *parts) {
+  Model model = system->model;
+  const Expression derivative = ModelSquareVariables(model, VARIABLE_DERIVATIVE, model->derivative_size);
+  const Expression value = ModelSquareVariables(model, VARIABLE_VALUE, model->value_size);
+  const Expression integrands[] = {[ALPHA] = ExpressionMultiply(model->graph, model->alpha, derivative),
+                                   [BETA] = ExpressionMultiply(model->graph, model->beta, value)};
+
+  PetscFunctionBeginUser;
+  *count = model->beta == EXPRESSION_ZERO ? 1 : 2;
+  PetscCall(
+      FormulaCreateField(system->discretization, model, (Formula){*count, integrands, local}, FIELD_INTEGRALS, parts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode EnergyMeasure(System system, Vec local, Report *report) {
+  Field parts;
+  Vec product;
+  int count;
+
+  PetscFunctionBeginUser;
+  if (system->options->qfunction) {
+    PetscCall(VecDuplicate(local, &product));
+    PetscCall(SystemApply(system, local, product, &report->energy));
+    PetscCall(VecDestroy(&product));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(IntegrateParts(system, local, &count, &parts));
+  for (int i = 0; i < count; i++) {
+    FieldSummary summary;
+    PetscCall(FieldSummarize(parts, i, &summary));
+    report->energy_parts[i] = summary.sum;
+  }
+  report->energy = report->energy_parts[ALPHA] + report->energy_parts[BETA];
+  PetscCall(FieldDestroy(&parts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode EnergyMeasureByCell(System system, Vec local, double **energies) {
   Space space = system->space;
   const double *values;
-  Field products;
+  Field integrals;
+  int count;
 
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(space->mesh->cells + 1, energies));
-  PetscCall(ApplyByCell(system, local, &products));
-  PetscCall(VecGetArrayRead(local, &values));
-  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(AddBlock(space, b, values, products, *energies));
-  PetscCall(VecRestoreArrayRead(local, &values));
-  PetscCall(FieldDestroy(&products));
+  if (system->options->qfunction) {
+    PetscCall(ApplyByCell(system, local, &integrals));
+    PetscCall(VecGetArrayRead(local, &values));
+    for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(AddBlock(space, b, values, integrals, *energies));
+    PetscCall(VecRestoreArrayRead(local, &values));
+  } else {
+    PetscCall(IntegrateParts(system, local, &count, &integrals));
+    for (int i = 0; i < count; i++) PetscCall(FieldAddByCell(integrals, i, space->mesh, *energies));
+  }
+  PetscCall(FieldDestroy(&integrals));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReportParts(System system, Report *report) {
+  const double *parts = report->energy_parts;
+
+  PetscFunctionBeginUser;
+  if (system->options->qfunction) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindingsSet(&report->findings, "alpha_energy", JsonNumber(parts[ALPHA])));
+  PetscCall(FindingsSet(&report->findings, "beta_energy", JsonNumber(parts[BETA])));
+  PetscCall(
+      FindingsWrite(&report->findings, "              %.12g from alpha, %.12g from beta\n", parts[ALPHA], parts[BETA]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -70,6 +128,7 @@ PetscErrorCode EnergyMeasureByRegion(System system, Vec local, Report *report) {
   double *energies = NULL;
 
   PetscFunctionBeginUser;
+  PetscCall(ReportParts(system, report));
   for (int r = 0; r < mesh->num_regions; r++) {
     const Group *region = &mesh->regions[r];
     double energy = report->energy;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "miniapp/results/groups.h"
+#include "miniapp/solver/solve.h"
 #include "miniapp/system/load.h"
 #include "miniapp/system/surface.h"
 
@@ -18,7 +19,7 @@ static int FindElectrode(Model model, const Piece *piece) {
   return p;
 }
 
-enum { SUM_FLUX, SUM_GRAZING, NUM_SUMS };
+enum { SUM_FLUX, SUM_GRAZING, SUM_GROSS, SUM_ROUNDING, NUM_SUMS };
 
 typedef struct {
   bool directed;
@@ -32,10 +33,14 @@ static void AddPoint(void *context, const SurfacePoint *point, const double valu
   Tally *tally = context;
   const double weight = tally->directed ? copysign(point->area, along) / tally->sides[point->facet] : point->area;
   tally->sums[SUM_FLUX] += weight * values[3] * Dot3(point->sample->du, point->normal);
+  const Sample *sample = point->sample;
+  tally->sums[SUM_GROSS] += fabs(weight) * values[3] * sqrt(Dot3(sample->du, sample->du));
+  for (int d = 0; d < 3; d++)
+    tally->sums[SUM_ROUNDING] += fabs(weight * values[3] * sample->u[0] * Dot3(sample->gradients[d], point->normal));
   tally->sums[SUM_GRAZING] += tally->directed && !(fabs(along) > least_cosine * sqrt(Dot3(values, values)));
 }
 
-static PetscErrorCode Integrate(System system, const Piece *piece, const double local[], double *flux) {
+static PetscErrorCode Integrate(System system, const Piece *piece, const double local[], double sums[NUM_SUMS]) {
   Model model = system->model;
   Mesh mesh = system->space->mesh;
   const Expression expressions[] = {piece->value[0], piece->value[1], piece->value[2],
@@ -53,7 +58,7 @@ static PetscErrorCode Integrate(System system, const Piece *piece, const double 
   PetscCheck(tally.sums[SUM_GRAZING] == 0, mesh->comm, PETSC_ERR_USER_INPUT,
              "-flux: the direction for '%s' lies along that surface in places; give one that crosses it everywhere",
              LabelOf(piece->group).text);
-  *flux = tally.sums[SUM_FLUX];
+  PetscCall(PetscArraycpy(sums, tally.sums, NUM_SUMS));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,10 +67,10 @@ static PetscErrorCode CheckSurface(System system, const Piece *piece) {
   Model model = system->model;
   Mesh mesh = system->space->mesh;
   int *sides, inner = 0;
-  double unused;
+  double unused[NUM_SUMS];
 
   PetscFunctionBeginUser;
-  if (IsDirected(piece, mesh->dim)) PetscCall(Integrate(system, piece, NULL, &unused));  // tries the direction
+  if (IsDirected(piece, mesh->dim)) PetscCall(Integrate(system, piece, NULL, unused));  // tries the direction
   if (IsDirected(piece, mesh->dim) || FindElectrode(model, piece) >= 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(mesh->entities, &sides));
   PetscCall(SurfaceCountSides(mesh, piece->group, sides));
@@ -111,54 +116,85 @@ static PetscErrorCode FindIsolated(System system, int electrode, bool *isolated)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// What the surface must supply to hold its values. This converges like the energy, and such fluxes balance exactly.
-static PetscErrorCode SumResidual(System system, int electrode, Vec local, double *flux) {
-  const PetscInt *starts = system->space->dirichlet_starts;
-  const double *values;
-  Vec residual, data;
+// What the surface must supply to hold its values: the residual's product with any field that is 1 on it and 0 on the
+// other electrodes. Such fluxes balance exactly. The error is at most the solution's times that field's energy norm,
+// which in a good conductor is huge. The electrode's own potential has the least norm, and is orthogonal to the error.
+static PetscErrorCode SumResidual(System system, KSP ksp, int electrode, Vec local, Report *report, double *flux) {
+  const double tolerance = 1e-5;
+  MPI_Comm comm = system->space->mesh->comm;
+  Vec residual, data, weights;
+  double energy;
 
   PetscFunctionBeginUser;
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &residual));
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &data));
+  PetscCall(LoadCreateElectrode(system, electrode, &weights));
+  PetscCall(SystemApply(system, weights, residual, &energy));
   PetscCall(ApplyToLocalVectors(system->op, local, residual));
   PetscCall(LoadIntegrate(system, data));
   PetscCall(VecAXPY(residual, -1, data));
-  PetscCall(VecGetArrayRead(residual, &values));
-  *flux = 0;
-  for (PetscInt i = starts[electrode]; i < starts[electrode + 1]; i++) *flux += values[i];
-  PetscCall(VecRestoreArrayRead(residual, &values));
-  PetscCall(VecDestroy(&residual));
   PetscCall(VecDestroy(&data));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flux, 1, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
+  for (int solved = 0; solved < 2; solved++) {
+    if (solved) PetscCall(SolveForElectrode(system, ksp, weights, report));
+    PetscCall(VecDot(weights, residual, flux));
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flux, 1, MPI_DOUBLE, MPI_SUM, comm));
+    if (!report->converged || report->solver_error * sqrt(energy) <= tolerance * fabs(*flux)) break;
+  }
+  PetscCall(VecDestroy(&residual));
+  PetscCall(VecDestroy(&weights));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// In a good conductor the potential may vary by less than its rounding. That does no harm if the flux which rounding
+// could make is small against those elsewhere, whose size is the energy over the potential's range.
+static PetscErrorCode JudgeRounding(System system, Vec local, const double sums[NUM_SUMS], Report *report) {
+  const double tolerance = 1e-4;
+  const double rounding = PETSC_MACHINE_EPSILON * system->space->degree * sums[SUM_ROUNDING];
+  double extremes[2];
+
+  PetscFunctionBeginUser;
+  PetscCall(VecMin(local, NULL, &extremes[0]));
+  PetscCall(VecMax(local, NULL, &extremes[1]));
+  extremes[0] = -extremes[0];
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_DOUBLE, MPI_MAX, system->space->mesh->comm));
+  const bool constant = PetscSqr(report->solver_error) > tolerance * report->energy;
+  if (!report->converged || constant || rounding <= tolerance * sums[SUM_GROSS]) PetscFunctionReturn(PETSC_SUCCESS);
+  if (rounding * (extremes[0] + extremes[1]) > tolerance * report->energy)
+    report->converged = false, report->reason = DIVERGED_ROUNDING;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // A right-hand side from -exact may have the flux in it.
-static PetscErrorCode MeasureSurface(System system, const Piece *piece, Vec local, double *flux) {
+static PetscErrorCode MeasureSurface(System system, KSP ksp, const Piece *piece, Vec local, Report *report,
+                                     double *flux) {
   const int electrode = system->model->derived_source ? -1 : FindElectrode(system->model, piece);
   bool isolated = false;
   const double *values;
+  double sums[NUM_SUMS];
 
   PetscFunctionBeginUser;
   if (electrode >= 0) PetscCall(FindIsolated(system, electrode, &isolated));
   if (isolated) {
-    PetscCall(SumResidual(system, electrode, local, flux));
+    PetscCall(SumResidual(system, ksp, electrode, local, report, flux));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(VecGetArrayRead(local, &values));
-  PetscCall(Integrate(system, piece, values, flux));
+  PetscCall(Integrate(system, piece, values, sums));
   PetscCall(VecRestoreArrayRead(local, &values));
+  *flux = sums[SUM_FLUX];
+  if (system->space->family == CURLEW_H1) PetscCall(JudgeRounding(system, local, sums, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FluxMeasure(System system, Vec local, Findings *findings) {
+PetscErrorCode FluxMeasure(System system, KSP ksp, Vec local, Report *report) {
   const Data *surfaces = &system->model->flux;
+  Findings *findings = &report->findings;
 
   PetscFunctionBeginUser;
   for (int p = 0; p < surfaces->count; p++) {
     const Group *surface = surfaces->pieces[p].group;
     double flux;
-    PetscCall(MeasureSurface(system, &surfaces->pieces[p], local, &flux));
+    PetscCall(MeasureSurface(system, ksp, &surfaces->pieces[p], local, report, &flux));
     PetscCall(FindingsWrite(findings, "%-14s%.8g through %s\n", p ? "" : "Flux", flux, LabelOf(surface).text));
     PetscCall(FindingsAppend(findings, "fluxes", GroupDescribe(surface, "flux", flux)));
   }

@@ -1,9 +1,8 @@
 // The flux through named surfaces: of alpha grad u in H1, and of curl u in H(curl).
 #pragma once
 
-#include "miniapp/program/findings.h"
-#include "miniapp/system/system.h"
+#include "miniapp/solver/krylov.h"
 
 // Refuses surfaces and problems for which the flux has no meaning.
 PetscErrorCode FluxCheck(System system);
-PetscErrorCode FluxMeasure(System system, Vec local, Findings *findings);
+PetscErrorCode FluxMeasure(System system, KSP ksp, Vec local, Report *report);

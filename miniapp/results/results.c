@@ -47,7 +47,7 @@ PetscErrorCode ResultsObtain(const Results *results, System system, KSP ksp, Rep
   PetscFunctionBeginUser;
   PetscCall(Solve(system, ksp, report, &local));
   PetscCall(EnergyMeasureByRegion(system, local, report));
-  PetscCall(FluxMeasure(system, local, &report->findings));
+  PetscCall(FluxMeasure(system, ksp, local, report));
   if (options->probe || options->output) PetscCall(MeasureOnHost(results, system, local, &report->findings));
   PetscCall(CapacitanceMeasure(system, ksp, local, report));
   PetscCall(VecDestroy(&local));

@@ -2,7 +2,6 @@
 
 #include <petsc/private/kspimpl.h>
 
-#include "miniapp/multigrid/compatibility.h"
 #include "miniapp/multigrid/multigrid.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
@@ -89,50 +88,71 @@ static PetscErrorCode ApplyOnce(PC pc, Mat matrix) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
+// PETSc installs it once, however often it is set.
+static PetscErrorCode Monitor(PETSC_UNUSED KSP ksp, PetscInt iteration, double norm, PETSC_UNUSED void *context) {
+  static double first_norm;
+
+  PetscFunctionBeginUser;
+  if (iteration == 0) first_norm = norm;
+  if (first_norm > 0) PetscCall(ProgressIterate(iteration, norm / first_norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KrylovShowProgress(KSP ksp) {
+  return KSPMonitorSet(ksp, Monitor, NULL, NULL);
+}
+
+PetscErrorCode KrylovGetMultigrid(KSP ksp, PC *multigrid) {
+  PetscBool matches;
+
+  PetscFunctionBeginUser;
+  PetscCall(KSPGetPC(ksp, multigrid));
+  PetscCall(PetscObjectTypeCompare((PetscObject)*multigrid, PCCURLEWMG, &matches));
+  if (!matches) *multigrid = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KrylovBuild(KSP ksp, System system) {
   Mat assembled = NULL;
-  KSPType ksp_type;
-  PCType pc_type;
-  PC pc;
+  PC pc, multigrid;
   bool needs_entries = false;
 
   PetscFunctionBeginUser;
-  const double start = ProgressSeconds();
   PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCGetType(pc, &pc_type));
-  PetscCall(PetscStrncpy(report->pc, pc_type, sizeof report->pc));
-  const bool multigrid = !strcmp(pc_type, PCCURLEWMG);
+  PetscCall(KrylovGetMultigrid(ksp, &multigrid));
   if (!multigrid) PetscCall(NeedsEntries(pc, &needs_entries));
   if (needs_entries) PetscCall(SystemAssemble(system, &assembled));
   PetscCall(KSPSetOperators(ksp, system->matrix, assembled ? assembled : system->matrix));
   PetscCall(MatDestroy(&assembled));
   PetscCall(ProgressAnnounce("setting up the solver"));
   FailureBlame("the solver options");
-  PetscCall(AdaptMethod(ksp, system, multigrid));
+  PetscCall(AdaptMethod(ksp, system, multigrid != NULL));
   if (multigrid) PetscCall(PCSetType(pc, PCNONE));
   if (multigrid) PetscCall(MultigridSetUp(pc, system));
   PetscCall(KSPSetUp(ksp));
   PetscCall(KSPSetUpOnBlocks(ksp));
   if (!system->options->benchmark) PetscCall(ApplyOnce(pc, system->matrix));
+  if (!system->options->benchmark) PetscCall(KrylovShowProgress(ksp));
   FailureBlame(NULL);
-  PetscCall(ArgumentsRefuseUnused(PetscObjectComm((PetscObject)ksp), true));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
+PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
+  KSPType ksp_type;
+  PCType pc_type;
+  PC pc;
+
+  PetscFunctionBeginUser;
+  const double start = ProgressSeconds();
+  PetscCall(KrylovBuild(ksp, system));
+  PetscCall(ArgumentsRefuseUnused(PetscObjectComm((PetscObject)ksp), true));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCGetType(pc, &pc_type));
+  PetscCall(PetscStrncpy(report->pc, pc_type, sizeof report->pc));
   PetscCall(KSPGetType(ksp, &ksp_type));
   PetscCall(PetscStrncpy(report->ksp, ksp_type, sizeof report->ksp));
   PetscCall(SecondsSince(PetscObjectComm((PetscObject)ksp), system->discretization->backend, start,
                          &report->solver_setup_seconds));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// A source that was derived from -exact is compatible already. Other preconditioners may be too weak to project with.
-PetscErrorCode KrylovPrepareLoad(KSP ksp, System system, Vec load, Report *report) {
-  const bool suitable = !strcmp(report->pc, PCCURLEWMG);
-
-  PetscFunctionBeginUser;
-  if (!system->singular || !system->symmetric || system->model->derived_source || !suitable)
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(ProgressAnnounce("checking that the source is compatible"));
-  PetscCall(MakeCompatible(system, ksp, load, &report->incompatible));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

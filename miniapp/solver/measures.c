@@ -2,20 +2,8 @@
 
 #include <math.h>
 
+#include "miniapp/results/energy.h"
 #include "miniapp/system/formula.h"
-
-// Each cell is on one rank, so the ranks' own products sum to a(u, u).
-static PetscErrorCode MeasureEnergy(System system, Vec local, double *energy) {
-  Vec product;
-
-  PetscFunctionBeginUser;
-  PetscCall(VecDuplicate(local, &product));
-  PetscCall(ApplyToLocalVectors(system->op, local, product));
-  PetscCall(VecDot(local, product, energy));
-  PetscCall(VecDestroy(&product));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, energy, 1, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 // Absolute where the exact solution's norm is zero.
 static double RelativeError(FieldSummary error, FieldSummary exact) {
@@ -48,7 +36,7 @@ static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
 
 PetscErrorCode MeasureSolution(System system, Vec local, Report *report) {
   PetscFunctionBeginUser;
-  PetscCall(MeasureEnergy(system, local, &report->energy));
+  PetscCall(EnergyMeasure(system, local, report));
   if (system->model->has_exact) PetscCall(MeasureErrors(system, local, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

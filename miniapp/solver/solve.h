@@ -1,9 +1,13 @@
 // The solve, and the measures of its result.
 #pragma once
 
+#include "miniapp/solver/accuracy.h"
 #include "miniapp/solver/krylov.h"
 
 // Makes the solution, as a local vector.
 PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution);
 // The same into a local vector that starts as zero, without its energy and errors.
 PetscErrorCode SolveWithoutMeasures(System system, KSP ksp, Vec local, Report *report);
+// A further solve with no source, into a local vector from LoadCreateElectrode. The report keeps the worst outcome of
+// all solves, and the sum of their times.
+PetscErrorCode SolveForElectrode(System system, KSP ksp, Vec local, Report *report);

@@ -75,6 +75,7 @@ static FieldSummary Include(FieldSummary summary, PetscCount count, const double
   for (PetscCount i = 0; i < count; i++) {
     summary.least = PetscMin(summary.least, values[i]);
     summary.most = PetscMax(summary.most, values[i]);
+    if (values[i] > 0) summary.least_positive = PetscMin(summary.least_positive, values[i]);
     summary.sum += values[i];
   }
   return summary;
@@ -82,7 +83,7 @@ static FieldSummary Include(FieldSummary summary, PetscCount count, const double
 
 PetscErrorCode FieldSummarize(Field field, int component, FieldSummary *summary) {
   const PetscCount chunk = 1 << 18;
-  FieldSummary own = {.least = INFINITY, .most = -INFINITY};
+  FieldSummary own = {.least = INFINITY, .most = -INFINITY, .least_positive = INFINITY};
   double *host;
 
   PetscFunctionBeginUser;
@@ -98,7 +99,30 @@ PetscErrorCode FieldSummarize(Field field, int component, FieldSummary *summary)
   }
   PetscCall(PetscFree(host));
   PetscCallMPI(MPI_Allreduce(&own.least, &summary->least, 1, MPI_DOUBLE, MPI_MIN, field->comm));
+  PetscCallMPI(MPI_Allreduce(&own.least_positive, &summary->least_positive, 1, MPI_DOUBLE, MPI_MIN, field->comm));
   PetscCallMPI(MPI_Allreduce(&own.most, &summary->most, 1, MPI_DOUBLE, MPI_MAX, field->comm));
   PetscCallMPI(MPI_Allreduce(&own.sum, &summary->sum, 1, MPI_DOUBLE, MPI_SUM, field->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FieldAddByCell(Field field, int component, Mesh mesh, double sums[]) {
+  const PetscCount chunk = 1 << 10;  // cells
+
+  PetscFunctionBeginUser;
+  for (int b = 0; b < field->num_blocks; b++) {
+    const FieldBlock *block = &field->blocks[b];
+    const PetscCount cells = mesh->blocks[b].cells, stride = field->kind == FIELD_UNIFORM ? 0 : block->entries / cells;
+    const PetscCount size = PetscMax(stride, 1);
+    double *host, *own = &sums[mesh->blocks[b].first_cell];
+    PetscCall(PetscMalloc1(chunk * size, &host));
+    for (PetscCount first = 0; first < cells; first += chunk) {
+      const PetscCount count = PetscMin(chunk, cells - first);
+      PetscCall(CurlewCopy(field->backend, host, &block->values[component * block->entries + first * stride],
+                           ((count - 1) * stride + size) * sizeof *host));
+      for (PetscCount cell = 0; cell < count; cell++)
+        for (PetscCount i = 0; i < size; i++) own[first + cell] += host[cell * stride + i];
+    }
+    PetscCall(PetscFree(host));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -34,5 +34,8 @@ PetscErrorCode FieldDestroy(Field *field);
 // Over all ranks. A value that is not finite makes the sum so.
 typedef struct {
   double least, most, sum;
+  double least_positive;  // infinite if there is none
 } FieldSummary;
 PetscErrorCode FieldSummarize(Field field, int component, FieldSummary *summary);
+// Adds the sum of each cell's values to sums[cell].
+PetscErrorCode FieldAddByCell(Field field, int component, Mesh mesh, double sums[]);

@@ -33,13 +33,14 @@ static PetscErrorCode CheckFinite(MPI_Comm comm, Vec local, const char option[])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetFixed(System system, Vec local) {
+PetscErrorCode LoadSetFixed(System system, Vec local) {
   const Data *dirichlet = &system->model->dirichlet;
   BoundaryData *data;
   SpaceFunction *functions;
   double *values;
 
   PetscFunctionBeginUser;
+  if (DataIsZero(dirichlet)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc2(dirichlet->count, &data, dirichlet->count, &functions));
   for (int i = 0; i < dirichlet->count; i++) {
     data[i] = (BoundaryData){system->model, dirichlet->pieces[i].value};
@@ -100,21 +101,20 @@ PetscErrorCode LoadIntegrate(System system, Vec integrals) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Lift(System system, Vec local, Vec integrals) {
-  Vec share;
+PetscErrorCode LoadCreateElectrode(System system, int piece, Vec *local) {
+  const PetscInt *starts = system->space->dirichlet_starts;
+  double *values;
 
   PetscFunctionBeginUser;
-  if (DataIsZero(&system->model->dirichlet)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SetFixed(system, local));
-  PetscCall(VecDuplicate(local, &share));
-  PetscCall(ApplyToLocalVectors(system->op, local, share));
-  PetscCall(VecAXPY(integrals, -1, share));
-  PetscCall(VecDestroy(&share));
+  PetscCall(DiscretizationCreateLocalVector(system->discretization, local));
+  PetscCall(VecGetArray(*local, &values));
+  for (PetscInt i = starts[piece]; i < starts[piece + 1]; i++) values[i] = 1;
+  PetscCall(VecRestoreArray(*local, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // On a device PetscSF sums with atomics, in no fixed order, so a deterministic run sums on the host.
-static PetscErrorCode SumIntoOwners(System system, Vec local, Vec global) {
+PetscErrorCode LoadSumIntoOwners(System system, Vec local, Vec global) {
   const bool on_host = system->options->deterministic;
   Space space = system->space;
   PetscMemType memory = PETSC_MEMTYPE_HOST;
@@ -133,20 +133,28 @@ static PetscErrorCode SumIntoOwners(System system, Vec local, Vec global) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode LoadAssemble(System system, Vec local, Vec load) {
+PetscErrorCode LoadCheckSize(Vec load) {
   const double safe_range = 1e120;  // leaves room for the squares that a Krylov method forms
-  Vec integrals;
   double size;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecNorm(load, NORM_1, &size));
+  PetscCheck(size == 0 || (size > 1 / safe_range && size < safe_range), PetscObjectComm((PetscObject)load),
+             PETSC_ERR_USER_INPUT,
+             "The right-hand side has size %g, beyond what double precision can solve for; change the units", size);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode LoadCreateSource(System system, Vec *source) {
+  Vec integrals;
 
   PetscFunctionBeginUser;
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &integrals));
   PetscCall(LoadIntegrate(system, integrals));
-  PetscCall(Lift(system, local, integrals));
-  PetscCall(SumIntoOwners(system, integrals, load));
+  PetscCall(MatCreateVecs(system->matrix, NULL, source));
+  PetscCall(LoadSumIntoOwners(system, integrals, *source));
   PetscCall(VecDestroy(&integrals));
-  PetscCall(VecNorm(load, NORM_1, &size));
-  PetscCheck(size == 0 || (size > 1 / safe_range && size < safe_range), system->space->mesh->comm, PETSC_ERR_USER_INPUT,
-             "The right-hand side has size %g, beyond what double precision can solve for; change the units", size);
+  if (system->singular) PetscCall(LoadCheckSize(*source));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -5,3 +5,11 @@
 
 // Collective. Adds to the local vector the data's integrals against each function, or in H(curl) its tangential part.
 PetscErrorCode NeumannIntegrate(System system, Vec integrals);
+
+// The integrals of the data's magnitude, and of its square.
+typedef struct {
+  double magnitudes, squares;
+} DataNorms;
+
+// Collective. Fills norms[piece], which start as zero.
+PetscErrorCode NeumannMeasure(System system, const Components *pieces, DataNorms norms[]);

@@ -4,6 +4,7 @@
 
 #include "miniapp/program/progress.h"
 #include "miniapp/system/formula.h"
+#include "miniapp/system/null_space.h"
 
 PetscErrorCode SystemCreateSpace(System system, Mesh mesh, CurlewFamily family, int degree, Space *space) {
   const Data *dirichlet = &system->model->dirichlet;
@@ -63,19 +64,6 @@ static PetscErrorCode CreateCoefficient(System system, Regional which, Field *fi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Only the term in v holds gradients in H(curl), wherever they are; in H1 a fixed unknown holds the constants too.
-static PetscErrorCode FindSingular(System system, const Physics *physics, FieldSummary beta) {
-  const bool reaction = physics->uses[ROLE_V];
-  int fixed = system->space->fixed > 0;
-
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fixed, 1, MPI_INT, MPI_MAX, system->space->mesh->comm));
-  system->anchored = fixed;
-  system->singular =
-      system->space->family == CURLEW_HCURL ? !reaction || beta.least == 0 : !fixed && (!reaction || beta.most == 0);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode CreateOperator(System system) {
   Discretization discretization = system->discretization;
   const Options *options = system->options;
@@ -84,12 +72,11 @@ static PetscErrorCode CreateOperator(System system) {
   Physics *physics = &system->physics;
 
   PetscFunctionBeginUser;
-  ranges[ALPHA] = ranges[BETA] = (FieldSummary){.least = 1, .most = 1};
+  ranges[ALPHA] = ranges[BETA] = (FieldSummary){.least = 1, .most = 1, .least_positive = 1};
   PetscCall(PhysicsCreate(discretization->backend, system->model, options->qfunction, physics));
   PetscCall(CurlewQFunctionSetLinear(physics->qfunction));
   if (physics->uses[ROLE_ALPHA]) PetscCall(CreateCoefficient(system, ALPHA, &coefficients[ROLE_ALPHA], &ranges[ALPHA]));
   if (physics->uses[ROLE_BETA]) PetscCall(CreateCoefficient(system, BETA, &coefficients[ROLE_BETA], &ranges[BETA]));
-  PetscCall(FindSingular(system, physics, ranges[BETA]));
   PetscCall(PhysicsCreateOperator(discretization, physics, coefficients, &system->op));
   if (options->qfunction) {
     PetscCall(PhysicsCheck(discretization, system->model, options, physics, system->op));
@@ -127,6 +114,15 @@ static PetscErrorCode DeclareSymmetry(System system, Mat matrix) {
   return MatSetOption(matrix, MAT_SYMMETRIC, system->symmetric);
 }
 
+// The rounding of stored entries acts as a source on floating conductors, and can outweigh a tiny beta.
+static bool EntriesAreAccurate(System system) {
+  const double most_contrast = 1e8, least_beta = 1e-4;
+  const double beta = system->ranges[BETA].least_positive * PetscSqr(MeshGetDiameter(system->space->mesh));
+
+  return SystemFindContrast(system) <= most_contrast &&
+         (!system->coefficients[ROLE_BETA] || beta >= least_beta * system->ranges[ALPHA].most);
+}
+
 // At degree 1 an unknown lies in up to 24 cells, each with geometry to read and several points to visit, so a stored
 // row is cheaper. A GPU still wins without one on edge elements, and on hexes with eight points. Its sparse product
 // does not promise to repeat bit for bit.
@@ -135,8 +131,8 @@ static bool PrefersEntries(System system) {
   const bool gpu = CurlewBackendGetInfo(system->discretization->backend)->type == CURLEW_CUDA;
   const bool faster = system->discretization->order > 2 || !space->mesh->tensor;
 
-  return faster && space->degree == 1 && space->components == 1 && system->physics.uses[ROLE_DU] &&
-         !(gpu && space->family == CURLEW_HCURL) && !system->options->deterministic;
+  return faster && EntriesAreAccurate(system) && space->degree == 1 && space->components == 1 &&
+         system->physics.uses[ROLE_DU] && !(gpu && space->family == CURLEW_HCURL) && !system->options->deterministic;
 }
 
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
@@ -157,9 +153,28 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
   PetscCall(system->assembled
                 ? CurlewMatCreateAssembled(system->op, system->space->halo, CURLEW_DEVICE, &system->matrix)
                 : CurlewMatCreate(system->op, system->space->halo, &system->matrix));
+  PetscCall(SystemFindNullSpace(system));
   PetscCall(FindSymmetry(system));
   PetscCall(DeclareSymmetry(system, system->matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Each cell is on one rank, so the ranks' own products sum to a(u, u).
+PetscErrorCode SystemApply(System system, Vec local, Vec product, double *energy) {
+  PetscFunctionBeginUser;
+  PetscCall(ApplyToLocalVectors(system->op, local, product));
+  PetscCall(VecDot(local, product, energy));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, energy, 1, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// In H(curl) beta is the coefficient of gradients, which hold little energy unless it rivals alpha on the whole mesh.
+double SystemFindContrast(System system) {
+  const FieldSummary alpha = system->ranges[ALPHA], beta = system->ranges[BETA];
+  const double rival = alpha.least / PetscSqr(MeshGetDiameter(system->space->mesh));
+  const double of_beta =
+      system->space->family == CURLEW_HCURL ? (rival + beta.most) / (rival + beta.least_positive) : 1;
+  return fmax(alpha.most / alpha.least, of_beta);
 }
 
 PetscErrorCode SystemAssemble(System system, Mat *assembled) {
@@ -189,8 +204,10 @@ PetscErrorCode SystemDestroy(System *system) {
   if (!*system) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SystemKeepOnlyMatrix(*system));
   PetscCall(MatDestroy(&(*system)->matrix));
+  PetscCall(NodeSetsDestroy(&(*system)->floating));
   for (int role = 0; role < NUM_ROLES; role++) PetscCall(FieldDestroy(&(*system)->coefficients[role]));
   for (int i = 0; i < 2; i++) PetscCall(FieldDestroy(&(*system)->curl_fields[i]));
+  PetscCall(FieldDestroy(&(*system)->raised_beta));
   PetscCall(PhysicsDestroy(&(*system)->physics));
   PetscCall(PetscFree(*system));
   PetscFunctionReturn(PETSC_SUCCESS);

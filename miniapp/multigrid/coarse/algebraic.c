@@ -1,9 +1,7 @@
 // Algebraic multigrid for H1. GAMG finds the levels, which then join our cycle.
 #include "miniapp/multigrid/coarse/methods.h"
 
-static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, bool aggressive, PC *pc) {
-  PetscReal threshold = 0;  // drops the stored zeros between components
-
+static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, bool aggressive, PetscReal threshold, PC *pc) {
   PetscFunctionBeginUser;
   // Rounding can leave an entry zero and its mirror not. GAMG evens out its graph only if it doubts the symmetry.
   PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_FALSE));
@@ -20,14 +18,14 @@ static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, bool aggressiv
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size, bool aggressive) {
+PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size, bool aggressive, double threshold) {
   PetscInt levels, size;
   PC pc;
 
   PetscFunctionBeginUser;
   PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
   if (size <= direct_size) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SetUpGamg(LastStage(hierarchy)->matrix, direct_size, aggressive, &pc));
+  PetscCall(SetUpGamg(LastStage(hierarchy)->matrix, direct_size, aggressive, threshold, &pc));
   PetscCall(PCMGGetLevels(pc, &levels));
   for (PetscInt l = levels - 1; l > 0; l--) {
     Mat prolongation, matrix;

@@ -2,6 +2,7 @@
 // vector field on the vertices. The problems for the potential and for each component form one block-diagonal matrix,
 // so that a single cycle of algebraic multigrid serves them all.
 #include "miniapp/multigrid/coarse/methods.h"
+#include "miniapp/multigrid/coarse/potentials.h"
 #include "miniapp/multigrid/coarse/rows.h"
 #include "miniapp/multigrid/coarse/skeleton.h"
 
@@ -9,10 +10,30 @@ enum { MAX_SPACES = 4 };
 
 // From every vertex, those on Dirichlet surfaces too, where a field's normal component is free.
 typedef struct {
-  Mat gradient, components[3];
+  Mat components[3];
+  Mat gradient, potentials;  // for hypre; the second is NULL if the system has none
 } VertexMaps;
 
-static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, bool with_gradient, VertexMaps *maps) {
+// hypre would form the potentials' matrix as G^T A G, which where beta is zero or tiny holds only rounding.
+static PetscErrorCode AssembleOnAllVertices(System system, const Skeleton *all, Mat *potentials) {
+  Mat matrix, selection;
+  Skeleton some;
+  Level level;
+
+  PetscFunctionBeginUser;
+  PetscCall(LevelCreate(system, CURLEW_H1, 1, &level));
+  PetscCall(AssemblePotentials(system, &level, &matrix));
+  PetscCall(SkeletonCreate(level.space, &some));
+  PetscCall(SkeletonCreateSelection(all, &some, &selection));
+  PetscCall(CurlewMatCreateGalerkin(matrix, selection, potentials));
+  PetscCall(MatDestroy(&matrix));
+  PetscCall(MatDestroy(&selection));
+  PetscCall(SkeletonDestroy(&some));
+  PetscCall(LevelDestroy(&level));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, bool for_hypre, VertexMaps *maps) {
   Space vertex_space, edge_space;
   Skeleton vertices, edges;
 
@@ -22,7 +43,8 @@ static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, bool with_gradi
   PetscCall(SystemCreateSpace(system, mesh, CURLEW_HCURL, 1, &edge_space));
   PetscCall(SkeletonCreate(vertex_space, &vertices));
   PetscCall(SkeletonCreate(edge_space, &edges));
-  if (with_gradient) PetscCall(SkeletonCreateGradient(&vertices, &edges, &maps->gradient));
+  if (for_hypre) PetscCall(SkeletonCreateGradient(&vertices, &edges, &maps->gradient));
+  if (for_hypre && HasPotentials(system)) PetscCall(AssembleOnAllVertices(system, &vertices, &maps->potentials));
   for (int d = 0; d < mesh->dim; d++) {
     PetscCall(SkeletonCreateInterpolation(&vertices, &edges, d, &maps->components[d]));
   }
@@ -36,6 +58,7 @@ static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, bool with_gradi
 static PetscErrorCode DestroyVertexMaps(VertexMaps *maps) {
   PetscFunctionBeginUser;
   PetscCall(MatDestroy(&maps->gradient));
+  PetscCall(MatDestroy(&maps->potentials));
   for (int d = 0; d < 3; d++) PetscCall(MatDestroy(&maps->components[d]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -109,11 +132,12 @@ PetscErrorCode UseHypreAuxiliarySpaces(PETSC_UNUSED PC pc, PETSC_UNUSED System s
 #if PetscDefined(HAVE_HYPRE)
   VertexMaps maps;
   PetscCall(CreateVertexMaps(system, system->space->mesh, true, &maps));
+  if (maps.potentials) PetscCall(Regularize(maps.potentials, maps.gradient));
   PetscCall(PCHYPRESetType(pc, "ams"));
   PetscCall(PCSetFromOptions(pc));
   PetscCall(PCHYPRESetDiscreteGradient(pc, maps.gradient));
   PetscCall(PCHYPRESetInterpolations(pc, system->model->dim, NULL, NULL, NULL, maps.components));
-  if (!HasPotentials(system)) PetscCall(PCHYPRESetBetaPoissonMatrix(pc, NULL));
+  PetscCall(PCHYPRESetBetaPoissonMatrix(pc, maps.potentials));
   PetscCall(DestroyVertexMaps(&maps));
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);

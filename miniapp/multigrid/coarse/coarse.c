@@ -42,15 +42,17 @@ static PetscErrorCode MoveStage(System system, const Settings *settings, Stage *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// In H1 wide aggregates would cost more than they save, and those that cross a jump would miss floating conductors.
 static PetscErrorCode AddStagesWithoutGeometry(System system, PetscInt direct_size, Hierarchy *hierarchy) {
   const bool auxiliary = system->space->family == CURLEW_HCURL;
+  const double jump = 1e3, threshold = !auxiliary && SystemFindContrast(system) >= jump ? 0.01 : 0;
   PetscInt size;
 
   PetscFunctionBeginUser;
   PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
   if (size <= direct_size || !hierarchy->last_mesh) PetscFunctionReturn(PETSC_SUCCESS);
   if (auxiliary) PetscCall(AddAuxiliaryStage(hierarchy, system));
-  PetscCall(AddAlgebraicStages(hierarchy, direct_size, auxiliary));  // in H1 it would cost more than it saves
+  PetscCall(AddAlgebraicStages(hierarchy, direct_size, auxiliary, threshold));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -2,6 +2,7 @@
 
 #include "miniapp/multigrid/coarse/grid_maps.h"
 #include "miniapp/multigrid/coarse/origins.h"
+#include "miniapp/multigrid/coarse/potentials.h"
 #include "miniapp/multigrid/coarse/probe.h"
 
 // The system's unknowns, and the potentials if it has them.
@@ -55,7 +56,8 @@ static PetscErrorCode AddFirstStage(Builder *builder, const Level *level) {
   PetscCall(SkeletonCreate(level->space, &builder->skeletons[UNKNOWNS]));
   if (builder->fields == 1) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(LevelCreate(builder->system, CURLEW_H1, 1, &potentials));
-  PetscCall(CreateMatrix(builder, &potentials, &stage->potentials));
+  PetscCall(builder->matrix_free ? CreateMatrix(builder, &potentials, &stage->potentials)
+                                 : AssemblePotentials(builder->system, &potentials, &stage->potentials));
   PetscCall(SkeletonCreate(potentials.space, &builder->skeletons[POTENTIALS]));
   builder->spaces[POTENTIALS] = potentials.space;
   potentials.space = NULL;

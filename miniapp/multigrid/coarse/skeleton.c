@@ -110,6 +110,15 @@ PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *
   return CreateMatrix(&(Map){.from = vertices, .to = edges}, WriteGradient, gradient);
 }
 
+static void WriteSelection(const void *context, PetscInt index, Row *row) {
+  const Map *map = context;
+  RowAdd(row, NumberAt(map->from, map->to->sites[index], 0), 1);
+}
+
+PetscErrorCode SkeletonCreateSelection(const Skeleton *all, const Skeleton *some, Mat *selection) {
+  return CreateMatrix(&(Map){.from = all, .to = some}, WriteSelection, selection);
+}
+
 // The component is measured in the mesh's size, to keep the products of these matrices in range.
 static void WriteInterpolation(const void *context, PetscInt index, Row *row) {
   const Map *map = context;

@@ -22,6 +22,8 @@ PetscErrorCode SkeletonDestroy(Skeleton *skeleton);
 void SkeletonGetEnds(const Skeleton *skeleton, PetscInt unknown, PetscInt64 ends[2]);
 
 PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat *gradient);
+// From the vertices of a space without Dirichlet surfaces to those of one with them.
+PetscErrorCode SkeletonCreateSelection(const Skeleton *all, const Skeleton *some, Mat *selection);
 // Takes values at the vertices, as one Cartesian component of a vector field, to the edges.
 PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component,
                                            Mat *interpolation);

@@ -1,0 +1,9 @@
+// What the shape of a mesh says about its harmonic fields.
+#pragma once
+
+#include "mesh/components.h"
+#include "miniapp/model/data.h"
+
+// Collective. Whether every field with no curl and no tangential part on these surfaces is surely the gradient of a
+// potential that vanishes on them.
+PetscErrorCode RuleOutHarmonicFields(const Components *pieces, const Data *dirichlet, bool *none);
