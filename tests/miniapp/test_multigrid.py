@@ -142,7 +142,7 @@ class SingularProblems(MultigridTest):
         self.assertEqual((exact["singular"], exact["incompatible"]), (True, 0))
         self.assert_close(exact["energy"], 1 / 120, 1e-4)
         nearly = self.solve(10, **options, source="x-1/2+1e-4", ranks=2)
-        self.assert_close(nearly["incompatible"], 4e-4, 0.05)
+        self.assert_close(nearly["incompatible"], 1e-4 * 12**0.5, 1e-6)
         self.assert_close(nearly["energy"], exact["energy"], 1e-3)
         self.assert_refused("must sum to zero", **options, source="x")
 

@@ -32,7 +32,7 @@ class Solvers(ProgramTest):
 
     def test_magnetostatics_needs_a_compatible_source(self):
         options = {"problem": "maxwell", "box": "3,3,3", "beta": 0}
-        self.assertFalse(self.report(**options, status=1, source="[x,0,0]")["converged"])
+        self.assert_refused("is incompatible", **options, **self.solver, source="[x,0,0]")
         report = self.report(**options, exact="[y*(1-y),0,0]", ksp_rtol=1e-10)
         self.assertTrue(report["singular"])
         self.assertLess(report["energy_error"], 1e-8)
