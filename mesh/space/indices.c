@@ -24,7 +24,7 @@ static Plan MakePlan(CurlewElement element) {
   for (int e = 0; e < inside; e++) {
     const int *functions;
     const CurlewUnknowns *unknowns = CurlewElementGetUnknowns(element, e, &functions);
-    const bool turns = unknowns->size > 1 || info->family == CURLEW_HCURL;
+    const bool turns = unknowns->size > 1 || CurlewFamilyGetInfo(info->family)->oriented;
     if (!unknowns->size) continue;
     plan.carriers[plan.count++] = (Carrier){e, unknowns->size, functions, unknowns->transforms, turns};
     plan.turns |= turns;
@@ -101,7 +101,7 @@ PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count,
   PetscCall(PetscMalloc1(size, &arrays.offsets));
   if (plan.paired)
     PetscCall(PetscCalloc1(size, &arrays.tridiagonal));
-  else if (space->family == CURLEW_HCURL)
+  else if (CurlewFamilyGetInfo(space->family)->oriented)
     PetscCall(PetscCalloc1(size, &arrays.flips));
   if (space->mesh->blocks[block].masks) PetscCall(PetscMalloc1(count, &arrays.masks));
   FillCells(space, block, count, cells, &plan, layout->nodes, arrays);

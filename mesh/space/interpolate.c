@@ -61,7 +61,7 @@ static const double *Sample(Space space, const Batches *batches, size_t first) {
   const size_t dim = space->mesh->dim, components = space->components, axes = batches->unknowns->dim;
   double *sample = batches->samples;
 
-  if (space->family == CURLEW_H1) return &batches->values[first * components];
+  if (CurlewFamilyGetInfo(space->family)->map == CURLEW_IDENTITY) return &batches->values[first * components];
   for (size_t q = first; q < first + batches->unknowns->count; q++)
     for (size_t a = 0; a < axes; a++)
       for (size_t c = 0; c < components; c++)
@@ -76,12 +76,13 @@ static PetscErrorCode Flush(const Job *job, Batches *batches, int range) {
   const Visit *visits = &batches->queues[(size_t)range * batches->capacity];
   const size_t queued = batches->queued[range], count = unknowns->count, dim = space->mesh->dim;
   const SpaceFunction function = job->functions[range];
+  const bool covariant = CurlewFamilyGetInfo(space->family)->map == CURLEW_COVARIANT;
 
   PetscFunctionBeginUser;
   if (!queued) PetscFunctionReturn(PETSC_SUCCESS);
   for (size_t v = 0; v < queued; v++)
     EntityMapApply(&batches->map, visits[v].cell, visits[v].entity, &batches->points[v * count * dim],
-                   space->family == CURLEW_HCURL ? &batches->tangents[v * count * unknowns->dim * dim] : NULL);
+                   covariant ? &batches->tangents[v * count * unknowns->dim * dim] : NULL);
   PetscCall(function.evaluate(function.context, (PetscInt)(queued * count), batches->points, batches->values));
   for (size_t v = 0; v < queued; v++)
     CurlewUnknownsMeasure(unknowns, space->components, Sample(space, batches, v * count), &job->local[visits[v].start]);

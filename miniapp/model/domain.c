@@ -131,10 +131,10 @@ PetscErrorCode DomainCreateMesh(Budget *budget, Mesh *mesh) {
 }
 
 PetscErrorCode DomainChooseQuadrature(Mesh mesh, const Options *options, const Problem *problem, int *q_extra) {
-  static const int max_degrees[2][2] = {[CURLEW_H1] = {8, 6}, [CURLEW_HCURL] = {6, 5}};  // tensor cells, simplices
+  const CurlewFamilyInfo *family = CurlewFamilyGetInfo(problem->family);
 
   PetscFunctionBeginUser;
-  const int max_degree = max_degrees[problem->family][!mesh->tensor];
+  const int max_degree = mesh->tensor ? family->max_tensor_degree : family->max_dense_degree;
   PetscCheck(options->degree <= max_degree, mesh->comm, PETSC_ERR_USER_INPUT,
              "-degree must be from 1 to %d for %s on %s", max_degree, problem->name,
              mesh->tensor ? "hexes and quads" : "tets, prisms and triangles");

@@ -39,7 +39,7 @@ static PetscErrorCode NumberFunctions(CurlewElement element) {
       CurlewFrameMap(&frame, 1, &unknowns->nodes[(size_t)i * unknowns->dim], node);
       if (cell->tensor)
         function =
-            TensorFindFunction(element, node, info->family == CURLEW_H1 ? 0 : CellAxis(&frame, unknowns->axes[i]));
+            TensorFindFunction(element, node, element->family->oriented ? CellAxis(&frame, unknowns->axes[i]) : 0);
       if (info->shape == CURLEW_PRISM) function = PrismFindFunction(element, &frame, node, unknowns->axes[i]);
       element->functions[element->first[e] + i] = function;
       PetscCall(PetscArraycpy(&element->nodes[(size_t)function * info->dim], node, info->dim));
@@ -50,20 +50,21 @@ static PetscErrorCode NumberFunctions(CurlewElement element) {
 
 PetscErrorCode CurlewElementCreate(CurlewShape shape, CurlewFamily family, int degree, CurlewElement *element) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(shape);
-  const bool curl = family == CURLEW_HCURL;
+  const CurlewFamilyInfo *row = CurlewFamilyGetInfo(family);
 
   PetscFunctionBeginUser;
   PetscCheck(degree >= 1 && degree <= CURLEW_MAX_DEGREE, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "There is no element of degree %d: choose a degree from 1 to %d.", degree, CURLEW_MAX_DEGREE);
-  PetscCheck(!curl || cell->dim >= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "A %s has no H(curl) element: use cells of two or three dimensions.", cell->name);
+  PetscCheck(!row->oriented || cell->dim > row->entity_dim, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "A %s has no %s element: use cells of two or three dimensions.", cell->name, row->name);
   PetscCall(PetscNew(element));
   (*element)->info = (CurlewElementInfo){.shape = shape,
                                          .family = family,
                                          .degree = degree,
                                          .dim = cell->dim,
-                                         .value_size = curl ? cell->dim : 1,
-                                         .derivative_size = curl && cell->dim == 2 ? 1 : cell->dim};
+                                         .value_size = row->value_sizes[cell->dim],
+                                         .derivative_size = row->derivative_sizes[cell->dim]};
+  (*element)->family = row;
   PetscCall(LineRule(CURLEW_GAUSS, degree, (*element)->gauss, NULL));
   PetscCall(LineRule(CURLEW_LOBATTO, degree + 1, (*element)->lobatto, NULL));
   if (shape == CURLEW_PRISM) PetscCall(PrismSetUp(*element));
@@ -96,7 +97,8 @@ const CurlewUnknowns *CurlewElementGetUnknowns(CurlewElement element, int entity
 
 PetscErrorCode CurlewElementGetNodes(CurlewElement element, const double **nodes) {
   PetscFunctionBeginUser;
-  PetscCheck(element->info.family == CURLEW_H1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "Only H1 elements have nodes");
+  PetscCheck(element->family->map == CURLEW_IDENTITY, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "Only H1 elements have nodes");
   *nodes = element->nodes;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -120,8 +122,9 @@ PetscErrorCode CurlewElementTransfer(CurlewElement from, CurlewElement to, doubl
   const bool same_family = from->info.family == to->info.family;
 
   PetscFunctionBeginUser;
-  PetscCheck(from->info.shape == to->info.shape && (same_family || from->info.family == CURLEW_H1), PETSC_COMM_SELF,
-             PETSC_ERR_ARG_INCOMP, "A transfer keeps the shape, and stays in a family or goes from H1 to H(curl)");
+  PetscCheck(from->info.shape == to->info.shape && (same_family || from->family == to->family->previous),
+             PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+             "A transfer keeps the shape, and stays in a family or goes from H1 to H(curl)");
   PetscCall(MeasureFields(to, same_family ? TabulateValues : TabulateGradients, from, from->info.size, matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

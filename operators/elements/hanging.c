@@ -36,7 +36,7 @@ typedef struct {
 } Part;
 
 static Part GetPart(const CurlewElementInfo *info, int number, size_t stride) {
-  Part part = {.open_axis = info->family == CURLEW_HCURL ? number : -1};
+  Part part = {.open_axis = CurlewFamilyGetInfo(info->family)->oriented ? number : -1};
 
   for (int d = 0; d < 3; stride *= part.sizes[d++]) {
     part.sizes[d] = d < info->dim ? info->degree + (d != part.open_axis) : 1;

@@ -8,6 +8,7 @@
 
 struct CurlewElement {
   CurlewElementInfo info;
+  const CurlewFamilyInfo *family;
   CurlewUnknowns unknowns[CURLEW_NUM_SHAPES];  // by the entity's shape
   int first[CURLEW_MAX_ENTITIES + 1];          // where each entity starts in `functions`
   int *functions;
@@ -27,7 +28,7 @@ PETSC_INTERN PetscErrorCode LineRule(CurlewRule rule, int size, double points[],
 
 // Sets the size, nodes and axes of the unknowns inside an entity of the element.
 PETSC_INTERN PetscErrorCode PlaceNodes(CurlewElement element, CurlewShape shape, CurlewUnknowns *unknowns);
-PETSC_INTERN PetscErrorCode DeriveTransforms(CurlewShape shape, CurlewFamily family, CurlewUnknowns *unknowns);
+PETSC_INTERN PetscErrorCode DeriveTransforms(CurlewShape shape, bool oriented, CurlewUnknowns *unknowns);
 PETSC_INTERN PetscErrorCode UnknownsCreate(CurlewElement element, CurlewShape shape, CurlewUnknowns *unknowns);
 PETSC_INTERN PetscErrorCode UnknownsDestroy(CurlewUnknowns *unknowns);
 // Fills matrix[element's size][size] with the element's unknowns for each of the fields that `source` tabulates.
@@ -61,7 +62,7 @@ static inline bool SamePoint(int dim, const double a[], const double b[]) {
 
 // Entry k of the derivative, from gradients[component][direction]. The curl in 2D is the last entry of that in 3D.
 static inline double Derivative(const CurlewElementInfo *info, int k, double gradients[3][3]) {
-  if (info->family == CURLEW_H1) return gradients[0][k];
+  if (info->value_size == 1) return gradients[0][k];
   const int normal = info->dim == 2 ? 2 : k, a = (normal + 1) % 3, b = (normal + 2) % 3;
   return gradients[b][a] - gradients[a][b];
 }

@@ -15,16 +15,16 @@ static PetscErrorCode Allocate(int size, CurlewUnknowns *unknowns) {
 // Inner Lobatto nodes, but in H(curl) Gauss nodes along the unknown's own axis.
 static PetscErrorCode PlaceProductNodes(CurlewElement element, CurlewUnknowns *unknowns) {
   const int dim = unknowns->dim, degree = element->info.degree;
-  const bool curl = element->info.family == CURLEW_HCURL;
+  const bool oriented = element->family->oriented;
   int per_axis = 1;
 
   PetscFunctionBeginUser;
-  for (int d = 0; d < dim; d++) per_axis *= curl && d == 0 ? degree : degree - 1;
+  for (int d = 0; d < dim; d++) per_axis *= oriented && d == 0 ? degree : degree - 1;
   PetscCall(Allocate(unknowns->samples * per_axis, unknowns));
   for (int i = 0; i < unknowns->size; i++) {
     unknowns->axes[i] = i / per_axis;
     for (int d = 0, rest = i % per_axis; d < dim; d++) {
-      const bool along = curl && d == unknowns->axes[i];
+      const bool along = oriented && d == unknowns->axes[i];
       const int size = along ? degree : degree - 1;
       unknowns->nodes[i * dim + d] = along ? element->gauss[rest % size] : element->lobatto[1 + rest % size];
       rest /= size;
@@ -63,7 +63,7 @@ static void Barycentric(const LineFamily *family, const PetscInt index[4], unsig
 // H1 has the inner nodes of the Lobatto family. H(curl) has all those of the Gauss family, for the degree of the
 // polynomials that its moments test against, with an unknown for each axis at each.
 static PetscErrorCode PlaceSimplexNodes(CurlewElement element, CurlewUnknowns *unknowns) {
-  const int dim = unknowns->dim, inset = element->info.family == CURLEW_H1;
+  const int dim = unknowns->dim, inset = !element->family->oriented;
   const int sum = element->info.degree - dim - inset;
   LineFamily family = {0};
   PetscInt count = 0;

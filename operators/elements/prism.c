@@ -21,7 +21,7 @@ static Stack GetStack(CurlewElement element, int upright) {
 }
 
 static int CountStacks(CurlewElement element) {
-  return element->info.family == CURLEW_HCURL ? 2 : 1;
+  return element->family->oriented ? 2 : 1;
 }
 
 static const CurlewUnknowns *InsideTriangle(const Stack *stack) {
@@ -65,7 +65,7 @@ PetscErrorCode PrismSetUp(CurlewElement element) {
   PetscCall(PetscCalloc1(3 * size + 1, &inside->nodes));
   PetscCall(PetscCalloc1(size, &inside->axes));
   inside->points = inside->nodes;
-  if (info->family == CURLEW_HCURL && size > 0) {
+  if (element->family->oriented && size > 0) {
     PetscCall(PetscCalloc1(3 * count, &inside->points));
     PetscCall(PetscCalloc1(size * count, &inside->weights));
   }
@@ -77,9 +77,9 @@ PetscErrorCode PrismSetUp(CurlewElement element) {
 }
 
 int PrismFindFunction(CurlewElement element, const CurlewFrame *frame, const double node[], int axis) {
-  const bool curl = element->info.family == CURLEW_HCURL, upright = curl && frame->axes[axis][2] != 0;
+  const bool oriented = element->family->oriented, upright = oriented && frame->axes[axis][2] != 0;
   // Two functions share a node inside the triangle, where the frame's first axes are x and y.
-  const bool second = curl && !upright && axis == 1;
+  const bool second = oriented && !upright && axis == 1;
   const Stack stack = GetStack(element, upright);
   int layer = 0, function = 0;
 
@@ -96,7 +96,7 @@ typedef struct {
 static Jet Multiply(const CurlewElementInfo *info, int upright, Jet flat, double factor, double slope) {
   const double *v = flat.value, *d = flat.derivative;
 
-  if (info->family == CURLEW_H1) return (Jet){{v[0] * factor}, {d[0] * factor, d[1] * factor, v[0] * slope}};
+  if (info->value_size == 1) return (Jet){{v[0] * factor}, {d[0] * factor, d[1] * factor, v[0] * slope}};
   if (upright) return (Jet){{0, 0, v[0] * factor}, {d[1] * factor, -d[0] * factor, 0}};
   return (Jet){{v[0] * factor, v[1] * factor, 0}, {-v[1] * slope, v[0] * slope, d[0] * factor}};
 }

@@ -25,8 +25,8 @@ static PetscErrorCode TabulatePolynomials(const CurlewElementInfo *info, int cou
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(stride * info->value_size * jet_size, &jets));
-  PetscCall(PetscDTPTrimmedEvalJet(info->dim, count, points, info->degree, info->family == CURLEW_HCURL,
-                                   derivatives != NULL, jets));
+  PetscCall(PetscDTPTrimmedEvalJet(info->dim, count, points, info->degree,
+                                   CurlewFamilyGetInfo(info->family)->entity_dim, derivatives != NULL, jets));
   for (int q = 0; q < count; q++)
     for (int i = 0; i < info->size; i++) {
       const size_t at = (size_t)q * info->size + i;

@@ -22,7 +22,7 @@ PetscErrorCode CurlewLagrangeTabulate(int size, const double nodes[], int count,
 
 // The nodes along direction d of the functions that point along `axis`; gives their number.
 static int GetLine(CurlewElement element, int axis, int d, const double **nodes) {
-  const bool along = element->info.family == CURLEW_HCURL && d == axis;
+  const bool along = element->family->oriented && d == axis;
   *nodes = along ? element->gauss : element->lobatto;
   return element->info.degree + !along;
 }

@@ -12,7 +12,7 @@ static int8_t AxisFactor(const CurlewFrame *frame, int own, int shared) {
 }
 
 // `images` holds the nodes of the shared unknowns in the cell's frame.
-static PetscErrorCode DeriveTransform(const CurlewUnknowns *unknowns, CurlewFamily family, const CurlewFrame *frame,
+static PetscErrorCode DeriveTransform(const CurlewUnknowns *unknowns, bool oriented, const CurlewFrame *frame,
                                       const double images[], int i, CurlewTransform *transform) {
   const int dim = unknowns->dim, *axes = unknowns->axes;
   int first = 0, matches = 0;
@@ -25,12 +25,12 @@ static PetscErrorCode DeriveTransform(const CurlewUnknowns *unknowns, CurlewFami
     }
   PetscCheck(matches == 1 || matches == 2, PETSC_COMM_SELF, PETSC_ERR_PLIB, "The nodes are not symmetric");
   *transform = (CurlewTransform){.source = matches == 2 ? first + axes[i] : first, .mix = {0, 1, 0}};
-  for (int j = first; family == CURLEW_HCURL && j < first + matches; j++)
+  for (int j = first; oriented && j < first + matches; j++)
     transform->mix[1 + j - transform->source] = AxisFactor(frame, axes[i], axes[j]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DeriveTransforms(CurlewShape shape, CurlewFamily family, CurlewUnknowns *unknowns) {
+PetscErrorCode DeriveTransforms(CurlewShape shape, bool oriented, CurlewUnknowns *unknowns) {
   const int size = unknowns->size, orientations = CurlewShapeCountOrientations(shape);
   const CurlewEntity whole = {shape, {0, 1, 2, 3}};
   double *images;
@@ -43,7 +43,7 @@ PetscErrorCode DeriveTransforms(CurlewShape shape, CurlewFamily family, CurlewUn
     CurlewFrameMap(&frame, size, unknowns->nodes, images);
     for (int i = 0; i < size; i++) {
       CurlewTransform *transform = &unknowns->transforms[orientation * size + i];
-      PetscCall(DeriveTransform(unknowns, family, &frame, images, i, transform));
+      PetscCall(DeriveTransform(unknowns, oriented, &frame, images, i, transform));
       if (transform->mix[0] || transform->mix[2]) unknowns->paired = PETSC_TRUE;
     }
   }

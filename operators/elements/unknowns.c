@@ -38,11 +38,11 @@ PetscErrorCode UnknownsCreate(CurlewElement element, CurlewShape shape, CurlewUn
   const int dim = CurlewShapeGetCell(shape)->dim;
 
   PetscFunctionBeginUser;
-  *unknowns = (CurlewUnknowns){.dim = dim, .samples = info->family == CURLEW_HCURL ? dim : 1};
+  *unknowns = (CurlewUnknowns){.dim = dim, .samples = element->family->value_sizes[dim]};
   PetscCall(PlaceNodes(element, shape, unknowns));
   if (!unknowns->size) PetscFunctionReturn(PETSC_SUCCESS);
-  if (shape != info->shape) PetscCall(DeriveTransforms(shape, info->family, unknowns));
-  if (info->family == CURLEW_HCURL && !CurlewShapeGetCell(shape)->tensor) {
+  if (shape != info->shape) PetscCall(DeriveTransforms(shape, element->family->oriented, unknowns));
+  if (element->family->oriented && !CurlewShapeGetCell(shape)->tensor) {
     PetscCall(SetMoments(shape, info->degree, unknowns));
   } else {
     unknowns->count = unknowns->size;
@@ -77,11 +77,12 @@ void CurlewUnknownsMeasure(const CurlewUnknowns *unknowns, int fields, const dou
 static void Sample(const CurlewElementInfo *info, const CurlewUnknowns *unknowns, const CurlewFrame *frame,
                    size_t fields, const double table[], double samples[]) {
   const size_t count = unknowns->count;
+  const bool covariant = CurlewFamilyGetInfo(info->family)->map == CURLEW_COVARIANT;
 
   for (size_t q = 0; q < count; q++)
     for (int a = 0; a < unknowns->samples; a++)
       for (int c = 0; c < info->value_size; c++) {
-        const double factor = info->family == CURLEW_HCURL ? frame->axes[a][c] : 1;
+        const double factor = covariant ? frame->axes[a][c] : 1;
         for (size_t f = 0; f < fields; f++)
           samples[(q * unknowns->samples + a) * fields + f] += factor * table[(c * count + q) * fields + f];
       }

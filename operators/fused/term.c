@@ -79,9 +79,9 @@ static int FieldSize(Term term, const CurlewField *field) {
 static int FieldMap(Term term, const CurlewField *field) {
   if (IsGeometric(field)) return field->evaluation == CURLEW_WEIGHT ? MAP_WEIGHT : MAP_POSITION;
   if (!term->geometry || !field->basis) return MAP_NONE;
-  const PetscBool derivative = field->evaluation == CURLEW_DERIVATIVE;
-  if (field->basis->info.family == CURLEW_H1) return derivative ? MAP_COVARIANT : MAP_SCALAR;
-  return !derivative ? MAP_COVARIANT : field->basis->info.dim == 3 ? MAP_CONTRAVARIANT : MAP_DENSITY;
+  const CurlewFamilyInfo *family = CurlewFamilyGetInfo(field->basis->info.family);
+  return MAP_SCALAR +
+         (int)(field->evaluation == CURLEW_VALUE ? family->map : family->derivative_maps[field->basis->info.dim]);
 }
 
 static int *SlotOf(Port *port, CurlewEvaluation evaluation) {
@@ -106,7 +106,7 @@ static Port *ConnectPort(Term term, const CurlewField *field, PetscBool output, 
                               .value_size = basis ? basis->info.value_size : 1,
                               .derivative_size = basis ? basis->info.derivative_size : 0,
                               .has_basis = basis != NULL,
-                              .curl = basis && basis->info.family == CURLEW_HCURL,
+                              .curl = basis && CurlewFamilyGetInfo(basis->info.family)->map == CURLEW_COVARIANT,
                               .value_slot = UNUSED,
                               .derivative_slot = UNUSED,
                               .halving_table = UNUSED};

@@ -26,7 +26,7 @@ static double CountPortFlops(const Port *port) {
   const int derivatives = port->shape.derivative_slot == UNUSED ? 0 : info->derivative_size;
   if (!basis->tensor) return 2.0 * info->nodes * info->points * (values + derivatives);
   const double line_points = basis->quadrature.size;
-  double products = derivatives * (info->family == CURLEW_H1 ? 1 : 2) * line_points * info->points;
+  double products = derivatives * (info->value_size == 1 ? 1 : 2) * line_points * info->points;
   for (int d = 0; d < info->dim && !basis->collocated; d++)
     products += info->value_size * pow(basis->line_nodes, info->dim - d) * pow(line_points, d + 1);
   return 2 * products;

@@ -12,7 +12,7 @@ enum { UNUSED = -1 };
 // How a reference quantity becomes a physical one.
 enum {
   MAP_NONE,           // data at the points
-  MAP_SCALAR,         // H1 values
+  MAP_SCALAR,         // H1 values; this and the next three are in the order of CurlewCellMap
   MAP_COVARIANT,      // H1 gradients and H(curl) values
   MAP_CONTRAVARIANT,  // curls in 3D
   MAP_DENSITY,        // curls in 2D

@@ -4,15 +4,15 @@
 
 static PetscErrorCode NewBasis(CurlewBackend backend, CurlewFamily family, int dim, int nodes, int points,
                                CurlewBasis *basis) {
-  const PetscBool curl = family == CURLEW_HCURL;
+  const CurlewFamilyInfo *row = CurlewFamilyGetInfo(family);
 
   PetscFunctionBeginUser;
-  PetscCheck(dim >= 1 + curl && dim <= 3 && nodes > 0 && points > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+  PetscCheck(dim > row->entity_dim && dim <= 3 && nodes > 0 && points > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "A basis needs nodes, points, and 1 to 3 dimensions (2 or 3 in H(curl))");
   PetscCall(PetscNew(basis));
   (*basis)->references = 1;
   (*basis)->backend = backend;
-  (*basis)->info = (CurlewBasisInfo){family, dim, nodes, points, curl ? dim : 1, curl && dim == 2 ? 1 : dim};
+  (*basis)->info = (CurlewBasisInfo){family, dim, nodes, points, row->value_sizes[dim], row->derivative_sizes[dim]};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,7 +72,7 @@ static PetscErrorCode CreateTensor(CurlewBackend backend, const CurlewElementInf
   basis->collocated = rule == CURLEW_LOBATTO && order == basis->line_nodes;
   basis->quadrature = line;
   PetscCall(TabulateLine(CURLEW_LOBATTO, basis->line_nodes, &line, &basis->values, &basis->derivatives));
-  if (element->family == CURLEW_HCURL)
+  if (CurlewFamilyGetInfo(element->family)->oriented)
     PetscCall(TabulateLine(CURLEW_GAUSS, element->degree, &line, &basis->open_values, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -107,7 +107,7 @@ PetscErrorCode CurlewBasisCreateDual(CurlewBackend backend, CurlewElement elemen
   PetscCheck(CurlewShapeGetCell(info->shape)->tensor, PETSC_COMM_SELF, PETSC_ERR_SUP,
              "Only quads and hexes have a dual basis");
   PetscCall(CreateTensor(backend, info, CURLEW_LOBATTO, degree + 1, basis));
-  if (info->family == CURLEW_H1) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!(*basis)->open_values) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CurlewQuadratureCreate(CURLEW_SEGMENT, CURLEW_GAUSS, degree, &gauss));
   PetscCall(TabulateLine(CURLEW_LOBATTO, degree + 1, &gauss, &at_gauss, NULL));
   for (int point = 0; point <= degree; point++)

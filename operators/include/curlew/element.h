@@ -18,6 +18,32 @@ typedef enum {
 
 typedef enum { CURLEW_H1, CURLEW_HCURL } CurlewFamily;
 
+enum { CURLEW_NUM_FAMILIES = CURLEW_HCURL + 1 };
+
+// How a field u on the reference cell becomes one on a cell with the Jacobian J.
+typedef enum {
+  CURLEW_IDENTITY,       // u: scalars
+  CURLEW_COVARIANT,      // J^-T u: gradients, and vectors whose tangential parts are continuous
+  CURLEW_CONTRAVARIANT,  // J u / det J: curls in 3D
+  CURLEW_DENSITY         // u / det J: curls in 2D
+} CurlewCellMap;
+
+// What sets a family apart. The arrays are by dimension.
+typedef struct CurlewFamilyInfo {
+  CurlewFamily family;
+  const char *name;             // "H1" or "H(curl)"
+  const char *derivative_name;  // "grad" or "curl"
+  CurlewCellMap map, derivative_maps[4];
+  int value_sizes[4], derivative_sizes[4];
+  PetscBool oriented;  // unknowns measure along their entity's axes, so their signs depend on its orientation
+  int entity_dim;      // of the entities that carry the unknowns of degree 1: 0 for vertices, 1 for edges
+  // The highest degrees that the solvers support, on quads and hexes and on the other shapes.
+  int max_tensor_degree, max_dense_degree;
+  const struct CurlewFamilyInfo *previous;  // in the de Rham sequence: its derivatives lie in this family; or NULL
+} CurlewFamilyInfo;
+
+const CurlewFamilyInfo *CurlewFamilyGetInfo(CurlewFamily family);
+
 typedef enum { CURLEW_GAUSS, CURLEW_LOBATTO } CurlewRule;
 
 enum { CURLEW_NUM_SHAPES = CURLEW_PRISM + 1, CURLEW_MAX_VERTICES = 8, CURLEW_MAX_ENTITIES = 26 };
