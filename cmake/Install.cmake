@@ -1,14 +1,25 @@
-# Installs the program and its manual, and the operator library with its headers, a CMake package and a pkg-config
-# file. The prefix can be moved afterwards. It keeps pointing at the PETSc and MPI that the library was built with.
+# Installs the program and its manual, and the library with its headers, a CMake package and a pkg-config file. The
+# prefix can be moved afterwards. It keeps pointing at the PETSc and MPI that the library was built with.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+# One shared library holds all layers, and shows only the names of the public headers.
+add_library(curlew_library SHARED)
+foreach(layer elements operators mesh solvers)
+  target_sources(curlew_library PRIVATE $<TARGET_OBJECTS:curlew_${layer}>)
+endforeach()
+target_link_libraries(curlew_library PRIVATE curlew_solvers)
+target_link_options(curlew_library PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
+set_target_properties(curlew_library PROPERTIES OUTPUT_NAME curlew)
+file(CREATE_LINK libcurlew.so "${PROJECT_BINARY_DIR}/libcurlew_operators.so" SYMBOLIC) # the name of the first release
+
 file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
-set_target_properties(curlew curlew_operators PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}"
-                                                         INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS curlew curlew_operators)
-install(DIRECTORY operators/include/ TYPE INCLUDE)
+set_target_properties(curlew curlew_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS curlew curlew_library)
+install(FILES "${PROJECT_BINARY_DIR}/libcurlew_operators.so" TYPE LIB)
+file(GLOB headers CONFIGURE_DEPENDS operators/include/curlew/*.h mesh/include/curlew/*.h forms/include/curlew/*.h
+     solvers/include/curlew/*.h)
+install(FILES ${headers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/curlew")
 install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/curlew")
 install(DIRECTORY docs examples jobs qfunctions DESTINATION "${CMAKE_INSTALL_DATADIR}/curlew" USE_SOURCE_PERMISSIONS
         REGEX "/(__pycache__|build|\\.gitattributes)$" EXCLUDE)

@@ -5,10 +5,12 @@ target_link_libraries(curlew_expression PUBLIC curlew_petsc)
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
 list(FILTER program_sources EXCLUDE REGEX "^expression/")
-add_executable(curlew ${program_sources})
+file(GLOB_RECURSE moved_sources CONFIGURE_DEPENDS ../forms/*.c ../solvers/accuracy.c ../solvers/multigrid/*.c
+     ../solvers/singular/*.c)
+add_executable(curlew ${program_sources} ${moved_sources})
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(curlew PRIVATE curlew_expression curlew_operators curlew_mesh PkgConfig::JANSSON
+target_link_libraries(curlew PRIVATE curlew_expression curlew_solvers PkgConfig::JANSSON
                                      $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
 
 add_custom_target(

@@ -8,9 +8,9 @@
 #include "miniapp/program/provenance.h"
 #include "miniapp/program/spelling.h"
 #include "miniapp/results/results.h"
-#include "miniapp/solver/accuracy.h"
 #include "miniapp/study/sweep.h"
 #include "miniapp/study/verify.h"
+#include "solvers/accuracy.h"
 
 // The default problem's discretisation error is 1.55e-3.
 static const double built_in_l2_error = 2e-3;

@@ -1,7 +1,7 @@
 add_subdirectory(elements)
 
 add_library(
-  curlew_operators SHARED
+  curlew_operators STATIC
   fused/apply.c
   fused/block_sums.c
   fused/dense_plan.c
@@ -15,12 +15,6 @@ add_library(
   fused/tensor_plan.c
   fused/term.c
   fused/term_run.c
-  multigrid/analysis.c
-  multigrid/coarse.c
-  multigrid/cycle.c
-  multigrid/mixer.c
-  multigrid/pc.c
-  multigrid/smoother.c
   objects/basis.c
   objects/entries.c
   objects/geometry.c
@@ -32,7 +26,6 @@ add_library(
   objects/signature.c
   parallel/arrivals.c
   parallel/assembly.c
-  parallel/cg.c
   parallel/distributed.c
   parallel/galerkin.c
   parallel/host_rows.c
@@ -46,12 +39,10 @@ add_library(
   runtime/profile.c
   runtime/recording.c
   runtime/source.c
-  runtime/text.c
-  $<TARGET_OBJECTS:curlew_elements>)
+  runtime/text.c)
 target_include_directories(curlew_operators PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE .)
 target_compile_definitions(curlew_operators PRIVATE _GNU_SOURCE)
-target_link_libraries(curlew_operators PUBLIC curlew_petsc PRIVATE ${CMAKE_DL_LIBS})
-target_link_options(curlew_operators PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_libraries(curlew_operators PUBLIC curlew_elements PRIVATE ${CMAKE_DL_LIBS})
 if(CUDAToolkit_FOUND)
   target_compile_definitions(curlew_operators PRIVATE CURLEW_HAVE_TOOLKIT)
   # Older CMake makes CUDA::nvrtc link the driver, which a machine without a GPU lacks.

@@ -1,7 +1,7 @@
 // Finds the cells that hold some points.
 #pragma once
 
-#include "miniapp/system/sampler.h"
+#include "forms/sampler.h"
 
 typedef struct {
   double x[3];  // given

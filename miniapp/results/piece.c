@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "forms/sampler.h"
 #include "miniapp/results/groups.h"
 #include "miniapp/results/lagrange.h"
-#include "miniapp/system/sampler.h"
 
 enum { POINTS_A_WRITE = 1 << 15 };
 

@@ -2,10 +2,10 @@
 
 #include <petsc/private/kspimpl.h>
 
-#include "miniapp/multigrid/multigrid.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
+#include "solvers/multigrid/multigrid.h"
 
 // Unless the user chose a norm, or the method cannot measure this one on the side that the user chose.
 static PetscErrorCode PreferUnpreconditionedNorm(KSP ksp) {

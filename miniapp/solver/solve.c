@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "miniapp/program/progress.h"
-#include "miniapp/singular/compatibility.h"
+#include "miniapp/solver/compatibility.h"
 #include "miniapp/solver/measures.h"
 #include "miniapp/system/load.h"
 

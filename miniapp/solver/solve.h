@@ -1,8 +1,8 @@
 // The solve, and the measures of its result.
 #pragma once
 
-#include "miniapp/solver/accuracy.h"
 #include "miniapp/solver/krylov.h"
+#include "solvers/accuracy.h"
 
 // Makes the solution, as a local vector.
 PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution);

@@ -1,8 +1,8 @@
 // A model's expressions, evaluated at the quadrature points on the backend by a generated QFunction.
 #pragma once
 
+#include "forms/binding.h"
 #include "miniapp/model/model.h"
-#include "miniapp/system/binding.h"
 
 typedef struct {
   int size;

@@ -4,8 +4,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "forms/binding.h"
 #include "miniapp/model/groups.h"
-#include "miniapp/system/binding.h"
 
 // Fields are scaled by powers of two, which round nothing, up to about 1e30 and down to its inverse.
 enum { WIDEST_EXPONENT = 100, LEAST_SCALES = 8, MOST_SCALES = 100, UNKNOWNS_TO_SPEND = 1000000 };

@@ -1,8 +1,8 @@
 // Integrals over a surface, on the host.
 #pragma once
 
+#include "forms/sampler.h"
 #include "miniapp/model/model.h"
-#include "miniapp/system/sampler.h"
 
 // A quadrature point on one side of a facet.
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "forms/null_space.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/system/formula.h"
-#include "miniapp/system/null_space.h"
 
 PetscErrorCode SystemCreateSpace(System system, Mesh mesh, CurlewFamily family, int degree, Space *space) {
   const Data *dirichlet = &system->model->dirichlet;

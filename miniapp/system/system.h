@@ -3,8 +3,8 @@
 
 #include <curlew/matrix.h>
 
-#include "miniapp/system/node_sets.h"
-#include "miniapp/system/physics.h"
+#include "forms/node_sets.h"
+#include "forms/physics.h"
 
 typedef struct System {
   const Options *options;

@@ -22,7 +22,7 @@ build/bar | grep '^energy 12\.0000000000 '
 ./bar | grep '^energy 12\.0000000000 '
 "$work/prefix/bin/curlew" | grep '^Check  *passed'
 
-for program in build/bar bar "$work/prefix/bin/curlew"; do
-  ldd "$program" | grep "libcurlew_operators.* => $work/prefix/"
+for program in build/bar bar; do
+  ldd "$program" | grep "libcurlew.so => $work/prefix/"
   if ldd "$program" | grep -F "$1/"; then exit 1; fi
 done

@@ -1,0 +1,20 @@
+// Operators over all of a rank's cells, from a QFunction and the meanings of its parameters.
+#pragma once
+
+#include "forms/field.h"
+
+// What a QFunction's parameter of this name stands for: a field, which must outlive the operator, or else the
+// position or the space's functions in the operator's x or y.
+typedef struct {
+  const char *name;
+  CurlewEvaluation evaluation;
+  Field field;
+} Binding;
+
+enum { MAX_BINDINGS = 8 };
+
+// The operator acts on local vectors, [owned | ghosts | fixed].
+PetscErrorCode BindOperator(Discretization discretization, CurlewQFunction qfunction, int count,
+                            const Binding bindings[], CurlewOperator *op);
+// y = A x. Either may be NULL if nothing on its side is bound to the space.
+PetscErrorCode ApplyToLocalVectors(CurlewOperator op, Vec x, Vec y);

@@ -1,0 +1,41 @@
+// Values in the backend's memory that belong to each cell alone: coefficients, and results to integrate.
+#pragma once
+
+#include "forms/discretization.h"
+
+typedef enum {
+  FIELD_UNIFORM,      // one value for all points
+  FIELD_BY_CELL,      // one a cell
+  FIELD_BY_POINT,     // one a quadrature point
+  FIELD_INTEGRALS,    // an output whose entries sum to its integral
+  FIELD_BY_FUNCTION,  // an output that is integrated against the space's functions, but not summed between cells
+} FieldKind;
+
+typedef struct {
+  CurlewRestriction restriction;
+  CurlewBasis basis;  // of the last two kinds
+  double *values;     // [component][entries]
+  PetscCount entries;
+} FieldBlock;
+
+typedef struct Field {
+  MPI_Comm comm;
+  CurlewBackend backend;
+  FieldKind kind;
+  int num_blocks;
+  FieldBlock *blocks;
+} * Field;
+
+// The first two kinds take their values from the host, as [component] or [component][cell]; the others start as zero.
+PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int components, const double values[],
+                           Field *field);
+PetscErrorCode FieldDestroy(Field *field);
+
+// Over all ranks. A value that is not finite makes the sum so.
+typedef struct {
+  double least, most, sum;
+  double least_positive;  // infinite if there is none
+} FieldSummary;
+PetscErrorCode FieldSummarize(Field field, int component, FieldSummary *summary);
+// Adds the sum of each cell's values to sums[cell].
+PetscErrorCode FieldAddByCell(Field field, int component, Mesh mesh, double sums[]);

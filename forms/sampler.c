@@ -1,0 +1,143 @@
+#include "forms/sampler.h"
+
+enum { SAMPLES_A_RUN = 1000, LEAST_CELLS_A_RUN = 16 };  // few enough for the cache, and enough for BLAS
+
+PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells, Sampler *created) {
+  const CellBlock *source = &space->mesh->blocks[block];
+  CurlewElement geometry;
+  Sampler sampler;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&sampler));
+  *created = sampler;
+  *sampler = (struct Sampler){.space = space, .block = block, .points = points};
+  sampler->capacity = PetscMin(cells, PetscMax(SAMPLES_A_RUN / points, LEAST_CELLS_A_RUN));
+  PetscCall(PetscCalloc1((size_t)sampler->capacity * points, &sampler->samples));
+  PetscCall(CurlewElementCreate(source->shape, CURLEW_H1, source->geometry_degree, &geometry));
+  PetscCall(TabulationCreate(geometry, points, (size_t)sampler->capacity * space->mesh->dim, &sampler->geometry));
+  PetscCall(TabulationCreate(space->elements[block], points, (size_t)sampler->capacity * space->components,
+                             &sampler->solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SamplerDestroy(Sampler *sampler) {
+  PetscFunctionBeginUser;
+  PetscCall(TabulationDestroy(&(*sampler)->geometry));
+  PetscCall(TabulationDestroy(&(*sampler)->solution));
+  PetscCall(CurlewElementDestroy(&(*sampler)->geometry.element));
+  PetscCall(PetscFree((*sampler)->samples));
+  PetscCall(PetscFree(*sampler));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SamplerSetPoints(Sampler sampler, const double reference[]) {
+  PetscFunctionBeginUser;
+  PetscCall(TabulationSetPoints(&sampler->geometry, reference));
+  PetscCall(TabulationSetPoints(&sampler->solution, reference));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SamplerSetGrid(Sampler sampler, int line) {
+  PetscFunctionBeginUser;
+  PetscCall(TabulationSetGrid(&sampler->geometry, line));
+  PetscCall(TabulationSetGrid(&sampler->solution, line));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static inline void InvertJacobian(Sample *sample) {
+  Cross(sample->tangents[1], sample->tangents[2], sample->gradients[0]);
+  Cross(sample->tangents[2], sample->tangents[0], sample->gradients[1]);
+  Cross(sample->tangents[0], sample->tangents[1], sample->gradients[2]);
+  sample->determinant = Dot3(sample->tangents[0], sample->gradients[0]);
+  const double inverse = 1 / sample->determinant;
+  for (int a = 0; a < 3; a++)
+    for (int d = 0; d < 3; d++) sample->gradients[a][d] *= inverse;
+}
+
+// Relative to each cell's first node, so that a cell far from the origin keeps its digits.
+static PetscErrorCode MapPoints(Sampler sampler, PetscInt count, const int32_t cells[]) {
+  const Tabulation *t = &sampler->geometry;
+  const size_t dim = sampler->space->mesh->dim, size = t->size, points = sampler->points, columns = count * dim;
+  const double *all_nodes = sampler->space->mesh->blocks[sampler->block].nodes;
+
+  PetscFunctionBeginUser;
+  for (PetscInt c = 0; c < count; c++) {
+    const double *nodes = &all_nodes[cells[c] * size * dim];
+    for (size_t d = 0; d < dim; d++)
+      for (size_t n = 0; n < size; n++) t->at_nodes[n * columns + c * dim + d] = nodes[n * dim + d] - nodes[d];
+  }
+  PetscCall(TabulationApply(t, (int)columns));
+  for (PetscInt c = 0; c < count; c++) {
+    for (size_t p = 0; p < points; p++) {
+      Sample *sample = &sampler->samples[c * points + p];
+      sample->tangents[2][2] = 1;
+      for (size_t d = 0; d < dim; d++) {
+        const double *entries = &t->at_points[p * columns + c * dim + d];
+        sample->x[d] = all_nodes[cells[c] * size * dim + d] + entries[0];
+        for (size_t a = 0; a < dim; a++) sample->tangents[a][d] = entries[(1 + a) * points * columns];
+      }
+      InvertJacobian(sample);
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The vector that has these coefficients, `stride` apart, in a basis.
+static inline void Combine(double basis[3][3], int dim, const double coefficients[], size_t stride, double scale,
+                           double vector[3]) {
+  const double a = coefficients[0], b = coefficients[stride], c = dim == 3 ? coefficients[2 * stride] : 0;
+  for (int d = 0; d < 3; d++) vector[d] = scale * (a * basis[0][d] + b * basis[1][d] + c * basis[2][d]);
+}
+
+// From the reference values and derivatives of one component.
+static inline void PushForward(Space space, size_t component, const double entries[], size_t stride, Sample *sample) {
+  const int dim = space->mesh->dim;
+  if (space->family == CURLEW_H1) {
+    sample->u[component] = entries[0];
+    Combine(sample->gradients, dim, entries + stride, stride, 1, &sample->du[3 * component]);
+    return;
+  }
+  Combine(sample->gradients, dim, entries, stride, 1, sample->u);
+  if (dim == 2) sample->du[0] = entries[2 * stride] / sample->determinant;
+  if (dim == 3) Combine(sample->tangents, dim, entries + 3 * stride, stride, 1 / sample->determinant, sample->du);
+}
+
+PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[], const double local[]) {
+  const Tabulation *t = &sampler->solution;
+  const size_t points = sampler->points, components = sampler->space->components, columns = count * components;
+
+  PetscFunctionBeginUser;
+  PetscCall(MapPoints(sampler, count, cells));
+  if (!local) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SpaceGatherCells(sampler->space, sampler->block, count, cells, local, t->at_nodes));
+  PetscCall(TabulationApply(t, (int)columns));
+  for (size_t column = 0; column < columns; column++) {
+    Sample *samples = &sampler->samples[column / components * points];
+    const size_t component = column % components;
+    for (size_t p = 0; p < points; p++)
+      PushForward(sampler->space, component, &t->at_points[p * columns + column], points * columns, &samples[p]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_t cells[], double local[]) {
+  const Tabulation *t = &sampler->solution;
+  const size_t points = sampler->points, components = sampler->space->components, columns = count * components;
+  const size_t value_size = CurlewElementGetInfo(t->element)->value_size;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscArrayzero(t->at_points, columns * t->rows));
+  for (size_t column = 0; column < columns; column++) {
+    for (size_t p = 0; p < points; p++) {
+      const Sample *sample = &sampler->samples[column / components * points + p];
+      for (size_t a = 0; a < value_size; a++) {
+        t->at_points[(a * points + p) * columns + column] = sampler->space->family == CURLEW_H1
+                                                                ? sample->u[column % components]
+                                                                : Dot3(sample->gradients[a], sample->u);
+      }
+    }
+  }
+  PetscCall(TabulationApplyTranspose(t, (int)columns));
+  PetscCall(SpaceAddCells(sampler->space, sampler->block, count, cells, t->at_nodes, local));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

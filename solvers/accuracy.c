@@ -1,0 +1,250 @@
+// A small residual does not make a small error. Dirichlet data on a good conductor, or a large offset, inflate the load
+// that it is measured against, and a floating conductor at the wrong potential leaves almost none. So the Krylov method
+// is followed by iterative refinement, until an estimate of the error's energy is small against the solution's.
+#include "solvers/accuracy.h"
+
+#include <math.h>
+
+#include "forms/null_space.h"
+#include "miniapp/solver/krylov.h"
+#include "miniapp/system/load.h"
+
+// The relative error in the energy norm that is still accepted when rounding keeps it from falling.
+static const double coarsest_error = 1e-3;
+
+typedef struct {
+  System system;
+  KSP ksp;
+  Vec source, local;
+  Vec work;                  // a local vector
+  Vec residual, correction;  // on the owned unknowns
+  double load_norm, residual_norm, energy;
+  double relative, absolute;  // the user's tolerances, and most iterations
+  PetscInt most_iterations;
+  Outcome *outcome;
+} Iterate;
+
+// The matrix-free operator takes the gradient or curl of the whole solution first. Its rounding is then that of a
+// slightly different field, and does not act as a source on floating conductors, as that of stored entries would.
+static PetscErrorCode FindResidual(Iterate *it, bool zero) {
+  PetscFunctionBeginUser;
+  PetscCall(VecZeroEntries(it->residual));
+  if (!zero) {
+    PetscCall(SystemApply(it->system, it->local, it->work, &it->energy));
+    PetscCall(LoadSumIntoOwners(it->system, it->work, it->residual));
+    PetscCall(VecScale(it->residual, -1));
+  }
+  it->energy = fabs(it->energy);
+  if (it->source) PetscCall(VecAXPY(it->residual, 1, it->source));
+  if (it->system->symmetric) PetscCall(NodeSetsRemoveSums(&it->system->floating, NULL, it->residual));
+  PetscCall(VecNorm(it->residual, NORM_2, &it->residual_norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindLoad(Iterate *it) {
+  double size;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecNorm(it->local, NORM_1, &size));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_DOUBLE, MPI_SUM, it->system->space->mesh->comm));
+  PetscCall(FindResidual(it, size == 0));
+  PetscCall(LoadCheckSize(it->residual));
+  it->load_norm = it->residual_norm;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The tolerance stays relative to the load. A method that applies the preconditioner once takes no guess.
+static PetscErrorCode TakeGuess(System system, KSP ksp, Vec solution) {
+  PetscBool direct;
+  const double *local;
+  double *owned;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &direct, KSPPREONLY, KSPNONE, ""));
+  if (system->guess && !direct) {
+    PetscCall(VecGetArrayRead(system->guess, &local));
+    PetscCall(VecGetArrayWrite(solution, &owned));
+    PetscCall(PetscArraycpy(owned, local, system->space->owned));
+    PetscCall(VecRestoreArrayWrite(solution, &owned));
+    PetscCall(VecRestoreArrayRead(system->guess, &local));
+    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
+  }
+  PetscCall(VecDestroy(&system->guess));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// One run of the Krylov method on the residual. `gain` is the energy of the correction.
+static PetscErrorCode Correct(Iterate *it, double relative, double *gain) {
+  Outcome *outcome = it->outcome;
+  KSPConvergedReason reason;
+  PetscInt iterations;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecZeroEntries(it->correction));
+  PetscCall(TakeGuess(it->system, it->ksp, it->correction));
+  PetscCall(KSPSetTolerances(it->ksp, relative, PETSC_CURRENT, PETSC_CURRENT,
+                             PetscMax(it->most_iterations - outcome->iterations, 0)));
+  PetscCall(KrylovSolve(it->ksp, it->residual, it->correction));
+  PetscCall(KSPSetTolerances(it->ksp, it->relative, PETSC_CURRENT, PETSC_CURRENT, it->most_iterations));
+  PetscCall(KSPSetInitialGuessNonzero(it->ksp, PETSC_FALSE));
+  PetscCall(KSPGetIterationNumber(it->ksp, &iterations));
+  PetscCall(KSPGetConvergedReason(it->ksp, &reason));
+  outcome->iterations += iterations;
+  outcome->converged = reason > 0;
+  outcome->reason = KSPConvergedReasons[reason];
+  if (gain) PetscCall(VecDot(it->residual, it->correction, gain));
+  PetscCall(VecZeroEntries(it->work));
+  PetscCall(LoadScatterSolution(it->system, it->correction, it->work));
+  PetscCall(VecAXPY(it->local, 1, it->work));
+  PetscCall(FindResidual(it, false));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// What the solution's own rounding leaves, from the diagonal D.
+typedef struct {
+  double gross_energy;     // u . D u, which is the energy if no terms cancel
+  double gross_norm;       // of D u
+  double scaled_residual;  // r . r / D
+  double contrast;         // of D
+} Scales;
+
+static PetscErrorCode FindScales(const Iterate *it, Scales *scales) {
+  const double *diagonal, *solution, *residual;
+  double sums[3] = {0}, extremes[2] = {0};
+
+  PetscFunctionBeginUser;
+  PetscCall(MatGetDiagonal(it->system->matrix, it->correction));
+  PetscCall(VecGetArrayRead(it->correction, &diagonal));
+  PetscCall(VecGetArrayRead(it->local, &solution));
+  PetscCall(VecGetArrayRead(it->residual, &residual));
+  for (PetscInt i = 0; i < it->system->space->owned; i++) {
+    const double entry = fabs(diagonal[i]);
+    if (entry == 0) continue;
+    sums[0] += entry * PetscSqr(solution[i]);
+    sums[1] += PetscSqr(entry * solution[i]);
+    sums[2] += PetscSqr(residual[i]) / entry;
+    extremes[0] = fmax(extremes[0], entry);
+    extremes[1] = fmax(extremes[1], 1 / entry);
+  }
+  PetscCall(VecRestoreArrayRead(it->residual, &residual));
+  PetscCall(VecRestoreArrayRead(it->local, &solution));
+  PetscCall(VecRestoreArrayRead(it->correction, &diagonal));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, it->system->space->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_DOUBLE, MPI_MAX, it->system->space->mesh->comm));
+  *scales = (Scales){sums[0], sqrt(sums[1]), sums[2], extremes[0] * extremes[1]};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The error's energy is r . A^-1 r. Multigrid stands in for the inverse, but a mode that its coarse levels miss may be
+// underrated by the coefficients' contrast. Without multigrid the diagonal stands in, and the solution's own Rayleigh
+// quotient for the least eigenvalue.
+static PetscErrorCode EstimateError(const Iterate *it, double *energy) {
+  const double harmless_contrast = 100, spread_of_a_diagonal = 1e3;
+  double contrast = SystemFindContrast(it->system);
+  Scales scales;
+  PC multigrid;
+
+  PetscFunctionBeginUser;
+  PetscCall(KrylovGetMultigrid(it->ksp, &multigrid));
+  if (!multigrid || it->system->options->qfunction) {
+    PetscCall(FindScales(it, &scales));
+    contrast = fmax(contrast, scales.contrast / spread_of_a_diagonal);
+    *energy = scales.scaled_residual * (it->energy > 0 ? fmax(scales.gross_energy / it->energy, 1) : 1);
+  }
+  if (!multigrid) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PCApply(multigrid, it->residual, it->correction));
+  PetscCall(VecDot(it->residual, it->correction, energy));
+  *energy = fabs(*energy) * fmax(contrast / harmless_contrast, 1);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A solution with no energy has only an absolute error. In H1 the data say exactly whether it is constant. In H(curl)
+// it is a gradient if its energy is only rounding, unless that of one region could hide a real field in another.
+static PetscErrorCode FindIfNoEnergy(const Iterate *it, bool *none) {
+  const double rounding = 1e-13, most_contrast = 1e10;
+  System system = it->system;
+  double source_norm = 0;
+  Scales scales;
+
+  PetscFunctionBeginUser;
+  PetscCall(FindScales(it, &scales));
+  *none = it->energy <= PetscSqr(rounding) * scales.gross_energy;
+  if (*none && it->source) PetscCall(VecNorm(it->source, NORM_1, &source_norm));
+  if (system->space->family == CURLEW_HCURL) *none &= system->singular && SystemFindContrast(system) <= most_contrast;
+  *none &= source_norm == 0;
+  if (*none && system->space->family == CURLEW_H1) PetscCall(SystemFixesConstants(system, it->local, none));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The least tolerance for a correction. In H(curl), the residual of a singular problem is compatible only to rounding.
+static double FindLeastTolerance(const Iterate *it) {
+  const double usual = 1e-8, compatible = 1e-13;
+  const bool limited = it->system->singular && it->system->space->family == CURLEW_HCURL;
+  return fmax(usual, limited ? compatible * it->load_norm / it->residual_norm : 0);
+}
+
+// A correction that is small, or no smaller than the one before, shows the error better than the estimate.
+static PetscErrorCode Refine(Iterate *it) {
+  const double tolerance = fmax(100 * it->relative, 1e-10), margin = 10, stalled = 0.1;
+  Outcome *outcome = it->outcome;
+  double error = INFINITY, gain = INFINITY;
+  bool no_energy = false, finished = false;
+
+  PetscFunctionBeginUser;
+  while (!finished && outcome->converged) {
+    const double last_gain = gain, goal = PetscSqr(tolerance) * it->energy;
+    PetscCall(EstimateError(it, &error));
+    if (error <= goal) break;
+    PetscCall(FindIfNoEnergy(it, &no_energy));
+    const double least = FindLeastTolerance(it);
+    if (no_energy || !(least < 1 / margin)) break;
+    PetscCall(Correct(it, fmin(fmax(sqrt(goal / error) / margin, least), 1 / margin), &gain));
+    error = gain = fabs(gain);
+    finished = gain <= PetscSqr(tolerance) * it->energy || !(gain < stalled * last_gain);
+  }
+  outcome->error = sqrt(error);
+  if (outcome->converged && !no_energy && !(error <= PetscSqr(fmax(tolerance, coarsest_error)) * it->energy))
+    outcome->converged = false, outcome->reason = DIVERGED_ROUNDING;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A method's own residual may drift from the true one, or be another norm, so its word is not enough. Rounding alone
+// leaves a true residual far above a tight tolerance, hence the floor. That rises with the solution, up to `most`.
+static PetscErrorCode JudgeResidual(const Iterate *it, double most) {
+  const double slack = 100, rounding_floor = 1e-6, sums = 30;
+  Outcome *outcome = it->outcome;
+  Scales scales;
+
+  PetscFunctionBeginUser;
+  if (!outcome->converged ||
+      it->residual_norm <= fmax(fmax(slack * it->relative, rounding_floor) * it->load_norm, slack * it->absolute))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FindScales(it, &scales));
+  if (!(it->residual_norm <= sums * PETSC_MACHINE_EPSILON * scales.gross_norm))
+    outcome->converged = false, outcome->reason = "DIVERGED_TRUE_RESIDUAL";
+  else if (it->residual_norm > most * it->load_norm)
+    outcome->converged = false, outcome->reason = DIVERGED_ROUNDING;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SolveAccurately(System system, KSP ksp, Vec source, Vec local, Outcome *outcome) {
+  // Where beta is tiny a gradient may hold nearly all the energy, and only the residual shows whether the curl is
+  // right.
+  const double most_residual = system->space->family == CURLEW_HCURL ? 1e-3 : INFINITY;
+  Iterate it = {.system = system, .ksp = ksp, .source = source, .local = local, .outcome = outcome};
+
+  PetscFunctionBeginUser;
+  *outcome = (Outcome){.error = INFINITY};
+  PetscCall(KSPGetTolerances(ksp, &it.relative, &it.absolute, NULL, &it.most_iterations));
+  PetscCall(VecDuplicate(local, &it.work));
+  PetscCall(MatCreateVecs(system->matrix, &it.correction, &it.residual));
+  PetscCall(FindLoad(&it));
+  PetscCall(Correct(&it, it.relative, NULL));
+  PetscCall(JudgeResidual(&it, most_residual));
+  PetscCall(Refine(&it));
+  outcome->residual = it.load_norm > 0 ? it.residual_norm / it.load_norm : it.residual_norm;
+  PetscCall(VecDestroy(&it.work));
+  PetscCall(VecDestroy(&it.correction));
+  PetscCall(VecDestroy(&it.residual));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,30 @@
+// The V-cycle.
+#pragma once
+
+#include "runtime/recording.h"
+#include "solvers/cycle/coarse.h"
+#include "solvers/cycle/smoother.h"
+
+enum { SMOOTHING, POTENTIALS, TRANSFERS, PHASES };
+
+typedef struct {
+  Smoother smoother, potentials;
+  Mat gradient_mat, prolongation_mat;
+  ShellMatrix *gradient, *prolongation;
+  double seconds[PHASES];
+} Level;
+
+typedef struct {
+  Mixer mixer;
+  int num_levels, num_single;  // the first levels are in single precision
+  Level *levels;
+  float *narrow;  // what the last of those restricts to, and corrects from
+  CoarseSolver coarse;
+  Recording lower_levels;  // all that follows the finest
+  PetscBool ready, timed;
+  int cycles;
+  double clock, coarse_seconds;
+} Multigrid;
+
+// z = M r
+PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z);

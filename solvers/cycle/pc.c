@@ -1,0 +1,200 @@
+// The V-cycle as a PETSc PC.
+#include <petsc/private/pcimpl.h>
+
+#include "solvers/cycle/cycle.h"
+
+static PetscErrorCode Apply(PC pc, Vec r, Vec z) {
+  return MultigridApply(pc->data, r, z);
+}
+
+// Either all the levels that may use floats do, or none.
+static PetscErrorCode AnalyseLevels(Multigrid *mg) {
+  PetscBool single = !mg->mixer.backend->deterministic, never = PETSC_FALSE;
+
+  PetscFunctionBeginUser;
+  for (int l = 0; l < mg->num_levels; l++) {
+    Level *level = &mg->levels[l];
+    PetscCall(SmootherAnalyse(&level->smoother, l < mg->num_single ? &single : &never));
+    if (level->gradient) PetscCall(SmootherAnalyse(&level->potentials, l < mg->num_single ? &single : &never));
+  }
+  if (!single) mg->num_single = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetUp(PC pc) {
+  Multigrid *mg = pc->data;
+
+  PetscFunctionBeginUser;
+  PetscCheck(mg->mixer.backend, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER, "Call CurlewPCSetMultigrid first");
+  if (mg->ready) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscOptionsGetBool(NULL, ((PetscObject)pc)->prefix, "-pc_curlewmg_timing", &mg->timed, NULL));
+  PetscCall(AnalyseLevels(mg));
+  for (int l = 0; l < mg->num_levels; l++) {
+    Level *level = &mg->levels[l];
+    PetscCall(SmootherCreateVectors(&level->smoother, l < mg->num_single));
+    if (level->gradient) PetscCall(SmootherCreateVectors(&level->potentials, l < mg->num_single));
+    if (l + 1 == mg->num_single)
+      PetscCall(CurlewAllocate(mg->mixer.backend, level->prolongation->forward->in.owned * sizeof(float), &mg->narrow));
+  }
+  if (mg->coarse.ksp) PetscCall(KSPSetUp(mg->coarse.ksp));
+  mg->ready = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ViewSmoother(const Smoother *smoother, const char name[], PetscViewer viewer) {
+  PetscInt size;
+
+  PetscFunctionBeginUser;
+  PetscCall(MatGetSize(smoother->given.matrix, &size, NULL));
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "  %s: %" PetscInt_FMT " unknowns, %d steps on %s, largest eigenvalue %.3g, range %g\n", name, size,
+      smoother->given.steps, smoother->model_inverse ? "a model's inverse" : "the diagonal",
+      smoother->largest_eigenvalue, smoother->given.range));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode View(PC pc, PetscViewer viewer) {
+  Multigrid *mg = pc->data;
+  const double to_ms = 1e3 / PetscMax(mg->cycles - 1, 1);
+  PetscBool ascii;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
+  if (!ascii || !mg->mixer.backend) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  V-cycle; its first %d levels are in single precision\n", mg->num_single));
+  for (const Level *level = mg->levels; level < mg->levels + mg->num_levels; level++) {
+    PetscCall(ViewSmoother(&level->smoother, "level", viewer));
+    if (level->gradient) PetscCall(ViewSmoother(&level->potentials, "  potentials", viewer));
+    if (mg->timed)
+      PetscCall(PetscViewerASCIIPrintf(viewer, "    ms a cycle: smoothing %.3f, potentials %.3f, transfers %.3f\n",
+                                       to_ms * level->seconds[SMOOTHING], to_ms * level->seconds[POTENTIALS],
+                                       to_ms * level->seconds[TRANSFERS]));
+  }
+  if (mg->timed)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  ms a cycle: coarse solve %.3f\n", to_ms * mg->coarse_seconds));
+  PetscCall(CoarseSolverView(&mg->coarse, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Reset(PC pc) {
+  Multigrid *mg = pc->data;
+
+  PetscFunctionBeginUser;
+  for (int l = 0; l < mg->num_levels; l++) {
+    PetscCall(SmootherDestroy(&mg->levels[l].smoother));
+    PetscCall(SmootherDestroy(&mg->levels[l].potentials));
+    PetscCall(MatDestroy(&mg->levels[l].gradient_mat));
+    PetscCall(MatDestroy(&mg->levels[l].prolongation_mat));
+  }
+  if (mg->narrow) PetscCall(CurlewFree(mg->mixer.backend, &mg->narrow));
+  PetscCall(RecordingDestroy(&mg->lower_levels));
+  PetscCall(CoarseSolverDestroy(&mg->coarse));
+  PetscCall(PetscFree(mg->levels));
+  *mg = (Multigrid){0};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Destroy(PC pc) {
+  PetscFunctionBeginUser;
+  PetscCall(Reset(pc));
+  PetscCall(PetscFree(pc->data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Create(PC pc) {
+  Multigrid *mg;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&mg));
+  pc->data = mg;
+  pc->ops->setup = SetUp;
+  pc->ops->apply = pc->ops->applytranspose = Apply;
+  pc->ops->view = View;
+  pc->ops->reset = Reset;
+  pc->ops->destroy = Destroy;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HoldModel(Smoother *smoother) {
+  ShellMatrix *shell;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectReference((PetscObject)smoother->given.model_inverse));
+  PetscCall(GetShellMatrix(smoother->given.model_inverse, &shell));
+  PetscCheck(shell && !shell->transpose && shell->forward->op && shell->forward->in.owned == smoother->size &&
+                 smoother->given.model_diagonal,
+             PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "A model's inverse must come from CurlewMatCreate, fit its level, and have the model's diagonal with it");
+  smoother->model_inverse = shell->forward;
+  smoother->first_private = PetscMax(smoother->first_private, shell->forward->first_private);
+  PetscCall(MatCreateVecs(smoother->given.matrix, &smoother->model_scale, NULL));
+  PetscCall(VecCopy(smoother->given.model_diagonal, smoother->model_scale));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HoldSmoother(Multigrid *mg, CurlewSmoother given, Smoother *smoother) {
+  ShellMatrix *shell;
+
+  PetscFunctionBeginUser;
+  PetscCall(GetShellMatrix(given.matrix, &shell));
+  PetscCheck(shell && !shell->transpose && given.steps > 0 && given.range > 1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "A smoother needs a matrix from CurlewMatCreate or a copy, at least one step, and a range above 1");
+  PetscCall(PetscObjectReference((PetscObject)given.matrix));
+  *smoother = (Smoother){.given = given,
+                         .mixer = &mg->mixer,
+                         .distributed = shell->forward,
+                         .size = shell->forward->in.owned,
+                         .first_private = shell->forward->first_private};
+  if (given.model_inverse) PetscCall(HoldModel(smoother));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HoldTransfer(Mat given, PetscCount from_size, const Smoother *to, Mat *held,
+                                   ShellMatrix **shell) {
+  PetscFunctionBeginUser;
+  PetscCall(GetShellMatrix(given, shell));
+  PetscCheck(*shell && (*shell)->transpose && (*shell)->forward->out.owned == to->size &&
+                 (*shell)->forward->in.owned == from_size,
+             PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "A transfer must come from CurlewMatCreateTransfer or be a copy, and fit its two levels");
+  PetscCall(PetscObjectReference((PetscObject)given));
+  *held = given;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HoldLevel(Multigrid *mg, const CurlewLevel *given, PetscCount coarser_size, Level *level) {
+  PetscFunctionBeginUser;
+  PetscCall(HoldSmoother(mg, given->smoother, &level->smoother));
+  PetscCall(HoldTransfer(given->prolongation, coarser_size, &level->smoother, &level->prolongation_mat,
+                         &level->prolongation));
+  if (!given->gradient) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HoldSmoother(mg, given->potentials, &level->potentials));
+  PetscCall(
+      HoldTransfer(given->gradient, level->potentials.size, &level->smoother, &level->gradient_mat, &level->gradient));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscBool HasCopy(const Level *level) {
+  return level->smoother.distributed->sparse || level->prolongation->forward->sparse ||
+         (level->gradient && (level->potentials.distributed->sparse || level->gradient->forward->sparse));
+}
+
+PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle) {
+  PetscFunctionBeginUser;
+  PetscCall(PCRegister(PCCURLEWMG, Create));
+  PetscCall(PCSetType(pc, PCCURLEWMG));
+  PetscCall(Reset(pc));
+  pc->setupcalled = PETSC_FALSE;
+  Multigrid *mg = pc->data;
+  PetscCall(CoarseSolverCreate(cycle, &mg->coarse));
+  PetscCall(PetscCalloc1(cycle->num_levels, &mg->levels));
+  mg->mixer.backend = cycle->backend;
+  mg->num_levels = cycle->num_levels;
+  for (int l = mg->num_levels - 1; l >= 0; l--) {
+    const PetscCount coarser_size = l + 1 < mg->num_levels ? mg->levels[l + 1].smoother.size : mg->coarse.size;
+    PetscCall(HoldLevel(mg, &cycle->levels[l], coarser_size, &mg->levels[l]));
+  }
+  while (cycle->single_precision && mg->num_single < mg->num_levels && !HasCopy(&mg->levels[mg->num_single]))
+    mg->num_single++;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

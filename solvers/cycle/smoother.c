@@ -1,0 +1,105 @@
+#include "solvers/cycle/smoother.h"
+
+static PetscErrorCode MultiplyIntoW(Smoother *smoother, Distributed matrix, const void *x) {
+  const Update update = smoother->w_cleared ? OVERWRITE_ZEROED : OVERWRITE;
+  smoother->w_cleared = PETSC_FALSE;
+  return DistributedMultiply(matrix, (Product){x, smoother->w, update, smoother->single, NULL});
+}
+
+// The pass also clears w for the next product.
+static PetscErrorCode MixAndClear(Smoother *smoother, int more, MixArguments args) {
+  args.size = smoother->size;
+  args.zeroed = smoother->w_cleared ? 0 : smoother->first_private;
+  args.cleared = smoother->w;
+  args.inverse = smoother->scale;
+  smoother->w_cleared = PETSC_TRUE;
+  return Mix(smoother->mixer, smoother->single, more, args);
+}
+
+PetscErrorCode SmootherFindResidual(Smoother *smoother) {
+  const MixArguments args = {
+      .size = smoother->size, .b = smoother->b, .w = smoother->w, .result = smoother->w, .factors[2] = 1};
+
+  PetscFunctionBeginUser;
+  PetscCall(MultiplyIntoW(smoother, smoother->distributed, smoother->x));
+  PetscCall(Mix(smoother->mixer, smoother->single, 0, args));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Takes the residual that `args` describes, and leaves one that lacks only the last scaling.
+static PetscErrorCode ApplyModelInverse(Smoother *smoother, MixArguments *args) {
+  PetscFunctionBeginUser;
+  args->result = smoother->scaled;
+  args->factors[2] = 1;
+  PetscCall(MixAndClear(smoother, 0, *args));
+  PetscCall(MultiplyIntoW(smoother, smoother->model_inverse, smoother->scaled));
+  *args = (MixArguments){.b = smoother->w};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The three-term recurrence: each step is one product and one pass, or with a model two of each.
+PetscErrorCode Smooth(Smoother *smoother, PetscBool from_zero, Boundary boundary) {
+  // The estimate is from below, and an eigenvalue above the interval would be amplified.
+  const double upper = 1.1 * smoother->largest_eigenvalue, lower = upper / smoother->given.range;
+  const double centre = (upper + lower) / 2, radius = (upper - lower) / 2;
+  double rho = radius / centre;
+
+  PetscFunctionBeginUser;
+  for (int step = 0; step < smoother->given.steps; step++) {
+    const PetscBool has_x = step || !from_zero, leaves = boundary.result && step + 1 == smoother->given.steps;
+    const double next_rho = step ? 1 / (2 * centre / radius - rho) : rho, momentum = step ? next_rho * rho : 0;
+    if (has_x) PetscCall(MultiplyIntoW(smoother, smoother->distributed, smoother->x));
+    MixArguments args = {.w = has_x ? smoother->w : NULL,
+                         .b = smoother->b,
+                         .source = step ? NULL : boundary.source,
+                         .source_scale = boundary.scale};
+    if (smoother->model_inverse) PetscCall(ApplyModelInverse(smoother, &args));
+    args.x = has_x ? smoother->x : NULL;
+    args.old = step > (int)from_zero ? smoother->old : NULL;
+    args.result = leaves ? boundary.result : smoother->old;
+    args.result_scale = leaves ? 1 / boundary.scale : 0;
+    args.factors[0] = 1 + momentum;
+    args.factors[1] = -momentum;
+    args.factors[2] = step ? 2 * next_rho / radius : 1 / centre;
+    PetscCall(MixAndClear(smoother, leaves ? MIX_TO_DOUBLES : 0, args));
+    void *newest = smoother->old;
+    smoother->old = smoother->x;
+    smoother->x = newest;
+    rho = next_rho;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SmootherCreateVectors(Smoother *smoother, PetscBool single) {
+  void **const vectors[] = {&smoother->b, &smoother->x,     &smoother->old,
+                            &smoother->w, &smoother->scale, &smoother->scaled};
+  const size_t count = PETSC_STATIC_ARRAY_LENGTH(vectors) - !smoother->model_inverse;
+  Vec scale = smoother->model_inverse ? smoother->model_scale : smoother->inverse_diagonal;
+  const double *array;
+
+  PetscFunctionBeginUser;
+  smoother->single = single;
+  for (size_t v = 0; v < count; v++)
+    PetscCall(CurlewAllocate(smoother->mixer->backend, smoother->size * NumberBytes(single), vectors[v]));
+  PetscCall(VecGetArrayReadAndMemType(scale, &array, NULL));
+  PetscCall(MixFromDoubles(smoother->mixer, single, smoother->size, array, smoother->scale));
+  PetscCall(VecRestoreArrayReadAndMemType(scale, &array));
+  PetscCall(VecDestroy(&smoother->inverse_diagonal));
+  PetscCall(VecDestroy(&smoother->model_scale));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SmootherDestroy(Smoother *smoother) {
+  void **const vectors[] = {&smoother->b, &smoother->x,     &smoother->old,
+                            &smoother->w, &smoother->scale, &smoother->scaled};
+
+  PetscFunctionBeginUser;
+  if (!smoother->mixer) PetscFunctionReturn(PETSC_SUCCESS);
+  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++)
+    PetscCall(CurlewFree(smoother->mixer->backend, vectors[v]));
+  PetscCall(VecDestroy(&smoother->inverse_diagonal));
+  PetscCall(VecDestroy(&smoother->model_scale));
+  PetscCall(MatDestroy(&smoother->given.matrix));
+  PetscCall(MatDestroy(&smoother->given.model_inverse));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,38 @@
+// Chebyshev smoothing on one space, with that space's vectors.
+#pragma once
+
+#include <curlew/multigrid.h>
+
+#include "parallel/matrix.h"
+#include "solvers/cycle/mixer.h"
+
+typedef struct {
+  CurlewSmoother given;
+  Mixer *mixer;
+  Distributed distributed, model_inverse;
+  PetscCount size, first_private;  // the second for both matrices
+  PetscBool single;
+  double largest_eigenvalue, largest_diagonal;
+  Vec inverse_diagonal, model_scale;  // until the vectors are made
+  void *b, *x, *old, *w;
+  void *scale;   // one of the two above
+  void *scaled;  // what the model's inverse is applied to
+  PetscBool w_cleared;
+} Smoother;
+
+// The finest level takes its right-hand side from doubles, and leaves its solution in doubles, as part of a step.
+typedef struct {
+  const double *source;
+  double *result;
+  double scale;
+} Boundary;
+
+// Finds the diagonal and the largest eigenvalue. Clears `single` unless floats can stand in for the matrix.
+PetscErrorCode SmootherAnalyse(Smoother *smoother, PetscBool *single);
+PetscErrorCode SmootherCreateVectors(Smoother *smoother, PetscBool single);
+PetscErrorCode SmootherDestroy(Smoother *smoother);
+
+// Improves x towards the solution for b; or sets it, if `from_zero`.
+PetscErrorCode Smooth(Smoother *smoother, PetscBool from_zero, Boundary boundary);
+// w = b - A x
+PetscErrorCode SmootherFindResidual(Smoother *smoother);

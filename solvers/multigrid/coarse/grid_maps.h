@@ -1,0 +1,10 @@
+// The matrices between a grid's spaces, and from them to finer ones.
+#pragma once
+
+#include "solvers/multigrid/coarse/grid.h"
+#include "solvers/multigrid/coarse/skeleton.h"
+
+// To the unknowns of `skeleton`, which is on the box itself, or if that is NULL to those of `fine`.
+PetscErrorCode GridCreateProlongation(const Grid *coarse, const Grid *fine, const Skeleton *skeleton,
+                                      CurlewFamily family, Mat *prolongation);
+PetscErrorCode GridCreateGradient(const Grid *grid, Mat *gradient);

@@ -1,0 +1,212 @@
+// With A the matrix and B the preconditioner, the compatible load nearest to b in the norm of B is the c in the range
+// of A with A B c = A B b. That system is always compatible, so conjugate gradients solve it, and B (b - c) is then a
+// null vector on which b does not vanish. Less its gradient, that is a harmonic field.
+#include "solvers/singular/harmonic.h"
+
+#include <math.h>
+
+#include "forms/transfer.h"
+#include "miniapp/program/progress.h"
+#include "solvers/singular/topology.h"
+
+typedef struct {
+  Mat matrix;
+  PC pc;
+  Vec rest;                     // b - c
+  Vec residual, direction;      // of the system for c
+  Vec preconditioned, product;  // B and A B of the direction
+  Vec work;
+} Projection;
+
+// Gives false in `moved` if there is no direction left to go in.
+static PetscErrorCode Step(const Projection *p, bool first, double *rz, bool *moved) {
+  const double old_rz = *rz;
+  double curvature;
+
+  PetscFunctionBeginUser;
+  PetscCall(PCApply(p->pc, p->residual, p->work));
+  PetscCall(VecDot(p->residual, p->work, rz));
+  PetscCall(VecAYPX(p->direction, first ? 0 : *rz / old_rz, p->residual));
+  PetscCall(VecAYPX(p->preconditioned, first ? 0 : *rz / old_rz, p->work));
+  PetscCall(MatMult(p->matrix, p->preconditioned, p->product));
+  PetscCall(VecDot(p->preconditioned, p->product, &curvature));
+  *moved = curvature > 0 && *rz > 0;
+  if (*moved) PetscCall(VecAXPY(p->rest, -*rz / curvature, p->direction));
+  if (*moved) PetscCall(VecAXPY(p->residual, -*rz / curvature, p->product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// `rest_norm` is relative to the load's. It is zero if the iteration fails, which leaves the verdict to the solve.
+static PetscErrorCode Project(const Projection *p, PetscInt most_iterations, double negligible, double *rest_norm) {
+  const double rounding = 1e-14, accurate = 1e-8, rebound = 30;
+  double rz = 1, load_norm, first_norm;
+  bool moved = true;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecNorm(p->rest, NORM_2, &load_norm));
+  PetscCall(PCApply(p->pc, p->rest, p->work));
+  PetscCall(MatMult(p->matrix, p->work, p->residual));
+  PetscCall(VecNorm(p->residual, NORM_2, &first_norm));
+  const double goal = fmax(negligible / 30 * fmin(first_norm, load_norm), rounding * first_norm);
+  double norm = first_norm, least = first_norm;
+  for (int i = 0; i < most_iterations && moved && norm > goal; i++) {
+    PetscCall(Step(p, i == 0, &rz, &moved));
+    PetscCall(VecNorm(p->residual, NORM_2, &norm));
+    PetscCall(VecNorm(p->rest, NORM_2, rest_norm));
+    PetscCall(ProgressIterate(i + 1, norm / first_norm));
+    least = fmin(least, norm);
+    if (*rest_norm <= negligible * load_norm) break;
+    if (least < accurate * first_norm / rebound && norm > rebound * least) break;  // rounding has taken over
+  }
+  PetscCall(VecNorm(p->rest, NORM_2, rest_norm));
+  *rest_norm = least <= accurate * first_norm ? *rest_norm / load_norm : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Where beta vanishes in only a part of a cell, or the physics is the user's, there may be other null vectors.
+static bool NullSpaceIsKnown(System system) {
+  Field beta = system->coefficients[ROLE_BETA];
+  return !system->options->qfunction && !(beta && beta->kind == FIELD_BY_POINT);
+}
+
+// Every harmonic field differs by only a gradient from one of degree 1.
+PetscErrorCode HarmonicSearchCreate(Gradients *gradients, const Components *pieces, Vec original, double tolerance,
+                                    HarmonicSearch *search) {
+  System system = gradients->system;
+  const int degree = NullSpaceIsKnown(system) ? 1 : system->space->degree;
+
+  PetscFunctionBeginUser;
+  *search = (HarmonicSearch){
+      .gradients = gradients, .pieces = pieces, .original = original, .tolerance = fmin(tolerance, 1e-8) / 100};
+  if (NullSpaceIsKnown(system)) PetscCall(RuleOutHarmonicFields(pieces, &system->model->dirichlet, &search->finished));
+  if (search->finished) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CompanionCreateTame(system, degree, gradients->poisson.multigrid, &search->curl));
+  if (degree < system->space->degree)
+    PetscCall(
+        TransferCreateBetween(search->curl.system->discretization, system->discretization, &search->prolongation));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HarmonicSearchDestroy(HarmonicSearch *search) {
+  PetscFunctionBeginUser;
+  for (int i = 0; i < search->passing.count; i++) PetscCall(VecDestroy(&search->passing.fields[i]));
+  for (int i = 0; i < search->null.count; i++) PetscCall(VecDestroy(&search->null.fields[i]));
+  PetscCall(MatDestroy(&search->prolongation));
+  PetscCall(CompanionDestroy(&search->curl));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A null vector, in the system's space.
+typedef struct {
+  Vec field, integrals;
+  double along, square;  // its product with the source, and its squared norm
+} NullVector;
+
+static PetscErrorCode Measure(const HarmonicSearch *search, NullVector *null) {
+  PetscFunctionBeginUser;
+  PetscCall(GradientsApplyMass(search->gradients, null->field, null->integrals));
+  PetscCall(VecDot(null->field, null->integrals, &null->square));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Leaves the part of the vector that is orthogonal to the gradients and to the basis, and adds it to that.
+static PetscErrorCode Extend(HarmonicSearch *search, HarmonicBasis *basis, NullVector *null) {
+  double along[MAX_HARMONIC_FIELDS];
+
+  PetscFunctionBeginUser;
+  PetscCall(GradientsRemoveFromField(search->gradients, basis == &search->null, null->field));
+  PetscCall(Measure(search, null));
+  PetscCall(VecMDot(null->integrals, basis->count, basis->fields, along));
+  for (int i = 0; i < basis->count; i++) PetscCall(VecAXPY(null->field, -along[i], basis->fields[i]));
+  PetscCall(Measure(search, null));
+  PetscCall(VecDuplicate(null->field, &basis->fields[basis->count]));
+  PetscCall(VecAXPBY(basis->fields[basis->count++], 1 / sqrt(null->square), 0, null->field));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Scales the vector to the source's projection on it.
+static PetscErrorCode AddSquares(const HarmonicSearch *search, const NullVector *null, double squares[]) {
+  NodeSets by_piece;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecScale(null->field, null->along / null->square));
+  PetscCall(VecScale(null->integrals, null->along / null->square));
+  PetscCall(NodeSetsCreate(search->pieces, NULL, search->gradients->system->space, &by_piece));
+  PetscCall(NodeSetsAddProducts(&by_piece, null->field, null->integrals, squares));
+  PetscCall(NodeSetsDestroy(&by_piece));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindNullVector(const HarmonicSearch *search, const Projection *p, NullVector *null) {
+  PetscFunctionBeginUser;
+  PetscCall(PCApply(p->pc, p->rest, p->work));
+  PetscCall(VecDot(p->rest, p->work, &null->along));
+  PetscCall(search->prolongation ? MatMult(search->prolongation, p->work, null->field) : VecCopy(p->work, null->field));
+  PetscCall(Measure(search, null));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Gives false in `found` if the null vector is a gradient.
+static PetscErrorCode RemoveField(HarmonicSearch *search, const Projection *p, NullVector *null, Vec source,
+                                  double squares[], bool *found) {
+  const double least_harmonic = 1e-8;
+
+  PetscFunctionBeginUser;
+  PetscCall(FindNullVector(search, p, null));
+  const double whole = null->square;
+  PetscCall(Extend(search, &search->passing, null));
+  *found = null->square > least_harmonic * whole;
+  if (!*found) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecAXPY(source, -null->along / null->square, null->integrals));
+  if (search->gradients->conductors.count) {
+    PetscCall(FindNullVector(search, p, null));
+    PetscCall(Extend(search, &search->null, null));
+    PetscCall(VecDot(search->original, null->field, &null->along));
+  }
+  PetscCall(AddSquares(search, null, squares));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The rest itself would make the source compatible at once, but it is no projection in L2. It is subtracted only for
+// null vectors that are neither harmonic nor known, of which there may be too many to find one by one.
+static PetscErrorCode Remove(HarmonicSearch *search, const Projection *p, Vec source, double squares[]) {
+  System system = search->gradients->system;
+  const int most = NullSpaceIsKnown(system) ? MAX_HARMONIC_FIELDS : 3;
+  NullVector null;
+  bool found = false;
+
+  PetscFunctionBeginUser;
+  PetscCall(MatCreateVecs(system->matrix, &null.field, &null.integrals));
+  if (search->passing.count < most) PetscCall(RemoveField(search, p, &null, source, squares, &found));
+  if (!found && !NullSpaceIsKnown(system)) {
+    PetscCall(FindNullVector(search, p, &null));
+    PetscCall(AddSquares(search, &null, squares));
+    PetscCall(VecAXPY(source, -1, p->rest));
+  }
+  search->finished |= !found;
+  PetscCall(VecDestroy(&null.field));
+  PetscCall(VecDestroy(&null.integrals));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HarmonicSearchRemoveNext(HarmonicSearch *search, Vec source, double squares[]) {
+  const double last_resolved = 1e-10;
+  Projection p = {.matrix = search->curl.system->matrix};
+  Vec *const vectors[] = {&p.rest, &p.residual, &p.direction, &p.preconditioned, &p.product, &p.work};
+  PetscInt most_iterations;
+  double rest_norm;
+  KSP ksp;
+
+  PetscFunctionBeginUser;
+  PetscCall(CompanionGetSolver(&search->curl, &ksp));
+  PetscCall(KSPGetPC(ksp, &p.pc));
+  PetscCall(KSPGetTolerances(ksp, NULL, NULL, NULL, &most_iterations));
+  PetscCall(ProgressAnnounce("looking for a harmonic field"));
+  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(MatCreateVecs(p.matrix, vectors[v], NULL));
+  PetscCall(search->prolongation ? MatMultTranspose(search->prolongation, source, p.rest) : VecCopy(source, p.rest));
+  PetscCall(Project(&p, most_iterations, search->tolerance, &rest_norm));
+  search->finished = !(rest_norm > last_resolved);
+  if (rest_norm > search->tolerance) PetscCall(Remove(search, &p, source, squares));
+  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(VecDestroy(vectors[v]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
