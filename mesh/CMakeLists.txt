@@ -44,7 +44,7 @@ add_library(
   topology/masks.c
   topology/share.c
   topology/topology.c)
-target_include_directories(curlew_mesh PUBLIC "${PROJECT_SOURCE_DIR}")
+target_include_directories(curlew_mesh PUBLIC "${PROJECT_SOURCE_DIR}" include)
 target_link_libraries(curlew_mesh PUBLIC curlew_elements)
 
 add_subdirectory(space)

@@ -145,14 +145,23 @@ static PetscErrorCode FindGroup(MPI_Comm comm, const char kind[], int count, con
   SETERRQ(comm, PETSC_ERR_USER_INPUT, "The mesh has no %s '%s'; its %ss are: %s", kind, name, kind, known);
 }
 
-PetscErrorCode MeshFindRegion(Mesh mesh, const char name[], const Group **region) {
-  PetscFunctionBeginUser;
-  PetscCall(FindGroup(mesh->comm, "region", mesh->num_regions, mesh->regions, name, region));
-  PetscFunctionReturn(PETSC_SUCCESS);
+PetscErrorCode CurlewMeshFindRegion(Mesh mesh, const char name[], CurlewGroup *region) {
+  return FindGroup(mesh->comm, "region", mesh->num_regions, mesh->regions, name, region);
 }
 
-PetscErrorCode MeshFindSurface(Mesh mesh, const char name[], const Group **surface) {
+PetscErrorCode CurlewMeshFindSurface(Mesh mesh, const char name[], CurlewGroup *surface) {
+  return FindGroup(mesh->comm, "surface", mesh->num_surfaces, mesh->surfaces, name, surface);
+}
+
+CurlewGroup CurlewMeshGetBoundary(Mesh mesh) {
+  return &mesh->boundary;
+}
+
+PetscErrorCode CurlewRegionGetCells(CurlewGroup region, PetscInt *count, const int32_t **cells) {
   PetscFunctionBeginUser;
-  PetscCall(FindGroup(mesh->comm, "surface", mesh->num_surfaces, mesh->surfaces, name, surface));
+  PetscCheck(!region->facets, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+             "This group is a surface, and only a region has cells");
+  *count = region->count;
+  *cells = region->cells;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

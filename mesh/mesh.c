@@ -127,6 +127,7 @@ PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
   PetscCallMPI(MPI_Comm_size(comm, &size));
   PetscCall(PetscNew(mesh));
   (*mesh)->comm = comm;
+  PetscCall(PetscStrallocpy(list->prefix, &(*mesh)->prefix));
   PetscCall(Measure(*mesh, list));
   PetscCall(CellListPartition(comm, list));
   if (!list->arranged) PetscCall(CellListOrder(list, (*mesh)->lower, (*mesh)->upper));
@@ -141,7 +142,7 @@ PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshDestroy(Mesh *mesh) {
+PetscErrorCode CurlewMeshDestroy(Mesh *mesh) {
   PetscFunctionBeginUser;
   if (!*mesh) PetscFunctionReturn(PETSC_SUCCESS);
   for (int b = 0; b < (*mesh)->num_blocks; b++) {
@@ -158,12 +159,25 @@ PetscErrorCode MeshDestroy(Mesh *mesh) {
   PetscCall(PetscFree((*mesh)->vertex_ids));
   PetscCall(PetscSFDestroy(&(*mesh)->owners));
   PetscCall(MeshDestroyGroups(*mesh));
-  PetscCall(MeshDestroy(&(*mesh)->coarser));
+  PetscCall(CurlewMeshDestroy(&(*mesh)->coarser));
   PetscCall(PetscSFDestroy(&(*mesh)->origins));
   PetscCall(PetscFree((*mesh)->origin_children));
   PetscCall(PetscFree((*mesh)->box));
+  PetscCall(PetscFree((*mesh)->prefix));
   PetscCall(PetscFree(*mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+CurlewMeshInfo CurlewMeshGetInfo(Mesh mesh) {
+  return (CurlewMeshInfo){mesh->comm, mesh->dim, mesh->cells, mesh->global_cells};
+}
+
+CurlewMeshCell CurlewMeshGetCell(Mesh mesh, PetscInt cell) {
+  const CellBlock *block = mesh->blocks;
+
+  while (cell >= block->cells) cell -= block++->cells;
+  const int size = NodesPerCell(block->shape, block->geometry_degree);
+  return (CurlewMeshCell){block->shape, block->geometry_degree, size, &block->nodes[(size_t)cell * size * mesh->dim]};
 }
 
 PetscErrorCode CombineCopies(PetscSF copies, MPI_Datatype type, MPI_Op op, void *values) {

@@ -1,7 +1,7 @@
 // A partitioned mesh as flat arrays: blocks of cells, the entities they share, and named groups.
 #pragma once
 
-#include <curlew/element.h>
+#include <curlew/mesh.h>
 #include <petscsf.h>
 
 // Cells of one shape and geometry class, along a space-filling curve. Those that touch an entity owned by another
@@ -55,7 +55,7 @@ typedef struct {
 // A physical group: a region of cells or a surface of facets. Every rank lists every group, with its own members.
 // A member may be in several groups. A facet of an inner surface, or of a periodically joined one, is listed from both
 // of its cells.
-typedef struct {
+typedef struct CurlewGroup {
   char *name;  // NULL if it has only a number
   int number;
   PetscInt count;
@@ -69,24 +69,15 @@ static inline bool GroupHasImage(const Group *surface, PetscInt facet) {
   return surface->images && surface->images[facet];
 }
 
-// The unit box, with surfaces xmin, xmax, ..., zmax, numbered from 1. A tet box cuts each cube in six, and a
-// prism box in two that stand along z.
-typedef struct {
-  CurlewShape shape;
-  PetscInt cubes[3];
-  double jitter;   // inner vertices move by up to jitter / 2 of a cell's width along each axis
-  double kershaw;  // the map's epsilon; 0 for none
-  double warp;     // amplitude of a smooth map, on quadratic cells, that keeps the box's sides; 0 for none
-} BoxOptions;
-
 // How the sides of a periodic mesh, whose vertices have the same ids, are carried onto each other.
 typedef enum { NOT_PERIODIC, TRANSLATED, ROTATED } Periodicity;
 
 enum { UNCUT = -1 };
 
 // Entities are the vertices, edges and faces of this rank's cells, numbered together as the curve first touches them.
-typedef struct Mesh {
+typedef struct CurlewMesh {
   MPI_Comm comm;
+  char *prefix;  // of its options; or NULL
   int dim;
   PetscInt64 global_cells, hanging_cells;  // the second are those with a mask
   double lower[3], upper[3];               // the whole mesh's bounding box
@@ -110,28 +101,21 @@ typedef struct Mesh {
   Group *regions, *surfaces;
   Group boundary;  // the facets that have one cell in the whole mesh
 
-  struct Mesh *coarser;  // that this one was refined from, and owns; or NULL
+  struct CurlewMesh *coarser;  // that this one was refined from, and owns; or NULL
   // After local refinement, else NULL. The roots are the coarser mesh's cells, and the leaves this one's, each of which
   // is the child of that number of its root, or UNCUT.
   PetscSF origins;
   int8_t *origin_children;
-  BoxOptions *box;  // of a mesh that MeshCreateBox made; or NULL
+  CurlewBox *box;  // of a mesh that CurlewMeshCreateBox made; or NULL
 } * Mesh;
 
 static inline int32_t FacetGetEntity(Mesh mesh, Facet facet) {
   return CellGetEntities(&mesh->blocks[facet.block], facet.cell)[facet.entity];
 }
 
-PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh);
 int BoxCountCellsOfCube(CurlewShape shape);
-PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh);
 // The least memory in which rank 0 can read the file; 0 if that is not known.
 double MeshFileEstimateBytes(const char path[]);
-// Straight cells without groups, from coordinates[vertex][dim] and cell_vertices[cell][vertex of the reference cell].
-// Only rank 0's arguments are read. The cells are checked and partitioned like those of a file.
-PetscErrorCode MeshCreateFromCells(MPI_Comm comm, CurlewShape shape, PetscInt vertices, const double coordinates[],
-                                   PetscInt cells, const PetscInt cell_vertices[], Mesh *mesh);
-PetscErrorCode MeshDestroy(Mesh *mesh);
 // Of the bounding box.
 double MeshGetDiameter(Mesh mesh);
 
@@ -139,7 +123,3 @@ double MeshGetDiameter(Mesh mesh);
 PetscErrorCode MeshCombineEntities(Mesh mesh, MPI_Datatype type, MPI_Op op, void *values);
 // The same for any array whose entries are both the roots and the leaves of a star forest.
 PetscErrorCode CombineCopies(PetscSF copies, MPI_Datatype type, MPI_Op op, void *values);
-
-// Finds a group by name or number. An unknown one is refused with a list of those there are.
-PetscErrorCode MeshFindRegion(Mesh mesh, const char name[], const Group **region);
-PetscErrorCode MeshFindSurface(Mesh mesh, const char name[], const Group **surface);

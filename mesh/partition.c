@@ -196,6 +196,7 @@ PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list) {
   PetscCheck(!setenv("SCOTCH_PTHREAD_NUMBER", "1", 1), PETSC_COMM_SELF, PETSC_ERR_MEM, "No room in the environment");
   // Made on one rank too, so that its options count as known on any rank count.
   PetscCall(PetscPartitionerCreate(comm, &partitioner));
+  PetscCall(PetscObjectSetOptionsPrefix((PetscObject)partitioner, list->prefix));
   if (PetscDefined(HAVE_PTSCOTCH)) PetscCall(PetscPartitionerSetType(partitioner, PETSCPARTITIONERPTSCOTCH));
   PetscCall(PetscPartitionerSetFromOptions(partitioner));
   if (size > 1 && !list->arranged) PetscCall(Redistribute(comm, partitioner, list));

@@ -5,17 +5,9 @@
 
 #include "mesh/mesh.h"
 
-// Collective. Cuts every cell into 2^dim, `times` times over, and replaces the mesh with the finest, which owns the
-// others through `coarser`. Children stay on their parent's rank and keep its geometry, its groups and its vertex ids.
-// A refusal leaves the mesh as it was.
-PetscErrorCode MeshRefine(int times, Mesh *mesh);
-
-// Collective. Cuts the cells of marked[cell], and marks and cuts those that keep cells which meet at a face or an edge
-// within one level. The new mesh is partitioned anew, keeps the geometry and the groups, and owns the old one.
-PetscErrorCode MeshRefineMarked(bool marked[], Mesh *mesh);
-// Collective. Refuses a mesh that cannot be refined so, such as any but one of quads or hexes.
+// Collective. Refuses a mesh that CurlewMeshRefineMarked cannot refine, such as any but one of quads or hexes.
 PetscErrorCode MeshCheckLocalRefinement(Mesh mesh);
-// Collective, after MeshRefineMarked. Gives each cell the item of the coarser mesh's cell that it came from.
+// Collective, after CurlewMeshRefineMarked. Gives each cell the item of the coarser mesh's cell that it came from.
 PetscErrorCode MeshInheritItems(Mesh mesh, size_t item_bytes, const void *of_coarser, void *items);
 
 // Child k of a quad or hex is the one at vertex k. So it is in a triangle, whose child 3 is the middle one, and in a

@@ -52,6 +52,7 @@ typedef struct {
 // Cells are numbered set after set. Until they are ordered, all ranks list the same sets, empty or not, and they always
 // list the same labels.
 typedef struct {
+  const char *prefix;  // of the mesh's options; or NULL
   int dim, num_sets, num_labels;
   bool arranged;            // the cells are on their ranks, in their blocks and along a curve already
   bool keeps_degrees;       // no cell is to be straightened

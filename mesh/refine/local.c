@@ -160,12 +160,13 @@ static PetscErrorCode ListFineCells(Refiner *refiner) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshRefineMarked(bool marked[], Mesh *handle) {
+PetscErrorCode CurlewMeshRefineMarked(bool marked[], Mesh *handle) {
   Mesh mesh = *handle;
-  Refiner refiner = {.mesh = mesh,
-                     .shape = mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD,
-                     .marked = marked,
-                     .list = {.dim = mesh->dim, .keeps_degrees = true, .periodicity = mesh->periodicity}};
+  Refiner refiner = {
+      .mesh = mesh,
+      .shape = mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD,
+      .marked = marked,
+      .list = {.prefix = mesh->prefix, .dim = mesh->dim, .keeps_degrees = true, .periodicity = mesh->periodicity}};
   PetscInt64 count, *ids;
 
   PetscFunctionBeginUser;

@@ -122,8 +122,11 @@ static PetscErrorCode ListFineCells(Mesh mesh, CellList *list) {
   Brood *broods;
 
   PetscFunctionBeginUser;
-  *list =
-      (CellList){.dim = mesh->dim, .arranged = true, .twin_edges = mesh->twin_edges, .periodicity = mesh->periodicity};
+  *list = (CellList){.prefix = mesh->prefix,
+                     .dim = mesh->dim,
+                     .arranged = true,
+                     .twin_edges = mesh->twin_edges,
+                     .periodicity = mesh->periodicity};
   PetscCall(CentresCreate(mesh, &centres));
   PetscCall(PetscMalloc1(mesh->num_blocks, &broods));
   for (int b = 0; b < mesh->num_blocks; b++) {
@@ -172,10 +175,10 @@ static PetscErrorCode CheckSize(Mesh mesh, int times) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshRefine(int times, Mesh *mesh) {
+PetscErrorCode CurlewMeshRefine(int times, Mesh *mesh) {
   PetscFunctionBeginUser;
   PetscCheck(!times || !(*mesh)->hanging_cells, (*mesh)->comm, PETSC_ERR_SUP,
-             "A mesh with hanging nodes is refined by MeshRefineMarked");
+             "A mesh with hanging nodes is refined by CurlewMeshRefineMarked");
   PetscCall(CheckSize(*mesh, times));
   for (int level = 0; level < times; level++) {
     Mesh coarse = *mesh, fine;

@@ -45,7 +45,7 @@ static void ApplyWarp(double amplitude, int dim, double x[]) {
   for (int d = 0; d < dim; d++) x[d] += amplitude;
 }
 
-static Vertex MakeVertex(const BoxOptions *box, int dim, const PetscInt cube[3], int corner) {
+static Vertex MakeVertex(const CurlewBox *box, int dim, const PetscInt cube[3], int corner) {
   Vertex vertex = {0};
   bool inner = true;
 
@@ -72,7 +72,7 @@ static bool LiesInSide(const CurlewEntity *facet, const int corners[], int side)
   return true;
 }
 
-static PetscErrorCode MarkSides(const BoxOptions *box, const PetscInt cube[3], const int corners[], PetscInt cell,
+static PetscErrorCode MarkSides(const CurlewBox *box, const PetscInt cube[3], const int corners[], PetscInt cell,
                                 CellList *list) {
   PetscFunctionBeginHot;
   for (int side = 0; side < 2 * list->dim; side++) {
@@ -91,7 +91,7 @@ int BoxCountCellsOfCube(CurlewShape shape) {
 }
 
 // Finds the cube that holds the cell with this id, and returns which of the cube's cells it is.
-static int LocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]) {
+static int LocateCell(const CurlewBox *options, PetscInt64 id, PetscInt cube[3]) {
   const int cells = cuttings[options->shape].cells;
   const PetscInt64 number = id / cells, row = number / options->cubes[0];
 
@@ -102,7 +102,7 @@ static int LocateCell(const BoxOptions *options, PetscInt64 id, PetscInt cube[3]
 }
 
 // From their ids. Those of one cube follow each other.
-static PetscErrorCode FillCells(const BoxOptions *box, CellList *list) {
+static PetscErrorCode FillCells(const CurlewBox *box, CellList *list) {
   const Cutting *cutting = &cuttings[box->shape];
   const CellSet *set = &list->sets[0];
   const int dim = list->dim, vertices = CurlewShapeGetCell(box->shape)->vertices;
@@ -147,12 +147,11 @@ static PetscErrorCode CheckUntangled(const CellSet *set) {
   while (cell < set->cells && signs[cell] > 0) cell++;
   PetscCall(PetscFree(signs));
   PetscCheck(cell == set->cells, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "The %s is tangled; use a smaller -jitter or -warp, or a -kershaw nearer 1",
-             CellSetDescribe(set, cell).text);
+             "The %s is tangled; use a smaller jitter or warp, or a kershaw nearer 1", CellSetDescribe(set, cell).text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CheckOptions(MPI_Comm comm, const BoxOptions *box, PetscMPIInt ranks) {
+static PetscErrorCode CheckOptions(MPI_Comm comm, const CurlewBox *box, PetscMPIInt ranks) {
   const int dim = CurlewShapeGetCell(box->shape)->dim;
   double cells = cuttings[box->shape].cells;
   bool layered = true;
@@ -171,16 +170,18 @@ static PetscErrorCode CheckOptions(MPI_Comm comm, const BoxOptions *box, PetscMP
   PetscCheck(cells / ranks <= MAX_RANK_CELLS, comm, PETSC_ERR_USER_INPUT,
              "A box of %.3g cells is too large for %d rank(s); use %.0f or more", cells, ranks,
              ceil(cells / MAX_RANK_CELLS));
-  PetscCheck(box->jitter >= 0 && box->jitter < 1, comm, PETSC_ERR_USER_INPUT, "-jitter must be at least 0 and below 1");
-  PetscCheck(fabs(box->warp) < 1, comm, PETSC_ERR_USER_INPUT, "-warp must lie between -1 and 1");
-  PetscCheck(box->kershaw >= 0 && box->kershaw <= 1, comm, PETSC_ERR_USER_INPUT, "-kershaw must lie between 0 and 1");
+  PetscCheck(box->jitter >= 0 && box->jitter < 1, comm, PETSC_ERR_USER_INPUT,
+             "A box's jitter must be at least 0 and below 1");
+  PetscCheck(fabs(box->warp) < 1, comm, PETSC_ERR_USER_INPUT, "A box's warp must lie between -1 and 1");
+  PetscCheck(box->kershaw >= 0 && box->kershaw <= 1, comm, PETSC_ERR_USER_INPUT,
+             "A box's kershaw must lie between 0 and 1");
   PetscCheck(box->kershaw == 0 || layered, comm, PETSC_ERR_USER_INPUT,
-             "-kershaw needs a box with a multiple of 6 cells along x and an even number along the other axes");
+             "The Kershaw map needs a box with a multiple of 6 cells along x and an even number along the other axes");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode ListShare(MPI_Comm comm, const void *context, CellList *list) {
-  const BoxOptions *box = context;
+  const CurlewBox *box = context;
   const int dim = CurlewShapeGetCell(box->shape)->dim;
   const PetscInt sizes[] = {box->cubes[0], box->cubes[1], dim == 3 ? box->cubes[2] : 1, cuttings[box->shape].cells};
   PetscInt64 *ids;
@@ -200,7 +201,7 @@ static PetscErrorCode ListShare(MPI_Comm comm, const void *context, CellList *li
   for (int side = 0, label; side < 2 * dim; side++) {
     PetscCall(CellListGetLabel(list, dim - 1, side + 1, side_names[side], &label));
   }
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-petscpartitioner_type", &repartition));
+  PetscCall(PetscOptionsHasName(NULL, list->prefix, "-petscpartitioner_type", &repartition));
   for (int d = 0; d < 2; d++) list->lattice[d] = box->cubes[d] + 1;
   list->arranged = size == 1 || !repartition;
   PetscCall(FillCells(box, list));
@@ -208,10 +209,11 @@ static PetscErrorCode ListShare(MPI_Comm comm, const void *context, CellList *li
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshCreateBox(MPI_Comm comm, const BoxOptions *options, Mesh *mesh) {
+PetscErrorCode CurlewMeshCreateBox(MPI_Comm comm, const char prefix[], const CurlewBox *box, Mesh *mesh) {
   PetscFunctionBeginUser;
-  PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListShare, .context = options, .parallel = true}, mesh));
+  PetscCall(
+      MeshCreateFromSource(comm, prefix, (Source){.list_cells = ListShare, .context = box, .parallel = true}, mesh));
   PetscCall(PetscNew(&(*mesh)->box));
-  *(*mesh)->box = *options;
+  *(*mesh)->box = *box;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

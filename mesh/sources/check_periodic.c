@@ -97,7 +97,7 @@ static PetscErrorCode RefuseTwins(const CellSet *set) {
   for (size_t i = 0; i < set->cells * edges; i++) {
     PetscCheck(set->edge_tags[i] == 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
                "The periodic mesh cannot be joined near the %s; use three cells or more between rotated sides and keep "
-               "off their axis, or give -mesh_periodic 0",
+               "off their axis, or set the option mesh_periodic to 0",
                CellSetDescribe(set, (PetscInt)(i / edges)).text);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -113,7 +113,7 @@ static PetscErrorCode CheckRims(const CellList *list, const Topology *topology, 
       facets_around[walk.cell_entities[e]]++;
       PetscCheck(facets_around[walk.cell_entities[e]] <= 2, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
                  "The file joins only part of a periodic side near the %s; save it in format 4.1 with whole sides "
-                 "periodic, or give -mesh_periodic 0",
+                 "periodic, or set the option mesh_periodic to 0",
                  CellSetDescribe(&list->sets[walk.set], walk.cell_in_set).text);
     }
   }

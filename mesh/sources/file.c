@@ -91,16 +91,16 @@ static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, 
   PetscFunctionReturn(outcome);
 }
 
-PetscErrorCode MeshCreateFromFile(MPI_Comm comm, const char path[], Mesh *mesh) {
+PetscErrorCode CurlewMeshCreateFromFile(MPI_Comm comm, const char prefix[], const char path[], Mesh *mesh) {
   MeshFile file = {path, PETSC_TRUE};
 
   PetscFunctionBeginUser;
-  PetscOptionsBegin(comm, NULL, "Mesh files", NULL);
+  PetscOptionsBegin(comm, prefix, "Mesh files", NULL);
   PetscCall(PetscOptionsBool("-mesh_periodic", "Join the sides that a Gmsh file lists as periodic", NULL, file.periodic,
                              &file.periodic, NULL));
   PetscOptionsEnd();
-  PetscCall(MeshTryParallelHdf5(comm, path, mesh));
+  PetscCall(MeshTryParallelHdf5(comm, prefix, path, mesh));
   if (*mesh) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListFile, .context = &file, .name = path}, mesh));
+  PetscCall(MeshCreateFromSource(comm, prefix, (Source){.list_cells = ListFile, .context = &file, .name = path}, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

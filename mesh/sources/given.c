@@ -27,11 +27,12 @@ static PetscErrorCode ListArrays(PETSC_UNUSED MPI_Comm comm, const void *context
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshCreateFromCells(MPI_Comm comm, CurlewShape shape, PetscInt vertices, const double coordinates[],
-                                   PetscInt cells, const PetscInt cell_vertices[], Mesh *mesh) {
+PetscErrorCode CurlewMeshCreateFromCells(MPI_Comm comm, const char prefix[], CurlewShape shape, PetscInt vertices,
+                                         const double coordinates[], PetscInt cells, const PetscInt cell_vertices[],
+                                         Mesh *mesh) {
   const Arrays arrays = {shape, vertices, cells, coordinates, cell_vertices};
 
   PetscFunctionBeginUser;
-  PetscCall(MeshCreateFromSource(comm, (Source){.list_cells = ListArrays, .context = &arrays}, mesh));
+  PetscCall(MeshCreateFromSource(comm, prefix, (Source){.list_cells = ListArrays, .context = &arrays}, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

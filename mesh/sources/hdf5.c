@@ -81,18 +81,18 @@ static PetscErrorCode ListPiece(PETSC_UNUSED MPI_Comm comm, const void *context,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateFromPieces(MPI_Comm comm, const char path[], DM dm, Mesh *mesh) {
+static PetscErrorCode CreateFromPieces(MPI_Comm comm, const char prefix[], const char path[], DM dm, Mesh *mesh) {
   Outline outline;
 
   PetscFunctionBeginUser;
   PetscCall(OutlineCreate(comm, dm, &outline));
   const Source source = {.list_cells = ListPiece, .context = &outline, .parallel = true, .name = path};
-  const PetscErrorCode outcome = MeshCreateFromSource(comm, source, mesh);
+  const PetscErrorCode outcome = MeshCreateFromSource(comm, prefix, source, mesh);
   for (int height = 0; height < PLEX_GROUP_KINDS; height++) PetscCall(ISDestroy(&outline.groups[height]));
   PetscFunctionReturn(outcome);
 }
 
-PetscErrorCode MeshTryParallelHdf5(MPI_Comm comm, const char path[], Mesh *mesh) {
+PetscErrorCode MeshTryParallelHdf5(MPI_Comm comm, const char prefix[], const char path[], Mesh *mesh) {
   PetscBool hdf5, periodic;
   PetscMPIInt size;
   DM dm;
@@ -103,11 +103,11 @@ PetscErrorCode MeshTryParallelHdf5(MPI_Comm comm, const char path[], Mesh *mesh)
   PetscCall(PetscStrendswith(path, ".h5", &hdf5));
   if (!PetscDefined(HDF5_HAVE_PARALLEL) || !hdf5 || size == 1) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
-  const PetscErrorCode failed = PlexRead(comm, path, &dm);
+  const PetscErrorCode failed = PlexRead(comm, prefix, path, &dm);
   PetscCall(PetscPopErrorHandler());
   if (failed) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PlexIsPeriodic(dm, &periodic));
-  const PetscErrorCode outcome = periodic ? PETSC_SUCCESS : CreateFromPieces(comm, path, dm, mesh);
+  const PetscErrorCode outcome = periodic ? PETSC_SUCCESS : CreateFromPieces(comm, prefix, path, dm, mesh);
   PetscCall(DMDestroy(&dm));
   PetscFunctionReturn(outcome);
 }

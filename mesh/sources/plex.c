@@ -209,12 +209,12 @@ static PetscErrorCode ReadQuietly(MPI_Comm comm, const char path[], const char n
 }
 
 // PETSc's reader of .dat files checks nothing, and takes a truncated one for whole. HDF5 files may hold several meshes.
-PetscErrorCode PlexRead(MPI_Comm comm, const char path[], DM *dm) {
+PetscErrorCode PlexRead(MPI_Comm comm, const char prefix[], const char path[], DM *dm) {
   char name[PETSC_MAX_PATH_LEN] = "plex";
   PetscBool hdf5, unchecked;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscOptionsGetString(NULL, NULL, "-dm_plex_name", name, sizeof name, NULL));
+  PetscCall(PetscOptionsGetString(NULL, prefix, "-dm_plex_name", name, sizeof name, NULL));
   PetscCall(PetscStrendswith(path, ".h5", &hdf5));
   PetscCall(PetscStrendswith(path, ".dat", &unchecked));
   PetscCheck(!unchecked, comm, PETSC_ERR_USER_INPUT, "Meshes in .dat files are not read; convert it to Gmsh's .msh");
@@ -222,7 +222,7 @@ PetscErrorCode PlexRead(MPI_Comm comm, const char path[], DM *dm) {
       !(hdf5 ? ReadQuietly(comm, path, name, dm) : DMPlexCreateFromFile(comm, path, name, PETSC_TRUE, dm)), comm,
       PETSC_ERR_USER_INPUT,
       "The file is not a mesh that Gmsh wrote or this PETSc reads, or it is damaged; convert it to Gmsh's .msh%s",
-      hdf5 ? ", or name the mesh within it by -dm_plex_name" : "");
+      hdf5 ? ", or name the mesh within it by the option dm_plex_name" : "");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -247,7 +247,7 @@ PetscErrorCode CellListReadWithPlex(const char path[], CellList *list) {
   DM dm = NULL;
 
   PetscFunctionBeginUser;
-  PetscCall(PlexRead(PETSC_COMM_SELF, path, &dm));
+  PetscCall(PlexRead(PETSC_COMM_SELF, list->prefix, path, &dm));
   const PetscErrorCode outcome = CopyWhole(dm, list);
   PetscCall(DMDestroy(&dm));
   PetscFunctionReturn(outcome);

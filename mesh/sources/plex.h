@@ -10,7 +10,7 @@ enum { PLEX_GROUP_KINDS = 2 };
 extern const char *const plex_group_labels[PLEX_GROUP_KINDS];
 
 // Both are collective.
-PetscErrorCode PlexRead(MPI_Comm comm, const char path[], DM *dm);
+PetscErrorCode PlexRead(MPI_Comm comm, const char prefix[], const char path[], DM *dm);
 PetscErrorCode PlexIsPeriodic(DM dm, PetscBool *periodic);
 
 // Of this rank's cells. The list gets a set for each shape whose total is not 0, and the DM's own vertex numbers.

@@ -23,10 +23,10 @@ static PetscErrorCode ListCells(MPI_Comm comm, Source source, CellList *list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh) {
+PetscErrorCode MeshCreateFromSource(MPI_Comm comm, const char prefix[], Source source, Mesh *mesh) {
   Fault fault = {.code = PETSC_ERR_USER_INPUT};
   PetscMPIInt rank, size;
-  CellList list = {0};
+  CellList list = {.prefix = prefix};
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));

@@ -4,7 +4,7 @@
 #include "mesh/topology/topology.h"
 
 typedef struct {
-  // Fills a zeroed list, without communicating.
+  // Fills a list that has only its prefix, without communicating.
   PetscErrorCode (*list_cells)(MPI_Comm comm, const void *context, CellList *list);
   const void *context;
   bool parallel;     // every rank lists its part, known to be sound; otherwise rank 0 lists all, which are checked
@@ -12,7 +12,7 @@ typedef struct {
 } Source;
 
 // Collective. Any rank's error in listing the cells is raised on all, as bad input unless memory ran out.
-PetscErrorCode MeshCreateFromSource(MPI_Comm comm, Source source, Mesh *mesh);
+PetscErrorCode MeshCreateFromSource(MPI_Comm comm, const char prefix[], Source source, Mesh *mesh);
 
 // Refuses a mesh with no cells, with flat or tangled ones, or whose vertex ids do not make it a manifold. If the list
 // is the whole mesh, and not one rank's share, its pieces are checked too. Tags the edges of a periodic one where it
@@ -29,7 +29,7 @@ PetscErrorCode RefuseShape(const char name[]);
 
 PetscErrorCode CellListReadWithPlex(const char path[], CellList *list);
 // Collective. Leaves the mesh NULL for rank 0 to read, or to refuse: if it is periodic, or not HDF5 that loads.
-PetscErrorCode MeshTryParallelHdf5(MPI_Comm comm, const char path[], Mesh *mesh);
+PetscErrorCode MeshTryParallelHdf5(MPI_Comm comm, const char prefix[], const char path[], Mesh *mesh);
 
 // The place of a reference cell's vertex in the usual order of files, which goes round each quad.
 static inline int CyclicVertex(CurlewShape shape, int vertex) {

@@ -8,7 +8,7 @@ typedef struct {
   Space space;
   int ranges;
   const PetscInt *bounds;
-  const SpaceFunction *functions;
+  const CurlewFunction *functions;
   double *local;
   const uint32_t *sights;  // by cell: the entities to measure from it; or NULL for all
   PetscBT seen;            // by entity
@@ -75,7 +75,7 @@ static PetscErrorCode Flush(const Job *job, Batches *batches, int range) {
   const CurlewUnknowns *unknowns = batches->unknowns;
   const Visit *visits = &batches->queues[(size_t)range * batches->capacity];
   const size_t queued = batches->queued[range], count = unknowns->count, dim = space->mesh->dim;
-  const SpaceFunction function = job->functions[range];
+  const CurlewFunction function = job->functions[range];
   const bool covariant = CurlewFamilyGetInfo(space->family)->map == CURLEW_COVARIANT;
 
   PetscFunctionBeginUser;
@@ -143,13 +143,13 @@ static PetscErrorCode Interpolate(Job job, bool insides) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SpaceInterpolate(Space space, SpaceFunction function, double local[]) {
+PetscErrorCode CurlewSpaceInterpolate(Space space, CurlewFunction function, double local[]) {
   const PetscInt bounds[] = {0, space->local_size};
   return Interpolate((Job){space, 1, bounds, &function, local, NULL, NULL}, true);
 }
 
 // In a periodic mesh, a rank that sees an entity only on the far side of a join gets its values from another.
-PetscErrorCode SpaceInterpolateDirichlet(Space space, const SpaceFunction functions[], double local[]) {
+PetscErrorCode CurlewSpaceInterpolateDirichlet(Space space, const CurlewFunction functions[], double local[]) {
   const bool periodic = space->mesh->periodicity != NOT_PERIODIC;
   const Job job = {space, space->num_dirichlet, space->dirichlet_starts, functions, local, space->dirichlet_sights,
                    NULL};

@@ -177,7 +177,7 @@ static PetscErrorCode CreateCopies(Space space, PetscInt first, PetscSF *copies)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SpaceCopyFromOwners(Space space, double local[]) {
+PetscErrorCode CurlewSpaceCopyFromOwners(Space space, double local[]) {
   PetscSF copies;
 
   PetscFunctionBeginUser;

@@ -65,23 +65,23 @@ static PetscErrorCode SetUp(Space space, const Group *const dirichlet[]) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SpaceCreate(Mesh mesh, CurlewFamily family, int degree, int components, int num_dirichlet,
-                           const Group *const dirichlet[], Space *space) {
+PetscErrorCode CurlewSpaceCreate(Mesh mesh, CurlewFamily family, int degree, int components, int num_dirichlet,
+                                 const Group *const dirichlet[], Space *space) {
   PetscFunctionBeginUser;
   *space = NULL;
   PetscCheck(degree >= 1 && degree <= CURLEW_MAX_DEGREE, mesh->comm, PETSC_ERR_USER_INPUT,
              "There is no space of degree %d: choose a degree from 1 to %d.", degree, CURLEW_MAX_DEGREE);
   PetscCheck(components >= 1, mesh->comm, PETSC_ERR_ARG_OUTOFRANGE, "A space needs at least one component");
   PetscCall(PetscNew(space));
-  **space = (struct Space){
+  **space = (struct CurlewSpace){
       .mesh = mesh, .family = family, .degree = degree, .components = components, .num_dirichlet = num_dirichlet};
   const PetscErrorCode error = SetUp(*space, dirichlet);
-  if (error) PetscCall(SpaceDestroy(space));
+  if (error) PetscCall(CurlewSpaceDestroy(space));
   PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SpaceDestroy(Space *space) {
+PetscErrorCode CurlewSpaceDestroy(Space *space) {
   PetscFunctionBeginUser;
   if (!*space) PetscFunctionReturn(PETSC_SUCCESS);
   for (int b = 0; (*space)->elements && b < (*space)->mesh->num_blocks; b++)
@@ -92,4 +92,9 @@ PetscErrorCode SpaceDestroy(Space *space) {
   PetscCall(PetscSFDestroy(&(*space)->halo));
   PetscCall(PetscFree(*space));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+CurlewSpaceInfo CurlewSpaceGetInfo(Space space) {
+  return (CurlewSpaceInfo){space->mesh,   space->family, space->degree,     space->components,  space->owned,
+                           space->ghosts, space->fixed,  space->local_size, space->global_size, space->halo};
 }

@@ -70,7 +70,7 @@ static PetscErrorCode Refine(Budget *budget, const double errors[], double total
   PetscCall(PetscMalloc1((*mesh)->cells + 1, &marked));
   PetscCall(MarkLargest(*mesh, errors, total, budget->method.options->adapt_fraction, marked));
   PetscCall(BudgetCheckMarked(budget, *mesh, marked));
-  PetscCall(MeshRefineMarked(marked, mesh));
+  PetscCall(CurlewMeshRefineMarked(marked, mesh));
   PetscCall(CellValuesRefine(solution, *mesh));
   PetscCall(PetscFree(marked));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -50,7 +50,7 @@ PetscErrorCode CellValuesScatter(const CellValues *field, Space space, Vec local
   PetscCall(VecGetArrayWrite(local, &values));
   for (int b = 0; b < space->mesh->num_blocks; b++)
     PetscCall(SpaceSetBlock(space, b, OfBlock(field, space->mesh, b), values));
-  PetscCall(SpaceCopyFromOwners(space, values));
+  PetscCall(CurlewSpaceCopyFromOwners(space, values));
   PetscCall(VecRestoreArrayWrite(local, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -20,5 +20,5 @@ PetscErrorCode CellValuesDestroy(CellValues *field);
 
 // Makes the same field at a higher degree.
 PetscErrorCode CellValuesRaise(const CellValues *field, int degree, CellValues *raised);
-// Collective. Moves it to the mesh that MeshRefineMarked made.
+// Collective. Moves it to the mesh that CurlewMeshRefineMarked made.
 PetscErrorCode CellValuesRefine(CellValues *field, Mesh fine);

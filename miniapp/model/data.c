@@ -37,7 +37,7 @@ static PetscErrorCode FindGroup(Excerpt name, Mesh mesh, GroupFinder *find, cons
   PetscCheck(members > 0, mesh->comm, PETSC_ERR_USER_INPUT,
              "%s: the %s '%s' is empty; leave it out, or mend its physical group in the mesh, whose entities a Boolean "
              "operation may have renumbered",
-             name.label, find == MeshFindRegion ? "region" : "surface", LabelOf(*group).text);
+             name.label, find == CurlewMeshFindRegion ? "region" : "surface", LabelOf(*group).text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,7 +75,7 @@ PetscErrorCode DataParseSurfaces(Data *data, const char text[], Graph graph, con
     Expression value[3] = {EXPRESSION_ZERO};
     item.last = item.first + ListItemLength(text + item.first, ",;");
     const size_t equals = data->size ? FindAssignment(item) : item.last;
-    PetscCall(FindGroup((Excerpt){data->option, text, item.first, equals}, mesh, MeshFindSurface, &group));
+    PetscCall(FindGroup((Excerpt){data->option, text, item.first, equals}, mesh, CurlewMeshFindSurface, &group));
     item.first = equals + 1;
     if (equals < item.last) PetscCall(ExpressionParse(graph, item, xyz, data->size, value));
     PetscCall(DataAppend(data, group, value));

@@ -35,7 +35,7 @@ static Census CountRefined(const Options *options, Census census) {
 }
 
 // -dofs_per_rank sizes the refined box, but the first of a refinement study.
-static double CountUnknowns(const Method *method, const BoxOptions *box) {
+static double CountUnknowns(const Method *method, const CurlewBox *box) {
   const Census coarse = CensusOfBox(box, 1);
   const Census census = method->options->verify ? coarse : CountRefined(method->options, coarse);
 
@@ -43,12 +43,12 @@ static double CountUnknowns(const Method *method, const BoxOptions *box) {
 }
 
 // Grows the shortest side until the next step would lead further from the target.
-static void FitCubes(const Method *method, double target, BoxOptions *box) {
+static void FitCubes(const Method *method, double target, CurlewBox *box) {
   const int dim = CurlewShapeGetCell(box->shape)->dim, kershaw_steps[3] = {6, 2, 2}, plain_steps[3] = {1, 1, 1};
   const int *steps = box->kershaw > 0 ? kershaw_steps : plain_steps;
   for (int d = 0; d < 3; d++) box->cubes[d] = d < dim ? steps[d] : 1;
   for (;;) {
-    BoxOptions grown = *box;
+    CurlewBox grown = *box;
     int shortest = 0;
     for (int d = 1; d < 3; d++) {
       if (d < dim && box->cubes[d] + steps[d] < box->cubes[shortest] + steps[shortest]) shortest = d;
@@ -65,11 +65,11 @@ static int DefaultCubes(const Options *options) {
   return options->degree <= 3 ? 3 : 2;
 }
 
-static PetscErrorCode PlanBox(Budget *budget, BoxOptions *planned) {
+static PetscErrorCode PlanBox(Budget *budget, CurlewBox *planned) {
   const Options *options = budget->method.options;
   MPI_Comm comm = budget->comm;
   const int cubes = DefaultCubes(options);
-  BoxOptions box = {
+  CurlewBox box = {
       .cubes = {cubes, cubes, cubes}, .jitter = options->jitter, .kershaw = options->kershaw, .warp = options->warp};
   int dim = 3, ranks;
 
@@ -95,15 +95,15 @@ static PetscErrorCode CreateCoarseMesh(Budget *budget, Mesh *mesh) {
   const Options *options = budget->method.options;
   const bool box_options = options->box || options->cell || options->dofs_per_rank > 0 || options->jitter != 0 ||
                            options->kershaw != 0 || options->warp != 0;
-  BoxOptions box;
+  CurlewBox box;
   Census census;
 
   PetscFunctionBeginUser;
   PetscCheck(!options->mesh || !box_options, budget->comm, PETSC_ERR_USER_INPUT,
              "-box, -cell, -dofs_per_rank, -jitter, -kershaw and -warp describe a box; leave them out with -mesh");
   PetscCall(options->mesh ? BudgetCheckFile(budget, options->mesh) : PlanBox(budget, &box));
-  PetscCall(options->mesh ? MeshCreateFromFile(budget->comm, options->mesh, mesh)
-                          : MeshCreateBox(budget->comm, &box, mesh));
+  PetscCall(options->mesh ? CurlewMeshCreateFromFile(budget->comm, NULL, options->mesh, mesh)
+                          : CurlewMeshCreateBox(budget->comm, NULL, &box, mesh));
   if (!options->mesh && !options->refine) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CensusOfMesh(*mesh, &census));
   PetscCall(BudgetCheck(budget, CountRefined(options, census)));
@@ -112,11 +112,11 @@ static PetscErrorCode CreateCoarseMesh(Budget *budget, Mesh *mesh) {
 
 PetscErrorCode DomainCheckSize(Budget *budget) {
   Mesh mesh = NULL;
-  BoxOptions box;
+  CurlewBox box;
 
   PetscFunctionBeginUser;
   PetscCall(budget->method.options->mesh ? CreateCoarseMesh(budget, &mesh) : PlanBox(budget, &box));
-  PetscCall(MeshDestroy(&mesh));
+  PetscCall(CurlewMeshDestroy(&mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,7 +126,7 @@ PetscErrorCode DomainCreateMesh(Budget *budget, Mesh *mesh) {
   PetscFunctionBeginUser;
   PetscCall(CreateCoarseMesh(budget, mesh));
   PetscCall(options->refine_where ? RefineWhere(options->refine_where, options->refine, budget, mesh)
-                                  : MeshRefine(options->refine, mesh));
+                                  : CurlewMeshRefine(options->refine, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

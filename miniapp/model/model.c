@@ -86,7 +86,7 @@ static PetscErrorCode ParseRegional(Model model, Mesh mesh, const Options *optio
     Data *data = &model->regional[r];
     *data = (Data){.option = rows[r].option, .size = rows[r].size};
     PetscCall(DataAppend(data, NULL, fallback));
-    if (rows[r].text) PetscCall(DataParse(data, rows[r].text, model->graph, xyz, mesh, MeshFindRegion));
+    if (rows[r].text) PetscCall(DataParse(data, rows[r].text, model->graph, xyz, mesh, CurlewMeshFindRegion));
     DataSelect(data, model->graph, ExpressionVariable(model->graph, VARIABLE_PIECE + r), rows[r].whole);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -117,11 +117,11 @@ static PetscErrorCode ParseBySurface(Model model, Mesh mesh, const Options *opti
   *neumann = (Data){.option = "-neumann", .size = model->value_size};
   model->flux = (Data){.option = "-flux", .size = model->dim};
   if (options->dirichlet) {
-    PetscCall(DataParse(dirichlet, options->dirichlet, model->graph, xyz, mesh, MeshFindSurface));
+    PetscCall(DataParse(dirichlet, options->dirichlet, model->graph, xyz, mesh, CurlewMeshFindSurface));
   } else if (!model->problem->natural && !options->neumann) {
     PetscCall(DataAppend(dirichlet, NULL, model->exact));  // which is zero if there is none
   }
-  if (options->neumann) PetscCall(DataParse(neumann, options->neumann, model->graph, xyz, mesh, MeshFindSurface));
+  if (options->neumann) PetscCall(DataParse(neumann, options->neumann, model->graph, xyz, mesh, CurlewMeshFindSurface));
   if (options->flux) PetscCall(DataParseSurfaces(&model->flux, options->flux, model->graph, xyz, mesh));
   PetscCall(AssignBoundary(mesh, dirichlet));
   PetscCall(AssignBoundary(mesh, neumann));

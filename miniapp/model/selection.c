@@ -63,7 +63,7 @@ PetscErrorCode RefineWhere(const char condition[], int times, Budget *budget, Me
     PetscCall(PetscMalloc1((*mesh)->cells + 1, &marked));
     PetscCall(Mark(*mesh, graph, parsed, marked));
     PetscCall(BudgetCheckMarked(budget, *mesh, marked));
-    PetscCall(MeshRefineMarked(marked, mesh));
+    PetscCall(CurlewMeshRefineMarked(marked, mesh));
     PetscCall(PetscFree(marked));
   }
   PetscCall(GraphDestroy(&graph));

@@ -59,7 +59,7 @@ static PetscErrorCode SetUpAndRun(MPI_Comm comm, const Options *options, CurlewB
   PetscCall(ResultsDestroy(&results));
   PetscCall(SystemKeepOnlyMatrix(system));
   PetscCall(ModelDestroy(&model));
-  PetscCall(MeshDestroy(&mesh));
+  PetscCall(CurlewMeshDestroy(&mesh));
   if (options->benchmark) PetscCall(Benchmark(backend, system->matrix, ksp, report));
   PetscCall(SystemDestroy(&system));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -36,7 +36,7 @@ static PetscErrorCode CheckFinite(MPI_Comm comm, Vec local, const char option[])
 PetscErrorCode LoadSetFixed(System system, Vec local) {
   const Data *dirichlet = &system->model->dirichlet;
   BoundaryData *data;
-  SpaceFunction *functions;
+  CurlewFunction *functions;
   double *values;
 
   PetscFunctionBeginUser;
@@ -44,10 +44,10 @@ PetscErrorCode LoadSetFixed(System system, Vec local) {
   PetscCall(PetscMalloc2(dirichlet->count, &data, dirichlet->count, &functions));
   for (int i = 0; i < dirichlet->count; i++) {
     data[i] = (BoundaryData){system->model, dirichlet->pieces[i].value};
-    functions[i] = (SpaceFunction){EvaluateBoundaryData, &data[i]};
+    functions[i] = (CurlewFunction){EvaluateBoundaryData, &data[i]};
   }
   PetscCall(VecGetArray(local, &values));
-  PetscCall(SpaceInterpolateDirichlet(system->space, functions, values));
+  PetscCall(CurlewSpaceInterpolateDirichlet(system->space, functions, values));
   PetscCall(VecRestoreArray(local, &values));
   PetscCall(PetscFree2(data, functions));
   PetscCall(CheckFinite(system->space->mesh->comm, local, dirichlet->option));

@@ -17,7 +17,8 @@ PetscErrorCode SystemCreateSpace(System system, Mesh mesh, CurlewFamily family, 
     const Group *group = dirichlet->pieces[i].group;
     surfaces[i] = group == &finest->boundary ? &mesh->boundary : &mesh->surfaces[group - finest->surfaces];
   }
-  PetscCall(SpaceCreate(mesh, family, degree, system->model->problem->components, dirichlet->count, surfaces, space));
+  PetscCall(
+      CurlewSpaceCreate(mesh, family, degree, system->model->problem->components, dirichlet->count, surfaces, space));
   PetscCall(PetscFree(surfaces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -194,7 +195,7 @@ PetscErrorCode SystemKeepOnlyMatrix(System system) {
   PetscFunctionBeginUser;
   PetscCall(CurlewOperatorDestroy(&system->op));
   PetscCall(DiscretizationDestroy(&system->discretization));
-  PetscCall(SpaceDestroy(&system->space));
+  PetscCall(CurlewSpaceDestroy(&system->space));
   system->model = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

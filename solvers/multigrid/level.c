@@ -81,6 +81,6 @@ PetscErrorCode LevelDestroy(Level *level) {
   if (level->borrowed) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CurlewOperatorDestroy(&level->op));
   PetscCall(DiscretizationDestroy(&level->discretization));
-  PetscCall(SpaceDestroy(&level->space));
+  PetscCall(CurlewSpaceDestroy(&level->space));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

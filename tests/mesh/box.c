@@ -6,15 +6,15 @@
 
 static const CurlewShape shapes[] = {CURLEW_TRIANGLE, CURLEW_QUAD, CURLEW_TET, CURLEW_HEX, CURLEW_PRISM};
 
-static Mesh CreateBox(BoxOptions box) {
+static Mesh CreateBox(CurlewBox box) {
   Mesh mesh;
 
-  OK(MeshCreateBox(PETSC_COMM_WORLD, &box, &mesh));
+  OK(CurlewMeshCreateBox(PETSC_COMM_WORLD, NULL, &box, &mesh));
   AssertValid(mesh);
   return mesh;
 }
 
-static void AssertIsUnitBox(Mesh mesh, BoxOptions box) {
+static void AssertIsUnitBox(Mesh mesh, CurlewBox box) {
   const char *const names[] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
   const int dim = mesh->dim, cuts = box.shape == CURLEW_TET ? 6 : CurlewShapeGetCell(box.shape)->tensor ? 1 : 2;
   PetscInt64 cubes = 1, vertices = 1, boundary = 0, euler = 0;
@@ -30,7 +30,7 @@ static void AssertIsUnitBox(Mesh mesh, BoxOptions box) {
         cubes / box.cubes[side / 2] * (box.shape == CURLEW_TET || (box.shape == CURLEW_PRISM && side >= 4) ? 2 : 1);
     const Group *surface;
 
-    OK(MeshFindSurface(mesh, names[side], &surface));
+    OK(CurlewMeshFindSurface(mesh, names[side], &surface));
     assert_int_equal(surface->number, side + 1);
     assert_int_equal(CountMembers(mesh, surface), facets);
     AssertInPlane(mesh, surface, side / 2, side % 2);
@@ -48,20 +48,20 @@ static void AssertIsUnitBox(Mesh mesh, BoxOptions box) {
 }
 
 static void BoxesHaveTheirEntitiesSidesAndVolume(PETSC_UNUSED void **state) {
-  const BoxOptions boxes[] = {{.cubes = {1, 1, 1}},
-                              {.cubes = {1, 2, 1}},
-                              {.cubes = {5, 3, 4}, .jitter = 0.3},
-                              {.cubes = {6, 4, 2}, .kershaw = 0.3},
-                              {.cubes = {3, 2, 3}, .jitter = 0.1, .warp = 0.1}};
+  const CurlewBox boxes[] = {{.cubes = {1, 1, 1}},
+                             {.cubes = {1, 2, 1}},
+                             {.cubes = {5, 3, 4}, .jitter = 0.3},
+                             {.cubes = {6, 4, 2}, .kershaw = 0.3},
+                             {.cubes = {3, 2, 3}, .jitter = 0.1, .warp = 0.1}};
 
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(boxes) * 5; i++) {
-    BoxOptions box = boxes[i / 5];
+    CurlewBox box = boxes[i / 5];
     box.shape = shapes[i % 5];
     Mesh mesh = CreateBox(box);
 
     AssertIsUnitBox(mesh, box);
     assert_int_equal(CountCurvedCells(mesh), box.warp != 0 ? mesh->global_cells : 0);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -73,24 +73,24 @@ static void ListVertices(Mesh mesh, double x[][3]) {
 }
 
 static void JitterIsBoundedAndTheSameOnAnyRankCount(PETSC_UNUSED void **state) {
-  const BoxOptions box = {.shape = CURLEW_HEX, .cubes = {4, 4, 4}, .jitter = 0.3};
+  const CurlewBox box = {.shape = CURLEW_HEX, .cubes = {4, 4, 4}, .jitter = 0.3};
   double whole[125][3] = {0}, part[125][3], largest = 0;
   Mesh alone, mesh = CreateBox(box);
 
-  OK(MeshCreateBox(PETSC_COMM_SELF, &box, &alone));
+  OK(CurlewMeshCreateBox(PETSC_COMM_SELF, NULL, &box, &alone));
   ListVertices(alone, whole);
   memcpy(part, whole, sizeof part);
   ListVertices(mesh, part);
   assert_memory_equal(part, whole, sizeof part);
   for (int v = 0; v < 125; v++) largest = fmax(largest, fabs(4 * whole[v][0] - v % 5));
   assert_true(largest > 0.1 && largest <= 0.15);
-  OK(MeshDestroy(&alone));
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&alone));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 static void CellIdsCountThroughTheCubes(PETSC_UNUSED void **state) {
   for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(shapes); s++) {
-    Mesh mesh = CreateBox((BoxOptions){.shape = shapes[s], .cubes = {5, 3, 2}});
+    Mesh mesh = CreateBox((CurlewBox){.shape = shapes[s], .cubes = {5, 3, 2}});
 
     assert_int_equal(mesh->box->shape, shapes[s]);
     for (PetscInt c = 0; c < mesh->cells; c++) {
@@ -101,31 +101,31 @@ static void CellIdsCountThroughTheCubes(PETSC_UNUSED void **state) {
       GetVertex(mesh->blocks, c, 0, corner);
       for (int d = 0; d < 3; d++) AssertNear(corner[d] * (double)mesh->box->cubes[d], (double)cube[d], 1e-14);
     }
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
 static void KershawFollowsItsDefinition(PETSC_UNUSED void **state) {
-  const BoxOptions box = {.shape = CURLEW_HEX, .cubes = {6, 2, 2}, .kershaw = 0.3};
+  const CurlewBox box = {.shape = CURLEW_HEX, .cubes = {6, 2, 2}, .kershaw = 0.3};
   const double middle[] = {0.15, 0.15, 0.85, 0.5, 0.15, 0.85, 0.85};
   double x[63][3] = {0};
   Mesh mesh;
 
-  OK(MeshCreateBox(PETSC_COMM_SELF, &box, &mesh));
+  OK(CurlewMeshCreateBox(PETSC_COMM_SELF, NULL, &box, &mesh));
   ListVertices(mesh, x);
   for (int i = 0; i < 7; i++) {
     for (int d = 0; d < 3; d++) AssertNear(x[28 + i][d], d ? middle[i] : i / 6.0, 1e-14);
   }
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 // A Hilbert curve through a box of 2^k cubes a side steps only between neighbours.
 static void CellsFollowAHilbertCurve(PETSC_UNUSED void **state) {
   for (int dim = 2; dim <= 3; dim++) {
-    const BoxOptions box = {.shape = dim == 2 ? CURLEW_QUAD : CURLEW_HEX, .cubes = {16, 16, 16}};
+    const CurlewBox box = {.shape = dim == 2 ? CURLEW_QUAD : CURLEW_HEX, .cubes = {16, 16, 16}};
     Mesh mesh;
 
-    OK(MeshCreateBox(PETSC_COMM_SELF, &box, &mesh));
+    OK(CurlewMeshCreateBox(PETSC_COMM_SELF, NULL, &box, &mesh));
     for (PetscInt c = 1; c < mesh->cells; c++) {
       const double *x = mesh->blocks->nodes + (size_t)c * (dim << dim), *previous = x - (dim << dim);
       double step = 0;
@@ -133,12 +133,12 @@ static void CellsFollowAHilbertCurve(PETSC_UNUSED void **state) {
       for (int d = 0; d < dim; d++) step += fabs(x[d] - previous[d]);
       AssertNear(step, 1.0 / 16, 1e-14);
     }
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
 static void CellsAndOwnersAreBalanced(PETSC_UNUSED void **state) {
-  Mesh mesh = CreateBox((BoxOptions){.shape = CURLEW_HEX, .cubes = {12, 12, 12}});
+  Mesh mesh = CreateBox((CurlewBox){.shape = CURLEW_HEX, .cubes = {12, 12, 12}});
   PetscInt foreign, most;
   PetscMPIInt size;
 
@@ -148,7 +148,7 @@ static void CellsAndOwnersAreBalanced(PETSC_UNUSED void **state) {
   AssertNear((double)mesh->cells * size / (double)mesh->global_cells, 1, 0.05);
   assert_true(2 * foreign >= most);
   assert_true(most <= 25 * 25 * 2);  // the entities of two planes through the box
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 // Asserts that each cell has one rank, and each rank its share. Returns the most sides that a rank has towards others.
@@ -197,28 +197,28 @@ static void AnyNumberOfRanksGetsEqualAndCompactShares(PETSC_UNUSED void **state)
 
 static void AnotherPartitionerCanBeChosen(PETSC_UNUSED void **state) {
   OK(PetscOptionsSetValue(NULL, "-petscpartitioner_type", "gather"));
-  Mesh mesh = CreateBox((BoxOptions){.shape = CURLEW_TET, .cubes = {3, 3, 3}});
+  Mesh mesh = CreateBox((CurlewBox){.shape = CURLEW_TET, .cubes = {3, 3, 3}});
   OK(PetscOptionsClearValue(NULL, "-petscpartitioner_type"));
   assert_true(mesh->cells == 0 || mesh->cells == mesh->global_cells);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 static void BadBoxesAreRefused(PETSC_UNUSED void **state) {
   const struct {
-    BoxOptions box;
+    CurlewBox box;
     const char *words;
   } cases[] = {
       {{.shape = CURLEW_HEX, .cubes = {2, 2, 0}}, "each of its 3 axes"},
       {{.shape = CURLEW_TET, .cubes = {2000, 2000, 2000}}, "4.8e+10 cells"},
       {{.shape = CURLEW_HEX, .cubes = {4, 4, 4}, .kershaw = 0.3}, "multiple of 6"},
-      {{.shape = CURLEW_HEX, .cubes = {4, 4, 4}, .jitter = NAN}, "-jitter"},
+      {{.shape = CURLEW_HEX, .cubes = {4, 4, 4}, .jitter = NAN}, "jitter must be"},
       {{.shape = CURLEW_TET, .cubes = {6, 6, 6}, .jitter = 0.99}, "is tangled"},
       {{.shape = CURLEW_HEX, .cubes = {4, 4, 4}, .warp = 0.5}, "is tangled"},
   };
   Mesh mesh;
 
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++) {
-    ASSERT_REFUSED(MeshCreateBox(PETSC_COMM_WORLD, &cases[i].box, &mesh), cases[i].words);
+    ASSERT_REFUSED(CurlewMeshCreateBox(PETSC_COMM_WORLD, NULL, &cases[i].box, &mesh), cases[i].words);
   }
 }
 
@@ -226,7 +226,7 @@ static void BadBoxesAreRefused(PETSC_UNUSED void **state) {
 static PetscErrorCode CreateTets(PetscInt cells, const PetscInt vertices[], Mesh *mesh) {
   static const double x[] = {0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, -2, 1, 1, 1, 1, 1, 0};
 
-  return MeshCreateFromCells(PETSC_COMM_WORLD, CURLEW_TET, 7, x, cells, vertices, mesh);
+  return CurlewMeshCreateFromCells(PETSC_COMM_WORLD, NULL, CURLEW_TET, 7, x, cells, vertices, mesh);
 }
 
 static void GivenCellsMayBeTurnedAndMirrored(PETSC_UNUSED void **state) {
@@ -242,7 +242,7 @@ static void GivenCellsMayBeTurnedAndMirrored(PETSC_UNUSED void **state) {
     assert_int_equal(CountEntities(mesh, 1), 9);
     assert_int_equal(CountMembers(mesh, &mesh->boundary), 6);
     AssertNear(Volume(mesh, NULL), 0.5, 1e-14);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -257,7 +257,7 @@ static void BadCellsAreRefused(PETSC_UNUSED void **state) {
   ASSERT_REFUSED(CreateTets(2, folded, &mesh), "tangled with a neighbour");
   ASSERT_REFUSED(CreateTets(3, three, &mesh), "several cells");
   ASSERT_REFUSED(CreateTets(1, missing, &mesh), "vertex 7");
-  ASSERT_REFUSED(MeshCreateFromCells(PETSC_COMM_WORLD, CURLEW_QUAD, 4, square, 1, crossed, &mesh),
+  ASSERT_REFUSED(CurlewMeshCreateFromCells(PETSC_COMM_WORLD, NULL, CURLEW_QUAD, 4, square, 1, crossed, &mesh),
                  "quad at (0.5, 0.5) is flat or tangled");
 }
 

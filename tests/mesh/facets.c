@@ -56,15 +56,16 @@ static void SidesOfBoxesHaveUnitAreaAndPointOutward(PETSC_UNUSED void **state) {
   for (CurlewShape shape = CURLEW_TRIANGLE; shape <= CURLEW_PRISM; shape++) {
     Mesh mesh;
 
-    OK(MeshCreateBox(PETSC_COMM_WORLD, &(BoxOptions){.shape = shape, .cubes = {2, 3, 1}, .warp = 0.1}, &mesh));
-    OK(MeshRefine(1, &mesh));
+    OK(CurlewMeshCreateBox(PETSC_COMM_WORLD, NULL, &(CurlewBox){.shape = shape, .cubes = {2, 3, 1}, .warp = 0.1},
+                           &mesh));
+    OK(CurlewMeshRefine(1, &mesh));
     for (int side = 0; side < 2 * mesh->dim; side++) {
       const Integrals sums = Integrate(mesh, &mesh->surfaces[side]);
 
       AssertNear(sums.area, 1, 1e-13);
       AssertNear(sums.flux, side % 2, 1e-13);
     }
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -75,9 +76,9 @@ static void TheDivergenceTheoremHolds(PETSC_UNUSED void **state) {
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(paths); i++) {
     Mesh mesh;
 
-    OK(MeshCreateFromFile(PETSC_COMM_WORLD, paths[i], &mesh));
+    OK(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, paths[i], &mesh));
     AssertNear(Integrate(mesh, &mesh->boundary).flux, mesh->dim * Volume(mesh, NULL), 1e-12);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -85,12 +86,12 @@ static void InnerSurfacesCountFromBothSides(PETSC_UNUSED void **state) {
   const Group *middle;
   Mesh mesh;
 
-  OK(MeshCreateFromFile(PETSC_COMM_WORLD, "meshes/groups.msh", &mesh));
-  OK(MeshFindSurface(mesh, "middle", &middle));
+  OK(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, "meshes/groups.msh", &mesh));
+  OK(CurlewMeshFindSurface(mesh, "middle", &middle));
   const Integrals sums = Integrate(mesh, middle);
   AssertNear(sums.area, 2, 1e-13);
   AssertNear(sums.flux, 0, 1e-13);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 int main(int argc, char **argv) {

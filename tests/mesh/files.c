@@ -31,7 +31,7 @@ static size_t Load(const char path[], char text[TEXT_SIZE]) {
 static Mesh Read(const char path[]) {
   Mesh mesh;
 
-  OK(MeshCreateFromFile(PETSC_COMM_WORLD, path, &mesh));
+  OK(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, path, &mesh));
   AssertValid(mesh);
   return mesh;
 }
@@ -39,7 +39,7 @@ static Mesh Read(const char path[]) {
 static void AssertRefused(const char path[], const char words[]) {
   Mesh mesh;
 
-  ASSERT_REFUSED(MeshCreateFromFile(PETSC_COMM_WORLD, path, &mesh), words);
+  ASSERT_REFUSED(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, path, &mesh), words);
 }
 
 static void AssertTextRefused(const char extension[], const char text[], const char words[]) {
@@ -66,7 +66,7 @@ static void MeshesHaveTheirEntities(PETSC_UNUSED void **state) {
 
     for (int d = 0; d < 4; d++) assert_int_equal(CountEntities(mesh, d), cases[i].entities[d]);
     assert_int_equal(CountMembers(mesh, &mesh->boundary), cases[i].boundary);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -92,14 +92,14 @@ static void CellsKeepTheirGeometry(PETSC_UNUSED void **state) {
 
     assert_int_equal(CountCurvedCells(mesh), cases[i].curved);
     AssertNear(Volume(mesh, NULL), cases[i].volume, 1e-12);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
 static const Group *FindSurface(Mesh mesh, const char name[], PetscInt64 facets) {
   const Group *surface;
 
-  OK(MeshFindSurface(mesh, name, &surface));
+  OK(CurlewMeshFindSurface(mesh, name, &surface));
   assert_int_equal(CountMembers(mesh, surface), facets);
   return surface;
 }
@@ -107,7 +107,7 @@ static const Group *FindSurface(Mesh mesh, const char name[], PetscInt64 facets)
 static void AssertRegion(Mesh mesh, const char name[], PetscInt64 cells, double volume) {
   const Group *region;
 
-  OK(MeshFindRegion(mesh, name, &region));
+  OK(CurlewMeshFindRegion(mesh, name, &region));
   assert_int_equal(CountMembers(mesh, region), cells);
   AssertNear(Volume(mesh, region), volume, 1e-10);
 }
@@ -126,10 +126,10 @@ static void AssertHasGroups(const char path[]) {
   FindSurface(mesh, "ends", 8);
   AssertInPlane(mesh, FindSurface(mesh, "middle", 8), 0, 1);
   AssertInPlane(mesh, FindSurface(mesh, "3", 4), 0, 0);
-  ASSERT_REFUSED(MeshFindSurface(mesh, "edge", &group),
+  ASSERT_REFUSED(CurlewMeshFindSurface(mesh, "edge", &group),
                  "no surface 'edge'; its surfaces are: 'ends' (1), 'middle' (2), 3");
-  ASSERT_REFUSED(MeshFindRegion(mesh, "7x", &group), "no region '7x'");
-  OK(MeshDestroy(&mesh));
+  ASSERT_REFUSED(CurlewMeshFindRegion(mesh, "7x", &group), "no region '7x'");
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 static void EveryFormatGivesTheSameGroups(PETSC_UNUSED void **state) {
@@ -220,7 +220,7 @@ static void BinaryVersion40HasLongsOfEitherSize(PETSC_UNUSED void **state) {
 
     AssertRegion(mesh, "7", 2, 2);
     assert_int_equal(CountMembers(mesh, &mesh->boundary), 4);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -236,7 +236,7 @@ static void GroupsFollowCellsIntoTheirBlocks(PETSC_UNUSED void **state) {
               CurlewShapeGetCell(CURLEW_TET)->entities[facet->entity].vertices[0], x);
     AssertNear(hypot(x[0], x[1]), 1, 1e-12);
   }
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 // Gmsh puts the nodes of an arc at equal angles, so the hexes and the prisms have the same volume.
@@ -259,7 +259,7 @@ static void ShapesMayBeMixedAtAnyOrder(PETSC_UNUSED void **state) {
     AssertInPlane(mesh, FindSurface(mesh, "bottom", 12), 2, 0);
     FindSurface(mesh, "between", 4);
     assert_int_equal(CountEntities(mesh, 0) - CountEntities(mesh, 1) + CountEntities(mesh, 2), 1 + mesh->global_cells);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -267,8 +267,8 @@ static void GroupsEmptiedBySavingAllAreUnknown(PETSC_UNUSED void **state) {
   Mesh mesh = Read("meshes/sector_v2.msh");
   const Group *region;
 
-  ASSERT_REFUSED(MeshFindRegion(mesh, "ring", &region), "its regions are: none");
-  OK(MeshDestroy(&mesh));
+  ASSERT_REFUSED(CurlewMeshFindRegion(mesh, "ring", &region), "its regions are: none");
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 static void PeriodsMayBeTwoCellsWide(PETSC_UNUSED void **state) {
@@ -277,12 +277,12 @@ static void PeriodsMayBeTwoCellsWide(PETSC_UNUSED void **state) {
 
   for (PetscInt f = 0; f < patch->count; f++) assert_int_equal(mesh->blocks[patch->facets[f].block].shape, CURLEW_HEX);
   FindSurface(mesh, "seam", 8);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
   mesh = Read("meshes/periodic_tet.msh");
   assert_true(mesh->twin_edges);
   assert_int_equal(CountMembers(mesh, &mesh->boundary), 0);
   assert_int_equal(CountEntities(mesh, 1), CountEntities(mesh, 0) + mesh->global_cells);  // Euler's formula on a torus
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 static void PeriodicMeshesThatCannotBeJoinedAreRefused(PETSC_UNUSED void **state) {
@@ -294,7 +294,7 @@ static void PeriodicMeshesThatCannotBeJoinedAreRefused(PETSC_UNUSED void **state
   Mesh mesh = Read("meshes/periodic_coarse.msh");
   OK(PetscOptionsClearValue(NULL, "-mesh_periodic"));
   assert_int_equal(CountMembers(mesh, &mesh->boundary), 24);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 // A binary STL file: a header, the count of triangles, and each one's normal, vertices and two spare bytes.
@@ -308,7 +308,7 @@ static void OtherFormatsGoThroughPlex(PETSC_UNUSED void **state) {
   Mesh mesh = Read(WriteScratch(".stl", (const char *)&file, sizeof file - 2));
 
   AssertNear(Volume(mesh, NULL), 3, 1e-14);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
   AssertTextRefused(".dat", "3 1 8 8 0\n0 1 2 3 4 5 6 70\n", "not read");
 }
 
@@ -328,7 +328,7 @@ static void TagsMayHaveGapsAndCellsBeTiny(PETSC_UNUSED void **state) {
   Mesh mesh = Read(WriteElements(1, "99 4 0 10 30 20 40"));
 
   AssertNear(Volume(mesh, NULL), 1e-18 / 6, 1e-32);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 static void BadFilesAreRefused(PETSC_UNUSED void **state) {

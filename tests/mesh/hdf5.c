@@ -56,9 +56,9 @@ static Mesh WriteAndRead(const char version[], const char name[], PetscInt acros
     Write(path, version, name, across);
   }
   OK(MPI_Bcast(path, sizeof path, MPI_CHAR, 0, PETSC_COMM_WORLD));
-  OK(PetscOptionsSetValue(NULL, "-dm_plex_name", name));
+  OK(PetscOptionsSetValue(NULL, "-own_dm_plex_name", name));
   const bool parallel = size > 1 && PetscDefined(HDF5_HAVE_PARALLEL);
-  OK((parallel ? MeshTryParallelHdf5 : MeshCreateFromFile)(PETSC_COMM_WORLD, path, &mesh));
+  OK((parallel ? MeshTryParallelHdf5 : CurlewMeshCreateFromFile)(PETSC_COMM_WORLD, "own_", path, &mesh));
   assert_non_null(mesh);
   if (rank == 0) OK(PetscRMTree(folder));
   return mesh;
@@ -73,12 +73,12 @@ static void AssertReadBack(const char version[], const char name[], PetscInt n) 
   assert_int_equal(CountEntities(mesh, 0), 3 * (n + 1) * (n + 1));
   assert_int_equal(CountMembers(mesh, &mesh->boundary), 2 * n * n + 8 * n);
   assert_int_equal(mesh->num_regions, 2);
-  OK(MeshFindRegion(mesh, "7", &group));
+  OK(CurlewMeshFindRegion(mesh, "7", &group));
   AssertNear(Volume(mesh, group), (double)(n * n), 1e-13);
-  OK(MeshFindSurface(mesh, "9", &group));
+  OK(CurlewMeshFindSurface(mesh, "9", &group));
   assert_int_equal(CountMembers(mesh, group), 2 * n * n);
   AssertInPlane(mesh, group, 0, 1);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 static void TheOldFormatIsRead(PETSC_UNUSED void **state) {

@@ -36,8 +36,8 @@ static void AddPiece(CurlewShape shape, Piece piece, Placement placement, Arrays
   const int dim = reference->dim;
   Mesh box;
 
-  OK(MeshCreateBox(PETSC_COMM_SELF, &(BoxOptions){.shape = shape, .cubes = {piece.cubes, piece.cubes, piece.cubes}},
-                   &box));
+  OK(CurlewMeshCreateBox(PETSC_COMM_SELF, NULL,
+                         &(CurlewBox){.shape = shape, .cubes = {piece.cubes, piece.cubes, piece.cubes}}, &box));
   for (PetscInt c = 0; c < box->cells; c++, arrays->cells++) {
     for (int v = 0; v < reference->vertices; v++) {
       const PetscInt vertex = arrays->vertices + (PetscInt)box->vertex_ids[CellGetEntities(box->blocks, c)[v]];
@@ -51,7 +51,7 @@ static void AddPiece(CurlewShape shape, Piece piece, Placement placement, Arrays
     }
   }
   arrays->vertices += PetscPowInt(piece.cubes + 1, dim);
-  OK(MeshDestroy(&box));
+  OK(CurlewMeshDestroy(&box));
 }
 
 // Puts the piece beside the unit box. It is to be refused with these words, or accepted if there are none.
@@ -65,12 +65,13 @@ static void AssertOutcome(Piece piece, const char words[]) {
 
       AddPiece(shape, (Piece){4, {0, 0, 0}, {1, 1, 1}}, placements[p], &arrays);
       AddPiece(shape, piece, placements[p], &arrays);
-      const PetscErrorCode code = REFUSED(MeshCreateFromCells(
-          PETSC_COMM_SELF, shape, arrays.vertices, arrays.coordinates, arrays.cells, arrays.cell_vertices, &mesh));
+      const PetscErrorCode code =
+          REFUSED(CurlewMeshCreateFromCells(PETSC_COMM_SELF, NULL, shape, arrays.vertices, arrays.coordinates,
+                                            arrays.cells, arrays.cell_vertices, &mesh));
       if (words ? code != PETSC_ERR_USER_INPUT || !strstr(refusal, words) : code != PETSC_SUCCESS)
         fail_msg("%s box at x = %.7g, placement %zu: '%s'", CurlewShapeGetCell(shape)->name, piece.lower[0], p,
                  code ? refusal : "accepted");
-      OK(MeshDestroy(&mesh));
+      OK(CurlewMeshDestroy(&mesh));
     }
   }
 }
@@ -109,7 +110,7 @@ static void FilesNameTheirRegions(PETSC_UNUSED void **state) {
   Mesh mesh;
 
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(cases); i++)
-    ASSERT_REFUSED(MeshCreateFromFile(PETSC_COMM_WORLD, cases[i].path, &mesh), cases[i].words);
+    ASSERT_REFUSED(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, cases[i].path, &mesh), cases[i].words);
 }
 
 static void CurvedGapsAndNamedSlitsAreRead(PETSC_UNUSED void **state) {
@@ -118,9 +119,9 @@ static void CurvedGapsAndNamedSlitsAreRead(PETSC_UNUSED void **state) {
   for (int i = 0; i < 2; i++) {
     Mesh mesh;
 
-    OK(MeshCreateFromFile(PETSC_COMM_WORLD, paths[i], &mesh));
+    OK(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, paths[i], &mesh));
     assert_int_equal(CountMembers(mesh, &mesh->boundary), i ? 10 + 14 + 10 : 16 + 16 + 10);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 

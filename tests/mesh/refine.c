@@ -58,16 +58,16 @@ static void FilesKeepTheirGeometryTopologyAndGroups(PETSC_UNUSED void **state) {
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(paths); i++) {
     Mesh mesh;
 
-    OK(MeshCreateFromFile(PETSC_COMM_WORLD, paths[i], &mesh));
-    OK(MeshRefine(1, &mesh));
+    OK(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, paths[i], &mesh));
+    OK(CurlewMeshRefine(1, &mesh));
     AssertNear(Volume(mesh, NULL), Volume(mesh->coarser, NULL), 1e-11);
     for (int g = 0; g < mesh->num_regions && !strcmp(paths[i], "meshes/groups.msh"); g++) {
       AssertNear(Volume(mesh, &mesh->regions[g]), Volume(mesh->coarser, &mesh->coarser->regions[g]), 1e-12);
     }
-    OK(MeshRefine(1, &mesh));
+    OK(CurlewMeshRefine(1, &mesh));
     AssertRefines(mesh->coarser);
     AssertRefines(mesh);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -77,13 +77,13 @@ static void BoxesKeepTheirSides(PETSC_UNUSED void **state) {
     for (int cubes = 1; cubes <= 2; cubes++) {
       Mesh mesh;
 
-      OK(MeshCreateBox(PETSC_COMM_WORLD, &(BoxOptions){.shape = shape, .cubes = {cubes, cubes, cubes}, .jitter = 0.4},
-                       &mesh));
-      OK(MeshRefine(2, &mesh));
+      OK(CurlewMeshCreateBox(PETSC_COMM_WORLD, NULL,
+                             &(CurlewBox){.shape = shape, .cubes = {cubes, cubes, cubes}, .jitter = 0.4}, &mesh));
+      OK(CurlewMeshRefine(2, &mesh));
       AssertRefines(mesh);
       assert_true(!mesh->box && mesh->coarser->coarser->box && !mesh->coarser->coarser->coarser);
       for (int side = 0; side < 2 * mesh->dim; side++) AssertInPlane(mesh, &mesh->surfaces[side], side / 2, side % 2);
-      OK(MeshDestroy(&mesh));
+      OK(CurlewMeshDestroy(&mesh));
     }
   }
 }
@@ -131,23 +131,23 @@ static void TetsDoNotGetWorse(PETSC_UNUSED void **state) {
   Mesh mesh;
 
   for (PetscInt turn = 0; turn < 3; turn++) {
-    OK(MeshCreateFromCells(PETSC_COMM_SELF, CURLEW_TET, 4, x, 1, (PetscInt[]){turn, (turn + 1) % 3, (turn + 2) % 3, 3},
-                           &mesh));
+    OK(CurlewMeshCreateFromCells(PETSC_COMM_SELF, NULL, CURLEW_TET, 4, x, 1,
+                                 (PetscInt[]){turn, (turn + 1) % 3, (turn + 2) % 3, 3}, &mesh));
     const double first = WorstShape(mesh, 0);
-    OK(MeshRefine(4, &mesh));
+    OK(CurlewMeshRefine(4, &mesh));
     AssertNear(WorstShape(mesh, 4), first, 1e-12);
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
   // In a box, every edge runs along (1, 0, 0), (1, 1, 0), (1, 1, 1) or the like.
-  OK(MeshCreateBox(PETSC_COMM_SELF, &(BoxOptions){.shape = CURLEW_TET, .cubes = {3, 3, 3}}, &mesh));
-  OK(MeshRefine(2, &mesh));
+  OK(CurlewMeshCreateBox(PETSC_COMM_SELF, NULL, &(CurlewBox){.shape = CURLEW_TET, .cubes = {3, 3, 3}}, &mesh));
+  OK(CurlewMeshRefine(2, &mesh));
   for (PetscInt i = 0; i < mesh->cells * 16; i++) {
     const double *a = mesh->blocks->nodes + (size_t)(i / 4) * 3,
                  *b = mesh->blocks->nodes + (size_t)(i / 16 * 4 + i % 4) * 3;
 
     for (int d = 0; d < 3; d++) assert_true((a[d] - b[d]) * (a[(d + 1) % 3] - b[(d + 1) % 3]) > -1e-12);
   }
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 // Fills in the vertex ids of this rank's cells, by cell id.
@@ -172,13 +172,13 @@ static void IdsAreTheSameOnAnyRankCount(PETSC_UNUSED void **state) {
     for (int alone = 0; alone < 2; alone++) {
       Mesh mesh;
 
-      OK(MeshCreateFromFile(alone ? PETSC_COMM_SELF : PETSC_COMM_WORLD, paths[i], &mesh));
-      OK(MeshRefine(2, &mesh));
+      OK(CurlewMeshCreateFromFile(alone ? PETSC_COMM_SELF : PETSC_COMM_WORLD, NULL, paths[i], &mesh));
+      OK(CurlewMeshRefine(2, &mesh));
       OK(PetscCalloc1(mesh->global_cells, &ids[alone]));
       ListVertexIds(mesh, ids[alone]);
       size = (int)mesh->global_cells * CURLEW_MAX_VERTICES;
       OK(MPI_Allreduce(MPI_IN_PLACE, ids[alone], size, MPIU_INT64, MPI_SUM, mesh->comm));
-      OK(MeshDestroy(&mesh));
+      OK(CurlewMeshDestroy(&mesh));
     }
     assert_memory_equal(ids[0], ids[1], sizeof(PetscInt64) * size);
     OK(PetscFree(ids[0]));
@@ -189,13 +189,13 @@ static void IdsAreTheSameOnAnyRankCount(PETSC_UNUSED void **state) {
 static void SizesOutOfRangeAreRefused(PETSC_UNUSED void **state) {
   Mesh mesh;
 
-  OK(MeshCreateBox(PETSC_COMM_WORLD, &(BoxOptions){.shape = CURLEW_HEX, .cubes = {1, 1, 1}}, &mesh));
-  ASSERT_REFUSED(MeshRefine(-1, &mesh), "0 or more");
-  ASSERT_REFUSED(MeshRefine(10, &mesh), "gives one rank 1.07e+09 cells");
-  ASSERT_REFUSED(MeshRefine(INT_MAX, &mesh), "past this PETSc's indices");
-  OK(MeshRefine(0, &mesh));
+  OK(CurlewMeshCreateBox(PETSC_COMM_WORLD, NULL, &(CurlewBox){.shape = CURLEW_HEX, .cubes = {1, 1, 1}}, &mesh));
+  ASSERT_REFUSED(CurlewMeshRefine(-1, &mesh), "0 or more");
+  ASSERT_REFUSED(CurlewMeshRefine(10, &mesh), "gives one rank 1.07e+09 cells");
+  ASSERT_REFUSED(CurlewMeshRefine(INT_MAX, &mesh), "past this PETSc's indices");
+  OK(CurlewMeshRefine(0, &mesh));
   assert_true(mesh->global_cells == 1 && !mesh->coarser);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 int main(int argc, char **argv) {

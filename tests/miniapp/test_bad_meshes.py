@@ -55,4 +55,4 @@ class BadMeshes(ProgramTest):
         self.check("The tet at (0.3, 0.3, 0.125) is tangled with a", gmsh("4: 1 2 3 4", "4: 1 2 3 6"), ranks=(1,))
 
     def test_a_tangled_box(self):
-        self.assert_refused("is tangled; use a smaller -jitter", cell="tet", jitter=0.99, backend="cpu", ranks=3)
+        self.assert_refused("is tangled; use a smaller jitter", cell="tet", jitter=0.99, backend="cpu", ranks=3)

@@ -12,11 +12,11 @@ static inline void CheckSpacesUpTo(Mesh *mesh, const int max_degrees[2], void (*
   for (CurlewFamily family = CURLEW_H1; family <= CURLEW_HCURL; family++)
     for (int degree = 1; degree <= max_degrees[family]; degree++) {
       Space space;
-      OK(SpaceCreate(*mesh, family, degree, 1, 0, NULL, &space));
+      OK(CurlewSpaceCreate(*mesh, family, degree, 1, 0, NULL, &space));
       check(space);
-      OK(SpaceDestroy(&space));
+      OK(CurlewSpaceDestroy(&space));
     }
-  OK(MeshDestroy(mesh));
+  OK(CurlewMeshDestroy(mesh));
 }
 
 static inline void CheckSpaces(Mesh *mesh, CurlewShape shape, void (*check)(Space space)) {
@@ -28,7 +28,8 @@ static inline void CheckSpaces(Mesh *mesh, CurlewShape shape, void (*check)(Spac
 static inline Mesh CreateBox(MPI_Comm comm, CurlewShape shape, int cubes, double warp) {
   Mesh mesh;
 
-  OK(MeshCreateBox(comm, &(BoxOptions){.shape = shape, .cubes = {cubes, cubes, cubes}, .warp = warp}, &mesh));
+  OK(CurlewMeshCreateBox(comm, NULL, &(CurlewBox){.shape = shape, .cubes = {cubes, cubes, cubes}, .warp = warp},
+                         &mesh));
   return mesh;
 }
 

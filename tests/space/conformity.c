@@ -124,8 +124,8 @@ static void TracesMatchAcrossRanks(PETSC_UNUSED void **state) {
 static void TracesMatchBetweenShapes(PETSC_UNUSED void **state) {
   for (int times = 0; times < 2; times++) {
     Mesh mesh;
-    OK(MeshCreateFromFile(PETSC_COMM_WORLD, "meshes/mixed1.msh", &mesh));
-    OK(MeshRefine(times, &mesh));
+    OK(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, "meshes/mixed1.msh", &mesh));
+    OK(CurlewMeshRefine(times, &mesh));
     CheckSpaces(&mesh, CURLEW_PRISM, CheckTraces);
   }
 }
@@ -179,7 +179,7 @@ static void CheckGradient(Space vectors) {
 
   if (vectors->family != CURLEW_HCURL) return;
   double *field = CreateUnset(vectors);
-  OK(SpaceCreate(vectors->mesh, CURLEW_H1, vectors->degree, 1, 0, NULL, &scalars));
+  OK(CurlewSpaceCreate(vectors->mesh, CURLEW_H1, vectors->degree, 1, 0, NULL, &scalars));
   OK(TestCreateRandomField(scalars, 2, &potential));
   for (int b = 0; b < vectors->mesh->num_blocks; b++) SetGradient(scalars, vectors, b, potential, field);
   OK(TestUpdateGhosts(vectors, field));
@@ -189,7 +189,7 @@ static void CheckGradient(Space vectors) {
   ASSERT_BELOW(of_field.derivative / of_field.value, 1e-12);
   OK(PetscFree(field));
   OK(PetscFree(potential));
-  OK(SpaceDestroy(&scalars));
+  OK(CurlewSpaceDestroy(&scalars));
 }
 
 static void DiscreteGradientsHaveNoCurl(PETSC_UNUSED void **state) {

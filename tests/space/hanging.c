@@ -25,20 +25,20 @@ static int CountMasks(Mesh mesh) {
 static void CheckPolynomial(Space unfixed) {
   Mesh mesh = unfixed->mesh;
   TestFormula formula = TestPolynomial(unfixed->family, mesh->dim, unfixed->degree, true);
-  const SpaceFunction function = {TestFormulaSample, &formula};
+  const CurlewFunction function = {TestFormulaSample, &formula};
   TestNorms error;
   Space space;
 
-  OK(SpaceCreate(mesh, unfixed->family, unfixed->degree, 1, 1, (const Group *[]){&mesh->boundary}, &space));
+  OK(CurlewSpaceCreate(mesh, unfixed->family, unfixed->degree, 1, 1, (const Group *[]){&mesh->boundary}, &space));
   double *local = CreateUnset(space);
-  OK(SpaceInterpolate(space, function, local));
+  OK(CurlewSpaceInterpolate(space, function, local));
   for (PetscInt i = space->owned; i < space->local_size; i++) local[i] = NAN;
   OK(TestUpdateGhosts(space, local));
-  OK(SpaceInterpolateDirichlet(space, &function, local));
+  OK(CurlewSpaceInterpolateDirichlet(space, &function, local));
   OK(TestMeasureError(space, local, &formula, &error));
   ASSERT_BELOW(error.value + error.derivative, 1e-10);
   OK(PetscFree(local));
-  OK(SpaceDestroy(&space));
+  OK(CurlewSpaceDestroy(&space));
 }
 
 // A hex may hang on 1 to 3 edges, on a side with or without the third edge, or on 2 or 3 sides: 17 ways a child.
@@ -76,16 +76,16 @@ static void TheMeshIsTheSameOnAnyRankCountAndSharedEvenly(PETSC_UNUSED void **st
   PetscMPIInt size;
 
   OK(MPI_Comm_size(PETSC_COMM_WORLD, &size));
-  OK(SpaceCreate(shared, CURLEW_H1, 2, 1, 0, NULL, &spaces[0]));
-  OK(SpaceCreate(alone, CURLEW_H1, 2, 1, 0, NULL, &spaces[1]));
+  OK(CurlewSpaceCreate(shared, CURLEW_H1, 2, 1, 0, NULL, &spaces[0]));
+  OK(CurlewSpaceCreate(alone, CURLEW_H1, 2, 1, 0, NULL, &spaces[1]));
   assert_int_equal(spaces[0]->global_size, spaces[1]->global_size);
   assert_int_equal(shared->hanging_cells, alone->hanging_cells);
   assert_int_equal(SumOverRanks(shared->boundary.count), alone->boundary.count);
   assert_int_equal(SumOverRanks(Fingerprint(shared)), Fingerprint(alone));
   ASSERT_NEAR((double)shared->cells * size / (double)shared->global_cells, 1, 0.1);
-  for (int i = 0; i < 2; i++) OK(SpaceDestroy(&spaces[i]));
-  OK(MeshDestroy(&shared));
-  OK(MeshDestroy(&alone));
+  for (int i = 0; i < 2; i++) OK(CurlewSpaceDestroy(&spaces[i]));
+  OK(CurlewMeshDestroy(&shared));
+  OK(CurlewMeshDestroy(&alone));
 }
 
 static void CutAround(const double point[3], Mesh *mesh) {
@@ -100,7 +100,7 @@ static void CutAround(const double point[3], Mesh *mesh) {
       for (int d = 0; d < 3; d++) inside &= lower[d] < point[d] && point[d] < upper[d];
       marked[block->first_cell + c] = inside;
     }
-  OK(MeshRefineMarked(marked, mesh));
+  OK(CurlewMeshRefineMarked(marked, mesh));
   OK(PetscFree(marked));
 }
 
@@ -114,14 +114,14 @@ static void BalanceCrossesFacesAndEdges(PETSC_UNUSED void **state) {
   assert_int_equal(mesh->hanging_cells, 7);
   CutAround(point, &mesh);
   assert_int_equal(mesh->global_cells, 8 + 7 + 7 * 7);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 static void OtherShapesAreRefused(PETSC_UNUSED void **state) {
   Mesh mesh = CreateBox(PETSC_COMM_WORLD, CURLEW_TET, 1, 0);
 
-  ASSERT_REFUSED(MeshRefineMarked((bool[6]){true}, &mesh), "quads or hexes");
-  OK(MeshDestroy(&mesh));
+  ASSERT_REFUSED(CurlewMeshRefineMarked((bool[6]){true}, &mesh), "quads or hexes");
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 TEST_MAIN(cmocka_unit_test(EveryMaskHoldsThePolynomials),

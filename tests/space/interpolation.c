@@ -3,15 +3,15 @@
 
 #include "tests/space/cases.h"
 
-static SpaceFunction Sampler(TestFormula *formula) {
-  return (SpaceFunction){TestFormulaSample, formula};
+static CurlewFunction Sampler(TestFormula *formula) {
+  return (CurlewFunction){TestFormulaSample, formula};
 }
 
 static TestNorms InterpolationError(Space space, TestFormula formula) {
   double *local = CreateUnset(space);
   TestNorms error;
 
-  OK(SpaceInterpolate(space, Sampler(&formula), local));
+  OK(CurlewSpaceInterpolate(space, Sampler(&formula), local));
   OK(TestMeasureError(space, local, &formula, &error));
   OK(PetscFree(local));
   return error;
@@ -63,9 +63,9 @@ static void LinearFieldsAreReproducedOnCurvedCells(PETSC_UNUSED void **state) {
 static TestNorms WaveError(Mesh mesh, CurlewFamily family, int degree) {
   Space space;
 
-  OK(SpaceCreate(mesh, family, degree, 1, 0, NULL, &space));
+  OK(CurlewSpaceCreate(mesh, family, degree, 1, 0, NULL, &space));
   const TestNorms error = InterpolationError(space, TestWave(family, 3));
-  OK(SpaceDestroy(&space));
+  OK(CurlewSpaceDestroy(&space));
   return error;
 }
 
@@ -80,8 +80,8 @@ static void InterpolantsConvergeAtTheOptimalOrders(PETSC_UNUSED void **state) {
         ASSERT_NEAR(log2(before.value / after.value), degree + (family == CURLEW_H1), 0.1);
         ASSERT_NEAR(log2(before.derivative / after.derivative), degree, 0.1);
       }
-    OK(MeshDestroy(&coarse));
-    OK(MeshDestroy(&fine));
+    OK(CurlewMeshDestroy(&coarse));
+    OK(CurlewMeshDestroy(&fine));
   }
 }
 
@@ -93,11 +93,11 @@ static TestNorms LiftNorms(MPI_Comm comm, CurlewShape shape, CurlewFamily family
   TestNorms norms;
 
   OK(TestMeshCreateShuffled(comm, shape, 3, 0.2, 4, &mesh));
-  OK(SpaceCreate(mesh, family, 3, 1, 1, (const Group *[]){&mesh->boundary}, &space));
+  OK(CurlewSpaceCreate(mesh, family, 3, 1, 1, (const Group *[]){&mesh->boundary}, &space));
   double *lift = CreateUnset(space), *whole = CreateUnset(space);
   PetscInt64 wrong = 0;
-  OK(SpaceInterpolateDirichlet(space, (SpaceFunction[]){Sampler(&wave)}, lift));
-  OK(SpaceInterpolate(space, Sampler(&wave), whole));
+  OK(CurlewSpaceInterpolateDirichlet(space, (CurlewFunction[]){Sampler(&wave)}, lift));
+  OK(CurlewSpaceInterpolate(space, Sampler(&wave), whole));
   for (PetscInt i = 0; i < space->local_size; i++) {
     const bool fixed = i >= space->owned + space->ghosts;
     wrong += fixed ? lift[i] != whole[i] : !isnan(lift[i]);
@@ -107,8 +107,8 @@ static TestNorms LiftNorms(MPI_Comm comm, CurlewShape shape, CurlewFamily family
   OK(TestMeasureError(space, lift, NULL, &norms));
   OK(PetscFree(lift));
   OK(PetscFree(whole));
-  OK(SpaceDestroy(&space));
-  OK(MeshDestroy(&mesh));
+  OK(CurlewSpaceDestroy(&space));
+  OK(CurlewMeshDestroy(&mesh));
   return norms;
 }
 
@@ -129,7 +129,7 @@ static void CheckGhostsBitForBit(Space space) {
   double *own = CreateUnset(space), *copied = CreateUnset(space);
   PetscInt64 wrong = 0;
 
-  OK(SpaceInterpolate(space, Sampler(&wave), own));
+  OK(CurlewSpaceInterpolate(space, Sampler(&wave), own));
   OK(PetscArraycpy(copied, own, space->owned));
   OK(TestUpdateGhosts(space, copied));
   for (PetscInt i = 0; i < space->local_size; i++) wrong += own[i] != copied[i];
@@ -169,7 +169,7 @@ static void CheckMixed(Space space) {
 static void MixedMeshesAreInterpolatedAlike(PETSC_UNUSED void **state) {
   Mesh mesh;
 
-  OK(MeshCreateFromFile(PETSC_COMM_WORLD, "meshes/mixed1.msh", &mesh));
+  OK(CurlewMeshCreateFromFile(PETSC_COMM_WORLD, NULL, "meshes/mixed1.msh", &mesh));
   CheckSpaces(&mesh, CURLEW_PRISM, CheckMixed);
 }
 

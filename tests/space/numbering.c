@@ -57,13 +57,13 @@ static void BoxesHaveTheKnownDimensions(PETSC_UNUSED void **state) {
       for (int degree = 1; degree <= 4; degree++) {
         const int components = degree % 2 ? 3 : 1;
         Space space;
-        OK(SpaceCreate(mesh, family, degree, components, 1, (const Group *[]){&mesh->boundary}, &space));
+        OK(CurlewSpaceCreate(mesh, family, degree, components, 1, (const Group *[]){&mesh->boundary}, &space));
         assert_int_equal(space->global_size, components * BoxDimension(shape, family, degree, true));
         assert_int_equal(SumOverRanks(space->owned), components * BoxDimension(shape, family, degree, false));
         assert_int_equal(SumOverRanks(CountIndexFaults(space) + CountUngroupedGhosts(space)), 0);
-        OK(SpaceDestroy(&space));
+        OK(CurlewSpaceDestroy(&space));
       }
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -81,18 +81,18 @@ static void CheckSurfaces(Mesh mesh, int count, const int sides[]) {
   const char *names[] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
   double constants[] = {0, 1, 2, 3, 4, 5};
   const Group *surfaces[6];
-  SpaceFunction functions[6];
+  CurlewFunction functions[6];
   Space space;
   PetscInt64 wrong = 0;
 
   for (int s = 0; s < count; s++) {
-    OK(MeshFindSurface(mesh, names[sides[s]], &surfaces[s]));
-    functions[s] = (SpaceFunction){Constant, &constants[s]};
+    OK(CurlewMeshFindSurface(mesh, names[sides[s]], &surfaces[s]));
+    functions[s] = (CurlewFunction){Constant, &constants[s]};
   }
-  OK(SpaceCreate(mesh, CURLEW_H1, 3, 3, count, surfaces, &space));
+  OK(CurlewSpaceCreate(mesh, CURLEW_H1, 3, 3, count, surfaces, &space));
   double *x = CreateUnset(space), *data = CreateUnset(space);
-  OK(SpaceInterpolate(space, (SpaceFunction){Position, NULL}, x));
-  OK(SpaceInterpolateDirichlet(space, functions, data));
+  OK(CurlewSpaceInterpolate(space, (CurlewFunction){Position, NULL}, x));
+  OK(CurlewSpaceInterpolateDirichlet(space, functions, data));
   for (PetscInt i = 0; i < space->local_size; i++) {
     int last = -1;
     for (int s = 0; s < count; s++)
@@ -102,7 +102,7 @@ static void CheckSurfaces(Mesh mesh, int count, const int sides[]) {
   assert_int_equal(SumOverRanks(wrong), 0);
   OK(PetscFree(x));
   OK(PetscFree(data));
-  OK(SpaceDestroy(&space));
+  OK(CurlewSpaceDestroy(&space));
 }
 
 // On tets, ranks touch edges and vertices of a side without holding its facets there.
@@ -113,7 +113,7 @@ static void SurfacesFixTheirNodesAndTheLaterOneHolds(PETSC_UNUSED void **state) 
     CheckSurfaces(mesh, 1, (int[]){3});
     CheckSurfaces(mesh, 3, (int[]){4, 0, 2});
     CheckSurfaces(mesh, 6, (int[]){5, 1, 2, 0, 4, 3});
-    OK(MeshDestroy(&mesh));
+    OK(CurlewMeshDestroy(&mesh));
   }
 }
 
@@ -150,11 +150,11 @@ static void RefusesSpacesOutOfRange(PETSC_UNUSED void **state) {
   Mesh mesh = CreateBox(PETSC_COMM_WORLD, CURLEW_HEX, 1, 0);
   Space space;
 
-  ASSERT_REFUSED(SpaceCreate(mesh, CURLEW_H1, 0, 1, 0, NULL, &space), "from 1 to");
-  ASSERT_REFUSED(SpaceCreate(mesh, CURLEW_H1, 8, 1 << 22, 0, NULL, &space),
+  ASSERT_REFUSED(CurlewSpaceCreate(mesh, CURLEW_H1, 0, 1, 0, NULL, &space), "from 1 to");
+  ASSERT_REFUSED(CurlewSpaceCreate(mesh, CURLEW_H1, 8, 1 << 22, 0, NULL, &space),
                  sizeof(PetscInt) == 4 ? "64-bit" : "more ranks");
   assert_null(space);
-  OK(MeshDestroy(&mesh));
+  OK(CurlewMeshDestroy(&mesh));
 }
 
 TEST_MAIN(cmocka_unit_test(BoxesHaveTheKnownDimensions), cmocka_unit_test(SurfacesFixTheirNodesAndTheLaterOneHolds),

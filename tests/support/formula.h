@@ -20,5 +20,5 @@ TestFormula TestWave(CurlewFamily family, int dim);
 
 // Gives the value and the gradient or curl; the curl in 2D is derivative[0]. Unused entries are zero.
 void TestFormulaEvaluate(const TestFormula *formula, const double point[], double value[3], double derivative[3]);
-// The `evaluate` of a SpaceFunction whose context is a TestFormula.
+// The `evaluate` of a CurlewFunction whose context is a TestFormula.
 PetscErrorCode TestFormulaSample(void *formula, PetscInt count, const double points[], double values[]);

@@ -53,8 +53,8 @@ static PetscErrorCode DraftCreate(CurlewShape shape, PetscInt vertices, PetscInt
 
 static PetscErrorCode DraftFinish(MPI_Comm comm, Draft *draft, Mesh *mesh) {
   PetscFunctionBeginUser;
-  PetscCall(MeshCreateFromCells(comm, draft->shape, draft->vertices, draft->coordinates, draft->cells,
-                                draft->cell_vertices, mesh));
+  PetscCall(CurlewMeshCreateFromCells(comm, NULL, draft->shape, draft->vertices, draft->coordinates, draft->cells,
+                                      draft->cell_vertices, mesh));
   PetscCall(PetscFree2(draft->coordinates, draft->cell_vertices));
   PetscCall(PetscFree(draft->vertex_places));
   PetscCall(PetscFree(draft->cell_places));
@@ -171,7 +171,7 @@ PetscErrorCode TestMeshRefineAtRandom(int times, int odds, Mesh *mesh) {
     for (const CellBlock *block = coarse->blocks; block < coarse->blocks + coarse->num_blocks; block++)
       for (PetscInt c = 0; c < block->cells; c++)
         marked[block->first_cell + c] = HashId(block->ids[c] + level) % odds == 0;
-    PetscCall(MeshRefineMarked(marked, mesh));
+    PetscCall(CurlewMeshRefineMarked(marked, mesh));
     PetscCall(PetscFree(marked));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

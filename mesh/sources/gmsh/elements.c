@@ -243,9 +243,10 @@ static PetscErrorCode ParseLink(Parser *parser) {
   for (int i = 0; i < entries; i++) link.map[i / 4][i % 4] = StreamGetDouble(stream);
   PetscInt64 pairs = StreamGetCount(stream);
   // Version 2 omits the links of a side's rim, unless that is saved too.
-  PetscCheck(pairs > 0 || stream->failed || parser->version != VERSION_2 || parser->lowest_link < dim, PETSC_COMM_SELF,
-             PETSC_ERR_USER_INPUT,
-             "The file lists a periodic side without its nodes; save it in format 4.1, or give -mesh_periodic 0");
+  PetscCheck(
+      pairs > 0 || stream->failed || parser->version != VERSION_2 || parser->lowest_link < dim, PETSC_COMM_SELF,
+      PETSC_ERR_USER_INPUT,
+      "The file lists a periodic side without its nodes; save it in format 4.1, or set the option mesh_periodic to 0");
   parser->lowest_link = PetscMin(parser->lowest_link, dim);
   for (; pairs > 0 && !stream->failed; pairs--) {
     int32_t nodes[2];

@@ -22,7 +22,7 @@ PetscErrorCode GmshMeshCheckOffAxis(const GmshMesh *mesh, const GmshElements *ce
     PetscCheck(
         !node->on_axis, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
         "A periodic side touches its axis of rotation at (%.6g, %.6g, %.6g), which is not supported; cut a hole round "
-        "the axis, mesh the whole turn, or give -mesh_periodic 0",
+        "the axis, mesh the whole turn, or set the option mesh_periodic to 0",
         node->x[0], node->x[1], node->x[2]);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

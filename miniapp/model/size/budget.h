@@ -15,7 +15,7 @@ PetscErrorCode BudgetCreate(MPI_Comm comm, CurlewBackend backend, const Options 
 
 // All are collective.
 PetscErrorCode BudgetCheck(Budget *budget, Census census);
-// Before MeshRefineMarked, which may cut some more cells.
+// Before CurlewMeshRefineMarked, which may cut some more cells.
 PetscErrorCode BudgetCheckMarked(Budget *budget, Mesh mesh, const bool marked[]);
 // Before one rank reads a whole mesh file.
 PetscErrorCode BudgetCheckFile(const Budget *budget, const char path[]);

@@ -4,7 +4,7 @@
 
 #define FOR_SHAPES(shape) for (CurlewShape shape = 0; (int)(shape) < CURLEW_NUM_SHAPES; (shape)++)
 
-Census CensusOfBox(const BoxOptions *box, int ranks) {
+Census CensusOfBox(const CurlewBox *box, int ranks) {
   const int dim = CurlewShapeGetCell(box->shape)->dim;
   const double x = (double)box->cubes[0], y = (double)box->cubes[1], z = dim == 3 ? (double)box->cubes[2] : 0;
   const double cubes = x * y * z, floors = x * y * (z + 1), walls = (x + 1) * y * z + x * (y + 1) * z;

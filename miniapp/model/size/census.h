@@ -14,7 +14,7 @@ typedef struct {
   double share;                        // this rank's
 } Census;
 
-Census CensusOfBox(const BoxOptions *box, int ranks);
+Census CensusOfBox(const CurlewBox *box, int ranks);
 // Collective.
 PetscErrorCode CensusOfMesh(Mesh mesh, Census *census);
 // Exact.

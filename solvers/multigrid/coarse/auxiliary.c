@@ -39,7 +39,7 @@ static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, bool for_hypre,
 
   PetscFunctionBeginUser;
   *maps = (VertexMaps){.gradient = NULL};
-  PetscCall(SpaceCreate(mesh, CURLEW_H1, 1, 1, 0, NULL, &vertex_space));
+  PetscCall(CurlewSpaceCreate(mesh, CURLEW_H1, 1, 1, 0, NULL, &vertex_space));
   PetscCall(SystemCreateSpace(system, mesh, CURLEW_HCURL, 1, &edge_space));
   PetscCall(SkeletonCreate(vertex_space, &vertices));
   PetscCall(SkeletonCreate(edge_space, &edges));
@@ -50,8 +50,8 @@ static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, bool for_hypre,
   }
   PetscCall(SkeletonDestroy(&vertices));
   PetscCall(SkeletonDestroy(&edges));
-  PetscCall(SpaceDestroy(&vertex_space));
-  PetscCall(SpaceDestroy(&edge_space));
+  PetscCall(CurlewSpaceDestroy(&vertex_space));
+  PetscCall(CurlewSpaceDestroy(&edge_space));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -90,7 +90,7 @@ static PetscErrorCode AddStage(Builder *builder, const Grid *grid, Mat prolongat
 static PetscErrorCode ReleaseSpace(Builder *builder, int field) {
   PetscFunctionBeginUser;
   PetscCall(SkeletonDestroy(&builder->skeletons[field]));
-  PetscCall(SpaceDestroy(&builder->spaces[field]));
+  PetscCall(CurlewSpaceDestroy(&builder->spaces[field]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
