@@ -9,6 +9,7 @@ foreach(layer elements operators mesh solvers)
   target_sources(curlew_library PRIVATE $<TARGET_OBJECTS:curlew_${layer}>)
 endforeach()
 target_link_libraries(curlew_library PRIVATE curlew_solvers)
+target_include_directories(curlew_library INTERFACE $<TARGET_PROPERTY:curlew_solvers,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_options(curlew_library PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map")
 set_target_properties(curlew_library PROPERTIES OUTPUT_NAME curlew)
 file(CREATE_LINK libcurlew.so "${PROJECT_BINARY_DIR}/libcurlew_operators.so" SYMBOLIC) # the name of the first release

@@ -1,7 +1,7 @@
 add_library(operator_testing STATIC support/folder.c support/harness.c support/indexing.c support/model.c
                                     support/physics.c support/reference.c support/system.c)
 curlew_embed(operator_testing physics_files physics/coupled.h physics/general.h physics/single.h)
-target_link_libraries(operator_testing PUBLIC curlew_solvers curlew_test_check)
+target_link_libraries(operator_testing PUBLIC curlew_library curlew_test_check)
 
 foreach(name restriction basis qfunction families operator masks)
   curlew_test(${name} SOURCES ${name}.c LIBRARIES operator_testing GPU)
