@@ -6,10 +6,12 @@ add_library(
   cells/list.c
   cells/order.c
   components.c
+  create/create.c
+  create/groups.c
+  create/partition.c
   facets.c
   groups.c
   mesh.c
-  partition.c
   refine/centres.c
   refine/children.c
   refine/lineage.c
@@ -17,6 +19,7 @@ add_library(
   refine/marks.c
   refine/uniform.c
   route.c
+  shapes.c
   sources/box.c
   sources/check.c
   sources/check_periodic.c

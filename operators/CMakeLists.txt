@@ -8,8 +8,8 @@ add_library(
   fused/diagonal.c
   fused/entries.c
   fused/glue.c
-  fused/modes.c
   fused/operator.c
+  fused/orthogonal.c
   fused/scratch_layout.c
   fused/standalone.c
   fused/tensor_plan.c

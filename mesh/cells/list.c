@@ -1,18 +1,5 @@
 #include "mesh/cells/list.h"
 
-int NodesPerCell(CurlewShape shape, int degree) {
-  const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
-  int nodes = 1;
-
-  if (shape == CURLEW_PRISM) return NodesPerCell(CURLEW_TRIANGLE, degree) * (degree + 1);
-  for (int d = 1; d <= reference->dim; d++) nodes = reference->tensor ? nodes * (degree + 1) : nodes * (degree + d) / d;
-  return nodes;
-}
-
-int EdgesPerCell(CurlewShape shape) {
-  return CurlewShapeGetCell(shape)->first[2] - CurlewShapeGetCell(shape)->first[1];
-}
-
 PetscInt CellListCount(const CellList *list) {
   PetscInt cells = 0;
 

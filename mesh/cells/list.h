@@ -4,6 +4,7 @@
 
 #include "mesh/arrays.h"
 #include "mesh/mesh.h"
+#include "mesh/shapes.h"
 
 enum { MAX_CELL_SETS = 6 };               // three shapes, each straight or curved
 enum { MAX_RANK_CELLS = INT32_MAX / 8 };  // leaves room for their entities in 32 bits
@@ -72,8 +73,6 @@ static inline uint64_t HashId(uint64_t id) {
   return id ^ (id >> 31);
 }
 
-int NodesPerCell(CurlewShape shape, int degree);
-int EdgesPerCell(CurlewShape shape);
 PetscInt CellListCount(const CellList *list);
 // The set that holds a cell, whose number becomes that within the set.
 int CellListLocate(const CellList *list, PetscInt *cell);
@@ -101,6 +100,3 @@ PetscErrorCode CellListDestroy(CellList *list);
 // Gives straight cells a set of degree 1, and sorts each set along a Hilbert curve through the box from `lower` to
 // `upper`.
 PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3]);
-
-// Collective. Leaves the list empty.
-PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh);

@@ -1,7 +1,7 @@
 // The children of the reference cells. Each of their vertices is the centre of a set of the parent's, kept as bits.
 #include "mesh/refine/children.h"
 
-#include "mesh/topology/topology.h"
+#include "mesh/shapes.h"
 
 // Diagonal k of a tet runs from the middle of the edge with the first and third of these vertices to that of the edge
 // with the other two. Where two are equally short, the earlier cuts a tet of a box into eight like itself.

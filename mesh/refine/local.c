@@ -1,5 +1,6 @@
 // Lists the marked cells' children and the other cells, each with its mask, and makes a mesh of them.
 #include "mesh/cells/geometry.h"
+#include "mesh/create/create.h"
 #include "mesh/refine/centres.h"
 #include "mesh/refine/lineage.h"
 #include "mesh/refine/marks.h"

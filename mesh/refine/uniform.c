@@ -1,8 +1,8 @@
 // Lists the children of every cell, with their vertex ids and groups, and makes a mesh of them.
 #include "mesh/cells/geometry.h"
+#include "mesh/create/create.h"
 #include "mesh/refine/centres.h"
 #include "mesh/refine/children.h"
-#include "mesh/topology/topology.h"
 
 // The children of a block's cells, by number.
 typedef struct {

@@ -184,18 +184,3 @@ PetscErrorCode CellListCheck(CellList *list, bool whole) {
   PetscCall(TopologyDestroy(&checker.topology));
   PetscFunctionReturn(outcome);
 }
-
-PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]) {
-  PetscFunctionBeginUser;
-  PetscCheck(
-      upper[2] - lower[2] <= 1e-10 * fmax(upper[0] - lower[0], upper[1] - lower[1]), PETSC_COMM_SELF,
-      PETSC_ERR_USER_INPUT,
-      "The mesh is a surface in 3D; mesh the volume and put it in a physical group, or lay a 2D mesh in the xy plane");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode RefuseShape(const char name[]) {
-  PetscFunctionBeginUser;
-  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-          "The mesh has %s cells, which are not supported; mesh with tets, prisms or hexes", name);
-}

@@ -51,15 +51,15 @@ typedef struct {
   int32_t crossed;   // a panel that this one crosses, or -1
   unsigned pinched;  // a bit for each corner
   bool exposed;      // of a shell's first panel: some cell of the shell is under no other
-} Verdict;
+} PanelState;
 
 typedef struct {
   Skin skin;
-  Verdict *verdicts;
+  PanelState *verdicts;
   bool *on_slit;  // by entity, for vertices
 } Survey;
 
-static int32_t FindShell(Verdict verdicts[], int32_t panel) {
+static int32_t FindShell(PanelState verdicts[], int32_t panel) {
   while (verdicts[panel].shell != panel) panel = verdicts[panel].shell = verdicts[verdicts[panel].shell].shell;
   return panel;
 }
@@ -74,7 +74,7 @@ static bool ShareRim(const Panel *a, const Panel *b) {
 // side has more of them.
 static PetscErrorCode Record(Survey *survey, int32_t index, int32_t other_index, Contact contact) {
   const Panel *panel = &survey->skin.panels[index], *other = &survey->skin.panels[other_index];
-  Verdict *verdict = &survey->verdicts[index];
+  PanelState *verdict = &survey->verdicts[index];
 
   PetscFunctionBeginHot;
   if (contact == OVERLAPPING) PetscCall(RefuseOverlap(survey->skin.list, panel->cell, other->cell));
@@ -136,7 +136,7 @@ static PetscErrorCode CheckNesting(Survey *survey) {
 
   PetscFunctionBeginUser;
   for (int32_t p = 0; p < skin->count; p++) {
-    Verdict *shell = &survey->verdicts[FindShell(survey->verdicts, p)];
+    PanelState *shell = &survey->verdicts[FindShell(survey->verdicts, p)];
 
     if (!shell->exposed) PetscCall(SkinSeemsExposed(skin, &skin->panels[p], &shell->exposed));
   }
@@ -153,7 +153,7 @@ static PetscErrorCode CheckNesting(Survey *survey) {
 static PetscErrorCode Judge(Survey *survey) {
   PetscFunctionBeginUser;
   for (int32_t p = 0; p < survey->skin.count; p++) {
-    survey->verdicts[p] = (Verdict){.shell = p, .crossed = -1};
+    survey->verdicts[p] = (PanelState){.shell = p, .crossed = -1};
     PetscCall(MeetNeighbours(survey, p));
   }
   PetscCall(CheckCrossings(survey));

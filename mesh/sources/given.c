@@ -6,10 +6,10 @@ typedef struct {
   PetscInt vertices, cells;
   const double *coordinates;
   const PetscInt *cell_vertices;
-} Arrays;
+} GivenCells;
 
 static PetscErrorCode ListArrays(PETSC_UNUSED MPI_Comm comm, const void *context, CellList *list) {
-  const Arrays *arrays = context;
+  const GivenCells *arrays = context;
   const CurlewReferenceCell *reference = CurlewShapeGetCell(arrays->shape);
   const size_t dim = reference->dim;
   CellSet *set;
@@ -30,7 +30,7 @@ static PetscErrorCode ListArrays(PETSC_UNUSED MPI_Comm comm, const void *context
 PetscErrorCode CurlewMeshCreateFromCells(MPI_Comm comm, const char prefix[], CurlewShape shape, PetscInt vertices,
                                          const double coordinates[], PetscInt cells, const PetscInt cell_vertices[],
                                          Mesh *mesh) {
-  const Arrays arrays = {shape, vertices, cells, coordinates, cell_vertices};
+  const GivenCells arrays = {shape, vertices, cells, coordinates, cell_vertices};
 
   PetscFunctionBeginUser;
   PetscCall(MeshCreateFromSource(comm, prefix, (Source){.list_cells = ListArrays, .context = &arrays}, mesh));

@@ -7,28 +7,28 @@
 
 typedef struct {
   PetscInt start[LATTICE_AXES], end[LATTICE_AXES];
-} Brick;
+} LatticeBrick;
 
 // No two of its bricks overlap, and none is empty.
 typedef struct {
   PetscCount count, capacity;
-  Brick *bricks;
-} Part;
+  LatticeBrick *bricks;
+} BrickSet;
 
-static PetscInt64 BrickCount(Brick brick) {
+static PetscInt64 BrickCount(LatticeBrick brick) {
   PetscInt64 cells = 1;
 
   for (int a = 0; a < LATTICE_AXES; a++) cells *= PetscMax(brick.end[a] - brick.start[a], 0);
   return cells;
 }
 
-static Brick BrickClip(Brick brick, int axis, PetscInt start, PetscInt end) {
+static LatticeBrick BrickClip(LatticeBrick brick, int axis, PetscInt start, PetscInt end) {
   brick.start[axis] = PetscMax(brick.start[axis], start);
   brick.end[axis] = PetscMin(brick.end[axis], end);
   return brick;
 }
 
-static PetscErrorCode PartAdd(Part *part, Brick brick) {
+static PetscErrorCode PartAdd(BrickSet *part, LatticeBrick brick) {
   PetscFunctionBeginUser;
   if (!BrickCount(brick)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(GrowArray(part->count, sizeof brick, &part->capacity, &part->bricks));
@@ -36,8 +36,8 @@ static PetscErrorCode PartAdd(Part *part, Brick brick) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static Brick PartBound(const Part *part) {
-  Brick bound = {.start = {PETSC_INT_MAX, PETSC_INT_MAX, PETSC_INT_MAX, PETSC_INT_MAX}};
+static LatticeBrick PartBound(const BrickSet *part) {
+  LatticeBrick bound = {.start = {PETSC_INT_MAX, PETSC_INT_MAX, PETSC_INT_MAX, PETSC_INT_MAX}};
 
   for (PetscCount b = 0; b < part->count; b++)
     for (int a = 0; a < LATTICE_AXES; a++) {
@@ -47,19 +47,19 @@ static Brick PartBound(const Part *part) {
   return bound;
 }
 
-static PetscInt64 PartCountBelow(const Part *part, int axis, PetscInt plane) {
+static PetscInt64 PartCountBelow(const BrickSet *part, int axis, PetscInt plane) {
   PetscInt64 cells = 0;
 
   for (PetscCount b = 0; b < part->count; b++) cells += BrickCount(BrickClip(part->bricks[b], axis, 0, plane));
   return cells;
 }
 
-static PetscInt64 PartCount(const Part *part) {
+static PetscInt64 PartCount(const BrickSet *part) {
   return PartCountBelow(part, 0, PETSC_INT_MAX);
 }
 
-static bool PartHolds(const Part *part, const PetscInt cell[LATTICE_AXES]) {
-  for (const Brick *brick = part->bricks; brick < part->bricks + part->count; brick++) {
+static bool PartHolds(const BrickSet *part, const PetscInt cell[LATTICE_AXES]) {
+  for (const LatticeBrick *brick = part->bricks; brick < part->bricks + part->count; brick++) {
     bool inside = true;
 
     for (int a = 0; a < LATTICE_AXES; a++) inside &= brick->start[a] <= cell[a] && cell[a] < brick->end[a];
@@ -69,7 +69,7 @@ static bool PartHolds(const Part *part, const PetscInt cell[LATTICE_AXES]) {
 }
 
 // The last of the longest, so that rows along x stay whole. A cube is only divided when nothing else is left.
-static int LongestAxis(Brick brick) {
+static int LongestAxis(LatticeBrick brick) {
   int longest = 0;
 
   for (int d = 1; d < 3; d++) {
@@ -79,8 +79,8 @@ static int LongestAxis(Brick brick) {
 }
 
 // The layer that holds the cell which has `below` cells before it.
-static PetscInt FindLayer(const Part *part, int axis, PetscInt64 below) {
-  const Brick bound = PartBound(part);
+static PetscInt FindLayer(const BrickSet *part, int axis, PetscInt64 below) {
+  const LatticeBrick bound = PartBound(part);
   PetscInt layer = bound.start[axis], end = bound.end[axis];
 
   while (end - layer > 1) {
@@ -92,17 +92,17 @@ static PetscInt FindLayer(const Part *part, int axis, PetscInt64 below) {
 }
 
 // Keeps the first `below` cells, or the others.
-static PetscErrorCode PartCut(Part *part, PetscInt64 below, bool keep_first) {
-  Part kept = {0};
+static PetscErrorCode PartCut(BrickSet *part, PetscInt64 below, bool keep_first) {
+  BrickSet kept = {0};
 
   PetscFunctionBeginUser;
   while (below > 0 && below < PartCount(part)) {
     const int axis = LongestAxis(PartBound(part));
     const PetscInt layer = FindLayer(part, axis, below);
-    Part undecided = {0};
+    BrickSet undecided = {0};
 
     below -= PartCountBelow(part, axis, layer);
-    for (const Brick *brick = part->bricks; brick < part->bricks + part->count; brick++) {
+    for (const LatticeBrick *brick = part->bricks; brick < part->bricks + part->count; brick++) {
       PetscCall(
           PartAdd(&kept, BrickClip(*brick, axis, keep_first ? 0 : layer + 1, keep_first ? layer : PETSC_INT_MAX)));
       PetscCall(PartAdd(&undecided, BrickClip(*brick, axis, layer, layer + 1)));
@@ -118,7 +118,7 @@ static PetscErrorCode PartCut(Part *part, PetscInt64 below, bool keep_first) {
 
 // If every rank had a cube, some number of those would fit along the longest axis. The cut goes between two of them,
 // so that 27 ranks become 9 and 18, not 13 and 14.
-static int CountFirstRanks(int dim, Brick bound, int ranks) {
+static int CountFirstRanks(int dim, LatticeBrick bound, int ranks) {
   const int axis = LongestAxis(bound);
   double volume = 1;
 
@@ -128,7 +128,7 @@ static int CountFirstRanks(int dim, Brick bound, int ranks) {
   return (int)round(ranks * floor(layers / 2) / layers);
 }
 
-static PetscErrorCode FindPart(int dim, Brick whole, int rank, int ranks, Part *part) {
+static PetscErrorCode FindPart(int dim, LatticeBrick whole, int rank, int ranks, BrickSet *part) {
   const PetscInt64 each = BrickCount(whole) / ranks, rest = BrickCount(whole) % ranks;
 
   PetscFunctionBeginUser;
@@ -144,37 +144,37 @@ static PetscErrorCode FindPart(int dim, Brick whole, int rank, int ranks, Part *
 }
 
 typedef struct {
-  const Part *part;
+  const BrickSet *part;
   const PetscInt *sizes, *origin;
   PetscInt64 *next;
-} Lister;
+} IdWriter;
 
 static void ListCube(void *context, const PetscInt cube[3]) {
-  Lister *lister = context;
-  const PetscInt *sizes = lister->sizes, *origin = lister->origin;
+  IdWriter *writer = context;
+  const PetscInt *sizes = writer->sizes, *origin = writer->origin;
   PetscInt cell[LATTICE_AXES] = {origin[0] + cube[0], origin[1] + cube[1], origin[2] + cube[2], 0};
   const PetscInt64 number = cell[0] + sizes[0] * (cell[1] + (PetscInt64)sizes[1] * cell[2]);
 
   for (; cell[3] < sizes[3]; cell[3]++) {
-    if (PartHolds(lister->part, cell)) *lister->next++ = number * sizes[3] + cell[3];
+    if (PartHolds(writer->part, cell)) *writer->next++ = number * sizes[3] + cell[3];
   }
 }
 
 PetscErrorCode LatticeListShare(int dim, const PetscInt sizes[LATTICE_AXES], int rank, int ranks, PetscInt *count,
                                 PetscInt64 **ids) {
   const Hilbert curve = HilbertCreate(dim);
-  Part part = {0};
+  BrickSet part = {0};
 
   PetscFunctionBeginUser;
-  PetscCall(FindPart(dim, (Brick){.end = {sizes[0], sizes[1], sizes[2], sizes[3]}}, rank, ranks, &part));
+  PetscCall(FindPart(dim, (LatticeBrick){.end = {sizes[0], sizes[1], sizes[2], sizes[3]}}, rank, ranks, &part));
   PetscCall(PetscIntCast(PartCount(&part), count));
   PetscCall(PetscMalloc1(*count, ids));
   if (*count) {
-    const Brick bound = PartBound(&part);
+    const LatticeBrick bound = PartBound(&part);
     PetscInt cubes[3];
 
     for (int d = 0; d < 3; d++) cubes[d] = bound.end[d] - bound.start[d];
-    HilbertVisitCubes(&curve, cubes, ListCube, &(Lister){&part, sizes, bound.start, *ids});
+    HilbertVisitCubes(&curve, cubes, ListCube, &(IdWriter){&part, sizes, bound.start, *ids});
   }
   PetscCall(PetscFree(part.bricks));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,5 +1,7 @@
 #include "mesh/sources/source.h"
 
+#include "mesh/create/create.h"
+
 typedef struct {
   PetscErrorCode code;
   char message[1024];

@@ -23,15 +23,7 @@ PetscErrorCode CheckPieces(const CellList *list, const Topology *topology, const
 PetscErrorCode RefuseOverlap(const CellList *list, PetscInt cell, PetscInt other);
 // If it tags edges, it makes the topology again.
 PetscErrorCode CheckPeriodic(CellList *list, Topology *topology);
-// Refuses 2D cells whose bounding box has depth.
-PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]);
-PetscErrorCode RefuseShape(const char name[]);
 
 PetscErrorCode CellListReadWithPlex(const char path[], CellList *list);
 // Collective. Leaves the mesh NULL for rank 0 to read, or to refuse: if it is periodic, or not HDF5 that loads.
 PetscErrorCode MeshTryParallelHdf5(MPI_Comm comm, const char prefix[], const char path[], Mesh *mesh);
-
-// The place of a reference cell's vertex in the usual order of files, which goes round each quad.
-static inline int CyclicVertex(CurlewShape shape, int vertex) {
-  return shape == CURLEW_QUAD || shape == CURLEW_HEX ? vertex ^ (vertex >> 1 & 1) : vertex;
-}

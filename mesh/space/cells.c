@@ -10,17 +10,17 @@ typedef struct {
   PetscInt count;
   const int32_t *cells;  // or NULL for the first `count`
   size_t function_stride, column_stride;
-} Batch;
+} CellSelection;
 
 typedef enum { GATHER, ADD, SET } Transfer;
 
-static Batch Interlaced(Space space, int block, PetscInt count, const int32_t cells[]) {
-  return (Batch){space, block, count, cells, (size_t)count * space->components, 1};
+static CellSelection Interlaced(Space space, int block, PetscInt count, const int32_t cells[]) {
+  return (CellSelection){space, block, count, cells, (size_t)count * space->components, 1};
 }
 
-static Batch WholeBlock(Space space, int block) {
-  return (Batch){space, block, space->mesh->blocks[block].cells,
-                 NULL,  1,     CurlewElementGetInfo(space->elements[block])->size};
+static CellSelection WholeBlock(Space space, int block) {
+  return (CellSelection){space, block, space->mesh->blocks[block].cells,
+                         NULL,  1,     CurlewElementGetInfo(space->elements[block])->size};
 }
 
 // What the unknown at entry k + shift of the indices adds to the cell's unknown k.
@@ -29,34 +29,36 @@ static inline double Share(const CurlewIndices *indices, size_t k, int shift) {
   return indices->flips && indices->flips[k] ? -1 : 1;
 }
 
-static PetscErrorCode Constrain(Batch batch, bool transpose, double unknowns[]) {
-  const uint16_t *masks = batch.space->mesh->blocks[batch.block].masks;
+static PetscErrorCode Constrain(CellSelection selection, bool transpose, double unknowns[]) {
+  const uint16_t *masks = selection.space->mesh->blocks[selection.block].masks;
   CurlewHalving halving;
 
   PetscFunctionBeginUser;
   if (!masks) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CurlewElementGetHalving(batch.space->elements[batch.block], &halving));
-  for (PetscInt i = 0; i < batch.count; i++)
-    for (int c = 0; c < batch.space->components; c++, unknowns += batch.column_stride)
-      CurlewHalvingConstrain(&halving, masks[batch.cells ? batch.cells[i] : i], transpose, batch.function_stride,
-                             unknowns);
+  PetscCall(CurlewElementGetHalving(selection.space->elements[selection.block], &halving));
+  for (PetscInt i = 0; i < selection.count; i++)
+    for (int c = 0; c < selection.space->components; c++, unknowns += selection.column_stride)
+      CurlewHalvingConstrain(&halving, masks[selection.cells ? selection.cells[i] : i], transpose,
+                             selection.function_stride, unknowns);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Without the masks. `skips` may be NULL, or flag functions as [cell][function].
-static PetscErrorCode Restrict(Batch batch, Transfer transfer, const bool skips[], const double from[], double to[]) {
+static PetscErrorCode Restrict(CellSelection selection, Transfer transfer, const bool skips[], const double from[],
+                               double to[]) {
   CurlewLayout layout;
   CurlewIndices indices;
 
   PetscFunctionBeginUser;
-  PetscCall(SpaceCreateIndicesOfCells(batch.space, batch.block, batch.count, batch.cells, &layout, &indices));
+  PetscCall(
+      SpaceCreateIndicesOfCells(selection.space, selection.block, selection.count, selection.cells, &layout, &indices));
   const int reach = indices.tridiagonal != NULL;
-  const size_t nodes = layout.nodes, components = layout.components, columns = batch.count * components;
+  const size_t nodes = layout.nodes, components = layout.components, columns = selection.count * components;
   if (transfer == GATHER) PetscCall(PetscArrayzero(to, columns * nodes));
   for (size_t column = 0; column < columns; column++) {
     const size_t first = column / components * nodes, component = column % components;
     for (size_t i = 0; i < nodes; i++) {
-      const size_t own = i * batch.function_stride + column * batch.column_stride;
+      const size_t own = i * selection.function_stride + column * selection.column_stride;
       for (int shift = -reach; shift <= reach && !(skips && skips[first + i]); shift++) {
         const double share = Share(&indices, first + i, shift);
         if (share == 0) continue;
@@ -72,10 +74,10 @@ static PetscErrorCode Restrict(Batch batch, Transfer transfer, const bool skips[
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Gather(Batch batch, const double local[], double unknowns[]) {
+static PetscErrorCode Gather(CellSelection selection, const double local[], double unknowns[]) {
   PetscFunctionBeginUser;
-  PetscCall(Restrict(batch, GATHER, NULL, local, unknowns));
-  PetscCall(Constrain(batch, false, unknowns));
+  PetscCall(Restrict(selection, GATHER, NULL, local, unknowns));
+  PetscCall(Constrain(selection, false, unknowns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,11 +88,11 @@ PetscErrorCode SpaceGatherCells(Space space, int block, PetscInt count, const in
 
 PetscErrorCode SpaceAddCells(Space space, int block, PetscInt count, const int32_t cells[], double unknowns[],
                              double local[]) {
-  const Batch batch = Interlaced(space, block, count, cells);
+  const CellSelection selection = Interlaced(space, block, count, cells);
 
   PetscFunctionBeginUser;
-  PetscCall(Constrain(batch, true, unknowns));
-  PetscCall(Restrict(batch, ADD, NULL, unknowns, local));
+  PetscCall(Constrain(selection, true, unknowns));
+  PetscCall(Restrict(selection, ADD, NULL, unknowns, local));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -12,26 +12,26 @@ typedef struct {
 typedef struct {
   const CurlewReferenceCell *cell;
   int count;
-  Carrier carriers[CURLEW_MAX_ENTITIES], inside;
+  Carrier on_entities[CURLEW_MAX_ENTITIES], inside;
   bool turns, paired;
-} Plan;
+} Carriers;
 
-static Plan MakePlan(CurlewElement element) {
+static Carriers FindCarriers(CurlewElement element) {
   const CurlewElementInfo *info = CurlewElementGetInfo(element);
-  Plan plan = {.cell = CurlewShapeGetCell(info->shape)};
-  const int inside = plan.cell->first[info->dim];
+  Carriers carriers = {.cell = CurlewShapeGetCell(info->shape)};
+  const int inside = carriers.cell->first[info->dim];
 
   for (int e = 0; e < inside; e++) {
     const int *functions;
     const CurlewUnknowns *unknowns = CurlewElementGetUnknowns(element, e, &functions);
     const bool turns = unknowns->size > 1 || CurlewFamilyGetInfo(info->family)->oriented;
     if (!unknowns->size) continue;
-    plan.carriers[plan.count++] = (Carrier){e, unknowns->size, functions, unknowns->transforms, turns};
-    plan.turns |= turns;
-    plan.paired |= unknowns->paired;
+    carriers.on_entities[carriers.count++] = (Carrier){e, unknowns->size, functions, unknowns->transforms, turns};
+    carriers.turns |= turns;
+    carriers.paired |= unknowns->paired;
   }
-  plan.inside.size = CurlewElementGetUnknowns(element, inside, &plan.inside.functions)->size;
-  return plan;
+  carriers.inside.size = CurlewElementGetUnknowns(element, inside, &carriers.inside.functions)->size;
+  return carriers;
 }
 
 // The arrays of CurlewIndices while they are written. Flips and tridiagonals start as zero.
@@ -40,10 +40,10 @@ typedef struct {
   bool *flips;
   int8_t (*tridiagonal)[3];
   uint16_t *masks;
-} Arrays;
+} IndexArrays;
 
 static inline void FillEntity(const Carrier *carrier, int orientation, int32_t start, int components, size_t row,
-                              Arrays arrays) {
+                              IndexArrays arrays) {
   const int size = carrier->size, *functions = carrier->functions;
   const CurlewTransform *transforms = &carrier->transforms[(size_t)orientation * size];
 
@@ -53,17 +53,17 @@ static inline void FillEntity(const Carrier *carrier, int orientation, int32_t s
     memcpy(arrays.tridiagonal[row + functions[i]], transforms[i].mix, sizeof transforms[i].mix);
 }
 
-static inline void FillInside(const Carrier *inside, int32_t start, int components, size_t row, Arrays arrays) {
+static inline void FillInside(const Carrier *inside, int32_t start, int components, size_t row, IndexArrays arrays) {
   const int size = inside->size, *functions = inside->functions;
 
   for (int i = 0; i < size; i++) arrays.offsets[row + functions[i]] = start + i * components;
   for (int i = 0; arrays.tridiagonal && i < size; i++) arrays.tridiagonal[row + functions[i]][1] = 1;
 }
 
-static void FillCells(Space space, int b, PetscInt count, const int32_t cells[], const Plan *plan, size_t nodes,
-                      Arrays arrays) {
+static void FillCells(Space space, int b, PetscInt count, const int32_t cells[], const Carriers *carriers, size_t nodes,
+                      IndexArrays arrays) {
   const CellBlock *block = &space->mesh->blocks[b];
-  const CurlewReferenceCell *cell = plan->cell;
+  const CurlewReferenceCell *cell = carriers->cell;
   const PetscInt inside_size = SpaceInsideSize(space, b);
   const int components = space->components;
 
@@ -72,24 +72,24 @@ static void FillCells(Space space, int b, PetscInt count, const int32_t cells[],
     const int32_t *entities = &block->entities[(size_t)c * cell->first[cell->dim]];
     const int32_t *own = block->masks ? CellGetOwnEntities(block, c) : entities;
     PetscInt64 own_ids[CURLEW_MAX_VERTICES] = {0}, borrowed_ids[CURLEW_MAX_VERTICES] = {0};
-    if (plan->turns) GatherVertexIds(space->mesh, cell, own, own_ids);
+    if (carriers->turns) GatherVertexIds(space->mesh, cell, own, own_ids);
     if (block->masks) GatherVertexIds(space->mesh, cell, entities, borrowed_ids);
     if (block->masks) arrays.masks[i] = block->masks[c];
-    for (int k = 0; k < plan->count; k++) {
-      const Carrier *carrier = &plan->carriers[k];
+    for (int k = 0; k < carriers->count; k++) {
+      const Carrier *carrier = &carriers->on_entities[k];
       const PetscInt64 *ids = own[carrier->entity] == entities[carrier->entity] ? own_ids : borrowed_ids;
       const int orientation = carrier->turns ? CurlewEntityOrient(&cell->entities[carrier->entity], ids) : 0;
       FillEntity(carrier, orientation, space->entity_starts[entities[carrier->entity]], components, i * nodes, arrays);
     }
-    FillInside(&plan->inside, (int32_t)(space->inside_starts[b] + c * inside_size), components, i * nodes, arrays);
+    FillInside(&carriers->inside, (int32_t)(space->inside_starts[b] + c * inside_size), components, i * nodes, arrays);
   }
 }
 
 // Without a list, takes the first `count` cells.
 PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count, const int32_t cells[],
                                          CurlewLayout *layout, CurlewIndices *indices) {
-  const Plan plan = MakePlan(space->elements[block]);
-  Arrays arrays = {0};
+  const Carriers carriers = FindCarriers(space->elements[block]);
+  IndexArrays arrays = {0};
 
   PetscFunctionBeginUser;
   *layout = (CurlewLayout){.cells = count,
@@ -99,12 +99,12 @@ PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count,
                            .vector_size = space->local_size};
   const size_t size = (size_t)layout->cells * layout->nodes;
   PetscCall(PetscMalloc1(size, &arrays.offsets));
-  if (plan.paired)
+  if (carriers.paired)
     PetscCall(PetscCalloc1(size, &arrays.tridiagonal));
   else if (CurlewFamilyGetInfo(space->family)->oriented)
     PetscCall(PetscCalloc1(size, &arrays.flips));
   if (space->mesh->blocks[block].masks) PetscCall(PetscMalloc1(count, &arrays.masks));
-  FillCells(space, block, count, cells, &plan, layout->nodes, arrays);
+  FillCells(space, block, count, cells, &carriers, layout->nodes, arrays);
   *indices = (CurlewIndices){.offsets = arrays.offsets,
                              .flips = arrays.flips,
                              .tridiagonal = (const int8_t *)arrays.tridiagonal,
@@ -128,12 +128,12 @@ PetscErrorCode SpaceCreateIndices(Space space, int block, CurlewLayout *layout, 
 PetscErrorCode SpaceFindBorrowed(Space space, int b, bool **borrowed) {
   const CellBlock *block = &space->mesh->blocks[b];
   const size_t nodes = CurlewElementGetInfo(space->elements[b])->size;
-  const Plan plan = MakePlan(space->elements[b]);
+  const Carriers carriers = FindCarriers(space->elements[b]);
 
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(block->cells * nodes, borrowed));
   for (PetscInt c = 0; block->masks && c < block->cells; c++)
-    for (const Carrier *carrier = plan.carriers; carrier < plan.carriers + plan.count; carrier++) {
+    for (const Carrier *carrier = carriers.on_entities; carrier < carriers.on_entities + carriers.count; carrier++) {
       if (!CellBorrows(block, c, carrier->entity)) continue;
       for (int i = 0; i < carrier->size; i++) (*borrowed)[c * nodes + carrier->functions[i]] = true;
     }

@@ -3,7 +3,7 @@
 
 #include <curlew/hanging.h>
 
-#include "mesh/topology/topology.h"
+#include "mesh/shapes.h"
 
 static inline int MaskGetChild(unsigned mask) {
   return (int)(mask % (1U << CURLEW_MASK_SIDES));

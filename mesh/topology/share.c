@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
   PetscSFNode owner;
   PetscInt holders, neighbour;
-} Verdict;
+} Ownership;
 
 typedef struct {
   PetscMPIInt rank;
@@ -34,10 +34,10 @@ typedef struct {
   PetscInt count;
   PetscCount capacity;
   Candidate *candidates;
-} Lister;
+} CandidateList;
 
 // `number` is the cell's in the whole mesh.
-static PetscErrorCode Announce(Lister *lister, const CellSet *set, PetscInt cell, PetscInt number, int e,
+static PetscErrorCode Announce(CandidateList *lister, const CellSet *set, PetscInt cell, PetscInt number, int e,
                                int32_t entity) {
   PetscFunctionBeginUser;
   if (PetscBTLookupSet(lister->listed, entity)) PetscFunctionReturn(PETSC_SUCCESS);
@@ -66,8 +66,8 @@ static PetscErrorCode FindBorrowed(const CellList *list, const Topology *topolog
 }
 
 // Where cells of two sizes meet, the uses of facets do not show the rank's surface, so everything is announced.
-static PetscErrorCode AnnounceConstrained(Lister *lister, const CellSet *set, PetscInt first_cell, const int32_t own[],
-                                          const int32_t entities[]) {
+static PetscErrorCode AnnounceConstrained(CandidateList *lister, const CellSet *set, PetscInt first_cell,
+                                          const int32_t own[], const int32_t entities[]) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
   CellSet parents = *set;
 
@@ -83,7 +83,7 @@ static PetscErrorCode AnnounceConstrained(Lister *lister, const CellSet *set, Pe
 
 static PetscErrorCode ListCandidates(const CellList *list, const Topology *topology, PetscMPIInt rank,
                                      PetscInt first_cell, PetscInt *count, Candidate **candidates) {
-  Lister lister = {.rank = rank};
+  CandidateList lister = {.rank = rank};
 
   PetscFunctionBeginUser;
   PetscCall(PetscBTCreate(topology->entities, &lister.listed));
@@ -119,7 +119,7 @@ static int CompareCandidates(const void *a, const void *b) {
 }
 
 // A hash picks the owner, so that each holder gets an equal share. Those that only borrow get none.
-static void Judge(PetscInt count, Candidate met[], Verdict verdicts[]) {
+static void Judge(PetscInt count, Candidate met[], Ownership verdicts[]) {
   for (PetscInt i = 0; i < count; i++) met[i].arrival = i;
   if (count > 0) qsort(met, count, sizeof *met, CompareCandidates);
   for (PetscInt start = 0, holders; start < count; start += holders) {
@@ -131,16 +131,16 @@ static void Judge(PetscInt count, Candidate met[], Verdict verdicts[]) {
     while (eligible > 1 && same[eligible - 1].borrows) eligible--;
     const PetscSFNode owner = same[HashId(same->key.ids[0]) % eligible].holder;
     for (PetscInt i = 0; i < holders; i++) {
-      verdicts[same[i].arrival] = (Verdict){owner, holders, same[holders - 1 - i].cell};
+      verdicts[same[i].arrival] = (Ownership){owner, holders, same[holders - 1 - i].cell};
     }
   }
 }
 
 static PetscErrorCode Meet(MPI_Comm comm, const CellList *list, PetscInt count, const Candidate candidates[],
-                           Verdict verdicts[]) {
+                           Ownership verdicts[]) {
   PetscMPIInt size, *hosts;
   Candidate *met;
-  Verdict *replies;
+  Ownership *replies;
   Route route;
 
   PetscFunctionBeginUser;
@@ -170,7 +170,7 @@ PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topo
   PetscMPIInt rank, size;
   PetscInt num_candidates = 0;
   Candidate *candidates = NULL;
-  Verdict *verdicts;
+  Ownership *verdicts;
 
   PetscFunctionBeginUser;
   *count = 0;

@@ -253,19 +253,6 @@ bool FacetWalkNextCell(FacetWalk *walk) {
   return true;
 }
 
-unsigned EntityVertexSet(const CurlewReferenceCell *reference, int entity) {
-  if (entity == reference->first[reference->dim]) return (1U << reference->vertices) - 1;
-  const CurlewEntity *part = &reference->entities[entity];
-  unsigned set = 0;
-
-  for (int v = 0; v < CurlewShapeGetCell(part->shape)->vertices; v++) set |= 1U << part->vertices[v];
-  return set;
-}
-
-bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other) {
-  return (EntityVertexSet(reference, entity) & ~EntityVertexSet(reference, other)) == 0;
-}
-
 EntityKey EntityKeyCreate(int count, const PetscInt64 ids[]) {
   EntityKey key = {.ids = {-1, -1, -1, -1}};
 

@@ -38,10 +38,6 @@ static inline bool FacetWalkNext(FacetWalk *walk) {
   return (walk->reference && ++walk->side < walk->reference->first[walk->reference->dim]) || FacetWalkNextCell(walk);
 }
 
-// A bit for each vertex of an entity of the reference cell, or of its inside.
-unsigned EntityVertexSet(const CurlewReferenceCell *reference, int entity);
-bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other);
-
 // The sorted ids of the vertices of one of a cell's entities, padded with -1.
 typedef struct {
   PetscInt64 ids[4];

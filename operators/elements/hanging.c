@@ -33,10 +33,10 @@ PetscErrorCode CurlewElementGetHalving(CurlewElement element, CurlewHalving *hal
 typedef struct {
   int sizes[3], open_axis;  // or -1
   ptrdiff_t strides[3];
-} Part;
+} AxisFunctions;
 
-static Part GetPart(const CurlewElementInfo *info, int number, size_t stride) {
-  Part part = {.open_axis = CurlewFamilyGetInfo(info->family)->oriented ? number : -1};
+static AxisFunctions GetPart(const CurlewElementInfo *info, int number, size_t stride) {
+  AxisFunctions part = {.open_axis = CurlewFamilyGetInfo(info->family)->oriented ? number : -1};
 
   for (int d = 0; d < 3; stride *= part.sizes[d++]) {
     part.sizes[d] = d < info->dim ? info->degree + (d != part.open_axis) : 1;
@@ -45,7 +45,7 @@ static Part GetPart(const CurlewElementInfo *info, int number, size_t stride) {
   return part;
 }
 
-static bool LineHangs(const Part *part, unsigned mask, int axis, const int at[3]) {
+static bool LineHangs(const AxisFunctions *part, unsigned mask, int axis, const int at[3]) {
   bool on_side = false, on_edge = mask >> (CURLEW_MASK_EDGES + axis) & 1;
 
   for (int d = 0; d < 3; d++) {
@@ -66,7 +66,7 @@ static void MultiplyLine(int size, const double matrix[], bool transpose, ptrdif
   for (int i = 0; i < size; i++) line[i * stride] = sums[i];
 }
 
-static void HalveAlong(const CurlewHalving *halving, const Part *part, unsigned mask, int axis, bool transpose,
+static void HalveAlong(const CurlewHalving *halving, const AxisFunctions *part, unsigned mask, int axis, bool transpose,
                        double unknowns[]) {
   const double *matrix = halving->matrices[axis == part->open_axis ? CURLEW_GAUSS : CURLEW_LOBATTO];
   const int a = (axis + 1) % 3, b = (axis + 2) % 3, upper = mask >> axis & 1;
@@ -86,7 +86,7 @@ void CurlewHalvingConstrain(const CurlewHalving *halving, unsigned mask, bool tr
   const CurlewElementInfo *info = &halving->info;
 
   for (int number = 0; number < info->value_size; number++, unknowns += info->size / info->value_size * stride) {
-    const Part part = GetPart(info, number, stride);
+    const AxisFunctions part = GetPart(info, number, stride);
     for (int d = 0; d < info->dim; d++)
       HalveAlong(halving, &part, mask, transpose ? info->dim - 1 - d : d, transpose, unknowns);
   }

@@ -1,8 +1,8 @@
-// Applies an operator: which vector each port gets, and which entries must be zeroed first.
+// Applies an operator: which vector each operand gets, and which entries must be zeroed first.
 #include "fused/operator.h"
 
-static PetscBool Writes(const Port *port, const double *passive) {
-  return port->shape.output && port->passive == passive;
+static PetscBool Writes(const Operand *operand, const double *passive) {
+  return operand->shape.output && operand->passive == passive;
 }
 
 // Whether a strided restriction reaches each of `size` entries exactly once.
@@ -44,23 +44,26 @@ PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, Pet
   CurlewRestriction strided = NULL;
   unsigned char *writers;
   PetscCount size = split;
-  int ports = 0;
+  int operands = 0;
 
   PetscFunctionBeginUser;
   for (int t = 0; t < op->num_terms; t++)
-    for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++) {
-      ports += Writes(port, passive);
-      if (Writes(port, passive)) size = PetscMax(size, port->restriction->layout.vector_size);
-      if (Writes(port, passive) && !port->shape.form.terms) strided = port->restriction;
+    for (const Operand *operand = op->terms[t]->operands; operand < op->terms[t]->operands + op->terms[t]->num_operands;
+         operand++) {
+      operands += Writes(operand, passive);
+      if (Writes(operand, passive)) size = PetscMax(size, operand->restriction->layout.vector_size);
+      if (Writes(operand, passive) && !operand->shape.form.terms) strided = operand->restriction;
     }
-  *first_private = strided && ports == 1 && StridesCover(strided, split) ? 0 : split;
+  *first_private = strided && operands == 1 && StridesCover(strided, split) ? 0 : split;
   if (strided) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(PetscCalloc1(size, &writers));
   for (int t = 0; t < op->num_terms; t++)
-    for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++)
-      for (int c = 0; Writes(port, passive) && port->restriction->layout.cells && c < port->shape.form.components; c++)
-        CountWriters(port->restriction, c, writers);
+    for (const Operand *operand = op->terms[t]->operands; operand < op->terms[t]->operands + op->terms[t]->num_operands;
+         operand++)
+      for (int c = 0;
+           Writes(operand, passive) && operand->restriction->layout.cells && c < operand->shape.form.components; c++)
+        CountWriters(operand->restriction, c, writers);
   while (split > 0 && writers[split - 1] == 1) split--;
   *first_private = split;
   PetscCall(PetscFree(writers));
@@ -76,15 +79,16 @@ static Output *FindOutput(CurlewOperator op, const double *passive) {
 
 static PetscErrorCode ListOutputs(CurlewOperator op) {
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(1 + (size_t)op->num_terms * PORT_COUNT, &op->outputs));
+  PetscCall(PetscCalloc1(1 + (size_t)op->num_terms * OPERAND_COUNT, &op->outputs));
   op->outputs[op->num_outputs++].size = op->y_size;
   for (int t = 0; t < op->num_terms; t++)
-    for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++) {
-      if (!port->shape.output) continue;
-      Output *output = FindOutput(op, port->passive);
+    for (const Operand *operand = op->terms[t]->operands; operand < op->terms[t]->operands + op->terms[t]->num_operands;
+         operand++) {
+      if (!operand->shape.output) continue;
+      Output *output = FindOutput(op, operand->passive);
       op->num_outputs += output == op->outputs + op->num_outputs;
-      output->passive = port->passive;
-      output->size = PetscMax(output->size, port->restriction->layout.vector_size);
+      output->passive = operand->passive;
+      output->size = PetscMax(output->size, operand->restriction->layout.vector_size);
     }
   for (Output *output = op->outputs; output < op->outputs + op->num_outputs; output++)
     PetscCall(OperatorFindPrivate(op, output->passive, output->size, &output->first_private));
@@ -97,23 +101,23 @@ static SplitVector Overwritten(const Output *output, double *array) {
   return vector;
 }
 
-void GetPassiveVectors(Term term, SplitVector vectors[]) {
-  for (int p = 0; p < term->num_ports; p++) vectors[p] = WholeVector(term->ports[p].passive);
+void GetPassiveVectors(FusedTerm term, SplitVector vectors[]) {
+  for (int p = 0; p < term->num_operands; p++) vectors[p] = WholeVector(term->operands[p].passive);
 }
 
-PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, PetscInt end,
+PetscErrorCode OperatorRunTerm(CurlewOperator op, FusedTerm term, PetscInt first, PetscInt end,
                                const Application *application) {
-  SplitVector vectors[PORT_COUNT] = {0};
+  SplitVector vectors[OPERAND_COUNT] = {0};
 
   PetscFunctionBeginUser;
   if (first == end) PetscFunctionReturn(PETSC_SUCCESS);
   GetPassiveVectors(term, vectors);
-  for (int p = 0; p < term->num_ports; p++) {
-    const Port *port = &term->ports[p];
-    if (port->shape.active)
-      vectors[p] = port->shape.output ? application->y : application->x;
-    else if (port->shape.output && application->overwrites_passive)
-      vectors[p] = Overwritten(FindOutput(op, port->passive), port->passive);
+  for (int p = 0; p < term->num_operands; p++) {
+    const Operand *operand = &term->operands[p];
+    if (operand->shape.active)
+      vectors[p] = operand->shape.output ? application->y : application->x;
+    else if (operand->shape.output && application->overwrites_passive)
+      vectors[p] = Overwritten(FindOutput(op, operand->passive), operand->passive);
   }
   if (!SumsByOwner(op->backend)) {
     PetscCall(TermRun(term,
@@ -125,10 +129,10 @@ PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, Pet
   }
   PetscCheck(first == 0 && end == term->cells, PETSC_COMM_SELF, PETSC_ERR_PLIB, "A deterministic term runs whole");
   PetscCall(TermRun(term, APPLY_TO_CELLS, first, end, vectors, NULL));
-  for (int p = 0; p < term->num_ports; p++) {
-    const Port *port = &term->ports[p];
-    if (port->shape.output)
-      PetscCall(RestrictionSumByOwner(port->restriction, CURLEW_SIGNED, port->cell_vector, vectors[p]));
+  for (int p = 0; p < term->num_operands; p++) {
+    const Operand *operand = &term->operands[p];
+    if (operand->shape.output)
+      PetscCall(RestrictionSumByOwner(operand->restriction, CURLEW_SIGNED, operand->cell_vector, vectors[p]));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -150,8 +154,9 @@ static PetscErrorCode RunTerms(CurlewOperator op, const Application *application
 static PetscErrorCode CheckVectors(CurlewOperator op, const double x[], const double y[]) {
   PetscFunctionBeginUser;
   for (int t = 0; t < op->num_terms; t++)
-    for (const Port *port = op->terms[t]->ports; port < op->terms[t]->ports + op->terms[t]->num_ports; port++)
-      PetscCheck(!port->shape.active || !op->terms[t]->cells || (port->shape.output ? y && y != x : x != NULL),
+    for (const Operand *operand = op->terms[t]->operands; operand < op->terms[t]->operands + op->terms[t]->num_operands;
+         operand++)
+      PetscCheck(!operand->shape.active || !op->terms[t]->cells || (operand->shape.output ? y && y != x : x != NULL),
                  PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The operator's active fields need distinct x and y");
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,10 +6,10 @@ typedef struct {
   int *first_runs, *entries;
   unsigned short *counts;  // by entry of the vector; zero between batches
   PetscInt *sorted;        // the entries of one batch
-} Builder;
+} BlockSumArrays;
 
 // The nodes are first to end - 1 of all the cells' nodes.
-static PetscErrorCode AddBatch(Builder *builder, CurlewRestriction restriction, PetscCount first, PetscCount end,
+static PetscErrorCode AddBatch(BlockSumArrays *builder, CurlewRestriction restriction, PetscCount first, PetscCount end,
                                int first_run, int *runs) {
   const int32_t *offsets = restriction->arrays[OFFSETS].host;
   unsigned short *counts = builder->counts;
@@ -35,7 +35,7 @@ PetscErrorCode BlockSumsCreate(CurlewRestriction restriction, int cells_a_block,
   const PetscCount size = (PetscCount)cells_a_block * restriction->layout.nodes;
   const PetscCount total = (PetscCount)restriction->layout.cells * restriction->layout.nodes;
   const PetscCount batches = (total + size - 1) / size;
-  Builder builder;
+  BlockSumArrays builder;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc5(total, &builder.ranks, total, &builder.run_ends, batches + 1, &builder.first_runs, total,

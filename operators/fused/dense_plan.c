@@ -18,12 +18,12 @@ static PetscBool HasTensorCores(DeviceLimits limits) {
   return limits.capability == 80 || limits.capability == 90 || limits.capability == 100;
 }
 
-static PetscErrorCode ChooseTiling(Term term, DeviceLimits limits, Tiling *tiling) {
+static PetscErrorCode ChooseTiling(FusedTerm term, DeviceLimits limits, Tiling *tiling) {
   int tensor_cores = HasTensorCores(limits);
 
   PetscFunctionBeginUser;
   if (limits.capability >= 80) PetscCall(ReadTuningOption("-kernel_tensor_cores", &tensor_cores));
-  tiling->points = term->num_modes ? term->num_modes : term->points;
+  tiling->points = term->num_polynomials ? term->num_polynomials : term->points;
   tiling->team = tensor_cores && term->rule && term->rule->info.nodes > 6 ? 4 : 1;
   tiling->span = tiling->team > 1 ? 2 : PetscMin(tiling->points, limits.capability ? 2 : 4);
   tiling->tile = tiling->team * tiling->span;
@@ -32,29 +32,29 @@ static PetscErrorCode ChooseTiling(Term term, DeviceLimits limits, Tiling *tilin
 }
 
 // Measured to pay only for a scalar on a few nodes; with more, enough of them belong to few cells.
-static PetscErrorCode PlanBlockSums(Plan *plan, Tiling tiling) {
-  Term term = plan->term;
-  const Port *port = TermGetActivePort(term, PETSC_TRUE);
+static PetscErrorCode PlanBlockSums(KernelPlan *plan, Tiling tiling) {
+  FusedTerm term = plan->term;
+  const Operand *operand = TermGetActiveOperand(term, PETSC_TRUE);
   int outputs = 0;
 
   PetscFunctionBeginUser;
-  for (int p = 0; p < term->num_ports; p++) outputs += plan->shapes[p].output;
-  if (tiling.team == 1 || plan->variant > APPLY_WITH_ENERGY || outputs > 1 || !port || !port->basis)
+  for (int p = 0; p < term->num_operands; p++) outputs += plan->shapes[p].output;
+  if (tiling.team == 1 || plan->variant > APPLY_WITH_ENERGY || outputs > 1 || !operand || !operand->basis)
     PetscFunctionReturn(PETSC_SUCCESS);
-  const IndexForm form = port->shape.form;
+  const IndexForm form = operand->shape.form;
   if (form.terms != 1 || form.has_signs || form.components > 1 || form.nodes > 10 ||
-      CellVectorSize(port->restriction) > INT32_MAX)
+      CellVectorSize(operand->restriction) > INT32_MAX)
     PetscFunctionReturn(PETSC_SUCCESS);
   plan->launch.sums_in_blocks = PETSC_TRUE;
-  PetscCall(TextPrint(&plan->constants, "#define SUMMED_PORT %d\nenum { SUMMED_NODES = %d };\n",
-                      (int)(port - term->ports), form.nodes));
+  PetscCall(TextPrint(&plan->constants, "#define SUMMED_OPERAND %d\nenum { SUMMED_NODES = %d };\n",
+                      (int)(operand - term->operands), form.nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Strided outputs whose rows do not fill whole 32-byte sectors go through shared memory, as far as there is room.
-static void PlanStaging(Plan *plan, Tiling tiling) {
+static void PlanStaging(KernelPlan *plan, Tiling tiling) {
   size_t *bytes = &plan->launch.shared_bytes;
-  for (PortShape *shape = plan->shapes; shape < plan->shapes + plan->term->num_ports; shape++) {
+  for (OperandShape *shape = plan->shapes; shape < plan->shapes + plan->term->num_operands; shape++) {
     const IndexForm form = shape->form;
     const size_t more = sizeof(double) * plan->launch.cells_a_block * form.components * form.nodes;
     const PetscBool ragged = shape->output && !form.terms && form.nodes > 1 && (form.nodes % 4 || tiling.team == 1);
@@ -65,17 +65,17 @@ static void PlanStaging(Plan *plan, Tiling tiling) {
   }
 }
 
-PetscErrorCode PlanDenseKernel(Plan *plan) {
-  Term term = plan->term;
+PetscErrorCode PlanDenseKernel(KernelPlan *plan) {
+  FusedTerm term = plan->term;
   int held[2] = {0, 0}, threads = 128, unrolls;
   Tiling tiling;
 
   PetscFunctionBeginUser;
   PetscCall(ChooseTiling(term, plan->limits, &tiling));
-  for (PortShape *shape = plan->shapes; shape < plan->shapes + term->num_ports; shape++) {
+  for (OperandShape *shape = plan->shapes; shape < plan->shapes + term->num_operands; shape++) {
     if (!shape->has_basis) continue;
     shape->value_points = tiling.points;
-    shape->derivative_points = term->num_modes ? term->derivative_modes : tiling.points;
+    shape->derivative_points = term->num_polynomials ? term->derivative_polynomials : tiling.points;
     shape->first_held = held[shape->output];
     held[shape->output] += shape->form.components * DivideUp(shape->form.nodes, tiling.tile) * tiling.span;
   }
@@ -83,30 +83,31 @@ PetscErrorCode PlanDenseKernel(Plan *plan) {
   PetscCall(ReadTuningOption("-kernel_threads", &threads));
   PetscCall(ReadTuningOption("-kernel_unroll_tiles", &unrolls));
   plan->registers = tiling.team > 1 ? 2 * (held[0] + held[1]) + 8 * term->output_slots + 24 : 128;
-  plan->launch = (Launch){.threads = threads, .cells_a_block = threads / tiling.team};
+  plan->launch = (FusedLaunch){.threads = threads, .cells_a_block = threads / tiling.team};
   PetscCall(PlanBlockSums(plan, tiling));
   PlanStaging(plan, tiling);
   PetscCall(TextPrint(&plan->constants,
                       "#define TEAM %d\n#define UNROLLS_TILES %d\n#define UNROLLS_NODES %d\n"
                       "enum { SPAN = %d, POINT_COUNT = %d, UNIT_WEIGHTS = %d, HELD_INPUTS = %d, HELD_OUTPUTS = %d };\n",
                       tiling.team, unrolls, tiling.team > 1 || (plan->limits.capability && held[0] + held[1] <= 24),
-                      tiling.span, tiling.points, term->num_modes > 0, PetscMax(held[0], 1), PetscMax(held[1], 1)));
+                      tiling.span, tiling.points, term->num_polynomials > 0, PetscMax(held[0], 1),
+                      PetscMax(held[1], 1)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Entry [row][point or mode][node] of a basis's table.
-static double TableEntry(Term term, const double table[], int nodes, int row, int point, int node) {
+// Entry [row][point or polynomial][node] of a basis's table.
+static double TableEntry(FusedTerm term, const double table[], int nodes, int row, int point, int node) {
   const double *column = table + (size_t)row * term->points * nodes + node;
   double sum = 0;
 
-  if (!term->num_modes) return column[(size_t)point * nodes];
+  if (!term->num_polynomials) return column[(size_t)point * nodes];
   for (size_t q = 0; q < (size_t)term->points; q++)
-    sum += term->rule->quadrature.weights[q] * term->modes[(size_t)point * term->points + q] * column[q * nodes];
+    sum += term->rule->quadrature.weights[q] * term->polynomials[(size_t)point * term->points + q] * column[q * nodes];
   return sum;
 }
 
 // Nodes past the last get zeros, and points past the last repeat it.
-static PetscErrorCode UploadTable(Term term, Tiling tiling, int nodes, int rows, const double table[],
+static PetscErrorCode UploadTable(FusedTerm term, Tiling tiling, int nodes, int rows, const double table[],
                                   double **uploaded) {
   const int team = tiling.team, tile = tiling.tile, node_tiles = DivideUp(nodes, tile);
   const size_t count = (size_t)tiling.tiles * node_tiles * rows * tile * tile;
@@ -127,34 +128,34 @@ static PetscErrorCode UploadTable(Term term, Tiling tiling, int nodes, int rows,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-Port *FirstPortWithBasis(Term term, const Port *port) {
-  Port *first = term->ports;
-  while (first->basis != port->basis) first++;
+Operand *FirstOperandWithBasis(FusedTerm term, const Operand *operand) {
+  Operand *first = term->operands;
+  while (first->basis != operand->basis) first++;
   return first;
 }
 
-// Ports with one basis share its tables, so that they stay in the cache.
-static PetscErrorCode UploadPortTables(Term term, Tiling tiling, const Port *port) {
-  const PortShape *shape = &port->shape;
-  double **tables = FirstPortWithBasis(term, port)->tables;
+// Operands with one basis share its tables, so that they stay in the cache.
+static PetscErrorCode UploadOperandTables(FusedTerm term, Tiling tiling, const Operand *operand) {
+  const OperandShape *shape = &operand->shape;
+  double **tables = FirstOperandWithBasis(term, operand)->tables;
 
   PetscFunctionBeginUser;
   if (shape->value_slot != UNUSED && !tables[0])
-    PetscCall(UploadTable(term, tiling, shape->form.nodes, shape->value_size, port->basis->values, &tables[0]));
+    PetscCall(UploadTable(term, tiling, shape->form.nodes, shape->value_size, operand->basis->values, &tables[0]));
   if (shape->derivative_slot != UNUSED && !tables[1])
     PetscCall(
-        UploadTable(term, tiling, shape->form.nodes, shape->derivative_size, port->basis->derivatives, &tables[1]));
+        UploadTable(term, tiling, shape->form.nodes, shape->derivative_size, operand->basis->derivatives, &tables[1]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode UploadDenseTables(Term term) {
+PetscErrorCode UploadDenseTables(FusedTerm term) {
   Tiling tiling;
   double(*points)[4];
 
   PetscFunctionBeginUser;
   PetscCall(ChooseTiling(term, term->backend->limits, &tiling));
-  for (const Port *port = term->ports; port < term->ports + term->num_ports; port++)
-    if (port->basis) PetscCall(UploadPortTables(term, tiling, port));
+  for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++)
+    if (operand->basis) PetscCall(UploadOperandTables(term, tiling, operand));
   const size_t padded = (size_t)tiling.tiles * tiling.tile;
   PetscCall(PetscCalloc1(padded, &points));
   for (size_t p = 0; term->rule && p < padded; p++) {

@@ -43,8 +43,8 @@ static PetscErrorCode FindRepeats(CurlewRestriction restriction, PetscBool *repe
 }
 
 // The kernels cover the usual case: one space, tested against itself.
-static PetscErrorCode HasDiagonalKernel(Term term, PetscBool *has) {
-  const Port *trial = TermGetActivePort(term, PETSC_FALSE), *test = TermGetActivePort(term, PETSC_TRUE);
+static PetscErrorCode HasDiagonalKernel(FusedTerm term, PetscBool *has) {
+  const Operand *trial = TermGetActiveOperand(term, PETSC_FALSE), *test = TermGetActiveOperand(term, PETSC_TRUE);
   PetscBool repeats;
 
   PetscFunctionBeginUser;
@@ -58,9 +58,9 @@ static PetscErrorCode HasDiagonalKernel(Term term, PetscBool *has) {
 }
 
 // A constrained cell's functions are no products over the axes, so each takes an application, which gives one entry.
-static PetscErrorCode ProbeDiagonals(Term term, Port *test) {
+static PetscErrorCode ProbeDiagonals(FusedTerm term, Operand *test) {
   CurlewBackend backend = term->backend;
-  Port *trial = TermGetActivePort(term, PETSC_FALSE);
+  Operand *trial = TermGetActiveOperand(term, PETSC_FALSE);
   const int columns = test->shape.form.components * test->shape.form.nodes;
   const PetscCount cells = term->cells, size = cells * columns;
   CurlewRestriction one_a_cell, by_column;
@@ -84,9 +84,9 @@ static PetscErrorCode ProbeDiagonals(Term term, Port *test) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddFromKernel(Term term, double diagonal[]) {
-  Port *test = TermGetActivePort(term, PETSC_TRUE);
-  SplitVector vectors[PORT_COUNT];
+static PetscErrorCode AddFromKernel(FusedTerm term, double diagonal[]) {
+  Operand *test = TermGetActiveOperand(term, PETSC_TRUE);
+  SplitVector vectors[OPERAND_COUNT];
 
   PetscFunctionBeginUser;
   GetPassiveVectors(term, vectors);
@@ -99,7 +99,7 @@ static PetscErrorCode AddFromKernel(Term term, double diagonal[]) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddFromEntries(Term term, PetscCount size, double diagonal[]) {
+static PetscErrorCode AddFromEntries(FusedTerm term, PetscCount size, double diagonal[]) {
   Entries entries = {.diagonal_only = PETSC_TRUE};
   double *sums;
 

@@ -4,30 +4,30 @@
 
 // The entries between one active input and one active output.
 typedef struct {
-  Port *trial, *test;
+  Operand *trial, *test;
   double *cell_matrices;  // [column][cell][row]
   Entries *entries;
 } Collector;
 
-static int EntriesACell(const Port *port) {
-  return port->shape.form.components * port->shape.form.nodes;
+static int EntriesACell(const Operand *operand) {
+  return operand->shape.form.components * operand->shape.form.nodes;
 }
 
-PetscErrorCode TermProbeColumn(Term term, Port *trial, int column) {
+PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column) {
   const double one = 1;
-  SplitVector vectors[PORT_COUNT];
+  SplitVector vectors[OPERAND_COUNT];
   double *unit;
 
   PetscFunctionBeginUser;
   GetPassiveVectors(term, vectors);
-  PetscCall(PortGetCellVector(trial, &unit));
+  PetscCall(OperandGetCellVector(trial, &unit));
   PetscCall(CurlewCopy(term->backend, unit + column, &one, sizeof one));
   PetscCall(TermRun(term, CELL_MATRIX, 0, term->cells, vectors, NULL));
   PetscCall(CurlewZero(term->backend, unit + column, sizeof one));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ProbeCellMatrices(Term term, Collector *collector) {
+static PetscErrorCode ProbeCellMatrices(FusedTerm term, Collector *collector) {
   const size_t size = CellVectorSize(collector->test->restriction);
 
   PetscFunctionBeginUser;
@@ -58,7 +58,7 @@ static inline void AddCellRow(const Collector *collector, int position, double f
   }
 }
 
-static PetscErrorCode Collect(Term term, Collector *collector) {
+static PetscErrorCode Collect(FusedTerm term, Collector *collector) {
   const PetscCount terms = (PetscCount)CellVectorSize(collector->test->restriction) * EntriesACell(collector->trial);
   const PetscInt *numbers = collector->entries->numbers;
   RowSum sum;
@@ -85,14 +85,15 @@ static PetscErrorCode Collect(Term term, Collector *collector) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TermListEntries(Term term, Entries *entries) {
-  Port *const end = term->ports + term->num_ports;
+PetscErrorCode TermListEntries(FusedTerm term, Entries *entries) {
+  Operand *const end = term->operands + term->num_operands;
 
   PetscFunctionBeginUser;
-  for (Port *trial = term->ports; term->cells && trial < end; trial++)
-    for (Port *test = term->ports; test < end; test++)
+  for (Operand *trial = term->operands; term->cells && trial < end; trial++)
+    for (Operand *test = term->operands; test < end; test++)
       if (trial->shape.active && !trial->shape.output && test->shape.active && test->shape.output)
         PetscCall(Collect(term, &(Collector){.trial = trial, .test = test, .entries = entries}));
-  for (Port *port = term->ports; port < end; port++) PetscCall(CurlewFree(term->backend, &port->cell_vector));
+  for (Operand *operand = term->operands; operand < end; operand++)
+    PetscCall(CurlewFree(term->backend, &operand->cell_vector));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

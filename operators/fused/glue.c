@@ -11,18 +11,18 @@ PetscErrorCode ReadTuningOption(const char name[], int *value) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int GeometryKind(Term term) {
+static int GeometryKind(FusedTerm term) {
   return !term->geometry ? GEOMETRY_NONE : term->geometry->affine ? GEOMETRY_AFFINE : GEOMETRY_CURVED;
 }
 
-static int GeometrySize(Term term) {
+static int GeometrySize(FusedTerm term) {
   if (!term->geometry || term->coordinates) return 0;
   const CurlewElementInfo *info = CurlewElementGetInfo(term->geometry->element);
   return info->dim * (term->geometry->affine ? info->dim + term->needs_position : info->size);
 }
 
-static PetscErrorCode PrintSizes(const Plan *plan, Text *source) {
-  Term term = plan->term;
+static PetscErrorCode PrintSizes(const KernelPlan *plan, Text *source) {
+  FusedTerm term = plan->term;
   const int geometry = GeometryKind(term);
 
   PetscFunctionBeginUser;
@@ -39,17 +39,17 @@ static PetscErrorCode PrintSizes(const Plan *plan, Text *source) {
                       term->needs_jacobian));
   if (plan->variant == CELL_DIAGONAL)
     PetscCall(TextPrint(source, "enum { ACTIVE_INPUT = %d, ACTIVE_OUTPUT = %d };\n",
-                        (int)(TermGetActivePort(term, PETSC_FALSE) - term->ports),
-                        (int)(TermGetActivePort(term, PETSC_TRUE) - term->ports)));
+                        (int)(TermGetActiveOperand(term, PETSC_FALSE) - term->operands),
+                        (int)(TermGetActiveOperand(term, PETSC_TRUE) - term->operands)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrintPorts(const Plan *plan, Text *source) {
-  Term term = plan->term;
+static PetscErrorCode PrintOperands(const KernelPlan *plan, Text *source) {
+  FusedTerm term = plan->term;
 
   PetscFunctionBeginUser;
-  PetscCall(TextPrint(source, "static const PortShape port_shapes[] = {\n"));
-  for (const PortShape *s = plan->shapes; s < plan->shapes + term->num_ports; s++) {
+  PetscCall(TextPrint(source, "static const OperandShape operand_shapes[] = {\n"));
+  for (const OperandShape *s = plan->shapes; s < plan->shapes + term->num_operands; s++) {
     PetscCall(TextPrint(source, "{.form = "));
     PetscCall(PrintIndexForm(source, s->form));
     PetscCall(TextPrint(source,
@@ -71,21 +71,21 @@ static PetscErrorCode PrintPorts(const Plan *plan, Text *source) {
 }
 
 // A tensor kernel's diagonal makes up the active input instead of loading it.
-static PetscBool PortRuns(const Plan *plan, int p) {
-  const Port *port = &plan->term->ports[p];
-  if (!port->shape.active) return !port->shape.output || plan->variant < CELL_MATRIX;
+static PetscBool OperandRuns(const KernelPlan *plan, int p) {
+  const Operand *operand = &plan->term->operands[p];
+  if (!operand->shape.active) return !operand->shape.output || plan->variant < CELL_MATRIX;
   return !(plan->variant == CELL_DIAGONAL && IsTensor(plan->term));
 }
 
 // Lists in the form of macros, so that every index is a literal before any loop is unrolled.
-static PetscErrorCode PrintLists(const Plan *plan, Text *source) {
+static PetscErrorCode PrintLists(const KernelPlan *plan, Text *source) {
   static const char *const sides[] = {"INPUT", "OUTPUT"};
 
   PetscFunctionBeginUser;
   for (int output = 0; output < 2; output++) {
-    PetscCall(TextPrint(source, "#define EACH_%s_PORT(STEP)", sides[output]));
-    for (int p = 0; p < plan->term->num_ports; p++)
-      if (plan->shapes[p].output == output && PortRuns(plan, p)) PetscCall(TextPrint(source, " STEP(%d)", p));
+    PetscCall(TextPrint(source, "#define EACH_%s_OPERAND(STEP)", sides[output]));
+    for (int p = 0; p < plan->term->num_operands; p++)
+      if (plan->shapes[p].output == output && OperandRuns(plan, p)) PetscCall(TextPrint(source, " STEP(%d)", p));
     PetscCall(TextPrint(source, "\n#define EACH_%s_RANGE(STEP)", sides[output]));
     for (int r = 0; r < plan->term->num_ranges; r++)
       if (plan->term->ranges[r].output == output) PetscCall(TextPrint(source, " STEP(%d)", r));
@@ -96,7 +96,7 @@ static PetscErrorCode PrintLists(const Plan *plan, Text *source) {
 
 // Left alone, the compiler takes more registers than it needs, and too few blocks are resident. Each of a
 // multiprocessor's four schedulers has 512 registers a lane for its warps, given out in eights.
-static PetscErrorCode PlanResidency(Plan *plan, int registers) {
+static PetscErrorCode PlanResidency(KernelPlan *plan, int registers) {
   const int block_warps = plan->launch.threads / 32;
   int warps = 10;
 
@@ -110,24 +110,25 @@ static PetscErrorCode PlanResidency(Plan *plan, int registers) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, int registers, Text *source,
-                               Launch *launch) {
-  Plan plan = {.term = term, .variant = variant, .limits = limits, .geometry_size = GeometrySize(term)};
+PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits limits, int registers, Text *source,
+                               FusedLaunch *launch) {
+  KernelPlan plan = {.term = term, .variant = variant, .limits = limits, .geometry_size = GeometrySize(term)};
 
   PetscFunctionBeginUser;
-  for (int p = 0; p < term->num_ports; p++) {
-    plan.shapes[p] = term->ports[p].shape;
-    if (UsesCellVector(&term->ports[p], variant)) plan.shapes[p].form = CellVectorForm(term->ports[p].restriction);
+  for (int p = 0; p < term->num_operands; p++) {
+    plan.shapes[p] = term->operands[p].shape;
+    if (UsesCellVector(&term->operands[p], variant))
+      plan.shapes[p].form = CellVectorForm(term->operands[p].restriction);
     plan.shapes[p].form.single = variant == APPLY_SINGLE && plan.shapes[p].active;
   }
   PetscCall(IsTensor(term) ? PlanTensorKernel(&plan) : PlanDenseKernel(&plan));
   PetscCall(PlanResidency(&plan, registers));
-  PetscCall(TextPrint(source, "#define PORT_COUNT %d\n", term->num_ports));
+  PetscCall(TextPrint(source, "#define OPERAND_COUNT %d\n", term->num_operands));
   PetscCall(TextPrint(source, "%s", PrecisionLine(RealBytes(term, variant) == sizeof(float))));
   PetscCall(SourceAppendKernelFile(source, "portable.h"));
-  PetscCall(SourceAppendKernelFile(source, "ports.h"));
+  PetscCall(SourceAppendKernelFile(source, "operands.h"));
   PetscCall(PrintSizes(&plan, source));
-  PetscCall(PrintPorts(&plan, source));
+  PetscCall(PrintOperands(&plan, source));
   PetscCall(PrintLists(&plan, source));
   PetscCall(TextPrint(source, "%s", plan.constants.data));
   PetscCall(TextDestroy(&plan.constants));

@@ -1,21 +1,21 @@
 #include "fused/operator.h"
 
-static void HoldTerm(Term term) {
+static void HoldTerm(FusedTerm term) {
   if (term->references++) return;
   term->qfunction->references++;
   if (term->geometry) term->geometry->references++;
   if (term->rule) term->rule->references++;
-  for (Port *port = term->ports; port < term->ports + term->num_ports; port++) {
-    port->restriction->references++;
-    if (port->basis) port->basis->references++;
+  for (Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++) {
+    operand->restriction->references++;
+    if (operand->basis) operand->basis->references++;
   }
 }
 
-static PetscErrorCode ReleaseTerm(Term term) {
+static PetscErrorCode ReleaseTerm(FusedTerm term) {
   PetscFunctionBeginUser;
   if (--term->references) PetscFunctionReturn(PETSC_SUCCESS);
-  for (int p = 0; p < term->num_ports; p++) {
-    Port copy = term->ports[p];
+  for (int p = 0; p < term->num_operands; p++) {
+    Operand copy = term->operands[p];
     PetscCall(CurlewRestrictionDestroy(&copy.restriction));
     PetscCall(CurlewBasisDestroy(&copy.basis));
   }
@@ -35,7 +35,7 @@ static PetscErrorCode NewOperator(CurlewBackend backend, PetscCount x_size, Pets
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void AddTerm(CurlewOperator op, Term term) {
+static void AddTerm(CurlewOperator op, FusedTerm term) {
   HoldTerm(term);
   op->terms[op->num_terms++] = term;
 }
@@ -43,13 +43,13 @@ static void AddTerm(CurlewOperator op, Term term) {
 PetscErrorCode CurlewOperatorCreate(CurlewQFunction qfunction, CurlewGeometry geometry, int count,
                                     const CurlewField fields[], CurlewOperator *op) {
   PetscCount sizes[2] = {0, 0};
-  Term term;
+  FusedTerm term;
 
   PetscFunctionBeginUser;
   PetscCall(TermCreate(qfunction, geometry, count, fields, &term));
-  for (const Port *port = term->ports; port < term->ports + term->num_ports; port++)
-    if (port->shape.active)
-      sizes[port->shape.output] = PetscMax(sizes[port->shape.output], port->restriction->layout.vector_size);
+  for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++)
+    if (operand->shape.active)
+      sizes[operand->shape.output] = PetscMax(sizes[operand->shape.output], operand->restriction->layout.vector_size);
   PetscCall(NewOperator(term->backend, sizes[0], sizes[1], 1, op));
   AddTerm(*op, term);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -62,8 +62,8 @@ PetscErrorCode CurlewOperatorCreateSum(CurlewBackend backend, PetscCount x_size,
   PetscFunctionBeginUser;
   for (int i = 0; i < count; i++) {
     PetscCheck(terms[i]->backend == backend && terms[i]->x_size <= x_size && terms[i]->y_size <= y_size,
-               PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP, "Term %d has another backend, or longer vectors, than the sum",
-               i);
+               PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
+               "FusedTerm %d has another backend, or longer vectors, than the sum", i);
     total += terms[i]->num_terms;
   }
   PetscCall(NewOperator(backend, x_size, y_size, total, sum));
@@ -88,7 +88,7 @@ PetscErrorCode CurlewOperatorViewSource(CurlewOperator op, PetscViewer viewer) {
   PetscFunctionBeginUser;
   for (int t = 0; t < op->num_terms; t++) {
     Text source = {0};
-    Launch launch;
+    FusedLaunch launch;
     PetscCall(TermWriteSource(op->terms[t], APPLY, op->backend->limits, 0, &source, &launch));
     PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", source.data));
     PetscCall(TextDestroy(&source));
@@ -103,7 +103,7 @@ PetscErrorCode CurlewOperatorCompileForCuda(CurlewOperator op, int compute_capab
   PetscFunctionBeginUser;
   for (int t = 0; t < op->num_terms; t++) {
     Text source = {0}, binary = {0}, log = {0};
-    Launch launch;
+    FusedLaunch launch;
     PetscCall(TermWriteSource(op->terms[t], APPLY, limits, 0, &source, &launch));
     const PetscErrorCode status = NvrtcCompile(compute_capability, source.data, &binary, &log);
     PetscCall(TextDestroy(&source));

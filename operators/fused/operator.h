@@ -15,7 +15,7 @@ struct CurlewOperator {
   CurlewBackend backend;
   PetscCount x_size, y_size;
   int num_terms;
-  Term *terms;
+  FusedTerm *terms;
   int num_outputs;
   Output *outputs;  // y, then the passive ones; found on first use
 };
@@ -28,7 +28,7 @@ typedef struct {
   double *energy;    // if not NULL, x . A x is added to these partial sums; see OperatorHasEnergy
 } Application;
 
-PetscErrorCode OperatorRunTerm(CurlewOperator op, Term term, PetscInt first, PetscInt end,
+PetscErrorCode OperatorRunTerm(CurlewOperator op, FusedTerm term, PetscInt first, PetscInt end,
                                const Application *application);
 PetscBool OperatorHasEnergy(CurlewOperator op);
 
@@ -36,9 +36,9 @@ PetscBool OperatorHasEnergy(CurlewOperator op);
 PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, PetscCount split,
                                    PetscCount *first_private);
 
-PetscErrorCode TermListEntries(Term term, Entries *entries);
+PetscErrorCode TermListEntries(FusedTerm term, Entries *entries);
 // Leaves one column of each cell's matrix in the cell vectors of the active outputs.
-PetscErrorCode TermProbeColumn(Term term, Port *trial, int column);
+PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column);
 
-// The vectors of a term's passive inputs, by port.
-void GetPassiveVectors(Term term, SplitVector vectors[]);
+// The vectors of a term's passive inputs, by operand.
+void GetPassiveVectors(FusedTerm term, SplitVector vectors[]);

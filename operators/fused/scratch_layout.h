@@ -4,7 +4,7 @@
 #include <petscsys.h>
 
 typedef struct {
-  int nodes[3], points[3];  // the most that any port has along each axis
+  int nodes[3], points[3];  // the most that any operand has along each axis
   int cells, threads;       // of a block
   int banks;                // numbers that shared memory serves at once, to as many neighbouring threads
 } CubeShape;

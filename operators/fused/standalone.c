@@ -1,5 +1,4 @@
-#include "fused/standalone.h"
-
+// A basis or a QFunction applied on its own is a fused kernel with the other steps left out.
 #include "fused/term.h"
 
 // A call can reuse the last one's term if these agree.
@@ -8,46 +7,48 @@ typedef struct {
   int components, evaluation, transpose;
 } Purpose;
 
-struct Standalone {
+// What an object keeps between such calls.
+typedef struct {
   Purpose purpose;
   CurlewQFunction identity;
   CurlewRestriction restrictions[MAX_PARAMETERS];
-  Term term;
-};
+  FusedTerm term;
+} Standalone;
 
-PetscErrorCode StandaloneDestroy(Standalone *handle) {
-  Standalone standalone = *handle;
+static PetscErrorCode StandaloneDestroy(void *data) {
+  Standalone *standalone = data;
 
   PetscFunctionBeginUser;
-  if (!standalone) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(TermDestroy(&standalone->term));
   PetscCall(CurlewQFunctionDestroy(&standalone->identity));
   for (int p = 0; p < MAX_PARAMETERS; p++) PetscCall(CurlewRestrictionDestroy(&standalone->restrictions[p]));
-  PetscCall(PetscFree(*handle));
+  PetscCall(PetscFree(standalone));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Leaves one without a term unless the last one will do.
-static PetscErrorCode Renew(Standalone *standalone, Purpose purpose) {
+static PetscErrorCode Renew(Attachment *kept, Purpose purpose, Standalone **standalone) {
+  *standalone = kept->data;
   const Purpose *last = *standalone && (*standalone)->term ? &(*standalone)->purpose : NULL;
 
   PetscFunctionBeginUser;
   if (last && last->cells == purpose.cells && last->components == purpose.components &&
       last->evaluation == purpose.evaluation && last->transpose == purpose.transpose)
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(StandaloneDestroy(standalone));
+  PetscCall(AttachmentDestroy(kept));
   PetscCall(PetscNew(standalone));
   (*standalone)->purpose = purpose;
+  *kept = (Attachment){*standalone, StandaloneDestroy};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Each parameter has a port of its own, and each output is stored once.
-static PetscErrorCode Run(Term term, const double *const inputs[], double *const outputs[]) {
-  SplitVector vectors[PORT_COUNT];
+// Each parameter has an operand of its own, and each output is stored once.
+static PetscErrorCode Run(FusedTerm term, const double *const inputs[], double *const outputs[]) {
+  SplitVector vectors[OPERAND_COUNT];
 
   PetscFunctionBeginUser;
-  for (int p = 0; p < term->num_ports; p++)
-    vectors[p] = (SplitVector){.head = term->ports[p].shape.output ? *outputs++ : (double *)*inputs++};
+  for (int p = 0; p < term->num_operands; p++)
+    vectors[p] = (SplitVector){.head = term->operands[p].shape.output ? *outputs++ : (double *)*inputs++};
   PetscCall(TermRun(term, APPLY, 0, term->cells, vectors, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -58,7 +59,7 @@ static PetscErrorCode CreateCellVector(CurlewBackend backend, PetscInt cells, in
   return CurlewRestrictionCreateStrided(backend, layout, strides, restriction);
 }
 
-static PetscErrorCode CreateBasisTerm(CurlewBasis basis, Standalone standalone) {
+static PetscErrorCode CreateBasisTerm(CurlewBasis basis, Standalone *standalone) {
   static const char identity[] =
       "QFUNCTION Identity(const real from[SIZE], real to[SIZE]) { UNROLLED(i, SIZE) to[i] = from[i]; }";
   const Purpose purpose = standalone->purpose;
@@ -83,11 +84,13 @@ static PetscErrorCode CreateBasisTerm(CurlewBasis basis, Standalone standalone) 
 }
 
 static PetscErrorCode ApplyBasis(CurlewBasis basis, Purpose purpose, const double from[], double to[]) {
+  Standalone *standalone;
+
   PetscFunctionBeginUser;
   if (purpose.evaluation == CURLEW_WEIGHT) purpose.components = 1;
-  PetscCall(Renew(&basis->standalone, purpose));
-  if (!basis->standalone->term) PetscCall(CreateBasisTerm(basis, basis->standalone));
-  PetscCall(Run(basis->standalone->term, &from, &to));
+  PetscCall(Renew(&basis->standalone, purpose, &standalone));
+  if (!standalone->term) PetscCall(CreateBasisTerm(basis, standalone));
+  PetscCall(Run(standalone->term, &from, &to));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -102,7 +105,7 @@ PetscErrorCode CurlewBasisApplyTranspose(CurlewBasis basis, CurlewEvaluation eva
 }
 
 // Each point is a cell.
-static PetscErrorCode CreatePointwiseTerm(CurlewQFunction qfunction, Standalone standalone) {
+static PetscErrorCode CreatePointwiseTerm(CurlewQFunction qfunction, Standalone *standalone) {
   const PetscInt points = standalone->purpose.cells;
   const CurlewStrides strides = {.cell = 1, .component = points, .node = 1};
   CurlewField fields[MAX_PARAMETERS];
@@ -121,9 +124,11 @@ static PetscErrorCode CreatePointwiseTerm(CurlewQFunction qfunction, Standalone 
 
 PetscErrorCode CurlewQFunctionApply(CurlewQFunction qfunction, PetscInt points, const double *const inputs[],
                                     double *const outputs[]) {
+  Standalone *standalone;
+
   PetscFunctionBeginUser;
-  PetscCall(Renew(&qfunction->standalone, (Purpose){.cells = points}));
-  if (!qfunction->standalone->term) PetscCall(CreatePointwiseTerm(qfunction, qfunction->standalone));
-  PetscCall(Run(qfunction->standalone->term, inputs, outputs));
+  PetscCall(Renew(&qfunction->standalone, (Purpose){.cells = points}, &standalone));
+  if (!standalone->term) PetscCall(CreatePointwiseTerm(qfunction, standalone));
+  PetscCall(Run(standalone->term, inputs, outputs));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -53,7 +53,7 @@ static PetscErrorCode PrintFolded(Text *text, CurlewBasis basis, int nodes, cons
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrintFoldedBasis(Text *text, CurlewBasis basis, int *printed, PortShape *shape) {
+static PetscErrorCode PrintFoldedBasis(Text *text, CurlewBasis basis, int *printed, OperandShape *shape) {
   const int nodes = basis->line_nodes;
 
   PetscFunctionBeginUser;
@@ -65,22 +65,23 @@ static PetscErrorCode PrintFoldedBasis(Text *text, CurlewBasis basis, int *print
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Ports with one basis share its tables, except across the QFunction: the compiler would keep them in registers.
-static PetscErrorCode PrintFoldedTables(Plan *plan) {
-  const Port *ports = plan->term->ports;
+// Operands with one basis share its tables, except across the QFunction: the compiler would keep them in registers.
+static PetscErrorCode PrintFoldedTables(KernelPlan *plan) {
+  const Operand *operands = plan->term->operands;
   int printed = 0;
 
   PetscFunctionBeginUser;
   PetscCall(TextPrint(&plan->constants, "UNIFORM_TABLE real folded_tables[] = {\n"));
-  for (int p = 0; p < plan->term->num_ports; p++) {
-    PortShape *shape = &plan->shapes[p];
+  for (int p = 0; p < plan->term->num_operands; p++) {
+    OperandShape *shape = &plan->shapes[p];
     int first = 0;
-    while (ports[first].basis != ports[p].basis || ports[first].shape.output != shape->output) first++;
-    shape->line_nodes = ports[p].basis ? ports[p].basis->line_nodes : plan->term->rule->quadrature.size;
+    while (operands[first].basis != operands[p].basis || operands[first].shape.output != shape->output) first++;
+    shape->line_nodes = operands[p].basis ? operands[p].basis->line_nodes : plan->term->rule->quadrature.size;
     shape->closed_table = first < p ? plan->shapes[first].closed_table : UNUSED;
     shape->open_table = first < p ? plan->shapes[first].open_table : UNUSED;
     shape->derivative_table = first < p ? plan->shapes[first].derivative_table : UNUSED;
-    if (ports[p].basis && first == p) PetscCall(PrintFoldedBasis(&plan->constants, ports[p].basis, &printed, shape));
+    if (operands[p].basis && first == p)
+      PetscCall(PrintFoldedBasis(&plan->constants, operands[p].basis, &printed, shape));
   }
   PetscCall(TextPrint(&plan->constants, "0};\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -99,15 +100,15 @@ static PetscErrorCode PrintPlainTables(CurlewBasis basis, Text *text) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Each constrained port gets the matrix for its Lobatto nodes, then in H(curl) that for its Gauss nodes.
-static PetscErrorCode PrintHalvingTables(Plan *plan) {
+// Each constrained operand gets the matrix for its Lobatto nodes, then in H(curl) that for its Gauss nodes.
+static PetscErrorCode PrintHalvingTables(KernelPlan *plan) {
   double matrix[MAX_LINE_POINTS * MAX_LINE_POINTS];
   Text *text = &plan->constants;
   int printed = 0;
 
   PetscFunctionBeginUser;
-  for (int p = 0; p < plan->term->num_ports; p++) {
-    if (!IsConstrained(plan->term->ports[p].restriction)) continue;
+  for (int p = 0; p < plan->term->num_operands; p++) {
+    if (!IsConstrained(plan->term->operands[p].restriction)) continue;
     if (!printed) PetscCall(TextPrint(text, "UNIFORM_TABLE real halving_tables[] = {\n"));
     plan->shapes[p].halving_table = printed;
     for (int open = 0; open <= plan->shapes[p].curl; open++) {
@@ -125,12 +126,12 @@ static PetscErrorCode PrintHalvingTables(Plan *plan) {
 }
 
 // Inputs and outputs each number their cubes from 0. The diagonal loads only passive inputs, and has one more cube.
-static int AssignCubes(Plan *plan, CubeShape *cube, int *most_parts) {
+static int AssignCubes(KernelPlan *plan, CubeShape *cube, int *most_parts) {
   const int dim = plan->term->rule->info.dim, points = plan->term->rule->quadrature.size;
   int cubes[2] = {0, 0}, nodes = 1;
 
   *most_parts = 1;
-  for (PortShape *shape = plan->shapes; shape < plan->shapes + plan->term->num_ports; shape++) {
+  for (OperandShape *shape = plan->shapes; shape < plan->shapes + plan->term->num_operands; shape++) {
     if (!UsesCubes(*shape)) continue;
     nodes = PetscMax(nodes, shape->line_nodes);
     if (plan->variant == CELL_DIAGONAL && shape->active) continue;
@@ -146,9 +147,9 @@ static int AssignCubes(Plan *plan, CubeShape *cube, int *most_parts) {
 }
 
 // The slots that a thread keeps for each point of its line.
-static int LiveSlots(const Plan *plan) {
+static int LiveSlots(const KernelPlan *plan) {
   int slots[2] = {0, 0};
-  for (const PortShape *shape = plan->shapes; shape < plan->shapes + plan->term->num_ports; shape++)
+  for (const OperandShape *shape = plan->shapes; shape < plan->shapes + plan->term->num_operands; shape++)
     if (UsesCubes(*shape))
       slots[shape->output] += shape->form.components * ((shape->value_slot != UNUSED) * shape->value_size +
                                                         (shape->derivative_slot != UNUSED) * shape->derivative_size);
@@ -156,7 +157,7 @@ static int LiveSlots(const Plan *plan) {
 }
 
 // The most that a thread can hold in its registers: fewer lines then pass through shared memory.
-static PetscErrorCode ChooseMapping(const Plan *plan, const CubeShape *cube, int cubes, int *mapping) {
+static PetscErrorCode ChooseMapping(const KernelPlan *plan, const CubeShape *cube, int cubes, int *mapping) {
   const int plane = cubes * cube->nodes[0] * PetscMax(cube->nodes[1], cube->points[1]);
   const PetscBool solid = cube->points[2] > 1, low_degree = plan->geometry_size <= 24;
 
@@ -175,7 +176,7 @@ static int RoundUpToWarps(int threads) {
 
 // The batch that leaves the fewest threads idle. Small blocks wait less at barriers, and load a multiprocessor's four
 // schedulers evenly if they have two or four warps; that counts for most where there is least arithmetic.
-static int ChooseBatch(const Plan *plan, int cubes, int threads_a_cell, size_t cell_bytes) {
+static int ChooseBatch(const KernelPlan *plan, int cubes, int threads_a_cell, size_t cell_bytes) {
   const PetscBool arithmetic = cubes <= 3 && !plan->term->rule->collocated;
   const double largest = !arithmetic ? 0.75 : plan->variant == APPLY_SINGLE ? 0.9 : 0.82;
   const double fitness[] = {0.8, 1, 0.85, 0.98, 0.8, 0.75, 0.8, largest};  // by warps, as measured
@@ -208,7 +209,7 @@ static PetscErrorCode PrintDealtLines(const CubeShape *cube, ScratchLayout layou
 }
 
 // Lets a block's threads share a few cells, through shared memory.
-static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometry_stride, CubeShape *cube,
+static PetscErrorCode ShareCells(KernelPlan *plan, int mapping, int cubes, int geometry_stride, CubeShape *cube,
                                  ScratchLayout *layout) {
   const size_t real_bytes = RealBytes(plan->term, plan->variant);
   const int planes = cube->points[2], lines = planes * PetscMax(cube->points[1], 2);
@@ -226,11 +227,11 @@ static PetscErrorCode ShareCells(Plan *plan, int mapping, int cubes, int geometr
   const int room = (int)(plan->limits.shared_bytes / real_bytes / cube->cells) - geometry_stride - 4;
   *layout = mapping == THREAD_A_PLANE ? SpreadPlanesOverBanks(cube) : SpreadOverBanks(cube, room / PetscMax(cubes, 1));
   if (mapping == THREAD_A_LINE) PetscCall(PrintDealtLines(cube, *layout, &plan->constants));
-  plan->launch = (Launch){.threads = cube->threads, .cells_a_block = cube->cells};
+  plan->launch = (FusedLaunch){.threads = cube->threads, .cells_a_block = cube->cells};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrintTables(Plan *plan) {
+static PetscErrorCode PrintTables(KernelPlan *plan) {
   const CurlewQuadrature *line = &plan->term->rule->quadrature;
   Text *text = &plan->constants;
 
@@ -243,11 +244,11 @@ static PetscErrorCode PrintTables(Plan *plan) {
   PetscCall(PrintArray(text, "static const real line_points", line->size, line->points));
   PetscCall(PrintArray(text, "static const real line_weights", line->size, line->weights));
   if (plan->variant == CELL_DIAGONAL)
-    PetscCall(PrintPlainTables(TermGetActivePort(plan->term, PETSC_TRUE)->basis, text));
+    PetscCall(PrintPlainTables(TermGetActiveOperand(plan->term, PETSC_TRUE)->basis, text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PlanTensorKernel(Plan *plan) {
+PetscErrorCode PlanTensorKernel(KernelPlan *plan) {
   const int points = plan->term->rule->quadrature.size;
   const size_t real_bytes = RealBytes(plan->term, plan->variant);
   // Geometry is read 16 bytes at a time, and an odd number of those a cell keeps cells in different banks.
@@ -260,7 +261,7 @@ PetscErrorCode PlanTensorKernel(Plan *plan) {
   const int cubes = AssignCubes(plan, &cube, &most_parts);
   ScratchLayout layout = PackCubes(&cube);
   PetscCall(ChooseMapping(plan, &cube, cubes, &mapping));
-  plan->launch = (Launch){.threads = 128, .cells_a_block = 128};
+  plan->launch = (FusedLaunch){.threads = 128, .cells_a_block = 128};
   if (mapping != THREAD_A_CELL) PetscCall(ShareCells(plan, mapping, cubes, geometry_stride, &cube, &layout));
   const int cube_stride = cube.cells * layout.cell_stride,
             geometry_start = (cubes * cube_stride + quad - 1) / quad * quad;

@@ -1,4 +1,4 @@
-// Matches a QFunction's parameters with fields, and groups the fields into ports.
+// Matches a QFunction's parameters with fields, and groups the fields into operands.
 #include "fused/term.h"
 
 #define CheckField(condition, term, field, ...)                                                                   \
@@ -14,7 +14,7 @@ static PetscBool IsGeometric(const CurlewField *field) {
   return field->evaluation == CURLEW_WEIGHT || field->evaluation == CURLEW_POSITION;
 }
 
-static PetscErrorCode FindField(Term term, const char name[], int count, const CurlewField fields[],
+static PetscErrorCode FindField(FusedTerm term, const char name[], int count, const CurlewField fields[],
                                 const CurlewField **field) {
   char known[512] = "";
 
@@ -29,7 +29,7 @@ static PetscErrorCode FindField(Term term, const char name[], int count, const C
 }
 
 // The cells and points come from whichever field gives them; CheckAgreement holds the others to that.
-static void FindCellsAndPoints(Term term, int count, const CurlewField *const fields[]) {
+static void FindCellsAndPoints(FusedTerm term, int count, const CurlewField *const fields[]) {
   for (int p = count; p-- > 0;) {
     if (fields[p]->basis) term->rule = fields[p]->basis;
     if (IsGeometric(fields[p]) || !fields[p]->restriction) continue;
@@ -40,7 +40,7 @@ static void FindCellsAndPoints(Term term, int count, const CurlewField *const fi
   if (term->geometry) term->cells = term->geometry->cells;
 }
 
-static PetscErrorCode CheckAgreement(Term term, const CurlewField *field, PetscBool output) {
+static PetscErrorCode CheckAgreement(FusedTerm term, const CurlewField *field, PetscBool output) {
   CurlewBasis basis = field->basis;
   CurlewRestriction restriction = field->restriction;
 
@@ -68,7 +68,7 @@ static PetscErrorCode CheckAgreement(Term term, const CurlewField *field, PetscB
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int FieldSize(Term term, const CurlewField *field) {
+static int FieldSize(FusedTerm term, const CurlewField *field) {
   if (IsGeometric(field)) return field->evaluation == CURLEW_WEIGHT ? 1 : term->rule->info.dim;
   const int components = field->restriction->layout.components;
   if (!field->basis) return components;
@@ -76,7 +76,7 @@ static int FieldSize(Term term, const CurlewField *field) {
          (field->evaluation == CURLEW_VALUE ? field->basis->info.value_size : field->basis->info.derivative_size);
 }
 
-static int FieldMap(Term term, const CurlewField *field) {
+static int FieldMap(FusedTerm term, const CurlewField *field) {
   if (IsGeometric(field)) return field->evaluation == CURLEW_WEIGHT ? MAP_WEIGHT : MAP_POSITION;
   if (!term->geometry || !field->basis) return MAP_NONE;
   const CurlewFamilyInfo *family = CurlewFamilyGetInfo(field->basis->info.family);
@@ -84,38 +84,39 @@ static int FieldMap(Term term, const CurlewField *field) {
          (int)(field->evaluation == CURLEW_VALUE ? family->map : family->derivative_maps[field->basis->info.dim]);
 }
 
-static int *SlotOf(Port *port, CurlewEvaluation evaluation) {
-  return evaluation == CURLEW_VALUE ? &port->shape.value_slot : &port->shape.derivative_slot;
+static int *SlotOf(Operand *operand, CurlewEvaluation evaluation) {
+  return evaluation == CURLEW_VALUE ? &operand->shape.value_slot : &operand->shape.derivative_slot;
 }
 
-// A value and a derivative of the same unknowns share a port, and so one gather.
-static Port *ConnectPort(Term term, const CurlewField *field, PetscBool output, int slot) {
+// A value and a derivative of the same unknowns share an operand, and so one gather.
+static Operand *ConnectOperand(FusedTerm term, const CurlewField *field, PetscBool output, int slot) {
   CurlewBasis basis = field->basis;
-  Port *port = term->ports;
+  Operand *operand = term->operands;
 
-  while (port < term->ports + term->num_ports &&
-         !(port->restriction == field->restriction && port->basis == basis && port->passive == field->passive &&
-           port->shape.output == output && *SlotOf(port, field->evaluation) == UNUSED))
-    port++;
-  if (port == term->ports + term->num_ports) {
-    term->num_ports++;
-    *port = (Port){.restriction = field->restriction, .basis = basis, .passive = field->passive};
-    port->shape = (PortShape){.form = field->restriction->form,
-                              .output = output,
-                              .active = !field->passive,
-                              .value_size = basis ? basis->info.value_size : 1,
-                              .derivative_size = basis ? basis->info.derivative_size : 0,
-                              .has_basis = basis != NULL,
-                              .curl = basis && CurlewFamilyGetInfo(basis->info.family)->map == CURLEW_COVARIANT,
-                              .value_slot = UNUSED,
-                              .derivative_slot = UNUSED,
-                              .halving_table = UNUSED};
+  while (operand < term->operands + term->num_operands &&
+         !(operand->restriction == field->restriction && operand->basis == basis &&
+           operand->passive == field->passive && operand->shape.output == output &&
+           *SlotOf(operand, field->evaluation) == UNUSED))
+    operand++;
+  if (operand == term->operands + term->num_operands) {
+    term->num_operands++;
+    *operand = (Operand){.restriction = field->restriction, .basis = basis, .passive = field->passive};
+    operand->shape = (OperandShape){.form = field->restriction->form,
+                                    .output = output,
+                                    .active = !field->passive,
+                                    .value_size = basis ? basis->info.value_size : 1,
+                                    .derivative_size = basis ? basis->info.derivative_size : 0,
+                                    .has_basis = basis != NULL,
+                                    .curl = basis && CurlewFamilyGetInfo(basis->info.family)->map == CURLEW_COVARIANT,
+                                    .value_slot = UNUSED,
+                                    .derivative_slot = UNUSED,
+                                    .halving_table = UNUSED};
   }
-  *SlotOf(port, field->evaluation) = slot;
-  return port;
+  *SlotOf(operand, field->evaluation) = slot;
+  return operand;
 }
 
-static PetscErrorCode AddParameter(Term term, int p, const CurlewField *field) {
+static PetscErrorCode AddParameter(FusedTerm term, int p, const CurlewField *field) {
   const PetscBool output = term->qfunction->signature.parameters[p].output;
   int *slots = output ? &term->output_slots : &term->input_slots;
   int size;
@@ -130,12 +131,12 @@ static PetscErrorCode AddParameter(Term term, int p, const CurlewField *field) {
   term->needs_position |= field->evaluation == CURLEW_POSITION;
   term->needs_jacobian |= term->ranges[p].map >= MAP_COVARIANT && term->ranges[p].map <= MAP_CONTRAVARIANT;
   term->needs_weight |= field->evaluation == CURLEW_WEIGHT;
-  if (!IsGeometric(field)) ConnectPort(term, field, output, *slots);
+  if (!IsGeometric(field)) ConnectOperand(term, field, output, *slots);
   *slots += size;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void FindPartners(Term term, int count, const CurlewField *const fields[]) {
+static void FindPartners(FusedTerm term, int count, const CurlewField *const fields[]) {
   for (int out = 0; out < count; out++)
     for (int in = 0; in < count; in++) {
       const CurlewField *a = fields[in], *b = fields[out];
@@ -146,7 +147,7 @@ static void FindPartners(Term term, int count, const CurlewField *const fields[]
 }
 
 // A dense kernel interpolates a curved cell's coordinates like any other field.
-static PetscErrorCode AddCoordinates(Term term) {
+static PetscErrorCode AddCoordinates(FusedTerm term) {
   const CurlewElementInfo *info = CurlewElementGetInfo(term->geometry->element);
   const CurlewQuadrature *quadrature = &term->rule->quadrature;
   const size_t table = (size_t)quadrature->size * info->size;
@@ -161,7 +162,7 @@ static PetscErrorCode AddCoordinates(Term term) {
       CurlewBasisCreateDense(term->backend, CURLEW_H1, info->size, quadrature, values, derivatives, &field.basis));
   PetscCall(PetscFree2(values, derivatives));
   PetscCall(CurlewRestrictionCreateStrided(term->backend, layout, NULL, &field.restriction));
-  term->coordinates = ConnectPort(term, &field, PETSC_FALSE, term->input_slots);
+  term->coordinates = ConnectOperand(term, &field, PETSC_FALSE, term->input_slots);
   term->input_slots += info->dim * info->dim;
   if (term->needs_position) {
     term->coordinates->shape.value_slot = term->input_slots;
@@ -170,7 +171,7 @@ static PetscErrorCode AddCoordinates(Term term) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ConnectFields(Term term, int count, const CurlewField fields[]) {
+static PetscErrorCode ConnectFields(FusedTerm term, int count, const CurlewField fields[]) {
   const Signature *signature = &term->qfunction->signature;
   const CurlewField *matched[MAX_PARAMETERS];
   const int parameters = signature->count;
@@ -189,12 +190,13 @@ static PetscErrorCode ConnectFields(Term term, int count, const CurlewField fiel
   for (int p = 0; p < parameters; p++) PetscCall(AddParameter(term, p, matched[p]));
   FindPartners(term, parameters, matched);
   term->parameter_slots = term->input_slots;
-  if (term->geometry && !IsTensor(term)) PetscCall(term->geometry->affine ? FindModes(term) : AddCoordinates(term));
+  if (term->geometry && !IsTensor(term))
+    PetscCall(term->geometry->affine ? FindPolynomials(term) : AddCoordinates(term));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode TermCreate(CurlewQFunction qfunction, CurlewGeometry geometry, int count, const CurlewField fields[],
-                          Term *term) {
+                          FusedTerm *term) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(term));
   (*term)->backend = qfunction->backend;
@@ -206,14 +208,14 @@ PetscErrorCode TermCreate(CurlewQFunction qfunction, CurlewGeometry geometry, in
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TermDestroy(Term *handle) {
-  Term term = *handle;
+PetscErrorCode TermDestroy(FusedTerm *handle) {
+  FusedTerm term = *handle;
 
   PetscFunctionBeginUser;
   if (!term) PetscFunctionReturn(PETSC_SUCCESS);
-  for (Port *port = term->ports; port < term->ports + term->num_ports; port++) {
-    PetscCall(CurlewFree(term->backend, &port->cell_vector));
-    for (int t = 0; t < 2; t++) PetscCall(CurlewFree(term->backend, &port->tables[t]));
+  for (Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++) {
+    PetscCall(CurlewFree(term->backend, &operand->cell_vector));
+    for (int t = 0; t < 2; t++) PetscCall(CurlewFree(term->backend, &operand->tables[t]));
   }
   if (term->coordinates) {
     PetscCall(CurlewRestrictionDestroy(&term->coordinates->restriction));
@@ -221,32 +223,32 @@ PetscErrorCode TermDestroy(Term *handle) {
   }
   PetscCall(CurlewFree(term->backend, &term->point_table));
   PetscCall(BlockSumsDestroy(term->backend, &term->block_sums));
-  PetscCall(PetscFree(term->modes));
+  PetscCall(PetscFree(term->polynomials));
   PetscCall(PetscFree(*handle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscBool TermHasEnergy(Term term) {
+PetscBool TermHasEnergy(FusedTerm term) {
   for (int r = 0; r < term->num_ranges; r++)
     if (term->ranges[r].output && term->ranges[r].partner == UNUSED) return PETSC_FALSE;
   return PETSC_TRUE;
 }
 
-PetscBool TermIsLinearForm(Term term) {
+PetscBool TermIsLinearForm(FusedTerm term) {
   PetscBool has_input = PETSC_FALSE;
-  for (const Port *port = term->ports; port < term->ports + term->num_ports; port++) {
-    if ((port->shape.active || port->shape.output) && !port->basis) return PETSC_FALSE;
-    has_input |= port->shape.active && !port->shape.output;
+  for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++) {
+    if ((operand->shape.active || operand->shape.output) && !operand->basis) return PETSC_FALSE;
+    has_input |= operand->shape.active && !operand->shape.output;
   }
   return has_input && term->qfunction->linear && term->geometry;
 }
 
-Port *TermGetActivePort(Term term, PetscBool output) {
-  Port *found = NULL;
-  for (Port *port = term->ports; port < term->ports + term->num_ports; port++) {
-    if (!port->shape.active || port->shape.output != output) continue;
+Operand *TermGetActiveOperand(FusedTerm term, PetscBool output) {
+  Operand *found = NULL;
+  for (Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++) {
+    if (!operand->shape.active || operand->shape.output != output) continue;
     if (found) return NULL;
-    found = port;
+    found = operand;
   }
   return found;
 }

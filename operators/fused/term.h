@@ -3,7 +3,7 @@
 
 #include <curlew/operator.h>
 
-#include "kernels/ports.h"
+#include "kernels/operands.h"
 #include "objects/basis.h"
 #include "objects/geometry.h"
 #include "objects/qfunction.h"
@@ -13,8 +13,8 @@ typedef enum {
   APPLY,
   APPLY_SINGLE,       // the active vectors hold floats
   APPLY_WITH_ENERGY,  // also sums x . A x
-  APPLY_TO_CELLS,     // every output goes to its port's cell vector
-  CELL_MATRIX,        // every active port uses its cell vector, and one input serves all cells
+  APPLY_TO_CELLS,     // every output goes to its operand's cell vector
+  CELL_MATRIX,        // every active operand uses its cell vector, and one input serves all cells
   CELL_DIAGONAL,      // the diagonal, into the active output's cell vector
   VARIANTS
 } Variant;
@@ -23,10 +23,10 @@ typedef struct {
   CurlewRestriction restriction;
   CurlewBasis basis;
   double *passive;
-  PortShape shape;      // as far as it is the same for all variants and devices
+  OperandShape shape;   // as far as it is the same for all variants and devices
   double *cell_vector;  // made when a variant needs it
-  double *tables[2];    // dense kernels: of the basis, kept by the first port that has it
-} Port;
+  double *tables[2];    // dense kernels: of the basis, kept by the first operand that has it
+} Operand;
 
 typedef struct {
   Kernel kernel;
@@ -35,10 +35,10 @@ typedef struct {
   int registers;  // the most that a thread may use
   PetscBool sums_in_blocks;
   double cell_flops;  // for PETSc's log
-} Launch;
+} FusedLaunch;
 
 // It only borrows the objects that it is made from.
-typedef struct Term {
+typedef struct FusedTerm {
   int references;  // by operators
   CurlewBackend backend;
   CurlewQFunction qfunction;
@@ -48,69 +48,70 @@ typedef struct Term {
   int points;
   PetscBool needs_position, needs_weight, needs_jacobian;  // the last, beyond its determinant
 
-  int num_ports, num_ranges;
-  Port ports[PORT_COUNT];
+  int num_operands, num_ranges;
+  Operand operands[OPERAND_COUNT];
   SlotRange ranges[MAX_PARAMETERS];  // by parameter
   int parameter_slots, input_slots, output_slots;
 
-  // Dense kernels. If `num_modes` is not 0, the points give way to these combinations of them, as [mode][point].
-  int num_modes, derivative_modes;
-  double *modes, *point_table;
-  Port *coordinates;  // of curved cells; the term owns its restriction and basis
+  // Dense kernels. If `num_polynomials` is not 0, the points give way to these combinations of them, as
+  // [polynomial][point].
+  int num_polynomials, derivative_polynomials;
+  double *polynomials, *point_table;
+  Operand *coordinates;  // of curved cells; the term owns its restriction and basis
 
-  Launch launches[VARIANTS];
+  FusedLaunch launches[VARIANTS];
   BlockSums block_sums;
-} * Term;
+} * FusedTerm;
 
 // A term specialised for a variant and a device, while its source is written.
 typedef struct {
-  Term term;
+  FusedTerm term;
   Variant variant;
   DeviceLimits limits;
-  PortShape shapes[PORT_COUNT];
+  OperandShape shapes[OPERAND_COUNT];
   int geometry_size;  // numbers that the kernel loads for each cell
-  Launch launch;
+  FusedLaunch launch;
   int registers;   // an estimate of what a thread needs
   Text constants;  // what the kernel's family adds to the glue
-} Plan;
+} KernelPlan;
 
 PetscErrorCode TermCreate(CurlewQFunction qfunction, CurlewGeometry geometry, int count, const CurlewField fields[],
-                          Term *term);
-PetscErrorCode TermDestroy(Term *term);
+                          FusedTerm *term);
+PetscErrorCode TermDestroy(FusedTerm *term);
 
 // Whether each active output is tested against an active input, so that a kernel can sum x . A x at the points.
-PetscBool TermHasEnergy(Term term);
+PetscBool TermHasEnergy(FusedTerm term);
 // Whether the outputs are linear in active inputs, and all of both go through bases and the geometry.
-PetscBool TermIsLinearForm(Term term);
-// The one active port of that side, or NULL.
-Port *TermGetActivePort(Term term, PetscBool output);
+PetscBool TermIsLinearForm(FusedTerm term);
+// The one active operand of that side, or NULL.
+Operand *TermGetActiveOperand(FusedTerm term, PetscBool output);
 
 // A thread gets at least `registers`.
-PetscErrorCode TermWriteSource(Term term, Variant variant, DeviceLimits limits, int registers, Text *source,
-                               Launch *launch);
-PetscErrorCode PlanTensorKernel(Plan *plan);
-PetscErrorCode PlanDenseKernel(Plan *plan);
-PetscErrorCode FindModes(Term term);
-PetscErrorCode UploadDenseTables(Term term);
-Port *FirstPortWithBasis(Term term, const Port *port);
+PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits limits, int registers, Text *source,
+                               FusedLaunch *launch);
+PetscErrorCode PlanTensorKernel(KernelPlan *plan);
+PetscErrorCode PlanDenseKernel(KernelPlan *plan);
+PetscErrorCode FindPolynomials(FusedTerm term);
+PetscErrorCode UploadDenseTables(FusedTerm term);
+Operand *FirstOperandWithBasis(FusedTerm term, const Operand *operand);
 PetscErrorCode BlockSumsCreate(CurlewRestriction restriction, int cells_a_block, BlockSums *sums);
 PetscErrorCode BlockSumsDestroy(CurlewBackend backend, BlockSums *sums);
 
 // Options that tune a launch shape for another card; each leaves `value` alone unless it is given.
 PetscErrorCode ReadTuningOption(const char name[], int *value);
 
-// Runs cells first to end - 1, with a vector for each port that does not use its cell vector. A bound within the term
-// is rounded down to a whole block.
-PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end, const SplitVector vectors[],
+// Runs cells first to end - 1, with a vector for each operand that does not use its cell vector. A bound within the
+// term is rounded down to a whole block.
+PetscErrorCode TermRun(FusedTerm term, Variant variant, PetscInt first, PetscInt end, const SplitVector vectors[],
                        double *energy);
-PetscBool UsesCellVector(const Port *port, Variant variant);
-PetscErrorCode PortGetCellVector(Port *port, double **cell_vector);
+PetscBool UsesCellVector(const Operand *operand, Variant variant);
+PetscErrorCode OperandGetCellVector(Operand *operand, double **cell_vector);
 
-static inline PetscBool IsTensor(Term term) {
+static inline PetscBool IsTensor(FusedTerm term) {
   return term->rule && term->rule->tensor;
 }
 
 // The size of `real`. Dense kernels gain nothing from floats, as tensor cores are as fast in double precision.
-static inline size_t RealBytes(Term term, Variant variant) {
+static inline size_t RealBytes(FusedTerm term, Variant variant) {
   return variant == APPLY_SINGLE && IsTensor(term) && term->qfunction->any_precision ? sizeof(float) : sizeof(double);
 }

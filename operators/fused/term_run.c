@@ -1,29 +1,30 @@
 // Launches a term's kernels, compiling each on first use.
 #include "fused/term.h"
 
-PetscBool UsesCellVector(const Port *port, Variant variant) {
-  if (variant == APPLY_TO_CELLS) return port->shape.output;
-  return variant >= CELL_MATRIX && port->shape.active;
+PetscBool UsesCellVector(const Operand *operand, Variant variant) {
+  if (variant == APPLY_TO_CELLS) return operand->shape.output;
+  return variant >= CELL_MATRIX && operand->shape.active;
 }
 
-PetscErrorCode PortGetCellVector(Port *port, double **cell_vector) {
-  CurlewRestriction restriction = port->restriction;
+PetscErrorCode OperandGetCellVector(Operand *operand, double **cell_vector) {
+  CurlewRestriction restriction = operand->restriction;
   const size_t size =
-      port->shape.output ? CellVectorSize(restriction) : (size_t)CellVectorData(restriction).cell_stride;
+      operand->shape.output ? CellVectorSize(restriction) : (size_t)CellVectorData(restriction).cell_stride;
 
   PetscFunctionBeginUser;
-  if (!port->cell_vector) PetscCall(CurlewAllocate(restriction->backend, size * sizeof(double), &port->cell_vector));
-  *cell_vector = port->cell_vector;
+  if (!operand->cell_vector)
+    PetscCall(CurlewAllocate(restriction->backend, size * sizeof(double), &operand->cell_vector));
+  *cell_vector = operand->cell_vector;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Those of the plain algorithm for the basis, whatever the kernel saves; the geometry and the physics do not count.
-static double CountPortFlops(const Port *port) {
-  CurlewBasis basis = port->basis;
+static double CountOperandFlops(const Operand *operand) {
+  CurlewBasis basis = operand->basis;
   if (!basis) return 0;
   const CurlewBasisInfo *info = &basis->info;
-  const int values = port->shape.value_slot == UNUSED ? 0 : info->value_size;
-  const int derivatives = port->shape.derivative_slot == UNUSED ? 0 : info->derivative_size;
+  const int values = operand->shape.value_slot == UNUSED ? 0 : info->value_size;
+  const int derivatives = operand->shape.derivative_slot == UNUSED ? 0 : info->derivative_size;
   if (!basis->tensor) return 2.0 * info->nodes * info->points * (values + derivatives);
   const double line_points = basis->quadrature.size;
   double products = derivatives * (info->value_size == 1 ? 1 : 2) * line_points * info->points;
@@ -33,10 +34,10 @@ static double CountPortFlops(const Port *port) {
 }
 
 // Starts from an estimate of the registers, and raises it while the compiler spills more than a few.
-static PetscErrorCode Compile(Term term, Variant variant) {
+static PetscErrorCode Compile(FusedTerm term, Variant variant) {
   enum { HARMLESS_SPILL = 32, MOST_REGISTERS = 255 };
   const double clock_offset = term->backend->info.kernel_seconds - MPI_Wtime();  // so that writing the source counts
-  Launch launch = {0};
+  FusedLaunch launch = {0};
 
   PetscFunctionBeginUser;
   do {
@@ -48,37 +49,38 @@ static PetscErrorCode Compile(Term term, Variant variant) {
   } while (launch.kernel->local_bytes > HARMLESS_SPILL && launch.registers < MOST_REGISTERS);
   term->backend->info.kernel_seconds = clock_offset + MPI_Wtime();
   launch.cell_flops = 0;
-  for (const Port *port = term->ports; port < term->ports + term->num_ports; port++)
-    launch.cell_flops += port->restriction->layout.components * CountPortFlops(port);
+  for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++)
+    launch.cell_flops += operand->restriction->layout.components * CountOperandFlops(operand);
   term->launches[variant] = launch;
   if (!IsTensor(term) && !term->point_table) PetscCall(UploadDenseTables(term));
   if (launch.sums_in_blocks && !term->block_sums.ranks)
     PetscCall(
-        BlockSumsCreate(TermGetActivePort(term, PETSC_TRUE)->restriction, launch.cells_a_block, &term->block_sums));
+        BlockSumsCreate(TermGetActiveOperand(term, PETSC_TRUE)->restriction, launch.cells_a_block, &term->block_sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GetPortData(Term term, Port *port, Variant variant, const SplitVector *vector, PortData *data) {
+static PetscErrorCode GetOperandData(FusedTerm term, Operand *operand, Variant variant, const SplitVector *vector,
+                                     OperandData *data) {
   PetscFunctionBeginUser;
-  double *const *tables = FirstPortWithBasis(term, port)->tables;
-  *data = (PortData){.tables = {tables[0], tables[1]}};
-  PetscCall(RestrictionGetArray(port->restriction, MASKS, CURLEW_DEVICE, &data->masks));
-  if (!UsesCellVector(port, variant)) {
+  double *const *tables = FirstOperandWithBasis(term, operand)->tables;
+  *data = (OperandData){.tables = {tables[0], tables[1]}};
+  PetscCall(RestrictionGetArray(operand->restriction, MASKS, CURLEW_DEVICE, &data->masks));
+  if (!UsesCellVector(operand, variant)) {
     data->vector = *vector;
-    PetscCall(RestrictionGetData(port->restriction, CURLEW_SIGNED, &data->index));
+    PetscCall(RestrictionGetData(operand->restriction, CURLEW_SIGNED, &data->index));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  data->index = CellVectorData(port->restriction);
-  if (!port->shape.output) data->index.cell_stride = 0;
-  PetscCall(PortGetCellVector(port, (double **)&data->vector.head));
+  data->index = CellVectorData(operand->restriction);
+  if (!operand->shape.output) data->index.cell_stride = 0;
+  PetscCall(OperandGetCellVector(operand, (double **)&data->vector.head));
   // A tensor cell's diagonal is a sum of several passes; all else is stored once.
   data->vector.first_private = variant == CELL_DIAGONAL && IsTensor(term);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end, const SplitVector vectors[],
+PetscErrorCode TermRun(FusedTerm term, Variant variant, PetscInt first, PetscInt end, const SplitVector vectors[],
                        double *energy) {
-  const Launch *launch = &term->launches[variant];
+  const FusedLaunch *launch = &term->launches[variant];
   CurlewQFunction qfunction = term->qfunction;
   FusedArguments args;
 
@@ -99,10 +101,10 @@ PetscErrorCode TermRun(Term term, Variant variant, PetscInt first, PetscInt end,
   args.context = qfunction->context;
   args.energy = energy;
   args.tridiagonal = NULL;
-  for (int p = 0; p < term->num_ports; p++)
-    PetscCall(GetPortData(term, &term->ports[p], variant, &vectors[p], &args.ports[p]));
+  for (int p = 0; p < term->num_operands; p++)
+    PetscCall(GetOperandData(term, &term->operands[p], variant, &vectors[p], &args.operands[p]));
   if (variant == CELL_DIAGONAL)
-    PetscCall(RestrictionGetArray(TermGetActivePort(term, PETSC_TRUE)->restriction, TRIDIAGONAL, CURLEW_DEVICE,
+    PetscCall(RestrictionGetArray(TermGetActiveOperand(term, PETSC_TRUE)->restriction, TRIDIAGONAL, CURLEW_DEVICE,
                                   &args.tridiagonal));
   const LaunchShape shape = {(end - first + launch->cells_a_block - 1) / launch->cells_a_block, launch->threads,
                              launch->shared_bytes};

@@ -34,7 +34,7 @@ typedef struct {
   SplitVector vector;
   const double *tables[2];      // dense kernels: values and derivatives
   const unsigned short *masks;  // by cell, if constrained
-} PortData;
+} OperandData;
 
 // A scalar that many blocks contribute to is kept as this many partial sums.
 enum { PARTIAL_SUMS = 1024 };
@@ -48,8 +48,8 @@ typedef struct {
   const unsigned short *run_ends;  // by run
 } BlockSums;
 
-#ifndef PORT_COUNT
-#define PORT_COUNT 32
+#ifndef OPERAND_COUNT
+#define OPERAND_COUNT 32
 #endif
 
 typedef struct {
@@ -60,7 +60,7 @@ typedef struct {
   double *energy;                  // partial sums of x . A x
   const signed char *tridiagonal;  // diagonal kernels, if curl-oriented
   BlockSums block_sums;
-  PortData ports[PORT_COUNT];
+  OperandData operands[OPERAND_COUNT];
 } FusedArguments;
 
 typedef struct {

@@ -1,31 +1,31 @@
 // What a fused kernel reads and writes for a cell in each lane. Lanes past the last cell repeat it, and write nothing.
 #pragma once
 
-#include "ports.h"
+#include "operands.h"
 #include "restrict.h"
 
-INLINE Row LoadPortRow(const FusedArguments *args, int port, int cell, long long node) {
-  return LoadRow(port_shapes[port].form, args->ports[port].index, Smaller(cell, args->end_cell - 1), node);
+INLINE RestrictionRow LoadOperandRow(const FusedArguments *args, int operand, int cell, long long node) {
+  return LoadRow(operand_shapes[operand].form, args->operands[operand].index, Smaller(cell, args->end_cell - 1), node);
 }
 
-INLINE reals GatherLanes(const FusedArguments *args, int port, int cell, int component, long long node) {
-  const PortData data = args->ports[port];
+INLINE reals GatherLanes(const FusedArguments *args, int operand, int cell, int component, long long node) {
+  const OperandData data = args->operands[operand];
   reals values;
   UNROLLED(lane, LANES) {
-    const Row row = LoadPortRow(args, port, cell + lane, node);
-    LANE(values, lane) = GatherRow(port_shapes[port].form, data.index, data.vector, row, component);
+    const RestrictionRow row = LoadOperandRow(args, operand, cell + lane, node);
+    LANE(values, lane) = GatherRow(operand_shapes[operand].form, data.index, data.vector, row, component);
   }
   return values;
 }
 
 // On the GPU, `early` may point at the node's row, loaded ahead.
-INLINE void ScatterLanes(const FusedArguments *args, int port, int cell, int component, long long node,
-                         const Row *early, reals values) {
-  const PortData data = args->ports[port];
+INLINE void ScatterLanes(const FusedArguments *args, int operand, int cell, int component, long long node,
+                         const RestrictionRow *early, reals values) {
+  const OperandData data = args->operands[operand];
   UNROLLED(lane, LANES) {
     if (cell + lane >= args->end_cell) break;
-    const Row row = ON_GPU && early ? *early : LoadPortRow(args, port, cell + lane, node);
-    ScatterRow(port_shapes[port].form, data.index, data.vector, row, component, LANE(values, lane));
+    const RestrictionRow row = ON_GPU && early ? *early : LoadOperandRow(args, operand, cell + lane, node);
+    ScatterRow(operand_shapes[operand].form, data.index, data.vector, row, component, LANE(values, lane));
   }
 }
 

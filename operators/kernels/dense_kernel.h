@@ -2,12 +2,12 @@
 //
 // A team of TEAM threads works on a cell, and member m holds nodes and points m, m + TEAM, ... in registers. Points
 // come in tiles of TEAM * SPAN. With FP64 tensor cores a team is four threads, which is how one instruction spreads a
-// row of its operands: the eight teams of a warp multiply together, and each product's result is already in place
+// row of its factors: the eight teams of a warp multiply together, and each product's result is already in place
 // for the QFunction and for the transposed product. Elsewhere a team is one thread.
 #include "cell_data.h"
 #include "dense_squares.h"
 #include "pointwise.h"
-#ifdef SUMMED_PORT
+#ifdef SUMMED_OPERAND
 #include "block_sums.h"
 #endif
 
@@ -44,23 +44,23 @@ INLINE void AddProduct(reals *sums, int stride, reals factor, const real *square
 #endif
 }
 
-INLINE int NodeSteps(const PortShape port) {
-  return (port.form.nodes + TEAM - 1) / TEAM;
+INLINE int NodeSteps(const OperandShape operand) {
+  return (operand.form.nodes + TEAM - 1) / TEAM;
 }
 
 // What a member holds of one component, in whole tiles.
-INLINE int HeldNodes(const PortShape port) {
-  return (port.form.nodes + TILE - 1) / TILE * SPAN;
+INLINE int HeldNodes(const OperandShape operand) {
+  return (operand.form.nodes + TILE - 1) / TILE * SPAN;
 }
 
-// The values or the derivatives of a port.
+// The values or the derivatives of an operand.
 typedef struct {
   int slot, rows, points;
 } Quantity;
 
-INLINE Quantity QuantityOf(const PortShape port, int derivative) {
-  const Quantity values = {port.value_slot, port.value_size, port.value_points};
-  const Quantity derivatives = {port.derivative_slot, port.derivative_size, port.derivative_points};
+INLINE Quantity QuantityOf(const OperandShape operand, int derivative) {
+  const Quantity values = {operand.value_slot, operand.value_size, operand.value_points};
+  const Quantity derivatives = {operand.derivative_slot, operand.derivative_size, operand.derivative_points};
   return derivative ? derivatives : values;
 }
 
@@ -69,64 +69,65 @@ INLINE int PointInTile(int tile, int s) {
 }
 
 #if ON_GPU
-extern __shared__ real staged[];  // [port][cell of the block][component][node]
+extern __shared__ real staged[];  // [operand][cell of the block][component][node]
 
 // Memory is written at full speed only in whole sectors, which a team's few numbers do not fill.
 INLINE void WriteStaged(const FusedArguments *args, int p) {
-  const PortShape port = port_shapes[p];
-  const unsigned nodes = port.form.nodes, size = port.form.components * nodes;
-  if (port.first_staged == UNUSED) return;
+  const OperandShape operand = operand_shapes[p];
+  const unsigned nodes = operand.form.nodes, size = operand.form.components * nodes;
+  if (operand.first_staged == UNUSED) return;
   __syncthreads();
   for (unsigned i = threadIdx.x; i < BLOCK_CELLS * size; i += BLOCK_THREADS) {
     const int cell = args->first_cell + blockIdx.x * BLOCK_CELLS + i / size;
-    ScatterLanes(args, p, cell, i % size / nodes, i % nodes, 0, staged[port.first_staged + i]);
+    ScatterLanes(args, p, cell, i % size / nodes, i % nodes, 0, staged[operand.first_staged + i]);
   }
 }
 #endif
 
-INLINE void WriteOutput(const FusedArguments *args, int p, int cell, int component, long long node, const Row *early,
-                        reals value) {
-  const PortShape port = port_shapes[p];
-  if (port.first_staged == UNUSED) ScatterLanes(args, p, cell, component, node, early, value);
+INLINE void WriteOutput(const FusedArguments *args, int p, int cell, int component, long long node,
+                        const RestrictionRow *early, reals value) {
+  const OperandShape operand = operand_shapes[p];
+  if (operand.first_staged == UNUSED) ScatterLanes(args, p, cell, component, node, early, value);
 #if ON_GPU
   else
-    staged[port.first_staged + (threadIdx.x / TEAM * port.form.components + component) * port.form.nodes + node] =
-        value;
+    staged[operand.first_staged + (threadIdx.x / TEAM * operand.form.components + component) * operand.form.nodes +
+           node] = value;
 #endif
 }
 
 // A member past the last node repeats it; the tables are zero there.
-INLINE long long HeldNode(const PortShape port, int k) {
-  const bool whole = (k + 1) * TEAM <= port.form.nodes;
-  return (long long)(whole ? MEMBER : Smaller(MEMBER, port.form.nodes - 1 - k * TEAM)) + k * TEAM;
+INLINE long long HeldNode(const OperandShape operand, int k) {
+  const bool whole = (k + 1) * TEAM <= operand.form.nodes;
+  return (long long)(whole ? MEMBER : Smaller(MEMBER, operand.form.nodes - 1 - k * TEAM)) + k * TEAM;
 }
 
 INLINE void GatherHeld(const FusedArguments *args, int p, int cell, reals *held) {
-  const PortShape port = port_shapes[p];
-  UNROLLED(c, port.has_basis ? port.form.components : 0) {
-    FOR_HELD(k, NodeSteps(port))
-      held[port.first_held + c * HeldNodes(port) + k] = GatherLanes(args, p, cell, c, HeldNode(port, k));
+  const OperandShape operand = operand_shapes[p];
+  UNROLLED(c, operand.has_basis ? operand.form.components : 0) {
+    FOR_HELD(k, NodeSteps(operand))
+      held[operand.first_held + c * HeldNodes(operand) + k] = GatherLanes(args, p, cell, c, HeldNode(operand, k));
   }
 }
 
 INLINE void ScatterHeld(const FusedArguments *args, int p, int cell, const reals *held) {
-  const PortShape port = port_shapes[p];
+  const OperandShape operand = operand_shapes[p];
   const bool early = ON_GPU && UNROLLS_NODES;
-  Row rows[HELD_OUTPUTS];
-  FOR_HELD(k, port.has_basis && early ? NodeSteps(port) : 0) rows[k] = LoadPortRow(args, p, cell, HeldNode(port, k));
-  UNROLLED(c, port.has_basis ? port.form.components : 0) {
-    FOR_HELD(k, NodeSteps(port)) {
-      if (k * TEAM + MEMBER < port.form.nodes)
-        WriteOutput(args, p, cell, c, HeldNode(port, k), early ? &rows[k] : 0,
-                    held[port.first_held + c * HeldNodes(port) + k]);
+  RestrictionRow rows[HELD_OUTPUTS];
+  FOR_HELD(k, operand.has_basis && early ? NodeSteps(operand) : 0)
+    rows[k] = LoadOperandRow(args, p, cell, HeldNode(operand, k));
+  UNROLLED(c, operand.has_basis ? operand.form.components : 0) {
+    FOR_HELD(k, NodeSteps(operand)) {
+      if (k * TEAM + MEMBER < operand.form.nodes)
+        WriteOutput(args, p, cell, c, HeldNode(operand, k), early ? &rows[k] : 0,
+                    held[operand.first_held + c * HeldNodes(operand) + k]);
     }
   }
 }
 
 INLINE const real *SquaresOf(const FusedArguments *args, int p, int derivative, int tile, int node_tile) {
-  const PortShape port = port_shapes[p];
-  return args->ports[p].tables[derivative] +
-         (tile * (HeldNodes(port) / SPAN) + node_tile) * QuantityOf(port, derivative).rows * SQUARE;
+  const OperandShape operand = operand_shapes[p];
+  return args->operands[p].tables[derivative] +
+         (tile * (HeldNodes(operand) / SPAN) + node_tile) * QuantityOf(operand, derivative).rows * SQUARE;
 }
 
 INLINE bool HasTile(const Quantity quantity, int tile) {
@@ -135,22 +136,22 @@ INLINE bool HasTile(const Quantity quantity, int tile) {
 
 // Points past the last repeat it, so that the QFunction sees nothing odd.
 INLINE void InterpolateTile(const FusedArguments *args, int p, int cell, int tile, const reals *held, reals *in) {
-  const PortShape port = port_shapes[p];
-  UNROLLED(c, port.has_basis ? 0 : port.form.components) {
+  const OperandShape operand = operand_shapes[p];
+  UNROLLED(c, operand.has_basis ? 0 : operand.form.components) {
     UNROLLED(s, SPAN) {
       const int point = Smaller(PointInTile(tile, s), POINT_COUNT - 1);
-      in[s * INPUT_SLOTS + port.value_slot + c] = GatherLanes(args, p, cell, c, point);
+      in[s * INPUT_SLOTS + operand.value_slot + c] = GatherLanes(args, p, cell, c, point);
     }
   }
-  UNROLLED(derivative, port.has_basis ? 2 : 0) {
-    const Quantity quantity = QuantityOf(port, derivative);
+  UNROLLED(derivative, operand.has_basis ? 2 : 0) {
+    const Quantity quantity = QuantityOf(operand, derivative);
     if (!HasTile(quantity, tile)) continue;
-    FOR_HELD(k, NodeSteps(port)) {
+    FOR_HELD(k, NodeSteps(operand)) {
       UNROLLED(row, quantity.rows) {
         const real *square = SquaresOf(args, p, derivative, tile, (unsigned)k / SPAN) + row * SQUARE;
-        UNROLLED(c, port.form.components) {
+        UNROLLED(c, operand.form.components) {
           AddProduct(in + quantity.slot + c * quantity.rows + row, INPUT_SLOTS,
-                     held[port.first_held + c * HeldNodes(port) + k], square, false, (unsigned)k % SPAN);
+                     held[operand.first_held + c * HeldNodes(operand) + k], square, false, (unsigned)k % SPAN);
         }
       }
     }
@@ -158,22 +159,22 @@ INLINE void InterpolateTile(const FusedArguments *args, int p, int cell, int til
 }
 
 INLINE void IntegrateTile(const FusedArguments *args, int p, int cell, int tile, const reals *out, reals *held) {
-  const PortShape port = port_shapes[p];
-  UNROLLED(c, port.has_basis ? 0 : port.form.components) {
+  const OperandShape operand = operand_shapes[p];
+  UNROLLED(c, operand.has_basis ? 0 : operand.form.components) {
     UNROLLED(s, SPAN) {
       const int point = PointInTile(tile, s);
-      if (point < POINT_COUNT) WriteOutput(args, p, cell, c, point, 0, out[s * OUTPUT_SLOTS + port.value_slot + c]);
+      if (point < POINT_COUNT) WriteOutput(args, p, cell, c, point, 0, out[s * OUTPUT_SLOTS + operand.value_slot + c]);
     }
   }
-  UNROLLED(derivative, port.has_basis ? 2 : 0) {
-    const Quantity quantity = QuantityOf(port, derivative);
+  UNROLLED(derivative, operand.has_basis ? 2 : 0) {
+    const Quantity quantity = QuantityOf(operand, derivative);
     if (!HasTile(quantity, tile)) continue;
-    FOR_HELD(j, HeldNodes(port) / SPAN) {
+    FOR_HELD(j, HeldNodes(operand) / SPAN) {
       UNROLLED(s, SPAN) {
         if (TEAM > 1 && UNROLLS_TILES && tile * TILE + s * TEAM >= quantity.points) continue;
         UNROLLED(row, quantity.rows) {
-          UNROLLED(c, port.form.components) {
-            AddProduct(held + port.first_held + c * HeldNodes(port) + j * SPAN, 1,
+          UNROLLED(c, operand.form.components) {
+            AddProduct(held + operand.first_held + c * HeldNodes(operand) + j * SPAN, 1,
                        out[s * OUTPUT_SLOTS + quantity.slot + c * quantity.rows + row],
                        SquaresOf(args, p, derivative, tile, j) + row * SQUARE, true, s);
           }
@@ -183,7 +184,7 @@ INLINE void IntegrateTile(const FusedArguments *args, int p, int cell, int tile,
   }
 }
 
-// The coordinates of a curved cell come through the last input port, in the slots after the QFunction's.
+// The coordinates of a curved cell come through the last input operand, in the slots after the QFunction's.
 INLINE PointMap MapCurvedPoint(const reals *in) {
   PointMap map;
   UNROLLED(c, CELL_DIM) {
@@ -208,7 +209,7 @@ INLINE reals ApplyToHeld(const FusedArguments *args, int cell, const reals *held
     UNROLLED(s, SPAN)
       UNROLLED(slot, INPUT_SLOTS) in[s * INPUT_SLOTS + slot] = EmptySum();
 #define INTERPOLATE(p) InterpolateTile(args, p, cell, tile, held_in, in);
-    EACH_INPUT_PORT(INTERPOLATE)
+    EACH_INPUT_OPERAND(INTERPOLATE)
     UNROLLED(s, SPAN) {
       const real *point = args->points + PointInTile(tile, s) * 4;
       const real at[3] = {READ_ONLY(point + 1), READ_ONLY(point + 2), READ_ONLY(point + 3)};
@@ -223,7 +224,7 @@ INLINE reals ApplyToHeld(const FusedArguments *args, int cell, const reals *held
         UNROLLED(slot, OUTPUT_SLOTS) out[s * OUTPUT_SLOTS + slot] = InAllLanes(0);
     }
 #define INTEGRATE(p) IntegrateTile(args, p, cell, tile, out, held_out);
-    EACH_OUTPUT_PORT(INTEGRATE)
+    EACH_OUTPUT_OPERAND(INTEGRATE)
   }
   return energy;
 }
@@ -243,7 +244,7 @@ INLINE reals OrientationEntry(const FusedArguments *args, int cell, int nodes, i
 
 // The energy of each oriented basis function in turn. ACTIVE_OUTPUT writes a cell vector.
 INLINE void WriteDiagonal(const FusedArguments *args, int cell, reals *held_in, reals *held_out) {
-  const PortShape trial = port_shapes[ACTIVE_INPUT], test = port_shapes[ACTIVE_OUTPUT];
+  const OperandShape trial = operand_shapes[ACTIVE_INPUT], test = operand_shapes[ACTIVE_OUTPUT];
   const int nodes = test.form.nodes, held = HeldNodes(test), size = test.form.components * held;
   ROLLED(column, test.form.components * nodes) {
     FOR_HELD(k, size) {
@@ -261,16 +262,16 @@ INLINE void WriteDiagonal(const FusedArguments *args, int cell, reals *held_in, 
 
 INLINE reals RunCell(const FusedArguments *args, int cell) {
   reals held_in[HELD_INPUTS], held_out[HELD_OUTPUTS];
-#ifdef SUMMED_PORT
+#ifdef SUMMED_OPERAND
   BlockPlaces places = LoadPlaces(args, cell, MEMBER);
 #endif
 #define GATHER(p) \
-  if (!DIAGONAL || !port_shapes[p].active) GatherHeld(args, p, cell, held_in);
-  EACH_INPUT_PORT(GATHER)
+  if (!DIAGONAL || !operand_shapes[p].active) GatherHeld(args, p, cell, held_in);
+  EACH_INPUT_OPERAND(GATHER)
 #if DIAGONAL
   WriteDiagonal(args, cell, held_in, held_out);
   return EmptySum();
-#elif defined(SUMMED_PORT)
+#elif defined(SUMMED_OPERAND)
   places.own = LoadRun(args->block_sums, &places, threadIdx.x);
   const reals energy = ApplyToHeld(args, cell, held_in, held_out);
   WriteBlockSums(args, &places, cell, MEMBER, held_out);
@@ -278,7 +279,7 @@ INLINE reals RunCell(const FusedArguments *args, int cell) {
 #else
   const reals energy = ApplyToHeld(args, cell, held_in, held_out);
 #define SCATTER(p) ScatterHeld(args, p, cell, held_out);
-  EACH_OUTPUT_PORT(SCATTER)
+  EACH_OUTPUT_OPERAND(SCATTER)
   return energy;
 #endif
 }
@@ -289,7 +290,7 @@ KERNEL(FusedArguments, BLOCK_THREADS, RESIDENT_BLOCKS) {
   const int cell = args.first_cell + blockIdx.x * BLOCK_CELLS + threadIdx.x / TEAM;
   const real energy = RunCell(&args, cell);
 #define WRITE_STAGED(p) WriteStaged(&args, p);
-  EACH_OUTPUT_PORT(WRITE_STAGED)
+  EACH_OUTPUT_OPERAND(WRITE_STAGED)
   AddEnergy(&args, cell < args.end_cell ? energy : 0);
 #else
   for (int cell = args.first_cell; cell < args.end_cell; cell += LANES) RunCell(&args, cell);

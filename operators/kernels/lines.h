@@ -3,7 +3,7 @@
 // Nodes and points are symmetric about 0. So a line is folded into its even half followed by its odd half, which
 // interpolation keeps apart and differentiation swaps: half the products of the plain matrix. With F the fold,
 // a matrix is F^T T F, where T is its table in `folded_tables`, and its transpose is F^T T^T F. A modal basis has
-// even and odd modes in place of points, which stay folded: its matrix is T F.
+// even and odd eigenvectors in place of points, which stay folded: its matrix is T F.
 #pragma once
 
 #include "portable.h"

@@ -1,8 +1,8 @@
 // One quadrature point: reference quantities to physical ones, the QFunction, and back.
 #pragma once
 
+#include "operands.h"
 #include "portable.h"
-#include "ports.h"
 
 // Defined after the user's file.
 INLINE void CallQFunction(const void *restrict context, const real *in, real *out);

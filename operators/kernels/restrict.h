@@ -28,11 +28,11 @@ INLINE void WriteEntry(const IndexForm form, const SplitVector vector, int entry
 typedef struct {
   long long strided_entry;
   int words[MAX_TERMS], magnitudes[MAX_TERMS];
-} Row;
+} RestrictionRow;
 
-INLINE Row LoadRow(const IndexForm form, const IndexData index, long long cell, long long node) {
+INLINE RestrictionRow LoadRow(const IndexForm form, const IndexData index, long long cell, long long node) {
   const long long first = (cell * form.nodes + node) * form.terms;
-  Row row;
+  RestrictionRow row;
   row.strided_entry = cell * index.cell_stride + (form.same_in_cell ? 0 : node * index.node_stride);
   UNROLLED(t, form.terms) {
     row.words[t] = READ_ONLY(index.words + first + t);
@@ -41,12 +41,12 @@ INLINE Row LoadRow(const IndexForm form, const IndexData index, long long cell, 
   return row;
 }
 
-INLINE bool HasTerm(const IndexForm form, const Row row, int t) {
+INLINE bool HasTerm(const IndexForm form, const RestrictionRow row, int t) {
   return (t == 0 && !form.has_gaps) || row.words[t] != NO_TERM;
 }
 
 // The sum is unsigned, since that of an absent term, which is never used, would overflow.
-INLINE int EntryOfTerm(const IndexForm form, const IndexData index, const Row row, int t, int component) {
+INLINE int EntryOfTerm(const IndexForm form, const IndexData index, const RestrictionRow row, int t, int component) {
   const unsigned offset = form.has_signs ? row.words[t] & OFFSET_BITS : row.words[t];
   return (int)(offset + component * (int)index.component_stride);
 }
@@ -55,7 +55,7 @@ INLINE real TimesCoefficient(bool use_signs, int word, int magnitude, real value
   return magnitude * (use_signs && word < 0 ? -value : value);
 }
 
-INLINE real GatherRow(const IndexForm form, const IndexData index, const SplitVector vector, const Row row,
+INLINE real GatherRow(const IndexForm form, const IndexData index, const SplitVector vector, const RestrictionRow row,
                       int component) {
   if (!form.terms) return Load(form, vector.head, row.strided_entry + component * index.component_stride);
   real sum = -0.0;
@@ -67,7 +67,7 @@ INLINE real GatherRow(const IndexForm form, const IndexData index, const SplitVe
   return sum;
 }
 
-INLINE void ScatterRow(const IndexForm form, const IndexData index, const SplitVector vector, const Row row,
+INLINE void ScatterRow(const IndexForm form, const IndexData index, const SplitVector vector, const RestrictionRow row,
                        int component, real value) {
   if (!form.terms)
     Write(form, vector.head, row.strided_entry + component * index.component_stride, !vector.first_private, value);

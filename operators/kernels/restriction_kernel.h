@@ -7,17 +7,17 @@ typedef struct {
   long long cell;
   int node;
   real *entry;  // of the cell vector
-} Place;
+} CellEntry;
 
-INLINE Place PlaceOf(const RestrictionArguments args, unsigned long long at, int component) {
+INLINE CellEntry PlaceOf(const RestrictionArguments args, unsigned long long at, int component) {
   const unsigned nodes = restriction_form.nodes;
-  Place place = {(long long)(at / nodes), (int)(at % nodes), args.cell_vector};
+  CellEntry place = {(long long)(at / nodes), (int)(at % nodes), args.cell_vector};
   place.entry += (place.cell * restriction_form.components + component) * nodes + place.node;
   return place;
 }
 
 // Where it MIXES, the form is the plain one, and a column of the tridiagonal is applied here: one atomic a node.
-INLINE real ReadCellVector(const RestrictionArguments args, const Place place) {
+INLINE real ReadCellVector(const RestrictionArguments args, const CellEntry place) {
   if (MIXES == NO_MIXING) return *place.entry;
   const signed char *column = args.tridiagonal + (place.cell * restriction_form.nodes + place.node) * 3 + 1;
   real sum = 0;
@@ -36,8 +36,8 @@ KERNEL(RestrictionArguments, VECTOR_THREADS) {
   FOR_ITEMS(item, (count + BATCH * STRIDE - 1) / (BATCH * STRIDE) * STRIDE) {
     const long long first = item / STRIDE * BATCH * STRIDE + item % STRIDE;
     for (int c = 0; c < form.components; c++) {
-      Place places[BATCH];
-      Row rows[BATCH];
+      CellEntry places[BATCH];
+      RestrictionRow rows[BATCH];
       real values[BATCH];
       UNROLLED(k, BATCH) {
         places[k] = PlaceOf(args, first + k * STRIDE < count ? first + k * STRIDE : 0, c);

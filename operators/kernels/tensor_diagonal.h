@@ -7,13 +7,14 @@
 enum { VALUE_QUANTITY = 3 };  // the others are numbered by axis
 
 // The slot that a part's quantity feeds, or UNUSED.
-INLINE int QuantitySlot(const PortShape port, int part, int quantity) {
-  if (quantity == VALUE_QUANTITY) return port.value_slot == UNUSED ? UNUSED : port.value_slot + part;
-  return NeedsDerivative(port, CELL_DIM, part, quantity) ? DerivativeSlot(port, CELL_DIM, part, quantity) : UNUSED;
+INLINE int QuantitySlot(const OperandShape operand, int part, int quantity) {
+  if (quantity == VALUE_QUANTITY) return operand.value_slot == UNUSED ? UNUSED : operand.value_slot + part;
+  return NeedsDerivative(operand, CELL_DIM, part, quantity) ? DerivativeSlot(operand, CELL_DIM, part, quantity)
+                                                            : UNUSED;
 }
 
-INLINE real QuantitySign(const PortShape port, int part, int quantity) {
-  return quantity != VALUE_QUANTITY && DerivativeIsSubtracted(port, part, quantity) ? -1 : 1;
+INLINE real QuantitySign(const OperandShape operand, int part, int quantity) {
+  return quantity != VALUE_QUANTITY && DerivativeIsSubtracted(operand, part, quantity) ? -1 : 1;
 }
 
 typedef struct {
@@ -22,31 +23,31 @@ typedef struct {
 
 // `plain_tables` holds values, derivatives and open values, each as [point][line_nodes].
 INLINE void ContractPair(const QuantityPair pair, int axis, const reals *at_points, reals *at_nodes) {
-  const PortShape port = port_shapes[ACTIVE_OUTPUT];
+  const OperandShape operand = operand_shapes[ACTIVE_OUTPUT];
   if (axis >= CELL_DIM) {
     at_nodes[0] = at_points[0];
     return;
   }
-  const int size = LINE_POINTS * port.line_nodes, values = IsOpen(port, pair.part, axis) ? 2 * size : 0;
+  const int size = LINE_POINTS * operand.line_nodes, values = IsOpen(operand, pair.part, axis) ? 2 * size : 0;
   const real *trial = plain_tables + (pair.trial == axis ? size : values);
   const real *test = plain_tables + (pair.test == axis ? size : values);
-  UNROLLED(p, port.line_nodes) {
+  UNROLLED(p, operand.line_nodes) {
     at_nodes[p] = EmptySum();
     UNROLLED(q, LINE_POINTS)
-      at_nodes[p] += trial[q * port.line_nodes + p] * test[q * port.line_nodes + p] * at_points[q];
+      at_nodes[p] += trial[q * operand.line_nodes + p] * test[q * operand.line_nodes + p] * at_points[q];
   }
 }
 
 INLINE void WeighPairAlongX(const CellBatch batch, const QuantityPair pair, int cube) {
-  const PortShape port = port_shapes[ACTIVE_OUTPUT];
-  const int trial_slot = QuantitySlot(port_shapes[ACTIVE_INPUT], pair.part, pair.trial);
-  const int test_slot = QuantitySlot(port, pair.part, pair.test);
-  const real sign = QuantitySign(port, pair.part, pair.trial) * QuantitySign(port, pair.part, pair.test);
-  FOR_LINES(line, batch, port, 0) {
+  const OperandShape operand = operand_shapes[ACTIVE_OUTPUT];
+  const int trial_slot = QuantitySlot(operand_shapes[ACTIVE_INPUT], pair.part, pair.trial);
+  const int test_slot = QuantitySlot(operand, pair.part, pair.test);
+  const real sign = QuantitySign(operand, pair.part, pair.trial) * QuantitySign(operand, pair.part, pair.test);
+  FOR_LINES(line, batch, operand, 0) {
     reals in[LINE_POINTS][INPUT_SLOTS], out[OUTPUT_SLOTS], at_points[LINE_SIZE], at_nodes[LINE_SIZE];
     LineMap map;
     CLEAR_INPUTS(in);
-    EACH_INPUT_PORT(ALONG_X)
+    EACH_INPUT_OPERAND(ALONG_X)
     MapLine(batch, line, &map);
     ROLLED(q, LINE_POINTS) {
       UNROLLED(slot, INPUT_SLOTS)
@@ -56,30 +57,30 @@ INLINE void WeighPairAlongX(const CellBatch batch, const QuantityPair pair, int 
         if (slot == test_slot) at_points[q] = out[slot];
     }
     ContractPair(pair, 0, at_points, at_nodes);
-    WriteLine(LineInCube(batch, cube, line, 0), port.line_nodes, at_nodes);
+    WriteLine(LineInCube(batch, cube, line, 0), operand.line_nodes, at_nodes);
   }
 }
 
 INLINE void AddPair(CellBatch batch, const QuantityPair pair) {
-  const PortShape port = port_shapes[ACTIVE_OUTPUT];
+  const OperandShape operand = operand_shapes[ACTIVE_OUTPUT];
   const int cube = CUBE_COUNT - 1;
   reals at_points[LINE_SIZE], at_nodes[LINE_SIZE];
   FOR_PLANES(batch) WeighPairAlongX(batch, pair, cube);
   FinishPass(false);
   FOR_PLANES(batch)
-    FOR_LINES(line, batch, port, 1) {
+    FOR_LINES(line, batch, operand, 1) {
       ReadLine(LineInCube(batch, cube, line, 1), POINTS_Y, at_points);
       ContractPair(pair, 1, at_points, at_nodes);
-      WriteLine(LineInCube(batch, cube, line, 1), NodesAlong(port, 1), at_nodes);
+      WriteLine(LineInCube(batch, cube, line, 1), NodesAlong(operand, 1), at_nodes);
     }
   FinishPass(false);
-  FOR_LINES(line, batch, port, 2) {
-    if (!HasLine(port, pair.part, line, 2)) continue;
+  FOR_LINES(line, batch, operand, 2) {
+    if (!HasLine(operand, pair.part, line, 2)) continue;
     ReadLine(LineInCube(batch, cube, line, 2), POINTS_Z, at_points);
     ContractPair(pair, 2, at_points, at_nodes);
-    for (int z = 0; z < RuleAlong(port, pair.part, 2).nodes; z++) {
-      ScatterLanes(batch.args, ACTIVE_OUTPUT, batch.first_cell + line.slot, pair.part / port.value_size,
-                   NodeOnLine(port, pair.part, line, z), 0, at_nodes[z]);
+    for (int z = 0; z < RuleAlong(operand, pair.part, 2).nodes; z++) {
+      ScatterLanes(batch.args, ACTIVE_OUTPUT, batch.first_cell + line.slot, pair.part / operand.value_size,
+                   NodeOnLine(operand, pair.part, line, z), 0, at_nodes[z]);
     }
   }
   FinishPass(false);
@@ -88,10 +89,10 @@ INLINE void AddPair(CellBatch batch, const QuantityPair pair) {
 INLINE reals RunBatch(CellBatch batch) {
   LoadBatch(batch);
   FOR_PLANES(batch) InterpolatePlanes(batch);
-  ROLLED(n, PartCount(port_shapes[ACTIVE_OUTPUT]) * 16) {
+  ROLLED(n, PartCount(operand_shapes[ACTIVE_OUTPUT]) * 16) {
     const QuantityPair pair = {n / 16, n / 4 % 4, n % 4};
-    if (QuantitySlot(port_shapes[ACTIVE_INPUT], pair.part, pair.trial) != UNUSED &&
-        QuantitySlot(port_shapes[ACTIVE_OUTPUT], pair.part, pair.test) != UNUSED)
+    if (QuantitySlot(operand_shapes[ACTIVE_INPUT], pair.part, pair.trial) != UNUSED &&
+        QuantitySlot(operand_shapes[ACTIVE_OUTPUT], pair.part, pair.test) != UNUSED)
       AddPair(batch, pair);
   }
   return EmptySum();

@@ -34,20 +34,20 @@ INLINE lane_bits LoadMasks(const CellBatch batch, int p, int slot) {
   lane_bits masks;
   UNROLLED(lane, LANES) {
     const int cell = Smaller(batch.first_cell + slot + lane, batch.args->end_cell - 1);
-    LANE(masks, lane) = READ_ONLY(batch.args->ports[p].masks + cell);
+    LANE(masks, lane) = READ_ONLY(batch.args->operands[p].masks + cell);
   }
   return masks;
 }
 
 // 1 in the lanes whose line is on a hanging side or edge. No node lies on a side across which the part is open.
-INLINE lane_bits LineHangs(const PortShape port, int part, lane_bits masks, const LinePlace line, int axis) {
+INLINE lane_bits LineHangs(const OperandShape operand, int part, lane_bits masks, const LinePlace line, int axis) {
   lane_bits on_side = masks & 0, on_edge = masks >> (MASK_EDGES + axis);
   UNROLLED(d, CELL_DIM) {
     if (d == axis) continue;
     const lane_bits upper = masks >> d;
     lane_bits outermost = masks & 0;
-    if (!IsOpen(port, part, d))
-      outermost = (upper & (int)(line.at[d] == port.line_nodes - 1)) | (~upper & (int)(line.at[d] == 0));
+    if (!IsOpen(operand, part, d))
+      outermost = (upper & (int)(line.at[d] == operand.line_nodes - 1)) | (~upper & (int)(line.at[d] == 0));
     on_side |= outermost & masks >> (MASK_SIDES + d);
     on_edge &= outermost;
   }
@@ -55,10 +55,10 @@ INLINE lane_bits LineHangs(const PortShape port, int part, lane_bits masks, cons
 }
 
 // The upper half's matrix is the lower half's, mirrored.
-INLINE void HalveLine(const PortShape port, int part, int axis, lane_bits masks, lane_bits hangs, bool transposed,
+INLINE void HalveLine(const OperandShape operand, int part, int axis, lane_bits masks, lane_bits hangs, bool transposed,
                       reals *values) {
-  const int n = RuleAlong(port, part, axis).nodes;
-  const int table = port.halving_table + (IsOpen(port, part, axis) ? port.line_nodes * port.line_nodes : 0);
+  const int n = RuleAlong(operand, part, axis).nodes;
+  const int table = operand.halving_table + (IsOpen(operand, part, axis) ? operand.line_nodes * operand.line_nodes : 0);
   const lane_bits upper = masks >> axis & 1;
   reals mirrored[LINE_SIZE], sums[LINE_SIZE];
   UNROLLED(j, n) mirrored[j] = Choose(upper, values[n - 1 - j], values[j]);
@@ -69,91 +69,91 @@ INLINE void HalveLine(const PortShape port, int part, int axis, lane_bits masks,
   UNROLLED(i, n) values[i] = Choose(hangs, Choose(upper, sums[n - 1 - i], sums[i]), values[i]);
 }
 
-INLINE void ConstrainAlongZ(const PortShape port, int part, lane_bits masks, const LinePlace line, bool transposed,
-                            reals *values) {
+INLINE void ConstrainAlongZ(const OperandShape operand, int part, lane_bits masks, const LinePlace line,
+                            bool transposed, reals *values) {
   if (CELL_DIM < 3) return;
-  const lane_bits hangs = LineHangs(port, part, masks, line, 2);
-  if (AnyLane(hangs)) HalveLine(port, part, 2, masks, hangs, transposed, values);
+  const lane_bits hangs = LineHangs(operand, part, masks, line, 2);
+  if (AnyLane(hangs)) HalveLine(operand, part, 2, masks, hangs, transposed, values);
 }
 
 // Threads take the lines as they do along z, with the axes exchanged. The pass waits for the one before it.
 INLINE void ConstrainInCubes(const CellBatch batch, int p, int axis, bool transposed) {
-  const PortShape port = port_shapes[p];
+  const OperandShape operand = operand_shapes[p];
   const int across = 1 - axis;
   FinishPass(false);
-  FOR_LINES(place, batch, port, 2) {
+  FOR_LINES(place, batch, operand, 2) {
     const lane_bits masks = LoadMasks(batch, p, place.slot);
     LinePlace line = {place.slot, {0, 0, place.at[1]}};
     line.at[across] = place.at[0];
-    UNROLLED(part, PartCount(port)) {
-      if (line.at[across] >= RuleAlong(port, part, across).nodes || line.at[2] >= RuleAlong(port, part, 2).nodes)
+    UNROLLED(part, PartCount(operand)) {
+      if (line.at[across] >= RuleAlong(operand, part, across).nodes || line.at[2] >= RuleAlong(operand, part, 2).nodes)
         continue;
-      const lane_bits hangs = LineHangs(port, part, masks, line, axis);
+      const lane_bits hangs = LineHangs(operand, part, masks, line, axis);
       if (!AnyLane(hangs)) continue;
-      const StoredLine stored = PartLine(batch, port, part, 0, line, axis);
+      const StoredLine stored = PartLine(batch, operand, part, 0, line, axis);
       reals values[LINE_SIZE];
-      ReadLine(stored, RuleAlong(port, part, axis).nodes, values);
-      HalveLine(port, part, axis, masks, hangs, transposed, values);
-      WriteLine(stored, RuleAlong(port, part, axis).nodes, values);
+      ReadLine(stored, RuleAlong(operand, part, axis).nodes, values);
+      HalveLine(operand, part, axis, masks, hangs, transposed, values);
+      WriteLine(stored, RuleAlong(operand, part, axis).nodes, values);
     }
   }
 }
 
 INLINE void GatherAndConstrain(const CellBatch batch, int p) {
-  const PortShape port = port_shapes[p];
-  FOR_LINES(line, batch, port, 2) {
+  const OperandShape operand = operand_shapes[p];
+  FOR_LINES(line, batch, operand, 2) {
     const lane_bits masks = LoadMasks(batch, p, line.slot);
     reals gathered[MAX_PARTS][LINE_SIZE];
     GatherLine(batch, p, line, gathered);
-    UNROLLED(part, PartCount(port)) {
-      if (!HasLine(port, part, line, 2)) continue;
-      ConstrainAlongZ(port, part, masks, line, false, gathered[part]);
-      WriteLine(PartLine(batch, port, part, 0, line, 2), RuleAlong(port, part, 2).nodes, gathered[part]);
+    UNROLLED(part, PartCount(operand)) {
+      if (!HasLine(operand, part, line, 2)) continue;
+      ConstrainAlongZ(operand, part, masks, line, false, gathered[part]);
+      WriteLine(PartLine(batch, operand, part, 0, line, 2), RuleAlong(operand, part, 2).nodes, gathered[part]);
     }
   }
   ConstrainInCubes(batch, p, 1, false);
   ConstrainInCubes(batch, p, 0, false);
   FinishPass(false);
-  FOR_LINES(line, batch, port, 2) {
-    UNROLLED(part, PartCount(port)) {
-      if (!HasLine(port, part, line, 2)) continue;
+  FOR_LINES(line, batch, operand, 2) {
+    UNROLLED(part, PartCount(operand)) {
+      if (!HasLine(operand, part, line, 2)) continue;
       reals at_nodes[LINE_SIZE];
-      ReadLine(PartLine(batch, port, part, 0, line, 2), RuleAlong(port, part, 2).nodes, at_nodes);
-      InterpolateAlongZ(batch, port, part, line, at_nodes);
+      ReadLine(PartLine(batch, operand, part, 0, line, 2), RuleAlong(operand, part, 2).nodes, at_nodes);
+      InterpolateAlongZ(batch, operand, part, line, at_nodes);
     }
   }
 }
 
 INLINE void ConstrainAndScatter(const CellBatch batch, int p) {
-  const PortShape port = port_shapes[p];
+  const OperandShape operand = operand_shapes[p];
   FinishPass(false);
-  FOR_LINES(line, batch, port, 2) {
-    UNROLLED(part, PartCount(port)) {
-      if (!HasLine(port, part, line, 2)) continue;
+  FOR_LINES(line, batch, operand, 2) {
+    UNROLLED(part, PartCount(operand)) {
+      if (!HasLine(operand, part, line, 2)) continue;
       reals at_nodes[LINE_SIZE];
-      IntegrateCubes(batch, port, part, line, 2, 0, ReachesPoints(port, part, 2), at_nodes);
-      WriteLine(PartLine(batch, port, part, 0, line, 2), RuleAlong(port, part, 2).nodes, at_nodes);
+      IntegrateCubes(batch, operand, part, line, 2, 0, ReachesPoints(operand, part, 2), at_nodes);
+      WriteLine(PartLine(batch, operand, part, 0, line, 2), RuleAlong(operand, part, 2).nodes, at_nodes);
     }
   }
   ConstrainInCubes(batch, p, 0, true);
   ConstrainInCubes(batch, p, 1, true);
   FinishPass(false);
-  FOR_LINES(line, batch, port, 2) {
+  FOR_LINES(line, batch, operand, 2) {
     const lane_bits masks = LoadMasks(batch, p, line.slot);
     const int cell = batch.first_cell + line.slot;
-    Row rows[CELL_DIM][LINE_SIZE];
-    UNROLLED(part, ON_GPU ? port.value_size : 0) {
-      UNROLLED(z, RuleAlong(port, part, 2).nodes)
-        rows[part][z] = LoadPortRow(batch.args, p, cell, NodeOnLine(port, part, line, z));
+    RestrictionRow rows[CELL_DIM][LINE_SIZE];
+    UNROLLED(part, ON_GPU ? operand.value_size : 0) {
+      UNROLLED(z, RuleAlong(operand, part, 2).nodes)
+        rows[part][z] = LoadOperandRow(batch.args, p, cell, NodeOnLine(operand, part, line, z));
     }
-    UNROLLED(part, PartCount(port)) {
-      if (!HasLine(port, part, line, 2)) continue;
+    UNROLLED(part, PartCount(operand)) {
+      if (!HasLine(operand, part, line, 2)) continue;
       reals at_nodes[LINE_SIZE];
-      ReadLine(PartLine(batch, port, part, 0, line, 2), RuleAlong(port, part, 2).nodes, at_nodes);
-      ConstrainAlongZ(port, part, masks, line, true, at_nodes);
-      FOR_STEPS(z, RuleAlong(port, part, 2).nodes) {
-        ScatterLanes(batch.args, p, cell, part / port.value_size, NodeOnLine(port, part, line, z),
-                     &rows[part % port.value_size][z], at_nodes[z]);
+      ReadLine(PartLine(batch, operand, part, 0, line, 2), RuleAlong(operand, part, 2).nodes, at_nodes);
+      ConstrainAlongZ(operand, part, masks, line, true, at_nodes);
+      FOR_STEPS(z, RuleAlong(operand, part, 2).nodes) {
+        ScatterLanes(batch.args, p, cell, part / operand.value_size, NodeOnLine(operand, part, line, z),
+                     &rows[part % operand.value_size][z], at_nodes[z]);
       }
     }
   }

@@ -4,9 +4,9 @@
 
 #if CONSTRAINED
 #include "tensor_hanging.h"
-#define ALONG_Z(p) port_shapes[p].halving_table == UNUSED ? GatherAlongZ(batch, p) : GatherAndConstrain(batch, p);
+#define ALONG_Z(p) operand_shapes[p].halving_table == UNUSED ? GatherAlongZ(batch, p) : GatherAndConstrain(batch, p);
 #define BACK_ALONG_Z(p) \
-  port_shapes[p].halving_table == UNUSED ? ScatterAlongZ(batch, p) : ConstrainAndScatter(batch, p);
+  operand_shapes[p].halving_table == UNUSED ? ScatterAlongZ(batch, p) : ConstrainAndScatter(batch, p);
 #else
 #define ALONG_Z(p) GatherAlongZ(batch, p);
 #define BACK_ALONG_Z(p) ScatterAlongZ(batch, p);
@@ -19,7 +19,7 @@
 
 INLINE void LoadBatch(const CellBatch batch) {
   StageGeometry(batch);
-  EACH_INPUT_PORT(ALONG_Z)
+  EACH_INPUT_OPERAND(ALONG_Z)
 #if MAPPING != THREAD_A_CELL
   FinishCopies();
 #endif
@@ -28,7 +28,7 @@ INLINE void LoadBatch(const CellBatch batch) {
 
 INLINE void InterpolatePlanes(const CellBatch batch) {
 #define ALONG_Y(p) InterpolateAlongY(batch, p);
-  EACH_INPUT_PORT(ALONG_Y)
+  EACH_INPUT_OPERAND(ALONG_Y)
   FinishPass(true);
 }
 
@@ -41,32 +41,32 @@ INLINE void InterpolatePlanes(const CellBatch batch) {
 INLINE reals RunPlanes(const CellBatch batch) {
   reals energy = EmptySum();
   InterpolatePlanes(batch);
-  FOR_LINES(line, batch, port_shapes[0], 0) {
+  FOR_LINES(line, batch, operand_shapes[0], 0) {
     reals in[LINE_POINTS][INPUT_SLOTS], out[LINE_POINTS][OUTPUT_SLOTS];
     LineMap map;
     MapLine(batch, line, &map);
     CLEAR_INPUTS(in);
-    EACH_INPUT_PORT(ALONG_X)
+    EACH_INPUT_OPERAND(ALONG_X)
     UNROLLED(q, LINE_POINTS) energy += EvaluateOnLine(batch, &map, q, in[q], out[q]);
 #define BACK_ALONG_X(p) IntegrateAlongX(batch, p, line, out);
-    EACH_OUTPUT_PORT(BACK_ALONG_X)
+    EACH_OUTPUT_OPERAND(BACK_ALONG_X)
   }
   FinishPass(true);
 #define BACK_ALONG_Y(p) IntegrateAlongY(batch, p);
-  EACH_OUTPUT_PORT(BACK_ALONG_Y)
+  EACH_OUTPUT_OPERAND(BACK_ALONG_Y)
   return energy;
 }
 
 #if MAPPING == THREAD_A_PLANE
 // Moves a thread's plane of the cubes that the pass along z uses.
 INLINE void CopyPlanes(const CellBatch from, const CellBatch to, int p) {
-  const PortShape port = port_shapes[p];
-  UNROLLED(part, UsesCubes(port) ? PartCount(port) : 0) {
-    UNROLLED(y, RuleAlong(port, part, 1).nodes) {
+  const OperandShape operand = operand_shapes[p];
+  UNROLLED(part, UsesCubes(operand) ? PartCount(operand) : 0) {
+    UNROLLED(y, RuleAlong(operand, part, 1).nodes) {
       const LinePlace line = {from.own_slot, {0, y, from.own_z}};
-      const int n = RuleAlong(port, part, 0).nodes;
-      UNROLLED(k, 1 + ReachesPoints(port, part, 2)) {
-        ReadLine(PartLine(from, port, part, 2 * k, line, 0), n, PartLine(to, port, part, 2 * k, line, 0).start);
+      const int n = RuleAlong(operand, part, 0).nodes;
+      UNROLLED(k, 1 + ReachesPoints(operand, part, 2)) {
+        ReadLine(PartLine(from, operand, part, 2 * k, line, 0), n, PartLine(to, operand, part, 2 * k, line, 0).start);
       }
     }
   }
@@ -80,10 +80,10 @@ INLINE reals RunOwnPlane(CellBatch batch) {
   const CellBatch own = {batch.args,        planes, batch.geometry,        batch.first_cell, batch.cells,
                          {1, LINE_SIZE, 0}, 0,      LINE_SIZE * LINE_SIZE, batch.own_slot,   batch.own_z};
 #define TAKE_PLANES(p) CopyPlanes(batch, own, p);
-  EACH_INPUT_PORT(TAKE_PLANES)
+  EACH_INPUT_OPERAND(TAKE_PLANES)
   const reals energy = RunPlanes(own);
 #define RETURN_PLANES(p) CopyPlanes(own, batch, p);
-  EACH_OUTPUT_PORT(RETURN_PLANES)
+  EACH_OUTPUT_OPERAND(RETURN_PLANES)
   return energy;
 }
 #endif
@@ -96,7 +96,7 @@ INLINE reals RunBatch(CellBatch batch) {
   reals energy = EmptySum();
   FOR_PLANES(batch) energy += RunPlanes(batch);
 #endif
-  EACH_OUTPUT_PORT(BACK_ALONG_Z)
+  EACH_OUTPUT_OPERAND(BACK_ALONG_Z)
   return energy;
 }
 

@@ -28,22 +28,22 @@ typedef struct {
 
 enum { NO_LINE = 255 };  // as a slot
 
-INLINE int NodesAlong(const PortShape port, int axis) {
-  return axis < CELL_DIM ? port.line_nodes : 1;
+INLINE int NodesAlong(const OperandShape operand, int axis) {
+  return axis < CELL_DIM ? operand.line_nodes : 1;
 }
 
 // How many lines along an axis a thread takes, at most. Along x and y that is for one plane, if it takes planes.
-INLINE int StepsAlong(const PortShape port, int axis) {
-  const int across = axis ? port.line_nodes : POINTS_Y, lines = across * NodesAlong(port, 1);
+INLINE int StepsAlong(const OperandShape operand, int axis) {
+  const int across = axis ? operand.line_nodes : POINTS_Y, lines = across * NodesAlong(operand, 1);
   if (axis < 2) return MAPPING != THREAD_A_LINE ? across : axis ? Y_STEPS : 1;
   return MAPPING == THREAD_A_CELL ? lines : (lines * BLOCK_CELLS + BLOCK_THREADS - 1) / BLOCK_THREADS;
 }
 
 // Lines along z go in the order of the nodes, which keeps a warp's gather together. The host deals out the others so
 // that no two neighbouring threads meet in a bank of shared memory.
-INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis, int step) {
+INLINE LinePlace PlaceLine(const CellBatch batch, const OperandShape operand, int axis, int step) {
   const int across = axis ? 0 : 1, beyond = axis == 2 ? 1 : 2;
-  const unsigned width = axis ? port.line_nodes : POINTS_Y, depth = axis == 2 ? NodesAlong(port, 1) : POINTS_Z;
+  const unsigned width = axis ? operand.line_nodes : POINTS_Y, depth = axis == 2 ? NodesAlong(operand, 1) : POINTS_Z;
   LinePlace line = {0, {0, 0, 0}};
   unsigned item = step;
 #if MAPPING != THREAD_A_CELL
@@ -59,7 +59,7 @@ INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis
     const unsigned dealt = dealt_lines[axis * BLOCK_THREADS + item];
     line.at[across] = dealt % 16;
     line.at[2] = dealt / 16 % 16;
-    line.slot = axis && port.line_nodes < MOST_NODES && line.at[0] >= port.line_nodes ? NO_LINE : dealt / 256;
+    line.slot = axis && operand.line_nodes < MOST_NODES && line.at[0] >= operand.line_nodes ? NO_LINE : dealt / 256;
   }
 #endif
   return line;
@@ -78,9 +78,9 @@ INLINE LinePlace PlaceLine(const CellBatch batch, const PortShape port, int axis
     if ((batch).own_z = plane_, true)
 
 // The inner loop runs once, or not at all.
-#define FOR_LINES(line, batch, port, axis) \
-  FOR_STEPS(step_, StepsAlong(port, axis)) \
-    for (LinePlace line = PlaceLine(batch, port, axis, step_); line.slot < (batch).cells; line.slot = (batch).cells)
+#define FOR_LINES(line, batch, operand, axis) \
+  FOR_STEPS(step_, StepsAlong(operand, axis)) \
+    for (LinePlace line = PlaceLine(batch, operand, axis, step_); line.slot < (batch).cells; line.slot = (batch).cells)
 
 // Waits for the threads that share the next pass's lines.
 INLINE void FinishPass(bool within_planes) {
@@ -89,25 +89,25 @@ INLINE void FinishPass(bool within_planes) {
 #endif
 }
 
-INLINE LineRule RuleAlong(const PortShape port, int part, int axis) {
-  const bool open = IsOpen(port, part, axis), there = axis < CELL_DIM;
-  const int table = open ? port.open_table : port.closed_table;
-  const LineRule rule = {NodesAlong(port, axis) - open, there ? LINE_POINTS : 1, there ? table : UNUSED,
-                         port.derivative_table};
+INLINE LineRule RuleAlong(const OperandShape operand, int part, int axis) {
+  const bool open = IsOpen(operand, part, axis), there = axis < CELL_DIM;
+  const int table = open ? operand.open_table : operand.closed_table;
+  const LineRule rule = {NodesAlong(operand, axis) - open, there ? LINE_POINTS : 1, there ? table : UNUSED,
+                         operand.derivative_table};
   return rule;
 }
 
 // Lines are placed as for a part with all its nodes; an open part lacks the last ones.
-INLINE bool HasLine(const PortShape port, int part, const LinePlace line, int axis) {
-  return !(IsOpen(port, part, 0) && line.at[0] == port.line_nodes - 1) &&
-         !(axis == 2 && IsOpen(port, part, 1) && line.at[1] == port.line_nodes - 1);
+INLINE bool HasLine(const OperandShape operand, int part, const LinePlace line, int axis) {
+  return !(IsOpen(operand, part, 0) && line.at[0] == operand.line_nodes - 1) &&
+         !(axis == 2 && IsOpen(operand, part, 1) && line.at[1] == operand.line_nodes - 1);
 }
 
 // A line that the part lacks stands in for its first, so that loading needs no branch.
-INLINE long long NodeOnLine(const PortShape port, int part, const LinePlace line, int z) {
-  const int width = RuleAlong(port, part, 0).nodes, depth = RuleAlong(port, part, 1).nodes;
-  const long long in_plane = HasLine(port, part, line, 2) ? line.at[0] + width * line.at[1] : 0;
-  return in_plane + (part % port.value_size * (port.form.nodes / port.value_size) + width * depth * z);
+INLINE long long NodeOnLine(const OperandShape operand, int part, const LinePlace line, int z) {
+  const int width = RuleAlong(operand, part, 0).nodes, depth = RuleAlong(operand, part, 1).nodes;
+  const long long in_plane = HasLine(operand, part, line, 2) ? line.at[0] + width * line.at[1] : 0;
+  return in_plane + (part % operand.value_size * (operand.form.nodes / operand.value_size) + width * depth * z);
 }
 
 typedef struct {
@@ -122,9 +122,9 @@ INLINE StoredLine LineInCube(const CellBatch batch, int cube, const LinePlace li
   return stored;
 }
 
-INLINE StoredLine PartLine(const CellBatch batch, const PortShape port, int part, int cube, const LinePlace line,
+INLINE StoredLine PartLine(const CellBatch batch, const OperandShape operand, int part, int cube, const LinePlace line,
                            int axis) {
-  return LineInCube(batch, CubeNumber(port, CELL_DIM, part, cube), line, axis);
+  return LineInCube(batch, CubeNumber(operand, CELL_DIM, part, cube), line, axis);
 }
 
 INLINE void ReadLine(const StoredLine stored, int n, reals *line) {

@@ -1,7 +1,5 @@
 #include "objects/basis.h"
 
-#include "fused/standalone.h"
-
 static PetscErrorCode NewBasis(CurlewBackend backend, CurlewFamily family, int dim, int nodes, int points,
                                CurlewBasis *basis) {
   const CurlewFamilyInfo *row = CurlewFamilyGetInfo(family);
@@ -119,7 +117,7 @@ PetscErrorCode CurlewBasisCreateDual(CurlewBackend backend, CurlewElement elemen
 }
 
 PetscErrorCode CurlewBasisCreateModal(CurlewBackend backend, int dim, int size, const double eigenvalues[],
-                                      const double modes[], CurlewBasis *handle) {
+                                      const double eigenvectors[], CurlewBasis *handle) {
   const CurlewElementInfo element = {
       .family = CURLEW_H1, .degree = size - 1, .dim = dim, .size = (int)PetscPowInt(size, dim)};
 
@@ -129,7 +127,7 @@ PetscErrorCode CurlewBasisCreateModal(CurlewBackend backend, int dim, int size, 
   basis->modal = PETSC_TRUE;
   basis->info.derivative_size = 0;
   PetscCall(PetscArraycpy(basis->quadrature.points, eigenvalues, size));
-  PetscCall(PetscArraycpy(basis->values, modes, (size_t)size * size));
+  PetscCall(PetscArraycpy(basis->values, eigenvectors, (size_t)size * size));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,7 +136,7 @@ PetscErrorCode CurlewBasisDestroy(CurlewBasis *handle) {
 
   PetscFunctionBeginUser;
   ReleaseOrReturn(handle, basis);
-  PetscCall(StandaloneDestroy(&basis->standalone));
+  PetscCall(AttachmentDestroy(&basis->standalone));
   PetscCall(CurlewQuadratureDestroy(&basis->quadrature));
   PetscCall(PetscFree(basis->values));
   PetscCall(PetscFree(basis->derivatives));

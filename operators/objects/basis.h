@@ -18,9 +18,9 @@ struct CurlewBasis {
   double *values, *derivatives;
   double *open_values;  // tensor H(curl): on one Gauss node fewer
   int line_nodes;
-  PetscBool collocated;           // `values` is the identity
-  PetscBool modal;                // see CurlewBasisCreateModal
-  struct Standalone *standalone;  // what CurlewBasisApply used last
+  PetscBool collocated;   // `values` is the identity
+  PetscBool modal;        // see CurlewBasisCreateModal
+  Attachment standalone;  // what CurlewBasisApply used last
 };
 
 PetscBool BasesSharePoints(CurlewBasis a, CurlewBasis b);

@@ -81,12 +81,3 @@ PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns 
   PetscCall(OwnerSumRun(restriction->backend, sum, PETSC_FALSE, cell_vector, vector));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSum *sum) {
-  PetscFunctionBeginUser;
-  PetscCall(CurlewFree(backend, &sum->arguments.entries));
-  PetscCall(CurlewFree(backend, &sum->arguments.starts));
-  PetscCall(CurlewFree(backend, &sum->arguments.words));
-  PetscCall(CurlewFree(backend, &sum->arguments.magnitudes));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}

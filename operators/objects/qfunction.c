@@ -1,6 +1,5 @@
 #include "objects/qfunction.h"
 
-#include "fused/standalone.h"
 #include "runtime/source.h"
 
 PetscErrorCode CurlewQFunctionCreateFromSource(CurlewBackend backend, const char name[], const char source[],
@@ -40,7 +39,7 @@ PetscErrorCode CurlewQFunctionDestroy(CurlewQFunction *handle) {
 
   PetscFunctionBeginUser;
   ReleaseOrReturn(handle, qfunction);
-  PetscCall(StandaloneDestroy(&qfunction->standalone));
+  PetscCall(AttachmentDestroy(&qfunction->standalone));
   PetscCall(CurlewFree(qfunction->backend, &qfunction->context));
   PetscCall(TextDestroy(&qfunction->source));
   PetscCall(PetscFree(qfunction->path));
@@ -66,7 +65,7 @@ PetscErrorCode CurlewQFunctionDefine(CurlewQFunction qfunction, const char name[
   const int d = FindDefine(qfunction, name);
 
   PetscFunctionBeginUser;
-  PetscCheck(qfunction->references == 1 && !qfunction->standalone, PETSC_COMM_SELF, PETSC_ERR_ORDER,
+  PetscCheck(qfunction->references == 1 && !qfunction->standalone.data, PETSC_COMM_SELF, PETSC_ERR_ORDER,
              "Define %s before the QFunction is used", name);
   PetscCheck(d < MAX_DEFINES && strlen(name) < NAME_LENGTH, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
              "A QFunction takes up to %d names of under %d letters", MAX_DEFINES, NAME_LENGTH);

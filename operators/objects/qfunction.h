@@ -5,7 +5,7 @@
 
 #include "runtime/runtime.h"
 
-// One port is kept for a curved cell's coordinates.
+// One operand is kept for a curved cell's coordinates.
 enum { MAX_PARAMETERS = 31, MAX_FIELD_SIZE = 4096, MAX_DEFINES = 32, NAME_LENGTH = 64 };
 
 typedef struct {
@@ -38,7 +38,7 @@ struct CurlewQFunction {
   PetscBool any_precision;  // it still holds if `real` is float
   void *context;            // in the backend's memory
   size_t context_bytes;
-  struct Standalone *standalone;  // what CurlewQFunctionApply used last
+  Attachment standalone;  // what CurlewQFunctionApply used last
 };
 
 // Reads the declaration that follows QFUNCTION in a file's text.

@@ -142,6 +142,15 @@ PetscErrorCode CurlewRestrictionCreateStrided(CurlewBackend backend, CurlewLayou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSum *sum) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewFree(backend, &sum->arguments.entries));
+  PetscCall(CurlewFree(backend, &sum->arguments.starts));
+  PetscCall(CurlewFree(backend, &sum->arguments.words));
+  PetscCall(CurlewFree(backend, &sum->arguments.magnitudes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewRestrictionDestroy(CurlewRestriction *handle) {
   CurlewRestriction restriction = *handle;
 

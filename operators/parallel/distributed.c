@@ -36,16 +36,16 @@ static PetscErrorCode FindInteriorCells(Distributed distributed) {
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(op->num_terms, &distributed->interior_cells));
   for (int t = 0; t < op->num_terms; t++) {
-    Term term = op->terms[t];
+    FusedTerm term = op->terms[t];
     distributed->interior_cells[t] = term->cells;
-    for (const Port *port = term->ports; port < term->ports + term->num_ports; port++) {
-      const Side *side = port->shape.output ? &distributed->out : &distributed->in;
-      if (!port->shape.active) continue;
-      PetscCheck(port->shape.form.terms || side->owned == side->size, PETSC_COMM_SELF, PETSC_ERR_SUP,
+    for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++) {
+      const Side *side = operand->shape.output ? &distributed->out : &distributed->in;
+      if (!operand->shape.active) continue;
+      PetscCheck(operand->shape.form.terms || side->owned == side->size, PETSC_COMM_SELF, PETSC_ERR_SUP,
                  "An active field with a strided restriction cannot have ghosts or fixed unknowns");
-      const PetscInt first = FirstCellWithGhost(side, port->restriction);
+      const PetscInt first = FirstCellWithGhost(side, operand->restriction);
       distributed->interior_cells[t] = PetscMin(distributed->interior_cells[t], first);
-      touches[port->shape.output] |= first < term->cells;
+      touches[operand->shape.output] |= first < term->cells;
     }
   }
   PetscCallMPI(
@@ -132,10 +132,10 @@ static SplitVector JoinTail(const Side *side, PetscBool single, const void *owne
   return (SplitVector){(void *)owned, (void *)shifted, side->owned, side->owned};
 }
 
-typedef enum { WHILE_GHOSTS_ARRIVE, WITH_GHOSTS, WHILE_GHOSTS_LEAVE } Stage;
+typedef enum { WHILE_GHOSTS_ARRIVE, WITH_GHOSTS, WHILE_GHOSTS_LEAVE } HaloStage;
 
 // Half of the interior hides each exchange. Without any, or for deterministic sums, a term runs in one piece.
-static PetscErrorCode RunStage(Distributed distributed, Stage stage, const Application *application) {
+static PetscErrorCode RunStage(Distributed distributed, HaloStage stage, const Application *application) {
   CurlewOperator op = distributed->op;
   const PetscBool arrive = distributed->in.exchanges, leave = distributed->out.exchanges;
 

@@ -67,13 +67,6 @@ PetscErrorCode CurlewBackendSetDeterministic(CurlewBackend backend, PetscBool de
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CurlewBackendSynchronize(CurlewBackend backend) {
-  PetscFunctionBeginUser;
-  PetscCall(backend->driver->mark(backend));
-  PetscCall(backend->driver->wait(backend));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode CurlewAllocate(CurlewBackend backend, size_t bytes, void *array) {
   PetscFunctionBeginUser;
   PetscCall(backend->driver->allocate(bytes, PETSC_FALSE, array));

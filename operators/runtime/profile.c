@@ -1,4 +1,4 @@
-// PETSc's log events, which also become NVTX ranges, and the backend's own timers.
+// PETSc's log events, which also become NVTX ranges, and the backend's own timers, which wait for the device.
 #include "runtime/runtime.h"
 
 PetscErrorCode RegisterEvents(CurlewBackend backend) {
@@ -15,6 +15,13 @@ PetscErrorCode CurlewBackendSetTiming(CurlewBackend backend, PetscBool timing) {
   PetscFunctionBeginUser;
   backend->timing = timing;
   if (timing) PetscCall(PetscArrayzero(backend->info.phase_seconds, CURLEW_NUM_PHASES));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewBackendSynchronize(CurlewBackend backend) {
+  PetscFunctionBeginUser;
+  PetscCall(backend->driver->mark(backend));
+  PetscCall(backend->driver->wait(backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -102,6 +102,18 @@ static inline PetscBool SumsByOwner(CurlewBackend backend) {
   return backend->deterministic && OnGpu(backend);
 }
 
+// What a higher layer keeps with an object, for the object to destroy.
+typedef struct {
+  void *data;
+  PetscErrorCode (*destroy)(void *data);
+} Attachment;
+
+static inline PetscErrorCode AttachmentDestroy(Attachment *attachment) {
+  const Attachment old = *attachment;
+  *attachment = (Attachment){0};
+  return old.data ? old.destroy(old.data) : PETSC_SUCCESS;
+}
+
 // Clears a handle to a counted object, and leaves the function unless it was the last one.
 #define ReleaseOrReturn(handle, object)                                          \
   do {                                                                           \

@@ -6,7 +6,7 @@ static double Centre(const BoxNode *node, int axis) {
 
 // Cuts across the middle of the longest extent of the centres, and returns how many now come first.
 static PetscCount Split(PetscCount count, BoxNode leaves[]) {
-  Bounds centres = BoundsCreateEmpty();
+  BoundingBox centres = BoundsCreateEmpty();
   PetscCount first = 0;
   int axis = 0;
 

@@ -5,21 +5,21 @@
 
 typedef struct {
   double lower[3], upper[3];
-} Bounds;
+} BoundingBox;
 
-static inline Bounds BoundsCreateEmpty(void) {
-  return (Bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+static inline BoundingBox BoundsCreateEmpty(void) {
+  return (BoundingBox){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
 }
 
 // Grows the box to hold everything within `margin` of x.
-static inline void BoundsInclude(Bounds *bounds, const double x[3], double margin) {
+static inline void BoundsInclude(BoundingBox *bounds, const double x[3], double margin) {
   for (int d = 0; d < 3; d++) {
     bounds->lower[d] = PetscMin(bounds->lower[d], x[d] - margin);
     bounds->upper[d] = PetscMax(bounds->upper[d], x[d] + margin);
   }
 }
 
-static inline bool BoundsMeet(const Bounds *a, const Bounds *b) {
+static inline bool BoundsMeet(const BoundingBox *a, const BoundingBox *b) {
   bool meet = true;
 
   for (int d = 0; d < 3; d++) meet &= (a->lower[d] <= b->upper[d]) & (b->lower[d] <= a->upper[d]);
@@ -28,7 +28,7 @@ static inline bool BoundsMeet(const Bounds *a, const Bounds *b) {
 
 // In depth-first order, so that a subtree is a run of nodes.
 typedef struct {
-  Bounds bounds;
+  BoundingBox bounds;
   int32_t item;  // of a leaf; else -1
   int32_t size;  // of the subtree
 } BoxNode;
@@ -45,7 +45,7 @@ PetscErrorCode BoxTreeDestroy(BoxTree *tree);
 // for (BoxSearch search = {.tree = tree, .bounds = bounds}; BoxSearchNext(&search);) finds each item in turn.
 typedef struct {
   const BoxTree *tree;
-  Bounds bounds;
+  BoundingBox bounds;
   PetscCount next;
   int32_t item;
 } BoxSearch;

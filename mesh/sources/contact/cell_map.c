@@ -1,7 +1,5 @@
 #include "mesh/sources/contact/cell_map.h"
 
-#include "mesh/sources/source.h"
-
 // Inside every reference cell.
 static const double inner_point[3] = {-0.5, -0.5, -0.5};
 

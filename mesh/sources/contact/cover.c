@@ -33,7 +33,7 @@ static int CountLayers(const Skin *skin, const double x[3]) {
 }
 
 static PetscErrorCode Holds(const CellMap *map, PetscInt cell, const double x[3], bool *holds) {
-  Bounds bounds = BoundsCreateEmpty(), point = BoundsCreateEmpty();
+  BoundingBox bounds = BoundsCreateEmpty(), point = BoundsCreateEmpty();
   double depths[MAX_SIDES], bulge = 0;
   CellOutline outline;
 

@@ -60,10 +60,10 @@ typedef struct {
   bool joined;  // they share a vertex
   Contact contact;
   double depth;  // of the last point tried, behind b
-} Trial;
+} PanelPair;
 
 // Tries one point of a.
-static PetscErrorCode TryFacingPoint(Trial *trial, CellPoint point) {
+static PetscErrorCode TryFacingPoint(PanelPair *trial, CellPoint point) {
   const Panel *a = trial->a, *b = trial->b;
   const double tolerance = fmin(a->tolerance, b->tolerance) + b->noise;
   double depths[MAX_SIDES], least = -INFINITY;
@@ -90,7 +90,7 @@ static PetscErrorCode TryFacingPoint(Trial *trial, CellPoint point) {
 static PetscErrorCode TryFacing(const Skin *skin, const Panel *a, const Panel *b, bool joined, Contact *contact) {
   const double least_area = (joined ? 1e-2 : 1e-4) * fmin(a->area, b->area) + a->noise * a->size;
   const Polygon shadow = FindShadow(a, b);
-  Trial trial = {.skin = skin, .a = a, .b = b, .joined = joined};
+  PanelPair trial = {.skin = skin, .a = a, .b = b, .joined = joined};
   double normal[3];
 
   PetscFunctionBeginHot;

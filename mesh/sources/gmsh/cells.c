@@ -1,7 +1,7 @@
 // Turns the elements of the highest dimension into cells, and those of the next into facets of surfaces.
 #include "mesh/cells/idmap.h"
 #include "mesh/sources/gmsh/gmsh.h"
-#include "mesh/sources/source.h"
+#include "mesh/topology/topology.h"
 
 static bool HasDimension(const GmshElements *elements, int dim) {
   return elements->count > 0 && CurlewShapeGetCell(elements->type.shape)->dim == dim;

@@ -2,14 +2,14 @@
 #include "mesh/sources/gmsh/parser.h"
 
 // The head of $Nodes or $Elements in version 4.
-static PetscInt64 GetBlockCount(Parser *parser) {
+static PetscInt64 GetBlockCount(GmshParser *parser) {
   const PetscInt64 blocks = StreamGetCount(&parser->stream);
 
   for (int i = 0; i < (parser->version == VERSION_4_0 ? 1 : 3); i++) StreamGetSize(&parser->stream);
   return blocks;
 }
 
-static PetscErrorCode ParseEntityReference(Parser *parser, int *dim, int *tag, ModelEntity **entity) {
+static PetscErrorCode ParseEntityReference(GmshParser *parser, int *dim, int *tag, ModelEntity **entity) {
   const int first = StreamGetInt(&parser->stream), second = StreamGetInt(&parser->stream);
 
   PetscFunctionBeginHot;
@@ -21,12 +21,12 @@ static PetscErrorCode ParseEntityReference(Parser *parser, int *dim, int *tag, M
 }
 
 // Of a node or an element.
-static PetscInt64 GetTag(Parser *parser) {
+static PetscInt64 GetTag(GmshParser *parser) {
   return parser->version == VERSION_4_1 ? StreamGetSize(&parser->stream) : StreamGetInt(&parser->stream);
 }
 
 // A file to which results were appended may list its nodes again.
-static PetscErrorCode ParseNode(Parser *parser, PetscInt64 tag, GmshNode **node) {
+static PetscErrorCode ParseNode(GmshParser *parser, PetscInt64 tag, GmshNode **node) {
   GmshMesh *mesh = parser->mesh;
   double x[3];
   int32_t index;
@@ -52,12 +52,12 @@ static PetscErrorCode ParseNode(Parser *parser, PetscInt64 tag, GmshNode **node)
 }
 
 // Before version 4.1 only nodes on curves and surfaces have parameters, whatever their block says.
-static void SkipParameters(Parser *parser, int dim) {
+static void SkipParameters(GmshParser *parser, int dim) {
   StreamSkipDoubles(&parser->stream, dim < 3 || parser->version == VERSION_4_1 ? dim : 0);
 }
 
-static PetscErrorCode ParseOldNodes(Parser *parser, bool parametric) {
-  Stream *stream = &parser->stream;
+static PetscErrorCode ParseOldNodes(GmshParser *parser, bool parametric) {
+  GmshStream *stream = &parser->stream;
   GmshNode *node;
 
   PetscFunctionBeginUser;
@@ -72,8 +72,8 @@ static PetscErrorCode ParseOldNodes(Parser *parser, bool parametric) {
 }
 
 // Version 4.1 lists a block's tags before its coordinates.
-static PetscErrorCode ParseNodeBlock(Parser *parser) {
-  Stream *stream = &parser->stream;
+static PetscErrorCode ParseNodeBlock(GmshParser *parser) {
+  GmshStream *stream = &parser->stream;
   ModelEntity *entity;
   GmshNode *node;
   int dim, tag;
@@ -82,7 +82,7 @@ static PetscErrorCode ParseNodeBlock(Parser *parser) {
   PetscCall(ParseEntityReference(parser, &dim, &tag, &entity));
   const bool parametric = StreamGetInt(stream) != 0, tags_first = parser->version == VERSION_4_1;
   const PetscInt64 count = StreamGetCount(stream);
-  Stream tags = *stream;
+  GmshStream tags = *stream;
   for (PetscInt64 i = 0; i < count && tags_first; i++) GetTag(parser);
   for (PetscInt64 i = 0; i < count; i++) {
     PetscCall(ParseNode(parser, tags_first ? StreamGetSize(&tags) : GetTag(parser), &node));
@@ -92,19 +92,19 @@ static PetscErrorCode ParseNodeBlock(Parser *parser) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParseNodes(Parser *parser) {
+PetscErrorCode ParseNodes(GmshParser *parser) {
   PetscFunctionBeginUser;
   if (parser->version == VERSION_2) PetscFunctionReturn(ParseOldNodes(parser, false));
   for (PetscInt64 blocks = GetBlockCount(parser); blocks > 0; blocks--) PetscCall(ParseNodeBlock(parser));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParseParametricNodes(Parser *parser) {
+PetscErrorCode ParseParametricNodes(GmshParser *parser) {
   return ParseOldNodes(parser, true);
 }
 
 // Leaves `type` alone if it is the one already.
-static PetscErrorCode ParseType(Parser *parser, GmshType *type) {
+static PetscErrorCode ParseType(GmshParser *parser, GmshType *type) {
   const int number = StreamGetInt(&parser->stream);
 
   PetscFunctionBeginHot;
@@ -113,11 +113,11 @@ static PetscErrorCode ParseType(Parser *parser, GmshType *type) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void SkipElementNodes(Parser *parser, GmshType type) {
+static void SkipElementNodes(GmshParser *parser, GmshType type) {
   for (int n = 0; n < type.nodes; n++) GetTag(parser);
 }
 
-static PetscErrorCode ParseElementNodes(Parser *parser, GmshType type, const int labels[]) {
+static PetscErrorCode ParseElementNodes(GmshParser *parser, GmshType type, const int labels[]) {
   GmshElements *elements = &parser->mesh->elements[type.shape];
 
   PetscFunctionBeginHot;
@@ -142,7 +142,7 @@ static PetscErrorCode ParseElementNodes(Parser *parser, GmshType type, const int
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ParseElementBlock(Parser *parser, GmshType *type) {
+static PetscErrorCode ParseElementBlock(GmshParser *parser, GmshType *type) {
   ModelEntity *entity;
   int dim, tag;
 
@@ -168,7 +168,7 @@ static PetscErrorCode ParseElementBlock(Parser *parser, GmshType *type) {
 
 // An element's tags in version 2: its group, its entity, a count of partitions, its own, and those that see it as a
 // ghost. Returns the group.
-static int GetOldTags(Stream *stream, PetscInt64 count, PartitionRange *range) {
+static int GetOldTags(GmshStream *stream, PetscInt64 count, PartitionRange *range) {
   enum { GROUP, ENTITY, PARTITIONS, OWNER, FIRST_GHOST, KNOWN_TAGS };
   int tags[KNOWN_TAGS] = {0};
 
@@ -185,8 +185,8 @@ static int GetOldTags(Stream *stream, PetscInt64 count, PartitionRange *range) {
 }
 
 // Binary files give the type once for a run of elements.
-static PetscErrorCode ParseOldElements(Parser *parser) {
-  Stream *stream = &parser->stream;
+static PetscErrorCode ParseOldElements(GmshParser *parser) {
+  GmshStream *stream = &parser->stream;
   PetscInt64 run = 0, tags = 0;
   GmshType type = {0};
 
@@ -211,7 +211,7 @@ static PetscErrorCode ParseOldElements(Parser *parser) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParseElements(Parser *parser) {
+PetscErrorCode ParseElements(GmshParser *parser) {
   GmshType type = {0};
 
   PetscFunctionBeginUser;
@@ -222,8 +222,8 @@ PetscErrorCode ParseElements(Parser *parser) {
 }
 
 // Before version 4.1 a link's map is optional, and announced by a word or by a count of -1.
-static PetscInt64 GetMapSize(Parser *parser) {
-  Stream *stream = &parser->stream, ahead = *stream;
+static PetscInt64 GetMapSize(GmshParser *parser) {
+  GmshStream *stream = &parser->stream, ahead = *stream;
 
   if (parser->version == VERSION_4_1) return StreamGetCount(stream);
   if (stream->binary ? StreamGetSize(&ahead) != -1 : !StreamAccept(&ahead, "Affine")) return 0;
@@ -232,8 +232,8 @@ static PetscInt64 GetMapSize(Parser *parser) {
 }
 
 // Gmsh lists the links of the whole model, even between nodes that it does not save.
-static PetscErrorCode ParseLink(Parser *parser) {
-  Stream *stream = &parser->stream;
+static PetscErrorCode ParseLink(GmshParser *parser) {
+  GmshStream *stream = &parser->stream;
   const int dim = StreamGetInt(stream), copy = StreamGetInt(stream), source = StreamGetInt(stream);
   const PetscInt64 entries = GetMapSize(parser);
   GmshLink link = {.copy = EntityId(dim, copy), .source = EntityId(dim, source)};
@@ -258,8 +258,8 @@ static PetscErrorCode ParseLink(Parser *parser) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParsePeriodic(Parser *parser) {
-  Stream *stream = &parser->stream;
+PetscErrorCode ParsePeriodic(GmshParser *parser) {
+  GmshStream *stream = &parser->stream;
 
   PetscFunctionBeginUser;
   stream->binary &= parser->version != VERSION_2;

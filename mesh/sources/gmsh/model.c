@@ -14,8 +14,8 @@ static bool GetAlias(const char name[], int32_t *alias) {
   return true;
 }
 
-PetscErrorCode ParseNames(Parser *parser) {
-  Stream *stream = &parser->stream;
+PetscErrorCode ParseNames(GmshParser *parser) {
+  GmshStream *stream = &parser->stream;
 
   PetscFunctionBeginUser;
   stream->binary = false;
@@ -40,7 +40,7 @@ PetscErrorCode ParseNames(Parser *parser) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParserGetLabel(Parser *parser, int dim, int group, int *label) {
+PetscErrorCode ParserGetLabel(GmshParser *parser, int dim, int group, int *label) {
   int32_t alias;
 
   PetscFunctionBeginHot;
@@ -52,7 +52,7 @@ PetscErrorCode ParserGetLabel(Parser *parser, int dim, int group, int *label) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParserFindEntity(const Parser *parser, PetscInt64 id, ModelEntity **entity) {
+PetscErrorCode ParserFindEntity(const GmshParser *parser, PetscInt64 id, ModelEntity **entity) {
   int32_t index;
 
   PetscFunctionBeginUser;
@@ -61,7 +61,7 @@ PetscErrorCode ParserFindEntity(const Parser *parser, PetscInt64 id, ModelEntity
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddEntity(Parser *parser, int tag, ModelEntity entity) {
+static PetscErrorCode AddEntity(GmshParser *parser, int tag, ModelEntity entity) {
   PetscFunctionBeginUser;
   PetscCall(PetscIdMapSet(parser->entity_indices, EntityId(entity.dim, tag), (int32_t)parser->num_entities));
   PetscCall(GrowArray(parser->num_entities, sizeof entity, &parser->entity_capacity, &parser->entities));
@@ -69,7 +69,7 @@ static PetscErrorCode AddEntity(Parser *parser, int tag, ModelEntity entity) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AppendLabel(Parser *parser, int label) {
+static PetscErrorCode AppendLabel(GmshParser *parser, int label) {
   PetscFunctionBeginUser;
   PetscCall(GrowArray(parser->num_labels, sizeof(int), &parser->label_capacity, &parser->labels));
   parser->labels[parser->num_labels++] = label;
@@ -77,13 +77,13 @@ static PetscErrorCode AppendLabel(Parser *parser, int label) {
 }
 
 // Version 4.0 counts partitions in ints.
-static PetscInt64 GetPartitionCount(Parser *parser) {
+static PetscInt64 GetPartitionCount(GmshParser *parser) {
   return parser->version == VERSION_4_0 ? StreamGetInt(&parser->stream) : StreamGetSize(&parser->stream);
 }
 
 // A part gets its parent's groups if it has none of its own, or only those that Gmsh made for it.
-static PetscErrorCode ParseEntity(Parser *parser, int dim, bool partitioned) {
-  Stream *stream = &parser->stream;
+static PetscErrorCode ParseEntity(GmshParser *parser, int dim, bool partitioned) {
+  GmshStream *stream = &parser->stream;
   const int tag = StreamGetInt(stream);
   ModelEntity entity = {.dim = dim, .whole = EntityId(dim, tag), .labels = parser->num_labels}, *parent = NULL;
   PetscInt aliases;
@@ -115,7 +115,7 @@ static PetscErrorCode ParseEntity(Parser *parser, int dim, bool partitioned) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ParseEntityList(Parser *parser, bool partitioned) {
+static PetscErrorCode ParseEntityList(GmshParser *parser, bool partitioned) {
   PetscInt64 counts[4];
 
   PetscFunctionBeginUser;
@@ -127,12 +127,12 @@ static PetscErrorCode ParseEntityList(Parser *parser, bool partitioned) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParseEntities(Parser *parser) {
+PetscErrorCode ParseEntities(GmshParser *parser) {
   return ParseEntityList(parser, false);
 }
 
-PetscErrorCode ParsePartitionedEntities(Parser *parser) {
-  Stream *stream = &parser->stream;
+PetscErrorCode ParsePartitionedEntities(GmshParser *parser) {
+  GmshStream *stream = &parser->stream;
   int dim = 0;  // of the model, and so of its ghost cells
 
   PetscFunctionBeginUser;
@@ -149,12 +149,12 @@ PetscErrorCode ParsePartitionedEntities(Parser *parser) {
 }
 
 // A file of one partition keeps the whole mesh's node numbers.
-static bool LacksNodes(const Parser *parser) {
+static bool LacksNodes(const GmshParser *parser) {
   return parser->highest_node_tag > parser->mesh->num_nodes;
 }
 
 // A file of one partition lists the others' parts without their cells, or does not list them at all.
-static bool LacksListedPartitions(const Parser *parser, int dim) {
+static bool LacksListedPartitions(const GmshParser *parser, int dim) {
   const ModelEntity *end = parser->entities + parser->num_entities;
   bool saved_all = false, lacks_grouped = false, lacks_any = false, several = false;
   int partition = 0;
@@ -171,7 +171,7 @@ static bool LacksListedPartitions(const Parser *parser, int dim) {
 }
 
 // Version 2 does not say how many partitions there are, so all its cells may rightly be in the first.
-static bool LacksPartitions(const Parser *parser, int dim) {
+static bool LacksPartitions(const GmshParser *parser, int dim) {
   const PartitionRange range = parser->ranges[dim];
 
   if (parser->partitions > 1) return LacksListedPartitions(parser, dim);
@@ -189,7 +189,7 @@ static PetscErrorCode ShareNames(CellList *list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParserFinishModel(Parser *parser) {
+PetscErrorCode ParserFinishModel(GmshParser *parser) {
   static const char *const kinds[] = {"point", "curve", "surface", "volume"};
   const int dim = GmshMeshGetDimension(parser->mesh);
 

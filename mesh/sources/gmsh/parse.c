@@ -1,7 +1,7 @@
 // Finds a Gmsh file's format and its sections.
 #include "mesh/sources/gmsh/parser.h"
 
-PetscErrorCode ParserCheckIntact(const Parser *parser, bool intact) {
+PetscErrorCode ParserCheckIntact(const GmshParser *parser, bool intact) {
   PetscFunctionBeginHot;
   PetscCheck(intact && !parser->stream.failed, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The file is truncated or damaged in its $%.40s section; save it again", parser->section);
@@ -16,8 +16,8 @@ static PetscErrorCode RefuseVersion(double version) {
           version);
 }
 
-static PetscErrorCode ParseFormat(Parser *parser) {
-  Stream *stream = &parser->stream;
+static PetscErrorCode ParseFormat(GmshParser *parser) {
+  GmshStream *stream = &parser->stream;
   const double version = StreamGetDouble(stream);
 
   PetscFunctionBeginUser;
@@ -35,18 +35,18 @@ static PetscErrorCode ParseFormat(Parser *parser) {
 
 // Binary version 4.0 counts in longs, and does not say that they had 4 bytes on Windows. The first counts tell, since
 // those of 8 bytes have upper halves of zero.
-static void MeasureLongs(Stream *stream) {
-  Stream ahead = *stream;
+static void MeasureLongs(GmshStream *stream) {
+  GmshStream ahead = *stream;
   int halves[4];
 
   for (int i = 0; i < 4; i++) halves[i] = StreamGetInt(&ahead);
   stream->size_bytes = halves[1] || halves[3] ? 4 : 8;
 }
 
-typedef PetscErrorCode SectionReader(Parser *parser);
+typedef PetscErrorCode SectionReader(GmshParser *parser);
 
 // NULL for a section that is of no use here.
-static SectionReader *FindReader(const Parser *parser, bool periodic) {
+static SectionReader *FindReader(const GmshParser *parser, bool periodic) {
   const char *name = parser->section;
   const bool old = parser->version == VERSION_2;
 
@@ -61,8 +61,8 @@ static SectionReader *FindReader(const Parser *parser, bool periodic) {
 }
 
 // Reads a section after its $.
-static PetscErrorCode ParseSection(Parser *parser, bool periodic) {
-  Stream *stream = &parser->stream;
+static PetscErrorCode ParseSection(GmshParser *parser, bool periodic) {
+  GmshStream *stream = &parser->stream;
   const char *name = parser->section;
   char end[LINE_SIZE + 4];
 
@@ -83,8 +83,8 @@ static PetscErrorCode ParseSection(Parser *parser, bool periodic) {
 }
 
 // Like Gmsh, this passes over any lines between sections.
-static PetscErrorCode ParseSections(Parser *parser, bool periodic) {
-  Stream *stream = &parser->stream;
+static PetscErrorCode ParseSections(GmshParser *parser, bool periodic) {
+  GmshStream *stream = &parser->stream;
   char rest[1];
 
   PetscFunctionBeginUser;
@@ -106,7 +106,7 @@ static PetscErrorCode ParseSections(Parser *parser, bool periodic) {
 }
 
 PetscErrorCode GmshMeshParse(const char text[], size_t size, bool periodic, GmshMesh *mesh, CellList *list) {
-  Parser parser = {.stream = {.next = text, .end = text + size}, .mesh = mesh, .list = list};
+  GmshParser parser = {.stream = {.next = text, .end = text + size}, .mesh = mesh, .list = list};
 
   PetscFunctionBeginUser;
   PetscCall(PetscIdMapCreate(&parser.node_indices));

@@ -27,7 +27,7 @@ typedef struct {
 } PartitionRange;
 
 typedef struct {
-  Stream stream;
+  GmshStream stream;
   Version version;
   bool binary, has_elements;
   char section[LINE_SIZE];
@@ -48,27 +48,27 @@ typedef struct {
   PetscInt64 partitions;  // in version 4
   PartitionRange ranges[4];
   int lowest_link;  // the least dimension of the periodic links so far
-} Parser;
+} GmshParser;
 
 static inline PetscInt64 EntityId(int dim, int tag) {
   return 4 * (PetscInt64)tag + dim;
 }
 
-PetscErrorCode ParserCheckIntact(const Parser *parser, bool intact);
+PetscErrorCode ParserCheckIntact(const GmshParser *parser, bool intact);
 
-PetscErrorCode ParseNames(Parser *parser);
-PetscErrorCode ParseEntities(Parser *parser);
-PetscErrorCode ParsePartitionedEntities(Parser *parser);
-PetscErrorCode ParseNodes(Parser *parser);
-PetscErrorCode ParseParametricNodes(Parser *parser);
-PetscErrorCode ParseElements(Parser *parser);
-PetscErrorCode ParsePeriodic(Parser *parser);
+PetscErrorCode ParseNames(GmshParser *parser);
+PetscErrorCode ParseEntities(GmshParser *parser);
+PetscErrorCode ParsePartitionedEntities(GmshParser *parser);
+PetscErrorCode ParseNodes(GmshParser *parser);
+PetscErrorCode ParseParametricNodes(GmshParser *parser);
+PetscErrorCode ParseElements(GmshParser *parser);
+PetscErrorCode ParsePeriodic(GmshParser *parser);
 
 // In place of a label: the element is in none of the user's groups, or it only lies between partitions.
 enum { NO_LABEL = -1, CUT = -2 };
 
-PetscErrorCode ParserGetLabel(Parser *parser, int dim, int group, int *label);
+PetscErrorCode ParserGetLabel(GmshParser *parser, int dim, int group, int *label);
 // NULL if the file does not list it.
-PetscErrorCode ParserFindEntity(const Parser *parser, PetscInt64 id, ModelEntity **entity);
+PetscErrorCode ParserFindEntity(const GmshParser *parser, PetscInt64 id, ModelEntity **entity);
 // After the last section: completes the groups, and refuses a file that has lost some or is part of a mesh.
-PetscErrorCode ParserFinishModel(Parser *parser);
+PetscErrorCode ParserFinishModel(GmshParser *parser);

@@ -32,19 +32,19 @@ typedef struct {
   double x[3], height;
   int32_t node;
   bool copy;
-} Point;
+} SideNode;
 
 static int CompareHeights(const void *a, const void *b) {
-  const double left = ((const Point *)a)->height, right = ((const Point *)b)->height;
+  const double left = ((const SideNode *)a)->height, right = ((const SideNode *)b)->height;
 
   return (left > right) - (left < right);
 }
 
 // Points that coincide come next to each other when sorted along a direction that no grid follows.
-static Point MakePoint(const GmshMesh *mesh, const GmshLink *link, int32_t node) {
+static SideNode MakePoint(const GmshMesh *mesh, const GmshLink *link, int32_t node) {
   static const double direction[3] = {0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
   const double *x = mesh->nodes[node].x;
-  Point point = {.node = node, .copy = mesh->nodes[node].entity == link->copy};
+  SideNode point = {.node = node, .copy = mesh->nodes[node].entity == link->copy};
 
   for (int d = 0; d < 3; d++) {
     const double *row = link->map[d];
@@ -57,7 +57,7 @@ static Point MakePoint(const GmshMesh *mesh, const GmshLink *link, int32_t node)
 PetscErrorCode GmshMeshJoinByMap(GmshMesh *mesh, GmshLink *link) {
   PetscCount count = 0, capacity = 0;
   double tolerance = 0;
-  Point *points = NULL;
+  SideNode *points = NULL;
 
   PetscFunctionBeginUser;
   for (int32_t n = 0; n < mesh->num_nodes; n++) {
@@ -69,7 +69,7 @@ PetscErrorCode GmshMeshJoinByMap(GmshMesh *mesh, GmshLink *link) {
   if (count > 0) qsort(points, count, sizeof *points, CompareHeights);
   for (PetscCount i = 0; i < count; i++) {
     for (PetscCount j = i + 1; j < count && points[j].height - points[i].height <= 2 * tolerance; j++) {
-      const Point *copy = &points[points[i].copy ? i : j], *source = &points[points[i].copy ? j : i];
+      const SideNode *copy = &points[points[i].copy ? i : j], *source = &points[points[i].copy ? j : i];
       bool coincide = copy->copy && !source->copy;
 
       for (int d = 0; d < 3; d++) coincide &= fabs(copy->x[d] - source->x[d]) <= tolerance;

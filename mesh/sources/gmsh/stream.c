@@ -2,14 +2,14 @@
 
 #include <ctype.h>
 
-bool StreamAccept(Stream *stream, const char word[]) {
+bool StreamAccept(GmshStream *stream, const char word[]) {
   while (isspace((unsigned char)*stream->next)) stream->next++;
   if (strncmp(stream->next, word, strlen(word)) != 0) return false;
   stream->next += strlen(word);
   return true;
 }
 
-void StreamGetLine(Stream *stream, size_t size, char line[]) {
+void StreamGetLine(GmshStream *stream, size_t size, char line[]) {
   size_t length = 0;
 
   while (stream->next < stream->end && *stream->next++ != '\n' && stream->next[-1] != '\r') {
@@ -19,25 +19,25 @@ void StreamGetLine(Stream *stream, size_t size, char line[]) {
   line[length] = 0;
 }
 
-void StreamSeek(Stream *stream, const char word[]) {
+void StreamSeek(GmshStream *stream, const char word[]) {
   const size_t length = strlen(word);
 
   while (stream->next < stream->end && strncmp(stream->next, word, length) != 0) stream->next++;
 }
 
-static void GetBytes(Stream *stream, size_t size, void *value) {
+static void GetBytes(GmshStream *stream, size_t size, void *value) {
   stream->failed |= (size_t)(stream->end - stream->next) < size;
   if (stream->failed) return;
   memcpy(value, stream->next, size);
   stream->next += size;
 }
 
-static void EndNumber(Stream *stream, const char *end) {
+static void EndNumber(GmshStream *stream, const char *end) {
   stream->failed |= end == stream->next || !isspace((unsigned char)*end);
   if (!stream->failed) stream->next = end;
 }
 
-static PetscInt64 GetInteger(Stream *stream, int bytes) {
+static PetscInt64 GetInteger(GmshStream *stream, int bytes) {
   int64_t wide = 0;
   int32_t narrow = 0;
   char *end;
@@ -54,25 +54,25 @@ static PetscInt64 GetInteger(Stream *stream, int bytes) {
   return stream->failed ? 0 : wide;
 }
 
-int StreamGetInt(Stream *stream) {
+int StreamGetInt(GmshStream *stream) {
   const PetscInt64 value = GetInteger(stream, sizeof(int32_t));
 
   stream->failed |= value < -INT_MAX || value > INT_MAX;
   return stream->failed ? 0 : (int)value;
 }
 
-PetscInt64 StreamGetSize(Stream *stream) {
+PetscInt64 StreamGetSize(GmshStream *stream) {
   return GetInteger(stream, stream->size_bytes);
 }
 
-PetscInt64 StreamGetCount(Stream *stream) {
+PetscInt64 StreamGetCount(GmshStream *stream) {
   const PetscInt64 count = StreamGetSize(stream);
 
   stream->failed |= count < 0 || count > stream->end - stream->next;
   return stream->failed ? 0 : count;
 }
 
-PetscInt64 StreamGetCountLine(Stream *stream) {
+PetscInt64 StreamGetCountLine(GmshStream *stream) {
   const bool binary = stream->binary;
   char rest[1];
 
@@ -83,7 +83,7 @@ PetscInt64 StreamGetCountLine(Stream *stream) {
   return count;
 }
 
-double StreamGetDouble(Stream *stream) {
+double StreamGetDouble(GmshStream *stream) {
   double value = 0;
   char *end;
 
@@ -96,6 +96,6 @@ double StreamGetDouble(Stream *stream) {
   return stream->failed ? 0 : value;
 }
 
-void StreamSkipDoubles(Stream *stream, PetscInt64 count) {
+void StreamSkipDoubles(GmshStream *stream, PetscInt64 count) {
   for (PetscInt64 i = 0; i < count && !stream->failed; i++) StreamGetDouble(stream);
 }

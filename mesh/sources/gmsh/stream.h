@@ -8,20 +8,20 @@ typedef struct {
   const char *next, *end;  // there is a zero at the end
   bool binary, failed;
   int size_bytes;  // of a count or a tag in binary
-} Stream;
+} GmshStream;
 
 // Takes `word` if it comes next, after any white space.
-bool StreamAccept(Stream *stream, const char word[]);
+bool StreamAccept(GmshStream *stream, const char word[]);
 // The rest of the line, cut to `size`, without its end.
-void StreamGetLine(Stream *stream, size_t size, char line[]);
+void StreamGetLine(GmshStream *stream, size_t size, char line[]);
 // Moves to the next place at which `word` stands.
-void StreamSeek(Stream *stream, const char word[]);
+void StreamSeek(GmshStream *stream, const char word[]);
 
-int StreamGetInt(Stream *stream);
-PetscInt64 StreamGetSize(Stream *stream);
+int StreamGetInt(GmshStream *stream);
+PetscInt64 StreamGetSize(GmshStream *stream);
 // A number of things that follow, which the rest of the file must have room for.
-PetscInt64 StreamGetCount(Stream *stream);
+PetscInt64 StreamGetCount(GmshStream *stream);
 // Likewise, from a line of text, which binary files too have.
-PetscInt64 StreamGetCountLine(Stream *stream);
-double StreamGetDouble(Stream *stream);
-void StreamSkipDoubles(Stream *stream, PetscInt64 count);
+PetscInt64 StreamGetCountLine(GmshStream *stream);
+double StreamGetDouble(GmshStream *stream);
+void StreamSkipDoubles(GmshStream *stream, PetscInt64 count);

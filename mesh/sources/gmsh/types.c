@@ -1,6 +1,5 @@
 // Gmsh's element types, and where their nodes lie.
 #include "mesh/sources/gmsh/gmsh.h"
-#include "mesh/sources/source.h"
 
 #include <petscblaslapack.h>  // must follow petscsys.h
 
@@ -65,23 +64,23 @@ PetscErrorCode GmshTypeFind(int number, GmshType *type) {
 // In steps between nodes.
 typedef struct {
   int x[3];
-} Site;
+} NodeSite;
 
-static Site Step(Site site, Site from, Site to, int order) {
+static NodeSite Step(NodeSite site, NodeSite from, NodeSite to, int order) {
   for (int d = 0; d < 3; d++) site.x[d] += (to.x[d] - from.x[d]) / order;
   return site;
 }
 
-static Site *PlaceAll(CurlewShape shape, int order, const Site corners[], Site *next);
+static NodeSite *PlaceAll(CurlewShape shape, int order, const NodeSite corners[], NodeSite *next);
 
-static Site *PlaceInside(CurlewShape shape, int order, const Site corners[], Site *next) {
+static NodeSite *PlaceInside(CurlewShape shape, int order, const NodeSite corners[], NodeSite *next) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
   const Layout *layout = &layouts[shape];
   const int inner_order = order - (reference->tensor ? 2 : reference->vertices);
-  Site inner[CURLEW_MAX_VERTICES];
+  NodeSite inner[CURLEW_MAX_VERTICES];
 
   if (order < 2 || inner_order < 0) return next;
-  memcpy(inner, corners, sizeof(Site) * reference->vertices);
+  memcpy(inner, corners, sizeof(NodeSite) * reference->vertices);
   for (int e = 0; e < layout->num_edges; e++) {
     const int a = layout->edges[e][0], b = layout->edges[e][1];
     inner[a] = Step(inner[a], corners[a], corners[b], order);
@@ -91,11 +90,11 @@ static Site *PlaceInside(CurlewShape shape, int order, const Site corners[], Sit
 }
 
 // Above each node inside the bottom, a segment's: its ends and then the others.
-static Site *PlaceInsidePrism(int order, const Site corners[], Site *next) {
-  Site feet[MAX_ORDER * MAX_ORDER / 2];
-  const Site *end = PlaceInside(CURLEW_TRIANGLE, order, corners, feet);
+static NodeSite *PlaceInsidePrism(int order, const NodeSite corners[], NodeSite *next) {
+  NodeSite feet[MAX_ORDER * MAX_ORDER / 2];
+  const NodeSite *end = PlaceInside(CURLEW_TRIANGLE, order, corners, feet);
 
-  for (const Site *foot = feet; foot < end; foot++) {
+  for (const NodeSite *foot = feet; foot < end; foot++) {
     for (int k = 0; k < order - 1; k++, next++) {
       *next = *foot;
       next->x[2] = k == 0 ? 1 : k == 1 ? order - 1 : k;
@@ -104,18 +103,18 @@ static Site *PlaceInsidePrism(int order, const Site corners[], Site *next) {
   return next;
 }
 
-static Site *PlaceAll(CurlewShape shape, int order, const Site corners[], Site *next) {
+static NodeSite *PlaceAll(CurlewShape shape, int order, const NodeSite corners[], NodeSite *next) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
   const Layout *layout = &layouts[shape];
 
   for (int v = 0; v < (order ? reference->vertices : 1); v++) *next++ = corners[v];
   for (int e = 0; e < layout->num_edges; e++) {
-    const Site from = corners[layout->edges[e][0]], to = corners[layout->edges[e][1]];
+    const NodeSite from = corners[layout->edges[e][0]], to = corners[layout->edges[e][1]];
     for (int i = 1; i < order; i++, next++) *next = Step(i == 1 ? from : next[-1], from, to, order);
   }
   for (int f = 0; f < layout->num_faces; f++) {
     const bool triangle = shape == CURLEW_TET || layout->faces[f][3] < 0;
-    Site face[4] = {0};
+    NodeSite face[4] = {0};
     for (int v = 0; v < 4 - triangle; v++) face[v] = corners[layout->faces[f][v]];
     next = PlaceInside(triangle ? CURLEW_TRIANGLE : CURLEW_QUAD, order, face, next);
   }
@@ -126,7 +125,7 @@ static Site *PlaceAll(CurlewShape shape, int order, const Site corners[], Site *
 static PetscErrorCode GetNodes(GmshType type, double points[]) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(type.shape);
   const int dim = reference->dim, size = NodesPerCell(type.shape, type.order);
-  Site corners[CURLEW_MAX_VERTICES] = {0}, *sites;
+  NodeSite corners[CURLEW_MAX_VERTICES] = {0}, *sites;
 
   PetscFunctionBeginUser;
   for (int v = 0; v < reference->vertices; v++) {

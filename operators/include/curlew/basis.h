@@ -26,10 +26,10 @@ PetscErrorCode CurlewBasisCreate(CurlewBackend backend, CurlewElement element, C
 // which interpolates any field of no higher degree. Only for quads and hexes, and only for CURLEW_VALUE.
 PetscErrorCode CurlewBasisCreateDual(CurlewBackend backend, CurlewElement element, CurlewBasis *basis);
 // For fast diagonalisation, in an operator without geometry: the tensor product of a square matrix, given as
-// [mode][node] along one axis. The first half of the modes, rounded up, must be even and the rest odd. The modes take
+// [eigenvector][node] along one axis. The first half of them, rounded up, must be even and the rest odd. They take
 // the place of the points, and CURLEW_POSITION gives their eigenvalues. Only for CURLEW_VALUE.
 PetscErrorCode CurlewBasisCreateModal(CurlewBackend backend, int dim, int size, const double eigenvalues[],
-                                      const double modes[], CurlewBasis *basis);
+                                      const double eigenvectors[], CurlewBasis *basis);
 // Copies the caller's host tables, laid out as by CurlewElementTabulate. `derivatives` may be NULL.
 PetscErrorCode CurlewBasisCreateDense(CurlewBackend backend, CurlewFamily family, int nodes,
                                       const CurlewQuadrature *quadrature, const double values[],

@@ -1,7 +1,7 @@
 // How a fused kernel is specialised. Both the host and the kernels compile this file.
 //
 // At each point the kernel keeps two flat arrays, of inputs and of outputs, in which each of the QFunction's
-// parameters has consecutive slots. A port is a restriction and a basis that fill, or drain, the slots of a value,
+// parameters has consecutive slots. An operand is a restriction and a basis that fill, or drain, the slots of a value,
 // of a derivative, or of both.
 #pragma once
 
@@ -40,8 +40,8 @@ typedef struct {
   int value_slot, derivative_slot;  // or UNUSED
   // Tensor kernels: nodes along an axis, where the folded tables start (UNUSED for the identity), and the first cube.
   int line_nodes, closed_table, open_table, derivative_table, first_cube;
-  // Dense kernels: how many points carry values and derivatives, and where the port's nodes start in a thread.
+  // Dense kernels: how many points carry values and derivatives, and where the operand's nodes start in a thread.
   int value_points, derivative_points, first_held;
   int first_staged;   // of an output that passes through shared memory; else UNUSED
-  int halving_table;  // of a port with hanging nodes; else UNUSED
-} PortShape;
+  int halving_table;  // of an operand with hanging nodes; else UNUSED
+} OperandShape;

@@ -1,9 +1,8 @@
 // Partitions the graph of cells that share a facet, and moves the cells.
-#include "mesh/partition.h"
-
 #include <petscpartitioner.h>
 #include <stdlib.h>
 
+#include "mesh/create/create.h"
 #include "mesh/route.h"
 #include "mesh/topology/masks.h"
 
@@ -12,14 +11,14 @@ enum { MAX_FACETS = 6 };
 // Compressed rows, with neighbours in the whole mesh's numbering.
 typedef struct {
   PetscInt cells, *starts, *neighbours;
-} Graph;
+} CellGraph;
 
 // Rows first have MAX_FACETS places each, and the start of the next counts their entries.
-static void AddNeighbour(Graph *graph, PetscInt cell, PetscInt neighbour) {
+static void AddNeighbour(CellGraph *graph, PetscInt cell, PetscInt neighbour) {
   graph->neighbours[(size_t)cell * MAX_FACETS + graph->starts[cell + 1]++] = neighbour;
 }
 
-static PetscErrorCode CompressRows(Graph *graph) {
+static PetscErrorCode CompressRows(CellGraph *graph) {
   PetscFunctionBeginUser;
   for (PetscInt c = 0; c < graph->cells; c++) {
     PetscInt *row = graph->neighbours + (size_t)c * MAX_FACETS, count = graph->starts[c + 1];
@@ -31,7 +30,7 @@ static PetscErrorCode CompressRows(Graph *graph) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GraphCreate(MPI_Comm comm, const CellList *list, Graph *graph) {
+static PetscErrorCode GraphCreate(MPI_Comm comm, const CellList *list, CellGraph *graph) {
   PetscInt end, num_shared, *first_users;
   SharedEntity *shared;
   Topology topology;
@@ -78,7 +77,7 @@ static uint16_t KeepLeadingSides(const CellSet *set, PetscInt cell) {
   return (uint16_t)mask;
 }
 
-static PetscErrorCode GraphCreateWithHanging(MPI_Comm comm, CellList list, Graph *graph) {
+static PetscErrorCode GraphCreateWithHanging(MPI_Comm comm, CellList list, CellGraph *graph) {
   uint16_t *masks[MAX_CELL_SETS] = {NULL};
 
   PetscFunctionBeginUser;
@@ -101,7 +100,7 @@ static PetscErrorCode ChooseRanks(MPI_Comm comm, PetscPartitioner partitioner, c
   PetscSection parts;
   PetscMPIInt size;
   IS cells_by_part;
-  Graph graph;
+  CellGraph graph;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &size));

@@ -1,0 +1,141 @@
+#include "mesh/create/create.h"
+
+static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
+  const int dim = list->dim;
+  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  const PetscInt64 cells = CellListCount(list);
+  PetscInt64 hanging = 0;
+  int periodicity = list->periodicity;
+
+  PetscFunctionBeginUser;
+  for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
+    const size_t size = (size_t)set->cells * NodesPerCell(set->shape, set->degree) * dim;
+
+    if (set->constrained) hanging += set->cells;
+    for (size_t i = 0; i < size; i += dim) {
+      for (int d = 0; d < 3; d++) {
+        const double x = d < dim ? set->nodes[i + d] : 0;
+        lower[d] = PetscMin(lower[d], x);
+        upper[d] = PetscMax(upper[d], x);
+      }
+    }
+  }
+  for (int d = 0; d < 3; d++) {
+    mesh->lower[d] = lower[d];
+    mesh->upper[d] = upper[d];
+  }
+  mesh->dim = dim;
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->lower, 3, MPI_DOUBLE, MPI_MIN, mesh->comm));
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->upper, 3, MPI_DOUBLE, MPI_MAX, mesh->comm));
+  PetscCallMPI(MPIU_Allreduce(&cells, &mesh->global_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
+  PetscCallMPI(MPIU_Allreduce(&hanging, &mesh->hanging_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &periodicity, 1, MPI_INT, MPI_MAX, mesh->comm));
+  mesh->periodicity = periodicity;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The leaves of `owners` are the entities that another rank owns.
+static PetscErrorCode Connect(MPI_Comm comm, const CellList *list, Topology *topology, PetscSF *owners) {
+  PetscInt num_shared, num_leaves = 0, *leaves;
+  SharedEntity *shared;
+  PetscSFNode *roots;
+  PetscMPIInt rank;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(TopologyCreate(list, topology));
+  PetscCall(TopologyShare(comm, list, topology, 0, &num_shared, &shared));
+  PetscCall(PetscMalloc2(num_shared, &leaves, num_shared, &roots));
+  for (PetscInt i = 0; i < num_shared; i++) {
+    if (shared[i].owner.rank == rank) continue;
+    leaves[num_leaves] = shared[i].entity;
+    roots[num_leaves++] = shared[i].owner;
+  }
+  PetscCall(PetscSFCreate(comm, owners));
+  PetscCall(
+      PetscSFSetGraph(*owners, topology->entities, num_leaves, leaves, PETSC_COPY_VALUES, roots, PETSC_COPY_VALUES));
+  PetscCall(PetscFree2(leaves, roots));
+  PetscCall(PetscFree(shared));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void MarkHanging(const CellBlock *block, uint8_t shapes[]) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+
+  for (size_t i = 0; i < (size_t)block->cells * reference->first[reference->dim]; i++) {
+    if (block->own_entities[i] != block->entities[i]) shapes[block->own_entities[i]] = HANGING_ENTITY;
+  }
+}
+
+// Takes the arrays that it needs from the list and the topology.
+static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology) {
+  PetscFunctionBeginUser;
+  mesh->num_blocks = list->num_sets;
+  PetscCall(PetscMalloc1(mesh->num_blocks, &mesh->blocks));
+  for (int b = 0; b < mesh->num_blocks; b++) {
+    CellSet *set = &list->sets[b];
+
+    mesh->blocks[b] = (CellBlock){.shape = set->shape,
+                                  .geometry_degree = set->degree,
+                                  .cells = set->cells,
+                                  .first_cell = mesh->cells,
+                                  .nodes = set->nodes,
+                                  .entities = topology->cell_entities[b],
+                                  .ids = set->ids,
+                                  .masks = set->masks,
+                                  .own_entities = topology->own_entities[b],
+                                  .parent_nodes = set->parent_nodes};
+    if (set->constrained) MarkHanging(&mesh->blocks[b], topology->shapes);
+    mesh->cells += set->cells;
+    set->nodes = set->parent_nodes = NULL;
+    set->masks = NULL;
+    set->ids = NULL;
+    topology->cell_entities[b] = topology->own_entities[b] = NULL;
+  }
+  mesh->twin_edges = list->twin_edges;
+  mesh->entities = topology->entities;
+  mesh->entity_shapes = topology->shapes;
+  mesh->vertex_ids = topology->vertex_ids;
+  topology->shapes = NULL;
+  topology->vertex_ids = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// From the blocks, since a curved set of the list may prove straight.
+static PetscErrorCode Classify(Mesh mesh) {
+  enum { SIMPLICES, DEGREE };
+  int most[] = {[SIMPLICES] = 0, [DEGREE] = 1};
+
+  PetscFunctionBeginUser;
+  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
+    most[SIMPLICES] |= !CurlewShapeGetCell(block->shape)->tensor;
+    most[DEGREE] = PetscMax(most[DEGREE], block->geometry_degree);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT, MPI_MAX, mesh->comm));
+  mesh->tensor = !most[SIMPLICES];
+  mesh->geometry_degree = most[DEGREE];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
+  Topology topology;
+  PetscMPIInt size;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCall(PetscNew(mesh));
+  (*mesh)->comm = comm;
+  PetscCall(PetscStrallocpy(list->prefix, &(*mesh)->prefix));
+  PetscCall(Measure(*mesh, list));
+  PetscCall(CellListPartition(comm, list));
+  if (!list->arranged) PetscCall(CellListOrder(list, (*mesh)->lower, (*mesh)->upper));
+  PetscCall(CellListDropEmptySets(list));
+  PetscCall(Connect(comm, list, &topology, &(*mesh)->owners));
+  if (size > 1) PetscCall(TopologyPutHaloLast((*mesh)->owners, list, &topology));
+  PetscCall(MeshCreateGroups(*mesh, list, &topology));
+  PetscCall(CreateBlocks(*mesh, list, &topology));
+  PetscCall(Classify(*mesh));
+  PetscCall(TopologyDestroy(&topology));
+  PetscCall(CellListDestroy(list));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
