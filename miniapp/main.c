@@ -7,45 +7,8 @@
 #include "miniapp/program/progress.h"
 #include "miniapp/program/provenance.h"
 #include "miniapp/program/spelling.h"
-#include "miniapp/results/results.h"
-#include "miniapp/study/sweep.h"
-#include "miniapp/study/verify.h"
-#include "solvers/accuracy.h"
-
-// The default problem's discretisation error is 1.55e-3.
-static const double built_in_l2_error = 2e-3;
-
-static PetscErrorCode Judge(MPI_Comm comm, const Report *report, ExitStatus *status) {
-  PetscFunctionBeginUser;
-  if (report->options->benchmark) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!report->converged) {
-    *status = STATUS_FAILED;
-    const char *advice =
-        strcmp(report->reason, DIVERGED_ROUNDING) != 0
-            ? "-ksp_monitor shows its course"
-            : "double precision cannot give these results; lessen the contrast of the coefficients, or "
-              "take a common offset out of the data";
-    PetscCall(PetscFPrintf(comm, stderr, "curlew: the solve did not converge (%s); %s\n", report->reason, advice));
-  } else if (report->options->built_in) {
-    const bool passed = report->l2_error < built_in_l2_error;
-    if (!passed) *status = STATUS_FAILED;
-    PetscCall(PetscPrintf(comm, "Check         %s: the L2 error should be below %g\n", passed ? "passed" : "FAILED",
-                          built_in_l2_error));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode RunOnce(const Launch *launch, const Options *options, ExitStatus *status) {
-  Report report;
-
-  PetscFunctionBeginUser;
-  PetscCall(RunProblem(launch, options, &report));
-  PetscCall(ReportPrint(launch->comm, &report));
-  PetscCall(RunWriteReport(launch, &report));
-  PetscCall(Judge(launch->comm, &report, status));
-  PetscCall(ReportDestroy(&report));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+#include "miniapp/results/output.h"
+#include "miniapp/study/drivers.h"
 
 // PETSc opens the file of -log_view TYPE:FILE:FORMAT only at the end.
 static PetscErrorCode CheckLogPath(MPI_Comm comm) {
@@ -60,30 +23,32 @@ static PetscErrorCode CheckLogPath(MPI_Comm comm) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Run(MPI_Comm comm, ExitStatus *status) {
-  Launch launch = {.comm = comm};
+static Driver *ChooseDriver(const Options *options) {
+  if (options->benchmark) return DriveBenchmark;
+  if (options->verify) return DriveVerification;
+  return options->adapt ? DriveAdaptation : DriveSolve;
+}
+
+static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
+  Invocation invocation = {.comm = comm, .budget.comm = comm};
   Options options;
+  bool succeeded = false;
 
   PetscFunctionBeginUser;
   PetscCall(OptionsRead(&options));
-  PetscCall(ResultsCheckOptions(comm, &options));
+  if (options.output) PetscCall(OutputCheckPath(comm, options.output));
   if (options.json) PetscCall(FileCheckWritable(comm, options.json));
   PetscCall(CheckLogPath(comm));
-  PetscCall(DeviceCreateBackend(comm, options.backend, &launch.backend, launch.why_no_gpu));
-  PetscCall(CurlewBackendSetDeterministic(launch.backend, options.deterministic));
-  PetscCall(ProvenanceDescribe(comm, launch.backend, &launch.provenance));
+  PetscCall(DeviceCreateBackend(comm, options.backend, &invocation.backend, invocation.why_no_gpu));
+  PetscCall(CurlewBackendSetDeterministic(invocation.backend, options.deterministic));
+  PetscCall(ProvenanceDescribe(comm, invocation.backend, &invocation.provenance));
+  PetscCall(PoolsCreate(comm, invocation.backend, &options, invocation.budget.pools));
   PetscCall(SpellingStartListening());
-  if (options.verify) {
-    bool passed = false;
-    PetscCall(Verify(&launch, &options, &passed));
-    if (!passed) *status = STATUS_FAILED;
-  } else if (options.sweep_degrees || options.sweep_dofs_per_rank) {
-    PetscCall(Sweep(&launch, &options));
-  } else {
-    PetscCall(RunOnce(&launch, &options, status));
-  }
-  json_decref(launch.provenance);
-  PetscCall(CurlewBackendDestroy(&launch.backend));
+  PetscCall(ChooseDriver(&options)(&invocation, &options, &succeeded));
+  *status = succeeded ? STATUS_DONE : STATUS_FAILED;
+  PetscCall(PoolsDestroy(invocation.budget.pools));
+  json_decref(invocation.provenance);
+  PetscCall(CurlewBackendDestroy(&invocation.backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,7 +65,7 @@ static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
     PetscCall(ProvenancePrintVersion(PETSC_COMM_WORLD));
   } else {
     PetscCall(CaseFilesResolve(PETSC_COMM_WORLD, arguments));
-    PetscCall(Run(PETSC_COMM_WORLD, status));
+    PetscCall(Drive(PETSC_COMM_WORLD, status));
   }
   FailureBlame("PETSc's options");
   PetscCall(PetscFinalize());

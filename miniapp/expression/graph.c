@@ -13,12 +13,12 @@ static uint64_t Bits(double number) {
   return word.bits;
 }
 
-static bool SameNode(const Node *a, const Node *b) {
+static bool SameNode(const GraphNode *a, const GraphNode *b) {
   return a->code == b->code && Bits(a->number) == Bits(b->number) &&
          !memcmp(a->operands, b->operands, sizeof a->operands);
 }
 
-static Expression Intern(Graph graph, Node node) {
+static Expression Intern(Graph graph, GraphNode node) {
   const uint64_t golden_ratio = 0x9e3779b97f4a7c15, slots = PETSC_STATIC_ARRAY_LENGTH(graph->slots);
   uint64_t hash = (Bits(node.number) ^ (Bits(node.number) >> 32)) + (uint64_t)node.code;
   for (int i = 0; i < 3; i++) hash = hash * golden_ratio + (uint64_t)node.operands[i];
@@ -50,11 +50,11 @@ PetscErrorCode GraphDestroy(Graph *graph) {
 }
 
 Expression ExpressionNumber(Graph graph, double number) {
-  return Intern(graph, (Node){.code = OP_NUMBER, .number = number == 0 ? 0 : number});
+  return Intern(graph, (GraphNode){.code = OP_NUMBER, .number = number == 0 ? 0 : number});
 }
 
 Expression ExpressionVariable(Graph graph, int index) {
-  return Intern(graph, (Node){.code = OP_VARIABLE, .number = index});
+  return Intern(graph, (GraphNode){.code = OP_VARIABLE, .number = index});
 }
 
 bool ExpressionIsNumber(Graph graph, Expression expression, double *number) {
@@ -116,7 +116,7 @@ Expression GraphApply(Graph graph, int code, Expression a, Expression b, Express
   }
   if ((code == OP_ADD || code == OP_MULTIPLY) && a > b) return GraphApply(graph, code, b, a, c);
   const Expression simpler = Simplify(graph, code, a, b, c);
-  return simpler >= 0 ? simpler : Intern(graph, (Node){.code = code, .operands = {a, b, c}});
+  return simpler >= 0 ? simpler : Intern(graph, (GraphNode){.code = code, .operands = {a, b, c}});
 }
 
 Expression ExpressionAdd(Graph graph, Expression a, Expression b) {

@@ -39,12 +39,12 @@ typedef struct {
   double number;  // or a variable's index
   int32_t code;
   Expression operands[3];
-} Node;
+} GraphNode;
 
 struct Graph {
   int size;
   bool overflowed;
-  Node nodes[EXPRESSION_MAX_NODES];
+  GraphNode nodes[EXPRESSION_MAX_NODES];
   Expression slots[2 * EXPRESSION_MAX_NODES];  // a hash table of each node's index plus one
 };
 

@@ -29,11 +29,12 @@ typedef struct {
   int nesting;
   const char *fault_at;
   char fault[128];
-} Parser;
+} ExpressionParser;
 
-static Expression ParseAbove(Parser *parser, int precedence);
+static Expression ParseAbove(ExpressionParser *parser, int precedence);
 
-PETSC_ATTRIBUTE_FORMAT(3, 4) static Expression Fail(Parser *parser, const char *at, const char format[], ...) {
+PETSC_ATTRIBUTE_FORMAT(3, 4)
+static Expression Fail(ExpressionParser *parser, const char *at, const char format[], ...) {
   if (!parser->fault_at) {
     va_list arguments;
     va_start(arguments, format);
@@ -46,31 +47,31 @@ PETSC_ATTRIBUTE_FORMAT(3, 4) static Expression Fail(Parser *parser, const char *
 }
 
 // Skips blanks and gives the next character, or 0 at the end.
-static int Peek(Parser *parser) {
+static int Peek(ExpressionParser *parser) {
   while (parser->next < parser->end && isspace((unsigned char)*parser->next)) parser->next++;
   return parser->next < parser->end ? (unsigned char)*parser->next : 0;
 }
 
-static bool Accept(Parser *parser, char symbol) {
+static bool Accept(ExpressionParser *parser, char symbol) {
   if (Peek(parser) != symbol) return false;
   parser->next++;
   return true;
 }
 
 // With a hint for the habits of other languages, and for text pasted from a document.
-static Expression FailUnexpected(Parser *parser, const char expected[]) {
+static Expression FailUnexpected(ExpressionParser *parser, const char expected[]) {
   const int found = Peek(parser);
   const bool second_star = found == '*' && parser->next > parser->start && parser->next[-1] == '*';
   const char *hint = found > 127 ? "; only ASCII characters are allowed" : second_star ? "; a power is a^b" : "";
   return Fail(parser, parser->next, "expected %s%s", expected, hint);
 }
 
-static void Expect(Parser *parser, char symbol) {
+static void Expect(ExpressionParser *parser, char symbol) {
   if (!Accept(parser, symbol)) FailUnexpected(parser, (const char[]){'\'', symbol, '\'', 0});
 }
 
 // Reads `a, b, ...` and the closing bracket. Gives their number, but keeps only three.
-static int ParseList(Parser *parser, char closing, Expression items[3]) {
+static int ParseList(ExpressionParser *parser, char closing, Expression items[3]) {
   int count = 0;
   do {
     const Expression item = ParseAbove(parser, EITHER);
@@ -81,7 +82,7 @@ static int ParseList(Parser *parser, char closing, Expression items[3]) {
   return count;
 }
 
-static Expression ParseNumber(Parser *parser) {
+static Expression ParseNumber(ExpressionParser *parser) {
   const char *start = parser->next;
   char *end;
   const double number = strtod(start, &end);
@@ -96,7 +97,7 @@ static Expression Combine(Graph graph, int code, const char definition[], const 
   return GraphApply(graph, code, operands[0], operands[1], operands[2]);
 }
 
-static Expression ParseCall(Parser *parser, const char *start, int code) {
+static Expression ParseCall(ExpressionParser *parser, const char *start, int code) {
   const Operation *function = &operations[code];
   Expression arguments[3] = {EXPRESSION_ZERO};
   Expect(parser, '(');
@@ -107,7 +108,7 @@ static Expression ParseCall(Parser *parser, const char *start, int code) {
   return Combine(parser->graph, code, function->definition, arguments);
 }
 
-static Expression ParseName(Parser *parser) {
+static Expression ParseName(ExpressionParser *parser) {
   const char *start = parser->next;
   while (parser->next < parser->end && (isalnum((unsigned char)*parser->next) || *parser->next == '_')) parser->next++;
   const int length = (int)(parser->next - start);
@@ -121,7 +122,7 @@ static Expression ParseName(Parser *parser) {
               start);
 }
 
-static Expression ParseOperand(Parser *parser) {
+static Expression ParseOperand(ExpressionParser *parser) {
   const int first = Peek(parser);
   if (isdigit(first) || first == '.') return ParseNumber(parser);
   if (isalpha(first)) return ParseName(parser);
@@ -133,7 +134,7 @@ static Expression ParseOperand(Parser *parser) {
   return inner;
 }
 
-static const Infix *PeekInfix(Parser *parser) {
+static const Infix *PeekInfix(ExpressionParser *parser) {
   if (!Peek(parser)) return NULL;
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(infixes); i++) {
     if (!strncmp(parser->next, infixes[i].symbol, strlen(infixes[i].symbol))) return &infixes[i];
@@ -142,7 +143,7 @@ static const Infix *PeekInfix(Parser *parser) {
 }
 
 // Reads operands that are joined by operators of this precedence or tighter.
-static Expression ParseAbove(Parser *parser, int precedence) {
+static Expression ParseAbove(ExpressionParser *parser, int precedence) {
   if (parser->nesting > EXPRESSION_MAX_NESTING) {
     return Fail(parser, parser->next, "nested more than %d deep", EXPRESSION_MAX_NESTING);
   }
@@ -164,11 +165,11 @@ static Expression ParseAbove(Parser *parser, int precedence) {
 }
 
 Expression GraphExpand(Graph graph, const char text[], const Expression xyz[3]) {
-  Parser parser = {.graph = graph, .xyz = xyz, .start = text, .next = text, .end = text + strlen(text)};
+  ExpressionParser parser = {.graph = graph, .xyz = xyz, .start = text, .next = text, .end = text + strlen(text)};
   return ParseAbove(&parser, EITHER);
 }
 
-static void ParseValue(Parser *parser, int size, Expression values[]) {
+static void ParseValue(ExpressionParser *parser, int size, Expression values[]) {
   Expression items[3] = {EXPRESSION_ZERO};
   const bool vector = Peek(parser) == '[';
   const char *start = parser->next;
@@ -191,7 +192,7 @@ static bool ContinuesCharacter(char byte) {
 }
 
 // Shows the text round the fault on one line, with a caret under it. Columns count the characters of UTF-8.
-static PetscErrorCode Refuse(const Parser *parser, const char label[]) {
+static PetscErrorCode Refuse(const ExpressionParser *parser, const char label[]) {
   enum { REACH = 50 };  // bytes shown on each side
   const char *from = parser->fault_at - PetscMin(parser->fault_at - parser->start, REACH);
   char shown[2 * REACH + 1];
@@ -213,7 +214,8 @@ static PetscErrorCode Refuse(const Parser *parser, const char label[]) {
 
 PetscErrorCode ExpressionParse(Graph graph, Excerpt excerpt, const Expression xyz[3], int size, Expression values[]) {
   const char *text = excerpt.text;
-  Parser parser = {.graph = graph, .xyz = xyz, .start = text, .next = text + excerpt.first, .end = text + excerpt.last};
+  ExpressionParser parser = {
+      .graph = graph, .xyz = xyz, .start = text, .next = text + excerpt.first, .end = text + excerpt.last};
 
   PetscFunctionBeginUser;
   PetscCheck(excerpt.last - excerpt.first <= EXPRESSION_MAX_LENGTH, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,

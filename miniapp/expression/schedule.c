@@ -21,7 +21,7 @@ static PetscErrorCode ScheduleCreate(Graph graph, int count, const Expression ex
   int *needed = schedule->places;
   for (int i = 0; i < count; i++) needed[expressions[i]] = 1;
   for (Expression n = last; n >= 0; n--) {
-    const Node *node = &graph->nodes[n];
+    const GraphNode *node = &graph->nodes[n];
     for (int i = 0; needed[n] && i < operations[node->code].arity; i++) needed[node->operands[i]] = 1;
   }
   schedule->size = 0;
@@ -46,7 +46,7 @@ PetscErrorCode ExpressionGetVariables(Graph graph, int count, const Expression e
   PetscCall(ScheduleCreate(graph, count, expressions, &schedule));
   *variables = 0;
   for (int s = 0; s < schedule.size; s++) {
-    const Node *node = &graph->nodes[schedule.nodes[s]];
+    const GraphNode *node = &graph->nodes[schedule.nodes[s]];
     if (node->code == OP_VARIABLE) *variables |= 1U << (int)node->number;
   }
   PetscCall(ScheduleDestroy(&schedule));
@@ -55,7 +55,7 @@ PetscErrorCode ExpressionGetVariables(Graph graph, int count, const Expression e
 
 // The chain rule at one node, given the derivatives of its operands.
 static Expression Differentiate(Graph graph, Expression expression, int variable, const Expression inner[3]) {
-  const Node *node = &graph->nodes[expression];
+  const GraphNode *node = &graph->nodes[expression];
   if (node->code == OP_VARIABLE) return node->number == variable ? EXPRESSION_ONE : EXPRESSION_ZERO;
   // A choice rather than a weighted sum, since the branch not taken may be undefined.
   if (node->code == OP_IF) return ExpressionIf(graph, node->operands[0], inner[1], inner[2]);
@@ -91,7 +91,7 @@ PetscErrorCode ExpressionDifferentiate(Graph graph, Expression expression, int v
 static void EvaluateBatch(Graph graph, const Schedule *schedule, int points, int num_variables,
                           const double variables[], double rows[][BATCH]) {
   for (int s = 0; s < schedule->size; s++) {
-    const Node *node = &graph->nodes[schedule->nodes[s]];
+    const GraphNode *node = &graph->nodes[schedule->nodes[s]];
     if (node->code == OP_NUMBER) {
       for (int p = 0; p < points; p++) rows[s][p] = node->number;
     } else if (node->code == OP_VARIABLE) {
@@ -139,7 +139,7 @@ PetscErrorCode ExpressionCheckPrintable(Graph graph, int count, const Expression
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrintOperation(const Node *node, const int places[], FILE *file) {
+static PetscErrorCode PrintOperation(const GraphNode *node, const int places[], FILE *file) {
   const Expression *operand = node->operands;
 
   PetscFunctionBeginUser;
@@ -163,7 +163,7 @@ PetscErrorCode ExpressionPrint(Graph graph, int count, const Expression expressi
   PetscCall(PetscCalloc1(schedule.size, context));
   *context_size = 0;
   for (int s = 0; s < schedule.size; s++) {
-    const Node *node = &graph->nodes[schedule.nodes[s]];
+    const GraphNode *node = &graph->nodes[schedule.nodes[s]];
     PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "  const real t%d = ", s));
     if (node->code == OP_NUMBER) {
       PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "context[%d]", *context_size));

@@ -65,8 +65,8 @@ static int DefaultCubes(const Options *options) {
   return options->degree <= 3 ? 3 : 2;
 }
 
-static PetscErrorCode PlanBox(Budget *budget, CurlewBox *planned) {
-  const Options *options = budget->method.options;
+static PetscErrorCode PlanBox(Budget *budget, const Method *method, CurlewBox *planned) {
+  const Options *options = method->options;
   MPI_Comm comm = budget->comm;
   const int cubes = DefaultCubes(options);
   CurlewBox box = {
@@ -84,15 +84,15 @@ static PetscErrorCode PlanBox(Budget *budget, CurlewBox *planned) {
              options->cell, cell_dim);
   if (cell_dim == 2) box.cubes[2] = 1;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  if (options->dofs_per_rank > 0) FitCubes(&budget->method, options->dofs_per_rank * ranks, &box);
-  PetscCall(BudgetCheck(budget, CountRefined(options, CensusOfBox(&box, ranks))));
+  if (options->dofs_per_rank > 0) FitCubes(method, options->dofs_per_rank * ranks, &box);
+  PetscCall(BudgetCheck(budget, method, CountRefined(options, CensusOfBox(&box, ranks))));
   *planned = box;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // A box that is to be refined is checked twice, since only its cells show how evenly the ranks will be loaded.
-static PetscErrorCode CreateCoarseMesh(Budget *budget, Mesh *mesh) {
-  const Options *options = budget->method.options;
+static PetscErrorCode CreateCoarseMesh(Budget *budget, const Method *method, Mesh *mesh) {
+  const Options *options = method->options;
   const bool box_options = options->box || options->cell || options->dofs_per_rank > 0 || options->jitter != 0 ||
                            options->kershaw != 0 || options->warp != 0;
   CurlewBox box;
@@ -101,32 +101,31 @@ static PetscErrorCode CreateCoarseMesh(Budget *budget, Mesh *mesh) {
   PetscFunctionBeginUser;
   PetscCheck(!options->mesh || !box_options, budget->comm, PETSC_ERR_USER_INPUT,
              "-box, -cell, -dofs_per_rank, -jitter, -kershaw and -warp describe a box; leave them out with -mesh");
-  PetscCall(options->mesh ? BudgetCheckFile(budget, options->mesh) : PlanBox(budget, &box));
+  PetscCall(options->mesh ? BudgetCheckFile(budget, options->mesh) : PlanBox(budget, method, &box));
   PetscCall(options->mesh ? CurlewMeshCreateFromFile(budget->comm, NULL, options->mesh, mesh)
                           : CurlewMeshCreateBox(budget->comm, NULL, &box, mesh));
   if (!options->mesh && !options->refine) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CensusOfMesh(*mesh, &census));
-  PetscCall(BudgetCheck(budget, CountRefined(options, census)));
+  PetscCall(BudgetCheck(budget, method, CountRefined(options, census)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DomainCheckSize(Budget *budget) {
+PetscErrorCode DomainCheckSize(Budget *budget, const Method *method) {
   Mesh mesh = NULL;
   CurlewBox box;
 
   PetscFunctionBeginUser;
-  PetscCall(budget->method.options->mesh ? CreateCoarseMesh(budget, &mesh) : PlanBox(budget, &box));
+  PetscCall(method->options->mesh ? CreateCoarseMesh(budget, method, &mesh) : PlanBox(budget, method, &box));
   PetscCall(CurlewMeshDestroy(&mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DomainCreateMesh(Budget *budget, Mesh *mesh) {
-  const Options *options = budget->method.options;
+PetscErrorCode DomainCreateMesh(Budget *budget, const Method *method, Mesh *mesh) {
+  const Options *options = method->options;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateCoarseMesh(budget, mesh));
-  PetscCall(options->refine_where ? RefineWhere(options->refine_where, options->refine, budget, mesh)
-                                  : CurlewMeshRefine(options->refine, mesh));
+  PetscCall(CreateCoarseMesh(budget, method, mesh));
+  PetscCall(options->refine_where ? RefineWhere(budget, method, mesh) : CurlewMeshRefine(options->refine, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -47,7 +47,9 @@ static PetscErrorCode Mark(Mesh mesh, Graph graph, Expression condition, bool ma
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RefineWhere(const char condition[], int times, Budget *budget, Mesh *mesh) {
+PetscErrorCode RefineWhere(Budget *budget, const Method *method, Mesh *mesh) {
+  const char *condition = method->options->refine_where;
+  const int times = method->options->refine;
   Expression xyz[3] = {EXPRESSION_ZERO}, parsed;
   Graph graph;
 
@@ -62,7 +64,7 @@ PetscErrorCode RefineWhere(const char condition[], int times, Budget *budget, Me
 
     PetscCall(PetscMalloc1((*mesh)->cells + 1, &marked));
     PetscCall(Mark(*mesh, graph, parsed, marked));
-    PetscCall(BudgetCheckMarked(budget, *mesh, marked));
+    PetscCall(BudgetCheckMarked(budget, method, *mesh, marked));
     PetscCall(CurlewMeshRefineMarked(marked, mesh));
     PetscCall(PetscFree(marked));
   }

@@ -3,5 +3,5 @@
 
 #include "miniapp/model/size/budget.h"
 
-// Collective. Cuts the cells at whose centre the condition is not zero, `times` times over, and replaces the mesh.
-PetscErrorCode RefineWhere(const char condition[], int times, Budget *budget, Mesh *mesh);
+// Collective. Cuts the cells at whose centre the condition is not zero, -refine times over, and replaces the mesh.
+PetscErrorCode RefineWhere(Budget *budget, const Method *method, Mesh *mesh);

@@ -96,7 +96,7 @@ static bool MayYetBeRead(const char name[], bool set_up) {
 }
 
 static PetscErrorCode Refuse(MPI_Comm comm, const char name[], bool set_up) {
-  const Match nearest = NearestOption(name);
+  const Suggestion nearest = NearestOption(name);
   const bool for_launcher = !strcmp(name, "-n") || !strcmp(name, "-np");
 
   PetscFunctionBeginUser;

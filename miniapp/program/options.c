@@ -130,6 +130,11 @@ static PetscErrorCode RefuseConflicts(const Options *options) {
              "-verify solves, and a benchmark does not; give one of them");
   PetscCheck(!options->exact || !options->benchmark, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "-exact is compared with a solution, and -benchmark solves nothing; give one of them");
+  PetscCheck(!options->benchmark || !(options->capacitance || options->probe || options->flux || options->output),
+             PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-benchmark solves nothing; leave it out with -capacitance, -probe, -flux and -output");
+  PetscCheck(!options->adapt || !(options->benchmark || options->verify), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-adapt does not go with -benchmark or -verify; leave one out");
   PetscCheck(!options->json || !options->output || strcmp(options->json, options->output) != 0, PETSC_COMM_SELF,
              PETSC_ERR_USER_INPUT, "-json and -output name the same file; give each its own");
   PetscCall(PetscOptionsHasName(NULL, NULL, "-length_unit", &has_unit));

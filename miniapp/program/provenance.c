@@ -5,31 +5,31 @@
 typedef struct {
   char host[MPI_MAX_PROCESSOR_NAME];
   CurlewGpu gpu;
-} Place;
+} RankPlace;
 
 static int CompareGpus(const void *a, const void *b) {
-  return strcmp(((const Place *)a)->gpu.uuid, ((const Place *)b)->gpu.uuid);
+  return strcmp(((const RankPlace *)a)->gpu.uuid, ((const RankPlace *)b)->gpu.uuid);
 }
 
 // Sorts the places.
-static int CountSharers(int ranks, Place places[]) {
+static int CountSharers(int ranks, RankPlace places[]) {
   int sharers = 0;
   qsort(places, ranks, sizeof *places, CompareGpus);
-  for (const Place *place = places; place < places + ranks; place++) {
+  for (const RankPlace *place = places; place < places + ranks; place++) {
     sharers += place->gpu.uuid[0] && ((place > places && !CompareGpus(place, place - 1)) ||
                                       (place + 1 < places + ranks && !CompareGpus(place, place + 1)));
   }
   return sharers;
 }
 
-static json_t *DescribePlace(const Place *place) {
+static json_t *DescribePlace(const RankPlace *place) {
   const bool gpu = place->gpu.uuid[0];
   return json_pack("{so* so* ss*}", "host", json_string(place->host), "gpu",
                    gpu ? json_integer(place->gpu.number) : NULL, "uuid", gpu ? place->gpu.uuid : NULL);
 }
 
 static PetscErrorCode GatherPlacement(MPI_Comm comm, const CurlewGpu *gpu, json_t *placement, int *sharers) {
-  Place own = {.gpu = *gpu}, *places;
+  RankPlace own = {.gpu = *gpu}, *places;
   int rank, ranks, length;
 
   PetscFunctionBeginUser;

@@ -167,9 +167,9 @@ PetscErrorCode ReportAppend(const Report *report, json_t *array) {
 }
 
 PetscErrorCode ReportWrite(MPI_Comm comm, const Report *report, json_t *more) {
-  json_t *json = Describe(report);
-
   PetscFunctionBeginUser;
+  if (!report->options->json) PetscFunctionReturn(PETSC_SUCCESS);
+  json_t *json = Describe(report);
   char *text = json_object_update(json, more) ? NULL : json_dumps(json, JSON_INDENT(2));
   json_decref(json);
   PetscCheck(text, PETSC_COMM_SELF, PETSC_ERR_LIB, "Jansson could not build the report");

@@ -39,6 +39,6 @@ PetscErrorCode ReportComplete(MPI_Comm comm, CurlewBackend backend, Report *repo
 // The rate of a step that takes this long.
 double ReportGdofs(const Report *report, double seconds);
 PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report);
-// As JSON: at the end of an array, or with more keys in the file that the options name.
+// As JSON: at the end of an array, or with more keys in the file that the options name, if any.
 PetscErrorCode ReportAppend(const Report *report, json_t *array);
 PetscErrorCode ReportWrite(MPI_Comm comm, const Report *report, json_t *more);

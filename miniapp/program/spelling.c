@@ -2,7 +2,7 @@
 
 #include "miniapp/program/options.h"
 
-enum { NAME_SIZE = sizeof((Match){.distance = 0}.name), MOST_HEARD = 4096 };
+enum { NAME_SIZE = sizeof((Suggestion){.distance = 0}.name), MOST_HEARD = 4096 };
 
 static struct {
   PetscErrorCode (*print)(MPI_Comm, const char[], ...);  // PETSc's own, while listening
@@ -62,7 +62,7 @@ static int EditDistance(const char a[], const char b[]) {
 }
 
 // An abbreviation, such as -o for -output, counts as no more than two letters off, and wins a tie.
-static void Consider(const char word[], const char candidate[], Match *best) {
+static void Consider(const char word[], const char candidate[], Suggestion *best) {
   const bool abbreviates = strstr(candidate, word) == candidate;
   int distance = EditDistance(word, candidate);
   if (abbreviates) distance = PetscMin(distance, 2);
@@ -72,23 +72,23 @@ static void Consider(const char word[], const char candidate[], Match *best) {
   (void)snprintf(best->name, NAME_SIZE, "%s", candidate);
 }
 
-Match NearestOwnOption(const char word[]) {
-  Match best = {.distance = INT_MAX};
+Suggestion NearestOwnOption(const char word[]) {
+  Suggestion best = {.distance = INT_MAX};
   for (const OptionDefinition *option = option_definitions; option->name; option++) Consider(word, option->name, &best);
   return best;
 }
 
-Match NearestOption(const char word[]) {
+Suggestion NearestOption(const char word[]) {
   static const char *const read_at_the_start[] = {"-help",        "-version",  "-kernel_cache", "-kernel_cc",
                                                   "-kernel_view", "-log_view", "-options_file", "-options_left"};
-  Match best = NearestOwnOption(word);
+  Suggestion best = NearestOwnOption(word);
   for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(read_at_the_start); i++) Consider(word, read_at_the_start[i], &best);
   for (int i = 0; i < heard.count; i++) Consider(word, heard.names[i], &best);
   return best;
 }
 
-Match NearestType(const char word[], PetscFunctionList types) {
-  Match best = {.distance = INT_MAX};
+Suggestion NearestType(const char word[], PetscFunctionList types) {
+  Suggestion best = {.distance = INT_MAX};
   const char **names;
   int count;
   if (PetscFunctionListGet(types, &names, &count)) return best;

@@ -6,15 +6,15 @@
 typedef struct {
   char name[128];
   int distance;  // in letters added, dropped, changed or swapped
-} Match;
+} Suggestion;
 
 // PETSc keeps no list of its options, but names each in its help as an object reads it. Between these two calls that
 // help is on, and is noted instead of printed. They do nothing if the user asked for it.
 PetscErrorCode SpellingStartListening(void);
 PetscErrorCode SpellingStopListening(void);
 
-Match NearestOwnOption(const char word[]);
+Suggestion NearestOwnOption(const char word[]);
 // Among the program's own and, while listening, all those that were heard.
-Match NearestOption(const char word[]);
+Suggestion NearestOption(const char word[]);
 // Among the types that a class of PETSc has registered.
-Match NearestType(const char word[], PetscFunctionList types);
+Suggestion NearestType(const char word[], PetscFunctionList types);

@@ -1,8 +1,6 @@
 #include "miniapp/results/capacitance.h"
 
 #include "miniapp/results/groups.h"
-#include "miniapp/solver/solve.h"
-#include "miniapp/system/load.h"
 #include "miniapp/system/surface.h"
 
 static const double vacuum_permittivity = 8.8541878188e-12;  // F/m, CODATA 2022
@@ -59,16 +57,16 @@ static PetscErrorCode MeasureRow(System system, const Vec potentials[], int i, d
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode WriteMatrix(System system, const Vec potentials[], Findings *findings) {
+PetscErrorCode CapacitanceMeasure(System system, const Vec potentials[], Findings *findings) {
   Model model = system->model;
-  const int count = model->conductors;
+  const int count = model->conductors, first = model->dirichlet.count - count;
   double *row;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(count, &row));
   for (int i = 0; i < count; i++) {
-    const Group *conductor = model->dirichlet.pieces[model->dirichlet.count - count + i].group;
-    PetscCall(MeasureRow(system, potentials, i, row));
+    const Group *conductor = model->dirichlet.pieces[first + i].group;
+    PetscCall(MeasureRow(system, potentials + first, i, row));
     PetscCall(FindingsWrite(findings, "%-13s", i ? "" : "Capacitance"));
     for (int j = 0; j < count; j++) PetscCall(FindingsWrite(findings, "% .7e ", row[j]));
     PetscCall(FindingsWrite(findings, "%s  %s\n", model->dim == 3 ? "F" : "F/m", LabelOf(conductor).text));
@@ -76,23 +74,5 @@ static PetscErrorCode WriteMatrix(System system, const Vec potentials[], Finding
     PetscCall(FindingsAppend(findings, "capacitance", JsonNumbers(count, row)));
   }
   PetscCall(PetscFree(row));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CapacitanceMeasure(System system, KSP ksp, Vec local, Report *report) {
-  const int count = system->model->conductors, solved = system->model->first_charged;
-  Vec *potentials;
-
-  PetscFunctionBeginUser;
-  if (!count) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscMalloc1(count, &potentials));
-  potentials[0] = local;
-  for (int i = solved; i < count; i++) {
-    PetscCall(LoadCreateElectrode(system, system->model->dirichlet.count - count + i, &potentials[i]));
-    PetscCall(SolveForElectrode(system, ksp, potentials[i], report));
-  }
-  PetscCall(WriteMatrix(system, potentials, &report->findings));
-  for (int i = solved; i < count; i++) PetscCall(VecDestroy(&potentials[i]));
-  PetscCall(PetscFree(potentials));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

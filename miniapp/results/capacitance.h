@@ -1,9 +1,10 @@
-// The capacitance matrix, from one solve a conductor with the same operator and preconditioner.
+// The capacitance matrix, from the potential of each conductor.
 #pragma once
 
-#include "miniapp/solver/krylov.h"
+#include "miniapp/program/findings.h"
+#include "miniapp/system/system.h"
 
 // Refuses a conductor that is empty or touches a surface at another potential.
 PetscErrorCode CapacitanceCheck(System system);
-// Comes last, since it replaces the model's data. `local` is the solution with those that it had.
-PetscErrorCode CapacitanceMeasure(System system, KSP ksp, Vec local, Report *report);
+// The potentials are by Dirichlet piece.
+PetscErrorCode CapacitanceMeasure(System system, const Vec potentials[], Findings *findings);

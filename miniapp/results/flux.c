@@ -7,13 +7,17 @@
 #include "miniapp/system/load.h"
 #include "miniapp/system/surface.h"
 
+static bool IsScalar(Model model) {
+  return CurlewFamilyGetInfo(model->problem->family)->map == CURLEW_IDENTITY;
+}
+
 static bool IsDirected(const Piece *piece, int dim) {
   return !ExpressionsAreZero(dim, piece->value);
 }
 
 // The last Dirichlet piece on this surface, if the flux is to be that into it from all sides; else -1.
 static int FindElectrode(Model model, const Piece *piece) {
-  if (model->problem->family != CURLEW_H1 || IsDirected(piece, model->dim)) return -1;
+  if (!IsScalar(model) || IsDirected(piece, model->dim)) return -1;
   int p = model->dirichlet.count - 1;
   while (p >= 0 && model->dirichlet.pieces[p].group != piece->group) p--;
   return p;
@@ -25,12 +29,12 @@ typedef struct {
   bool directed;
   int *sides;
   double sums[NUM_SUMS];
-} Tally;
+} FluxTally;
 
 // The values are the direction, and the derivative's factor. With a direction the two sides of a facet are averaged.
 static void AddPoint(void *context, const SurfacePoint *point, const double values[]) {
   const double least_cosine = 1e-6, along = Dot3(values, point->normal);
-  Tally *tally = context;
+  FluxTally *tally = context;
   const double weight = tally->directed ? copysign(point->area, along) / tally->sides[point->facet] : point->area;
   tally->sums[SUM_FLUX] += weight * values[3] * Dot3(point->sample->du, point->normal);
   const Sample *sample = point->sample;
@@ -44,8 +48,8 @@ static PetscErrorCode Integrate(System system, const Piece *piece, const double 
   Model model = system->model;
   Mesh mesh = system->space->mesh;
   const Expression expressions[] = {piece->value[0], piece->value[1], piece->value[2],
-                                    model->problem->family == CURLEW_H1 ? model->alpha : EXPRESSION_ONE};
-  Tally tally = {.directed = IsDirected(piece, mesh->dim)};
+                                    IsScalar(model) ? model->alpha : EXPRESSION_ONE};
+  FluxTally tally = {.directed = IsDirected(piece, mesh->dim)};
   const SurfaceIntegrand integrand = {
       .size = 4, .expressions = expressions, .visit = AddPoint, .context = &tally, .solution = local};
 
@@ -87,8 +91,7 @@ static PetscErrorCode CheckSurface(System system, const Piece *piece) {
 PetscErrorCode FluxCheck(System system) {
   Model model = system->model;
   Mesh mesh = system->space->mesh;
-  const bool defined =
-      model->problem->family == CURLEW_H1 ? !model->problem->bake_off && !system->options->qfunction : mesh->dim == 3;
+  const bool defined = IsScalar(model) ? !model->problem->bake_off && !system->options->qfunction : mesh->dim == 3;
 
   PetscFunctionBeginUser;
   PetscCheck(defined || model->flux.count == 0, mesh->comm, PETSC_ERR_USER_INPUT,
@@ -97,12 +100,13 @@ PetscErrorCode FluxCheck(System system) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Where two Dirichlet surfaces meet, the residual of an unknown holds the fluxes of both.
+// Whether the residual gives an electrode's flux. Where two Dirichlet surfaces meet, it holds the fluxes of both, and a
+// right-hand side from -exact may have the flux in it.
 static PetscErrorCode FindIsolated(System system, int electrode, bool *isolated) {
   const Data *dirichlet = &system->model->dirichlet;
   const Group *surface = dirichlet->pieces[electrode].group;
   Space space = system->space;
-  int *sides, touches = 0;
+  int *sides, touches = system->model->derived_source;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(space->mesh->entities, &sides));
@@ -119,7 +123,8 @@ static PetscErrorCode FindIsolated(System system, int electrode, bool *isolated)
 // What the surface must supply to hold its values: the residual's product with any field that is 1 on it and 0 on the
 // other electrodes. Such fluxes balance exactly. The error is at most the solution's times that field's energy norm,
 // which in a good conductor is huge. The electrode's own potential has the least norm, and is orthogonal to the error.
-static PetscErrorCode SumResidual(System system, KSP ksp, int electrode, Vec local, Report *report, double *flux) {
+static PetscErrorCode SumResidual(System system, int electrode, Vec local, Vec potential, const Report *report,
+                                  double *flux, bool *rough) {
   const double tolerance = 1e-5;
   MPI_Comm comm = system->space->mesh->comm;
   Vec residual, data, weights;
@@ -134,11 +139,12 @@ static PetscErrorCode SumResidual(System system, KSP ksp, int electrode, Vec loc
   PetscCall(LoadIntegrate(system, data));
   PetscCall(VecAXPY(residual, -1, data));
   PetscCall(VecDestroy(&data));
-  for (int solved = 0; solved < 2; solved++) {
-    if (solved) PetscCall(SolveForElectrode(system, ksp, weights, report));
-    PetscCall(VecDot(weights, residual, flux));
+  PetscCall(VecDot(weights, residual, flux));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flux, 1, MPI_DOUBLE, MPI_SUM, comm));
+  *rough = report->solver_error * sqrt(energy) > tolerance * fabs(*flux);
+  if (*rough && potential) {
+    PetscCall(VecDot(potential, residual, flux));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flux, 1, MPI_DOUBLE, MPI_SUM, comm));
-    if (!report->converged || report->solver_error * sqrt(energy) <= tolerance * fabs(*flux)) break;
   }
   PetscCall(VecDestroy(&residual));
   PetscCall(VecDestroy(&weights));
@@ -164,29 +170,40 @@ static PetscErrorCode JudgeRounding(System system, Vec local, const double sums[
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// A right-hand side from -exact may have the flux in it.
-static PetscErrorCode MeasureSurface(System system, KSP ksp, const Piece *piece, Vec local, Report *report,
-                                     double *flux) {
-  const int electrode = system->model->derived_source ? -1 : FindElectrode(system->model, piece);
-  bool isolated = false;
+PetscErrorCode FluxNeedsPotential(System system, Vec local, int electrode, const Report *report, bool *needed) {
+  const Data *surfaces = &system->model->flux;
+  double flux;
+
+  PetscFunctionBeginUser;
+  *needed = false;
+  for (int p = 0; p < surfaces->count; p++) *needed |= FindElectrode(system->model, &surfaces->pieces[p]) == electrode;
+  if (*needed) PetscCall(FindIsolated(system, electrode, needed));
+  if (*needed) PetscCall(SumResidual(system, electrode, local, NULL, report, &flux, needed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MeasureSurface(System system, const Piece *piece, Vec local, const Vec potentials[],
+                                     Report *report, double *flux) {
+  const int electrode = FindElectrode(system->model, piece);
+  bool isolated = false, rough;
   const double *values;
   double sums[NUM_SUMS];
 
   PetscFunctionBeginUser;
   if (electrode >= 0) PetscCall(FindIsolated(system, electrode, &isolated));
   if (isolated) {
-    PetscCall(SumResidual(system, ksp, electrode, local, report, flux));
+    PetscCall(SumResidual(system, electrode, local, potentials[electrode], report, flux, &rough));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(VecGetArrayRead(local, &values));
   PetscCall(Integrate(system, piece, values, sums));
   PetscCall(VecRestoreArrayRead(local, &values));
   *flux = sums[SUM_FLUX];
-  if (system->space->family == CURLEW_H1) PetscCall(JudgeRounding(system, local, sums, report));
+  if (IsScalar(system->model)) PetscCall(JudgeRounding(system, local, sums, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FluxMeasure(System system, KSP ksp, Vec local, Report *report) {
+PetscErrorCode FluxMeasure(System system, Vec local, const Vec potentials[], Report *report) {
   const Data *surfaces = &system->model->flux;
   Findings *findings = &report->findings;
 
@@ -194,7 +211,7 @@ PetscErrorCode FluxMeasure(System system, KSP ksp, Vec local, Report *report) {
   for (int p = 0; p < surfaces->count; p++) {
     const Group *surface = surfaces->pieces[p].group;
     double flux;
-    PetscCall(MeasureSurface(system, ksp, &surfaces->pieces[p], local, report, &flux));
+    PetscCall(MeasureSurface(system, &surfaces->pieces[p], local, potentials, report, &flux));
     PetscCall(FindingsWrite(findings, "%-14s%.8g through %s\n", p ? "" : "Flux", flux, LabelOf(surface).text));
     PetscCall(FindingsAppend(findings, "fluxes", GroupDescribe(surface, "flux", flux)));
   }

@@ -4,16 +4,6 @@
 #include "miniapp/results/energy.h"
 #include "miniapp/results/flux.h"
 #include "miniapp/results/output.h"
-#include "miniapp/solver/solve.h"
-
-PetscErrorCode ResultsCheckOptions(MPI_Comm comm, const Options *options) {
-  PetscFunctionBeginUser;
-  PetscCheck(!options->benchmark || !(options->capacitance || options->probe || options->flux || options->output), comm,
-             PETSC_ERR_USER_INPUT,
-             "-benchmark solves nothing; leave it out with -capacitance, -probe, -flux and -output");
-  if (options->output) PetscCall(OutputCheckPath(comm, options->output));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 PetscErrorCode ResultsCreate(System system, Results *results) {
   PetscFunctionBeginUser;
@@ -40,16 +30,20 @@ static PetscErrorCode MeasureOnHost(const Results *results, System system, Vec l
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ResultsObtain(const Results *results, System system, KSP ksp, Report *report) {
+PetscErrorCode ResultsNeedPotential(System system, Vec local, int piece, const Report *report, bool *needed) {
+  PetscFunctionBeginUser;
+  *needed = piece >= system->model->dirichlet.count - system->model->conductors;
+  if (!*needed && report->converged) PetscCall(FluxNeedsPotential(system, local, piece, report, needed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ResultsObtain(const Results *results, System system, Vec local, const Vec potentials[], Report *report) {
   const Options *options = system->options;
-  Vec local;
 
   PetscFunctionBeginUser;
-  PetscCall(Solve(system, ksp, report, &local));
   PetscCall(EnergyMeasureByRegion(system, local, report));
-  PetscCall(FluxMeasure(system, ksp, local, report));
+  PetscCall(FluxMeasure(system, local, potentials, report));
   if (options->probe || options->output) PetscCall(MeasureOnHost(results, system, local, &report->findings));
-  PetscCall(CapacitanceMeasure(system, ksp, local, report));
-  PetscCall(VecDestroy(&local));
+  PetscCall(CapacitanceMeasure(system, potentials, &report->findings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,18 +1,20 @@
 // What the user asked to know about the solution.
 #pragma once
 
+#include "miniapp/program/report.h"
 #include "miniapp/results/probe.h"
-#include "miniapp/solver/krylov.h"
+#include "miniapp/system/system.h"
 
 typedef struct {
   Probes probes;
 } Results;
 
-// Refuses, before any work is done, options that conflict and an output that cannot be written.
-PetscErrorCode ResultsCheckOptions(MPI_Comm comm, const Options *options);
 // Refuses, before the solve, what cannot be measured on this mesh.
 PetscErrorCode ResultsCreate(System system, Results *results);
 PetscErrorCode ResultsDestroy(Results *results);
 
-// Solves, and adds the results to the report.
-PetscErrorCode ResultsObtain(const Results *results, System system, KSP ksp, Report *report);
+// The potential of a Dirichlet piece solves the problem without sources that is 1 on it and 0 on the others. All fields
+// are local vectors, and `local` is the solution.
+PetscErrorCode ResultsNeedPotential(System system, Vec local, int piece, const Report *report, bool *needed);
+// Adds the results to the report. potentials[piece] may be NULL where it is not needed.
+PetscErrorCode ResultsObtain(const Results *results, System system, Vec local, const Vec potentials[], Report *report);

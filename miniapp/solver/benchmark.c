@@ -11,40 +11,41 @@ typedef struct {
   KSP ksp;
   Vec input, output;
   double least_seconds;
-} Bench;
+} Testbed;
 
 // Takes about `count` steps, and leaves there how many it took.
-typedef PetscErrorCode Batch(const Bench *bench, PetscInt *count);
+typedef PetscErrorCode TimedSteps(const Testbed *testbed, PetscInt *count);
 
-static PetscErrorCode Multiply(const Bench *bench, PetscInt *count) {
+static PetscErrorCode Multiply(const Testbed *testbed, PetscInt *count) {
   PetscFunctionBeginUser;
-  for (PetscInt i = 0; i < *count; i++) PetscCall(MatMult(bench->matrix, bench->input, bench->output));
+  for (PetscInt i = 0; i < *count; i++) PetscCall(MatMult(testbed->matrix, testbed->input, testbed->output));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // A solve like any other, norms and tests included, but for a tolerance that only a tiny problem can reach.
-static PetscErrorCode Iterate(const Bench *bench, PetscInt *count) {
+static PetscErrorCode Iterate(const Testbed *testbed, PetscInt *count) {
   PetscFunctionBeginUser;
-  PetscCall(KSPSetTolerances(bench->ksp, 1e-100, PETSC_CURRENT, PETSC_CURRENT, *count));
-  PetscCall(KrylovSolve(bench->ksp, bench->input, bench->output));
-  PetscCall(KSPGetIterationNumber(bench->ksp, count));
-  PetscCheck(*count > 0, bench->comm, PETSC_ERR_USER_INPUT,
+  PetscCall(KSPSetTolerances(testbed->ksp, 1e-100, PETSC_CURRENT, PETSC_CURRENT, *count));
+  PetscCall(KrylovSolve(testbed->ksp, testbed->input, testbed->output));
+  PetscCall(KSPGetIterationNumber(testbed->ksp, count));
+  PetscCheck(*count > 0, testbed->comm, PETSC_ERR_USER_INPUT,
              "There is no iteration to time: every unknown is fixed, or the operator is not positive definite");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode TimeBatch(const Bench *bench, Batch *batch, PetscInt *count, double *seconds) {
+static PetscErrorCode TimeBatch(const Testbed *testbed, TimedSteps *batch, PetscInt *count, double *seconds) {
   PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Barrier(bench->comm));
+  PetscCallMPI(MPI_Barrier(testbed->comm));
   const double start = ProgressSeconds();
-  PetscCall(batch(bench, count));
-  PetscCall(SecondsSince(bench->comm, bench->backend, start, seconds));
+  PetscCall(batch(testbed, count));
+  PetscCall(SecondsSince(testbed->comm, testbed->backend, start, seconds));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The seconds a step in the best batch. Each batch is sized by the best so far, within the given counts.
-static PetscErrorCode TimeStep(const Bench *bench, Batch *batch, PetscInt fewest, PetscInt most, double *best) {
-  const double total_seconds = bench->least_seconds, batch_seconds = total_seconds / 4;
+static PetscErrorCode TimeStep(const Testbed *testbed, TimedSteps *batch, PetscInt fewest, PetscInt most,
+                               double *best) {
+  const double total_seconds = testbed->least_seconds, batch_seconds = total_seconds / 4;
   const int min_batches = 3;
   double spent = 0;
 
@@ -53,7 +54,7 @@ static PetscErrorCode TimeStep(const Bench *bench, Batch *batch, PetscInt fewest
   for (int batches = 0; batches < min_batches || spent < total_seconds; batches++) {
     PetscInt count = (PetscInt)fmin(fmax(batch_seconds / *best, (double)fewest), (double)most);
     double seconds;
-    PetscCall(TimeBatch(bench, batch, &count, &seconds));
+    PetscCall(TimeBatch(testbed, batch, &count, &seconds));
     *best = fmin(*best, seconds / (double)count);
     spent += seconds;
   }
@@ -61,35 +62,35 @@ static PetscErrorCode TimeStep(const Bench *bench, Batch *batch, PetscInt fewest
 }
 
 // In a batch of its own, since the timers make a GPU wait.
-static PetscErrorCode TimePhases(const Bench *bench, RankFigures *figures) {
+static PetscErrorCode TimePhases(const Testbed *testbed, RankFigures *figures) {
   PetscInt count = 10;
 
   PetscFunctionBeginUser;
-  PetscCall(CurlewBackendSetTiming(bench->backend, PETSC_TRUE));
-  PetscCall(Iterate(bench, &count));
-  PetscCall(RanksStopTiming(bench->backend, count, figures));
+  PetscCall(CurlewBackendSetTiming(testbed->backend, PETSC_TRUE));
+  PetscCall(Iterate(testbed, &count));
+  PetscCall(RanksStopTiming(testbed->backend, count, figures));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode Benchmark(CurlewBackend backend, Mat matrix, KSP ksp, Report *report) {
-  Bench bench = {.comm = PetscObjectComm((PetscObject)matrix), .backend = backend, .matrix = matrix, .ksp = ksp};
+  Testbed testbed = {.comm = PetscObjectComm((PetscObject)matrix), .backend = backend, .matrix = matrix, .ksp = ksp};
   PetscInt warm_up = 2;
 
   PetscFunctionBeginUser;
-  bench.least_seconds = report->options->benchmark_seconds;
-  PetscCall(MatCreateVecs(matrix, &bench.input, &bench.output));
-  PetscCall(VecSetRandom(bench.input, NULL));
-  PetscCall(VecShift(bench.input, -0.5));
+  testbed.least_seconds = report->options->benchmark_seconds;
+  PetscCall(MatCreateVecs(matrix, &testbed.input, &testbed.output));
+  PetscCall(VecSetRandom(testbed.input, NULL));
+  PetscCall(VecShift(testbed.input, -0.5));
   PetscCall(ProgressAnnounce("warming up"));
-  PetscCall(Multiply(&bench, &warm_up));
-  PetscCall(Iterate(&bench, &warm_up));
-  PetscCall(SecondsSince(bench.comm, backend, 0, &report->setup_seconds));
+  PetscCall(Multiply(&testbed, &warm_up));
+  PetscCall(Iterate(&testbed, &warm_up));
+  PetscCall(SecondsSince(testbed.comm, backend, 0, &report->setup_seconds));
 
   PetscCall(ProgressAnnounce("timing"));
-  PetscCall(TimeStep(&bench, Multiply, 2, 10000, &report->operator_seconds));
-  PetscCall(TimeStep(&bench, Iterate, 10, 200, &report->cg_seconds));
-  PetscCall(TimePhases(&bench, &report->per_rank));
-  PetscCall(VecDestroy(&bench.input));
-  PetscCall(VecDestroy(&bench.output));
+  PetscCall(TimeStep(&testbed, Multiply, 2, 10000, &report->operator_seconds));
+  PetscCall(TimeStep(&testbed, Iterate, 10, 200, &report->cg_seconds));
+  PetscCall(TimePhases(&testbed, &report->per_rank));
+  PetscCall(VecDestroy(&testbed.input));
+  PetscCall(VecDestroy(&testbed.output));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,94 +1,141 @@
 #include "miniapp/study/run.h"
 
-#include "miniapp/adapt/adapt.h"
 #include "miniapp/model/domain.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/results/description.h"
-#include "miniapp/results/results.h"
-#include "miniapp/solver/benchmark.h"
+#include "miniapp/solver/solve.h"
+#include "miniapp/system/load.h"
+
+static PCType DefaultPreconditioner(const Options *options) {
+  return options->benchmark ? PCNONE : PCCURLEWMG;
+}
+
+static PetscErrorCode ChooseMethod(CurlewBackend backend, const Options *options, Method *method) {
+  const char *pc = NULL;
+
+  PetscFunctionBeginUser;
+  *method = (Method){.options = options, .on_gpu = CurlewBackendGetInfo(backend)->type == CURLEW_CUDA};
+  PetscCall(ProblemFind(options->problem, &method->problem));
+  PetscCall(PetscOptionsFindPair(NULL, NULL, "-pc_type", &pc, NULL));
+  if (!pc) pc = DefaultPreconditioner(options);
+  method->storage = !strcmp(pc, PCNONE)       ? STORES_NOTHING
+                    : !strcmp(pc, PCJACOBI)   ? STORES_DIAGONAL
+                    : !strcmp(pc, PCCURLEWMG) ? STORES_LEVELS
+                                              : STORES_MATRIX;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RunCheckSize(Invocation *invocation, const Options *options) {
+  Method method;
+
+  PetscFunctionBeginUser;
+  PetscCall(ChooseMethod(invocation->backend, options, &method));
+  PetscCall(DomainCheckSize(&invocation->budget, &method));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 // To show an order, the solver's error must stay well below the discretisation's.
-static PetscErrorCode CreateSolver(const Launch *launch, const Options *options, KSP *ksp) {
+static PetscErrorCode CreateSolver(const Invocation *invocation, const Options *options, KSP *ksp) {
   const double verify_tolerance = 1e-12;
   PetscBool chosen;
 
   PetscFunctionBeginUser;
-  PetscCall(KrylovCreate(launch->comm, launch->backend, options->benchmark ? PCNONE : PCCURLEWMG, ksp));
+  PetscCall(KrylovCreate(invocation->comm, invocation->backend, DefaultPreconditioner(options), ksp));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_rtol", &chosen));
   if (options->verify && !chosen)
     PetscCall(KSPSetTolerances(*ksp, verify_tolerance, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT));
-  PetscCall(ArgumentsRefuseUnused(launch->comm, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetUpAndRun(MPI_Comm comm, const Options *options, CurlewBackend backend, KSP ksp,
-                                  Report *report) {
-  Budget budget;
-  Mesh mesh;
-  Model model;
-  System system;
-  Results results;
-  Adaptation adaptation;
+// The solver comes first, so that its misspelt options are refused before the mesh is read.
+PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report *report, Run *run) {
+  PetscFunctionBeginUser;
+  *run = (Run){.invocation = invocation};
+  PetscCall(ReportCreate(options, invocation->why_no_gpu, report));
+  PetscCall(CreateSolver(invocation, options, &run->ksp));
+  PetscCall(ArgumentsRefuseUnused(invocation->comm, false));
+  PetscCall(ChooseMethod(invocation->backend, options, &run->method));
+  PetscCall(DomainCreateMesh(&invocation->budget, &run->method, &run->mesh));
+  PetscCall(DomainChooseQuadrature(run->mesh, options, run->method.problem, &run->q_extra));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RunSetUp(Run *run, Report *report) {
+  const Options *options = run->method.options;
+  const Footprint footprint = run->invocation->budget.footprint;
+  Mesh mesh = run->mesh;
 
   PetscFunctionBeginUser;
-  PetscCall(BudgetCreate(comm, backend, options, &budget));
-  const Problem *problem = budget.method.problem;
-  PetscCall(DomainCreateMesh(&budget, &mesh));
-  PetscCall(DomainChooseQuadrature(mesh, options, problem, &report->q_extra));
-  PetscCall(Adapt(&budget, &mesh, &adaptation, report));
   PetscCall(FindingsSet(&report->findings, "memory_estimate",
-                        json_pack("{sf sf}", "host_bytes", budget.footprint.host, "gpu_bytes", budget.footprint.gpu)));
-  PetscCall(ModelCreate(options, problem, mesh, &model));
-  PetscCheck(!options->verify || model->has_exact, comm, PETSC_ERR_USER_INPUT,
+                        json_pack("{sf sf}", "host_bytes", footprint.host, "gpu_bytes", footprint.gpu)));
+  PetscCall(ModelCreate(options, run->method.problem, mesh, &run->model));
+  PetscCheck(!options->verify || run->model->has_exact, mesh->comm, PETSC_ERR_USER_INPUT,
              "-verify needs a known solution; give -exact, or no sources and boundary data");
-  PetscCall(SystemCreate(backend, options, mesh, model, report->q_extra, &system));
-  if (adaptation.solution.element) PetscCall(StartFrom(&adaptation.solution, system));
-  PetscCall(CellValuesDestroy(&adaptation.solution));
-  PetscCall(ResultsCreate(system, &results));
-  PetscCall(DescriptionWrite(system, &report->description));
-  PetscCall(KrylovSetUp(ksp, system, report));
+  PetscCall(SystemCreate(run->invocation->backend, options, mesh, run->model, run->q_extra, &run->system));
+  PetscCall(ResultsCreate(run->system, &run->results));
+  PetscCall(DescriptionWrite(run->system, &report->description));
+  if (!run->ksp) PetscCall(CreateSolver(run->invocation, options, &run->ksp));
+  PetscCall(KrylovSetUp(run->ksp, run->system, report));
+  report->q_extra = run->q_extra;
   report->dim = mesh->dim;
   report->cells = mesh->global_cells;
   report->hanging_cells = mesh->hanging_cells;
-  report->dofs = system->space->global_size;
-  PetscCall(RanksMeasureSpace(system->space, &report->per_rank));
-  if (!options->benchmark) PetscCall(ResultsObtain(&results, system, ksp, report));
-  if (adaptation.failure) report->converged = false, report->reason = adaptation.failure;
-
-  PetscCall(ResultsDestroy(&results));
-  PetscCall(SystemKeepOnlyMatrix(system));
-  PetscCall(ModelDestroy(&model));
-  PetscCall(CurlewMeshDestroy(&mesh));
-  if (options->benchmark) PetscCall(Benchmark(backend, system->matrix, ksp, report));
-  PetscCall(SystemDestroy(&system));
+  report->dofs = run->system->space->global_size;
+  PetscCall(RanksMeasureSpace(run->system->space, &report->per_rank));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RunProblem(const Launch *launch, const Options *options, Report *report) {
-  KSP ksp;
+PetscErrorCode RunTearDown(Run *run) {
+  PetscFunctionBeginUser;
+  PetscCall(KSPDestroy(&run->ksp));
+  PetscCall(ResultsDestroy(&run->results));
+  PetscCall(SystemDestroy(&run->system));
+  PetscCall(ModelDestroy(&run->model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RunSolve(Run *run, Report *report) {
+  const int pieces = run->model->dirichlet.count;
+  Vec solution, *potentials;
 
   PetscFunctionBeginUser;
-  PetscCall(ReportCreate(options, launch->why_no_gpu, report));
-  PetscCall(CreateSolver(launch, options, &ksp));
-  PetscCall(SetUpAndRun(launch->comm, options, launch->backend, ksp, report));
-  PetscCall(KSPDestroy(&ksp));
-  PetscCall(ReportComplete(launch->comm, launch->backend, report));
+  PetscCall(Solve(run->system, run->ksp, report, &solution));
+  PetscCall(PetscCalloc1(pieces, &potentials));
+  for (int p = 0; p < pieces; p++) {
+    bool needed;
+    if (run->model->first_charged && p == pieces - run->model->conductors) {
+      PetscCall(PetscObjectReference((PetscObject)(potentials[p] = solution)));
+      continue;
+    }
+    PetscCall(ResultsNeedPotential(run->system, solution, p, report, &needed));
+    if (!needed) continue;
+    PetscCall(LoadCreateElectrode(run->system, p, &potentials[p]));
+    PetscCall(SolveForElectrode(run->system, run->ksp, potentials[p], report));
+  }
+  PetscCall(ResultsObtain(&run->results, run->system, solution, potentials, report));
+  for (int p = 0; p < pieces; p++) PetscCall(VecDestroy(&potentials[p]));
+  PetscCall(PetscFree(potentials));
+  PetscCall(VecDestroy(&solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RunDestroy(Run *run, Report *report) {
+  PetscFunctionBeginUser;
+  PetscCall(RunTearDown(run));
+  PetscCall(CurlewMeshDestroy(&run->mesh));
+  PetscCall(ReportComplete(run->invocation->comm, run->invocation->backend, report));
   ProgressStart();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RunCheckSize(const Launch *launch, const Options *options) {
-  Budget budget;
+PetscErrorCode RunProblem(Invocation *invocation, const Options *options, Report *report) {
+  Run run;
 
   PetscFunctionBeginUser;
-  PetscCall(BudgetCreate(launch->comm, launch->backend, options, &budget));
-  PetscCall(DomainCheckSize(&budget));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode RunWriteReport(const Launch *launch, Report *report) {
-  PetscFunctionBeginUser;
-  if (report->options->json) PetscCall(ReportWrite(launch->comm, report, launch->provenance));
+  PetscCall(RunCreate(invocation, options, report, &run));
+  PetscCall(RunSetUp(&run, report));
+  PetscCall(RunSolve(&run, report));
+  PetscCall(RunDestroy(&run, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,18 +1,42 @@
-// One problem from its options to its report. A launch may run several.
+// The steps that all drivers share, from a problem's options to its report.
 #pragma once
 
-#include "miniapp/program/report.h"
+#include "miniapp/model/size/budget.h"
+#include "miniapp/results/results.h"
+#include "miniapp/solver/krylov.h"
 
+// What all runs of one start of the program have in common.
 typedef struct {
   MPI_Comm comm;
   CurlewBackend backend;
   char why_no_gpu[DEVICE_REASON_SIZE];
+  Budget budget;
   json_t *provenance;
-} Launch;
+} Invocation;
 
-// The report points at the options, and must not move. The run restarts the clock when it ends, for the next one.
-PetscErrorCode RunProblem(const Launch *launch, const Options *options, Report *report);
+typedef struct {
+  Invocation *invocation;
+  Method method;
+  Mesh mesh;
+  int q_extra;
+  // These last from RunSetUp to RunTearDown, between which the mesh must not change.
+  Model model;
+  System system;
+  Results results;
+  KSP ksp;
+} Run;
+
 // Refuses now a later run that will not fit.
-PetscErrorCode RunCheckSize(const Launch *launch, const Options *options);
-// Writes the JSON file, if the options name one.
-PetscErrorCode RunWriteReport(const Launch *launch, Report *report);
+PetscErrorCode RunCheckSize(Invocation *invocation, const Options *options);
+
+// Makes the mesh, and an empty report that points at the options and must not move.
+PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report *report, Run *run);
+// Builds the system and its solver on the mesh, and describes them in the report.
+PetscErrorCode RunSetUp(Run *run, Report *report);
+PetscErrorCode RunTearDown(Run *run);
+// Makes all the solves that the results need, and adds those to the report.
+PetscErrorCode RunSolve(Run *run, Report *report);
+// Completes the report, and restarts the clock for the next run.
+PetscErrorCode RunDestroy(Run *run, Report *report);
+// All of these in turn.
+PetscErrorCode RunProblem(Invocation *invocation, const Options *options, Report *report);

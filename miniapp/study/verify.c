@@ -1,8 +1,6 @@
-#include "miniapp/study/verify.h"
-
 #include <math.h>
 
-#include "miniapp/model/problems.h"
+#include "miniapp/study/drivers.h"
 
 enum { L2, ENERGY, NORMS };
 enum { USUAL_LEVELS = 3, MOST_LEVELS = 7 };
@@ -29,7 +27,8 @@ static PetscErrorCode StudyCreate(const Options *options, Study *study) {
 
   PetscFunctionBeginUser;
   PetscCall(ProblemFind(options->problem, &problem));
-  *study = (Study){.norms = {[L2] = {options->degree + (problem->family == CURLEW_H1), NAN, NAN},
+  const bool complete = CurlewFamilyGetInfo(problem->family)->map == CURLEW_IDENTITY;
+  *study = (Study){.norms = {[L2] = {options->degree + complete, NAN, NAN},
                              [ENERGY] = {options->degree + (problem->alpha == 0), NAN, NAN}},
                    .levels = json_array()};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -118,28 +117,28 @@ static PetscErrorCode PrintOutcome(MPI_Comm comm, const Study *study, const Repo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Verify(const Launch *launch, const Options *options, bool *passed) {
+PetscErrorCode DriveVerification(Invocation *invocation, const Options *options, bool *succeeded) {
   Options refined = *options;
   Report report;
   Study study;
 
   PetscFunctionBeginUser;
-  PetscCheck(!options->refine_where, launch->comm, PETSC_ERR_USER_INPUT,
+  PetscCheck(!options->refine_where, invocation->comm, PETSC_ERR_USER_INPUT,
              "-verify refines every cell; leave out -refine_where");
   refined.refine += options->verify_levels != OPTION_UNSET ? options->verify_levels - 1 : 1;
-  PetscCall(RunCheckSize(launch, &refined));
+  PetscCall(RunCheckSize(invocation, &refined));
   PetscCall(StudyCreate(options, &study));
   for (refined.refine = options->refine;; refined.refine++) {
-    PetscCall(RunProblem(launch, &refined, &report));
-    PetscCall(AddLevel(launch->comm, &study, &report));
+    PetscCall(RunProblem(invocation, &refined, &report));
+    PetscCall(AddLevel(invocation->comm, &study, &report));
     if (!GoesOn(&study, &report)) break;
     PetscCall(ReportDestroy(&report));
   }
-  *passed = report.converged && Passes(&study);
-  PetscCall(FindingsSet(&report.findings, "verified", json_boolean(*passed)));
+  *succeeded = report.converged && Passes(&study);
+  PetscCall(FindingsSet(&report.findings, "verified", json_boolean(*succeeded)));
   PetscCall(FindingsSet(&report.findings, "levels", study.levels));
-  PetscCall(PrintOutcome(launch->comm, &study, &report));
-  PetscCall(RunWriteReport(launch, &report));
+  PetscCall(PrintOutcome(invocation->comm, &study, &report));
+  PetscCall(ReportWrite(invocation->comm, &report, invocation->provenance));
   PetscCall(ReportDestroy(&report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

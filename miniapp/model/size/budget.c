@@ -1,6 +1,5 @@
 #include "miniapp/model/size/budget.h"
 
-#include <curlew/multigrid.h>
 #include <math.h>
 
 #include "mesh/cells/list.h"
@@ -11,31 +10,16 @@ enum { TEXT_SIZE = 320 };
 // what one of PETSc's preconditioners makes of a matrix.
 static const double advice_margin = 1.5, matrix_margin = 3;
 
-PetscErrorCode BudgetCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, Budget *budget) {
-  Method method = {.options = options, .on_gpu = CurlewBackendGetInfo(backend)->type == CURLEW_CUDA};
-  const char *pc = NULL;
-
-  PetscFunctionBeginUser;
-  PetscCall(ProblemFind(options->problem, &method.problem));
-  PetscCall(PetscOptionsFindPair(NULL, NULL, "-pc_type", &pc, NULL));
-  if (!pc) pc = options->benchmark ? PCNONE : PCCURLEWMG;
-  method.storage = !strcmp(pc, PCNONE)       ? STORES_NOTHING
-                   : !strcmp(pc, PCJACOBI)   ? STORES_DIAGONAL
-                   : !strcmp(pc, PCCURLEWMG) ? STORES_LEVELS
-                                             : STORES_MATRIX;
-  *budget = (Budget){.comm = comm, .backend = backend, .method = method};
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // How full a rank's pools would be, and how many like them the whole problem needs.
 typedef struct {
   double need[NUM_POOLS], wanted[NUM_POOLS];
   int ranks_on_node;
 } Demand;
 
-static PetscErrorCode FindDemand(const Budget *budget, const Pool pools[], double share, Demand *demand) {
-  const double margin = budget->method.storage == STORES_MATRIX ? matrix_margin : advice_margin;
+static PetscErrorCode FindDemand(const Budget *budget, const Method *method, double share, Demand *demand) {
+  const double margin = method->storage == STORES_MATRIX ? matrix_margin : advice_margin;
   const Footprint footprint = budget->footprint;
+  const Pool *pools = budget->pools;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(pools[OF_NODE].sharers, &demand->ranks_on_node));
@@ -103,17 +87,13 @@ static double DescribeFullest(const Pool pools[], const double need[], char text
   return need[fullest] / pools[fullest].bytes;
 }
 
-static PetscErrorCode CheckMemory(const Budget *budget, const Census *census) {
-  const Method *method = &budget->method;
+static PetscErrorCode CheckMemory(const Budget *budget, const Method *method, const Census *census) {
   char shortage[TEXT_SIZE], advice[TEXT_SIZE], complaint[3 * TEXT_SIZE];
-  Pool pools[NUM_POOLS];
   Demand demand;
 
   PetscFunctionBeginUser;
-  PetscCall(PoolsCreate(budget->comm, budget->backend, method->options, pools));
-  PetscCall(FindDemand(budget, pools, census->share, &demand));
-  const double fullness = DescribeFullest(pools, demand.need, shortage);
-  PetscCall(PoolsDestroy(pools));
+  PetscCall(FindDemand(budget, method, census->share, &demand));
+  const double fullness = DescribeFullest(budget->pools, demand.need, shortage);
   PetscCall(Advise(method, census, &demand, advice));
   PetscCall(PetscSNPrintf(complaint, sizeof complaint,
                           "At degree %d, %.0f cells have %.0f unknowns and need about %s; use %s, or %s",
@@ -139,15 +119,15 @@ static PetscErrorCode CheckIndexRange(MPI_Comm comm, double unknowns) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode BudgetCheck(Budget *budget, Census census) {
+PetscErrorCode BudgetCheck(Budget *budget, const Method *method, Census census) {
   PetscFunctionBeginUser;
-  budget->footprint = FootprintEstimate(&budget->method, &census);
-  PetscCall(CheckMemory(budget, &census));
-  PetscCall(CheckIndexRange(budget->comm, MethodCountUnknowns(&budget->method, &census)));
+  budget->footprint = FootprintEstimate(method, &census);
+  PetscCall(CheckMemory(budget, method, &census));
+  PetscCall(CheckIndexRange(budget->comm, MethodCountUnknowns(method, &census)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode BudgetCheckMarked(Budget *budget, Mesh mesh, const bool marked[]) {
+PetscErrorCode BudgetCheckMarked(Budget *budget, const Method *method, Mesh mesh, const bool marked[]) {
   double count = 0;
   Census census;
   int ranks;
@@ -157,22 +137,19 @@ PetscErrorCode BudgetCheckMarked(Budget *budget, Mesh mesh, const bool marked[])
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
   PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
   PetscCall(CensusOfMesh(mesh, &census));
-  PetscCall(BudgetCheck(budget, CensusRefineSome(census, count, ranks)));
+  PetscCall(BudgetCheck(budget, method, CensusRefineSome(census, count, ranks)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode BudgetCheckFile(const Budget *budget, const char path[]) {
   char shortage[TEXT_SIZE], complaint[PETSC_MAX_PATH_LEN];
-  Pool pools[NUM_POOLS];
   int rank;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(budget->comm, &rank));
   const double bytes = rank == 0 ? MeshFileEstimateBytes(path) : 0;
-  PetscCall(PoolsCreate(budget->comm, budget->backend, budget->method.options, pools));
   const double fullness =
-      DescribeFullest(pools, (double[NUM_POOLS]){[OF_NODE] = bytes, [OF_PROCESS] = bytes}, shortage);
-  PetscCall(PoolsDestroy(pools));
+      DescribeFullest(budget->pools, (double[NUM_POOLS]){[OF_NODE] = bytes, [OF_PROCESS] = bytes}, shortage);
   PetscCall(PetscSNPrintf(complaint, sizeof complaint,
                           "%s: One rank reads a Gmsh file whole, which needs at least %s; give a coarser mesh and "
                           "-refine, or an HDF5 file",

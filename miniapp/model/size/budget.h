@@ -6,16 +6,13 @@
 
 typedef struct {
   MPI_Comm comm;
-  CurlewBackend backend;
-  Method method;
-  Footprint footprint;  // of the last mesh that was checked
+  Pool pools[NUM_POOLS];
+  Footprint footprint;  // of the last problem that was checked
 } Budget;
 
-PetscErrorCode BudgetCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, Budget *budget);
-
 // All are collective.
-PetscErrorCode BudgetCheck(Budget *budget, Census census);
+PetscErrorCode BudgetCheck(Budget *budget, const Method *method, Census census);
 // Before CurlewMeshRefineMarked, which may cut some more cells.
-PetscErrorCode BudgetCheckMarked(Budget *budget, Mesh mesh, const bool marked[]);
+PetscErrorCode BudgetCheckMarked(Budget *budget, const Method *method, Mesh mesh, const bool marked[]);
 // Before one rank reads a whole mesh file.
 PetscErrorCode BudgetCheckFile(const Budget *budget, const char path[]);

@@ -53,16 +53,13 @@ static void MeasureHost(Pool *node, Pool *process) {
   }
 }
 
-// PETSc's pool keeps what earlier runs of this launch have freed, so the most that was ever free counts.
 static PetscErrorCode MeasureGpu(PETSC_UNUSED Pool *pool) {
   PetscFunctionBeginUser;
 #if defined(PETSC_HAVE_CUDA)
-  static size_t most_free;
   size_t free_bytes, total_bytes;
   const cudaError_t status = cudaMemGetInfo(&free_bytes, &total_bytes);
   PetscCheck(status == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "cudaMemGetInfo: %s", cudaGetErrorString(status));
-  most_free = PetscMax(most_free, free_bytes);
-  Limit(pool, (double)most_free, "it has room for");
+  Limit(pool, (double)free_bytes, "it has room for");
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -14,6 +14,6 @@ typedef struct {
   MPI_Comm sharers;
 } Pool;
 
-// Collective.
+// Collective. Before the first run, since PETSc keeps the GPU's memory that a run has freed.
 PetscErrorCode PoolsCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, Pool pools[NUM_POOLS]);
 PetscErrorCode PoolsDestroy(Pool pools[NUM_POOLS]);

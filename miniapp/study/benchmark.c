@@ -1,13 +1,15 @@
-#include "miniapp/study/sweep.h"
+#include "miniapp/solver/benchmark.h"
+
+#include "miniapp/study/drivers.h"
 
 typedef struct {
   Options options;
   Report report;
-} Point;
+} SweepPoint;
 
 // Replaces each point with one for each value of the option in the list, if there is a list.
-static PetscErrorCode Vary(const char name[], const char list[], int *count, Point **points) {
-  Point *varied;
+static PetscErrorCode Vary(const char name[], const char list[], int *count, SweepPoint **points) {
+  SweepPoint *varied;
   char **values;
   int num_values;
 
@@ -36,41 +38,63 @@ static PetscErrorCode PrintPoint(MPI_Comm comm, const Report *report, bool first
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The file is written after each point, so that one which runs out of memory or time keeps those before it.
-static PetscErrorCode RunPoints(const Launch *launch, int count, Point points[], json_t *sweep) {
-  Report *best = &points[0].report;
+// The mesh and the model go before the timing, to leave their memory to the vectors.
+static PetscErrorCode TimePoint(Invocation *invocation, SweepPoint *point) {
+  Run run;
 
   PetscFunctionBeginUser;
-  for (int i = 0; i < count; i++) {
-    Report *report = &points[i].report;
-    PetscCall(RunProblem(launch, &points[i].options, report));
-    PetscCall(PrintPoint(launch->comm, report, i == 0));
-    PetscCall(ReportAppend(report, sweep));
-    PetscCall(FindingsSet(&report->findings, "sweep", json_incref(sweep)));
-    if (ReportGdofs(report, report->cg_seconds) > ReportGdofs(best, best->cg_seconds)) best = report;
-    PetscCall(RunWriteReport(launch, best));
-  }
-  PetscCall(PetscPrintf(launch->comm, "\nThe fastest point:\n"));
-  PetscCall(ReportPrint(launch->comm, best));
+  PetscCall(RunCreate(invocation, &point->options, &point->report, &run));
+  PetscCall(RunSetUp(&run, &point->report));
+  PetscCall(SystemKeepOnlyMatrix(run.system));
+  PetscCall(ModelDestroy(&run.model));
+  PetscCall(CurlewMeshDestroy(&run.mesh));
+  PetscCall(Benchmark(invocation->backend, run.system->matrix, run.ksp, &point->report));
+  PetscCall(RunDestroy(&run, &point->report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Sweep(const Launch *launch, const Options *options) {
-  Point *points;
+// The file is written after each point, so that one which runs out of memory or time keeps those before it.
+static PetscErrorCode Sweep(Invocation *invocation, int count, SweepPoint points[]) {
+  Report *best = &points[0].report;
+  json_t *sweep = json_array();
+
+  PetscFunctionBeginUser;
+  for (int i = 0; i < count; i++) PetscCall(RunCheckSize(invocation, &points[i].options));
+  for (int i = 0; i < count; i++) {
+    Report *report = &points[i].report;
+    PetscCall(TimePoint(invocation, &points[i]));
+    PetscCall(PrintPoint(invocation->comm, report, i == 0));
+    PetscCall(ReportAppend(report, sweep));
+    PetscCall(FindingsSet(&report->findings, "sweep", json_incref(sweep)));
+    if (ReportGdofs(report, report->cg_seconds) > ReportGdofs(best, best->cg_seconds)) best = report;
+    PetscCall(ReportWrite(invocation->comm, best, invocation->provenance));
+  }
+  json_decref(sweep);
+  PetscCall(PetscPrintf(invocation->comm, "\nThe fastest point:\n"));
+  PetscCall(ReportPrint(invocation->comm, best));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DriveBenchmark(Invocation *invocation, const Options *options, bool *succeeded) {
+  SweepPoint *points;
   int count = 1;
 
   PetscFunctionBeginUser;
-  PetscCheck(!options->sweep_dofs_per_rank || !(options->mesh || options->box), launch->comm, PETSC_ERR_USER_INPUT,
+  PetscCheck(!options->sweep_dofs_per_rank || !(options->mesh || options->box), invocation->comm, PETSC_ERR_USER_INPUT,
              "-sweep_dofs_per_rank sizes a box itself; leave out -mesh and -box");
   PetscCall(PetscNew(&points));
   points->options = *options;
   PetscCall(Vary("-degree", options->sweep_degrees, &count, &points));
   PetscCall(Vary("-dofs_per_rank", options->sweep_dofs_per_rank, &count, &points));
-  for (int i = 0; i < count; i++) PetscCall(RunCheckSize(launch, &points[i].options));
-  json_t *sweep = json_array();
-  PetscCall(RunPoints(launch, count, points, sweep));
-  json_decref(sweep);
+  if (options->sweep_degrees || options->sweep_dofs_per_rank) {
+    PetscCall(Sweep(invocation, count, points));
+  } else {
+    PetscCall(TimePoint(invocation, points));
+    PetscCall(ReportPrint(invocation->comm, &points->report));
+    PetscCall(ReportWrite(invocation->comm, &points->report, invocation->provenance));
+  }
   for (int i = 0; i < count; i++) PetscCall(ReportDestroy(&points[i].report));
   PetscCall(PetscFree(points));
+  *succeeded = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
