@@ -36,6 +36,7 @@ find_package(MPI REQUIRED COMPONENTS C)
 # Headers beside PETSc's and MPI's hide the system's, so the libraries must come from there too.
 list(APPEND CMAKE_PREFIX_PATH "${PETSC_PREFIX}" "${MPI_C_HEADER_DIR}/..")
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_library(curlew_petsc INTERFACE)
 target_link_libraries(curlew_petsc INTERFACE PkgConfig::PETSC MPI::MPI_C "-L${PETSC_LIBDIR}" ${petsc_lapack} m)

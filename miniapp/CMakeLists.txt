@@ -10,7 +10,8 @@ file(GLOB_RECURSE moved_sources CONFIGURE_DEPENDS ../forms/*.c ../solvers/accura
 add_executable(curlew ${program_sources} ${moved_sources})
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(curlew PRIVATE curlew_expression curlew_solvers PkgConfig::JANSSON
+set_source_files_properties(program/case_file.c program/options.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+target_link_libraries(curlew PRIVATE curlew_expression curlew_solvers PkgConfig::JANSSON PkgConfig::YAML
                                      $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
 
 add_custom_target(

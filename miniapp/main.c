@@ -1,6 +1,5 @@
 // Curlew: Poisson and Maxwell problems by high-order finite elements, on GPUs or CPUs.
 #include "miniapp/program/arguments.h"
-#include "miniapp/program/case_file.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/file.h"
 #include "miniapp/program/pages.h"
@@ -52,19 +51,18 @@ static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
+static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments, ExitStatus *status) {
   PetscFunctionBeginUser;
+  PetscCall(FailureStart());
+  PetscCall(ArgumentsCreate(argc, argv, arguments));
   PetscCall(DeviceSetDefaults());
   PetscCall(FailureStartPetsc(&arguments->count, &arguments->words));
   UseHugePages();
-  PetscCheck(!arguments->stray, PETSC_COMM_WORLD, PETSC_ERR_USER_INPUT,
-             "'%s' follows no option; put a value that holds blanks in quotes, and see -help", arguments->stray);
   if (arguments->help) {
     PetscCall(OptionsPrintHelp(PETSC_COMM_WORLD));
   } else if (arguments->version) {
     PetscCall(ProvenancePrintVersion(PETSC_COMM_WORLD));
   } else {
-    PetscCall(CaseFilesResolve(PETSC_COMM_WORLD, arguments));
     PetscCall(Drive(PETSC_COMM_WORLD, status));
   }
   FailureBlame("PETSc's options");
@@ -73,12 +71,12 @@ static PetscErrorCode RunWithPetsc(Arguments *arguments, ExitStatus *status) {
 }
 
 int main(int argc, char *argv[]) {
-  Arguments arguments;
+  Arguments arguments = {.count = 0};
   ExitStatus status = STATUS_DONE;
 
   if (MPI_Init(&argc, &argv)) return STATUS_FAILED;
   ProgressStart();
-  if (ArgumentsCreate(argc, argv, &arguments) || RunWithPetsc(&arguments, &status)) status = FailureConclude();
-  ArgumentsDestroy(&arguments);
+  if (RunWithPetsc(argc, argv, &arguments, &status)) status = FailureConclude();
+  if (ArgumentsDestroy(&arguments)) status = STATUS_FAILED;
   return MPI_Finalize() ? STATUS_FAILED : (int)status;
 }

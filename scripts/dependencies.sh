@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154
-# Chooses where PETSc comes from, fetches it with MPI, Jansson and cmocka, and puts them on the search paths.
+# Chooses where PETSc comes from, fetches it with MPI and the small libraries, and puts them on the search paths.
 
 petsc_version=3.25.6
+small_libraries=(jansson yaml-0.1 cmocka) # as pkg-config names them
 conda=${CURLEW_CONDA:-$(command -v micromamba || command -v mamba || command -v conda || echo none)}
 
 # shellcheck source=scripts/petsc_source.sh
@@ -11,18 +12,25 @@ use_prefix() {
   export PATH=$1/bin:$PATH PKG_CONFIG_PATH=$1/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 }
 
-create_environment() {
-  local packages=("${@:2}" jansson cmocka pkg-config)
+from_conda_forge() {
   [[ $conda != none ]] || { echo "This route needs micromamba, mamba or conda." && false; }
+  "$conda" "$1" --yes --quiet --override-channels --channel conda-forge "${@:2}"
+}
+
+create_environment() {
+  local packages=("${@:2}" jansson yaml cmocka pkg-config)
   have cmake || packages+=(cmake)
   have ninja || packages+=(ninja)
   rm -rf "$1"
-  "$conda" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${packages[@]}"
+  from_conda_forge create --prefix "$1" "${packages[@]}"
 }
 
 # use_environment NAME WHAT PACKAGE... installs conda-forge's packages in $deps/NAME.
 use_environment() {
   step "$1" "installing $2 from conda-forge in $deps/$1" create_environment "$deps/$1" "${@:3}"
+  # An older ./run left it out. The other packages must stay, since PETSc may have been built against them.
+  [[ -f $deps/$1/include/yaml.h ]] ||
+    step "$1-yaml" "adding libyaml to $deps/$1" from_conda_forge install --freeze-installed --prefix "$deps/$1" yaml
   use_prefix "$deps/$1"
 }
 
@@ -30,11 +38,11 @@ use_environment() {
 require_system() {
   local name missing=()
   for name in cmake pkg-config "$@"; do have "$name" || missing+=("$name"); done
-  for name in jansson cmocka; do pkg-config --exists $name 2>/dev/null || missing+=("$name"); done
+  for name in "${small_libraries[@]}"; do pkg-config --exists "$name" 2>/dev/null || missing+=("$name"); done
   ((${#missing[@]} == 0)) || fail "missing: ${missing[*]}. Install micromamba, which then supplies the libraries, or the
 system's packages. On Debian and Ubuntu:
   apt install build-essential cmake pkg-config curl python3-pip mpi-default-dev mpi-default-bin libptscotch-dev \\
-    libopenblas-dev libjansson-dev libcmocka-dev"
+    libopenblas-dev libjansson-dev libyaml-dev libcmocka-dev"
 }
 
 site_has_petsc() {
@@ -45,8 +53,8 @@ site_has_petsc() {
 }
 
 use_site() {
-  if [[ $conda != none ]] && ! { have cmake && pkg-config --exists jansson cmocka 2>/dev/null; }; then
-    use_environment tools "Jansson and cmocka"
+  if [[ $conda != none ]] && ! { have cmake && pkg-config --exists "${small_libraries[@]}" 2>/dev/null; }; then
+    use_environment tools "Jansson, libyaml and cmocka"
   fi
   require_system
 }

@@ -2,6 +2,7 @@
 
 #include "mesh/refine.h"
 #include "miniapp/model/selection.h"
+#include "miniapp/program/failure.h"
 
 enum { DEFAULT_CUBES = 6, MAX_CUBES = 1000000000 };
 
@@ -76,7 +77,7 @@ static PetscErrorCode PlanBox(Budget *budget, const Method *method, CurlewBox *p
   PetscFunctionBeginUser;
   PetscCheck(!options->box || options->dofs_per_rank < 0, comm, PETSC_ERR_USER_INPUT,
              "-box and -dofs_per_rank both size the box; give one of them");
-  if (options->box) PetscCall(ParseCubes(options->box, &dim, box.cubes));
+  if (options->box) CallBlaming("-box", ParseCubes(options->box, &dim, box.cubes));
   box.shape = dim == 3 ? CURLEW_HEX : CURLEW_QUAD;
   if (options->cell) box.shape = NamedShape(options->cell);
   const int cell_dim = CurlewShapeGetCell(box.shape)->dim;

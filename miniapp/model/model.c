@@ -2,6 +2,7 @@
 
 #include "miniapp/model/groups.h"
 #include "miniapp/model/periodic.h"
+#include "miniapp/program/failure.h"
 
 // sum += sign * d(term)/d(axis)
 static PetscErrorCode AddPartial(Graph graph, int sign, Expression term, int axis, Expression *sum) {
@@ -64,7 +65,8 @@ static PetscErrorCode ParseExact(Model model, Mesh mesh, const char given[], con
     const Expression shifted = ExpressionSubtract(graph, xyz[d], ExpressionNumber(graph, mesh->lower[d]));
     point[d] = ExpressionMultiply(graph, shifted, ExpressionNumber(graph, 1 / (mesh->upper[d] - mesh->lower[d])));
   }
-  PetscCall(ExpressionParse(graph, (Excerpt){"-exact", text, 0, strlen(text)}, point, model->value_size, model->exact));
+  CallBlaming("-exact", ExpressionParse(graph, (Excerpt){"-exact", text, 0, strlen(text)}, point, model->value_size,
+                                        model->exact));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,7 +88,8 @@ static PetscErrorCode ParseRegional(Model model, Mesh mesh, const Options *optio
     Data *data = &model->regional[r];
     *data = (Data){.option = rows[r].option, .size = rows[r].size};
     PetscCall(DataAppend(data, NULL, fallback));
-    if (rows[r].text) PetscCall(DataParse(data, rows[r].text, model->graph, xyz, mesh, CurlewMeshFindRegion));
+    if (rows[r].text)
+      CallBlaming(data->option, DataParse(data, rows[r].text, model->graph, xyz, mesh, CurlewMeshFindRegion));
     DataSelect(data, model->graph, ExpressionVariable(model->graph, VARIABLE_PIECE + r), rows[r].whole);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -117,12 +120,13 @@ static PetscErrorCode ParseBySurface(Model model, Mesh mesh, const Options *opti
   *neumann = (Data){.option = "-neumann", .size = model->value_size};
   model->flux = (Data){.option = "-flux", .size = model->dim};
   if (options->dirichlet) {
-    PetscCall(DataParse(dirichlet, options->dirichlet, model->graph, xyz, mesh, CurlewMeshFindSurface));
+    CallBlaming("-dirichlet", DataParse(dirichlet, options->dirichlet, model->graph, xyz, mesh, CurlewMeshFindSurface));
   } else if (!model->problem->natural && !options->neumann) {
     PetscCall(DataAppend(dirichlet, NULL, model->exact));  // which is zero if there is none
   }
-  if (options->neumann) PetscCall(DataParse(neumann, options->neumann, model->graph, xyz, mesh, CurlewMeshFindSurface));
-  if (options->flux) PetscCall(DataParseSurfaces(&model->flux, options->flux, model->graph, xyz, mesh));
+  if (options->neumann)
+    CallBlaming("-neumann", DataParse(neumann, options->neumann, model->graph, xyz, mesh, CurlewMeshFindSurface));
+  if (options->flux) CallBlaming("-flux", DataParseSurfaces(&model->flux, options->flux, model->graph, xyz, mesh));
   PetscCall(AssignBoundary(mesh, dirichlet));
   PetscCall(AssignBoundary(mesh, neumann));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -135,7 +139,7 @@ static PetscErrorCode ParseConductors(Model model, Mesh mesh, const Options *opt
   PetscFunctionBeginUser;
   PetscCheck(!strcmp(model->problem->name, "poisson") && model->beta == EXPRESSION_ZERO && !options->exact, mesh->comm,
              PETSC_ERR_USER_INPUT, "-capacitance needs -problem poisson, without -beta and -exact");
-  PetscCall(DataParseSurfaces(&conductors, options->capacitance, model->graph, NULL, mesh));
+  CallBlaming("-capacitance", DataParseSurfaces(&conductors, options->capacitance, model->graph, NULL, mesh));
   for (Piece *conductor = conductors.pieces; conductor < conductors.pieces + conductors.count; conductor++) {
     for (int p = 0; p < dirichlet->count; p++) {
       if (dirichlet->pieces[p].group == conductor->group) *conductor = dirichlet->pieces[p];

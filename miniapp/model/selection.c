@@ -5,6 +5,7 @@
 #include "mesh/cells/geometry.h"
 #include "mesh/refine.h"
 #include "miniapp/expression/expression.h"
+#include "miniapp/program/failure.h"
 
 // The images of the reference cell's centre, as centres[cell][dim].
 static PetscErrorCode FindCentres(const CellBlock *block, int dim, double centres[]) {
@@ -58,7 +59,8 @@ PetscErrorCode RefineWhere(Budget *budget, const Method *method, Mesh *mesh) {
   PetscCall(MeshCheckLocalRefinement(*mesh));
   PetscCall(GraphCreate(&graph));
   for (int d = 0; d < (*mesh)->dim; d++) xyz[d] = ExpressionVariable(graph, d);
-  PetscCall(ExpressionParse(graph, (Excerpt){"-refine_where", condition, 0, strlen(condition)}, xyz, 1, &parsed));
+  CallBlaming("-refine_where",
+              ExpressionParse(graph, (Excerpt){"-refine_where", condition, 0, strlen(condition)}, xyz, 1, &parsed));
   for (int level = 0; level < times; level++) {
     bool *marked;
 

@@ -1,5 +1,7 @@
 #include "miniapp/program/arguments.h"
 
+#include "miniapp/program/case_file.h"
+#include "miniapp/program/failure.h"
 #include "miniapp/program/options.h"
 #include "miniapp/program/spelling.h"
 
@@ -10,79 +12,120 @@ static bool IsAnyOf(const char word[], const char *const list[]) {
   return false;
 }
 
-static bool TakesData(const char word[]) {
-  const OptionDefinition *option = OptionFind(word);
-  return option && option->kind == TAKES_DATA;
-}
-
-// PETSc knows these extensions in lower case only.
-static bool IsYaml(const char path[]) {
-  static const char *const extensions[] = {".yaml", ".yml", NULL};
-  const char *extension = strrchr(path, '.');
-  return extension && IsAnyOf(extension, extensions);
-}
-
 static PetscErrorCode Append(Arguments *arguments, const char prefix[], const char word[]) {
-  const size_t size = strlen(prefix) + strlen(word) + 1;
-  char *copy = malloc(size);
+  char **words = realloc(arguments->words, (arguments->count + 2) * sizeof *words);
 
   PetscFunctionBeginUser;
-  PetscCheck(copy, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for the command line");
-  arguments->words[arguments->count++] = copy;
-  (void)snprintf(copy, size, "%s%s", prefix, word);
+  PetscCheck(words, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for the command line");
+  arguments->words = words;
+  PetscCall(FormatText(&words[arguments->count], "%s%s", prefix, word));
+  words[++arguments->count] = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// After a case file has set it, a coefficient that starts with a name changes only the regions that it names.
+static const char *FindAmended(const Arguments *arguments, const OptionDefinition *option, const char value[]) {
+  const size_t first = strcspn(value, ";");
+  if (!option || !option->amends || NameLength(value, first) == first) return NULL;
+  for (int i = arguments->count - 2; i > 0; i--) {
+    if (OptionFind(arguments->words[i]) == option) return arguments->words[i + 1];
+  }
+  return NULL;
+}
+
+// `origin` is NULL on the command line. A blank keeps PETSc from taking a value such as -x for an option.
+static PetscErrorCode AppendOption(Arguments *arguments, const char name[], const char value[], const char origin[]) {
+  const char *earlier = NULL;
+  PetscBool after_file, like_key;
+  char *text;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscOptionsFindPair(option_origins, NULL, name, &earlier, &after_file));
+  const char *before = after_file ? FindAmended(arguments, OptionFind(name), value) : NULL;
+  const bool both = before && earlier;
+  PetscCall(FormatText(&text, "%s%s%s", both ? earlier : "", both ? " and " : "",
+                       origin ? origin
+                       : both ? "the command line"
+                              : ""));
+  if (origin || after_file) PetscCall(PetscOptionsSetValue(option_origins, name, text));
+  free(text);
+  PetscCall(FormatText(&text, "%s%s%s", before ? before : "", before ? ";" : "", value));
+  PetscCall(PetscOptionsValidKey(text, &like_key));
+  PetscCall(Append(arguments, "", name));
+  PetscCall(Append(arguments, like_key ? " " : "", text));
+  free(text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A case file's options take its place, since PetscInitialize already reads some, such as -log_view.
+static PetscErrorCode AppendFile(Arguments *arguments, const char path[], bool yaml) {
+  char **names, **values, name[PETSC_MAX_OPTION_NAME + 1];
+  const char *origin;
+  PetscInt count;
+  CaseFile file;
+
+  PetscFunctionBeginUser;
+  PetscCall(CaseFileRead(MPI_COMM_WORLD, path, yaml, &file));
+  if (file.plain) PetscCall(AppendOption(arguments, "-options_file", path, NULL));
+  PetscCall(PetscOptionsLeftGet(file.values, &count, &names, &values));
+  for (PetscInt i = 0; i < count; i++) {
+    PetscCall(PetscSNPrintf(name, sizeof name, "-%s", names[i]));
+    PetscCall(PetscOptionsFindPair(file.origins, NULL, name, &origin, NULL));
+    PetscCall(AppendOption(arguments, name, values[i] ? values[i] : "", origin));
+  }
+  PetscCall(PetscOptionsLeftRestore(file.values, &count, &names, &values));
+  PetscCall(CaseFileDestroy(&file));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Of data or a list that the command line gives twice, PETSc would keep the last.
+static PetscErrorCode RefuseRepeat(const OptionDefinition *option, int count, char *const earlier[]) {
+  PetscFunctionBeginUser;
+  for (int i = 1; i < count && (option->kind == TAKES_DATA || option->kind == TAKES_LIST); i++) {
+    if (OptionFind(earlier[i]) != option) continue;
+    PetscCall(FailureRefuse("%s is given twice, and the first would be lost; give it once, as %s '%s'", option->name,
+                            option->name, strcmp(option->argument, "DATA") ? option->argument : "NAME=EXPR;NAME=EXPR"));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ArgumentsCreate(int argc, char *argv[], Arguments *arguments) {
   static const char *const help[] = {"-help", "--help", "-h", NULL}, *const version[] = {"-version", "--version", NULL};
-  PetscBool after_key = PETSC_FALSE;
 
   PetscFunctionBeginUser;
-  *arguments = (Arguments){.words = calloc(argc + 1, sizeof(char *))};
-  PetscCheck(arguments->words, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for the command line");
+  PetscCall(PetscOptionsCreate(&option_origins));
   PetscCall(Append(arguments, "", argv[0]));
   for (int i = 1; i < argc; i++) {
-    const bool data = after_key && TakesData(argv[i - 1]);
-    PetscBool key = PETSC_FALSE;
-    if (!data) PetscCall(PetscOptionsValidKey(argv[i], &key));
-    if (!key && !after_key && !arguments->stray) arguments->stray = argv[i];
-    after_key = key;
+    const char *name = argv[i], *value = NULL;
+    const OptionDefinition *option = OptionFind(name);
+    const bool yaml = !strcasecmp(name, "-options_file_yaml");
+    PetscBool key, key_follows;
+    PetscCall(PetscOptionsValidKey(name, &key));
+    if (!key)
+      PetscCall(FailureRefuse("'%s' follows no option; put a value that holds blanks in quotes, and see -help", name));
+    if (option) PetscCall(RefuseRepeat(option, i, argv));
+    PetscCall(PetscOptionsValidKey(argv[i + 1], &key_follows));
+    if (i + 1 < argc && (!key_follows || (option && option->kind == TAKES_DATA))) value = argv[++i];
 
-    if (key && IsAnyOf(argv[i], help) && i + 1 < argc && !strcmp(argv[i + 1], "petsc")) {
+    if (IsAnyOf(name, help) && value && !strcmp(value, "petsc")) {
       PetscCall(Append(arguments, "", "-help"));
-      i++;
-    } else if (key && IsAnyOf(argv[i], help)) {
+    } else if (IsAnyOf(name, help)) {
       arguments->help = true;
-    } else if (key && IsAnyOf(argv[i], version)) {
+    } else if (IsAnyOf(name, version)) {
       arguments->version = true;
-    } else if (key && !strcasecmp(argv[i], "-options_file") && i + 1 < argc && IsYaml(argv[i + 1])) {
-      PetscCall(Append(arguments, "", "-options_file_yaml"));
+    } else if (value && (yaml || !strcasecmp(name, "-options_file"))) {
+      PetscCall(AppendFile(arguments, value, yaml));
     } else {
-      PetscCall(Append(arguments, data ? " " : "", argv[i]));  // the blank keeps PETSc from taking -x for an option
+      PetscCall(value ? AppendOption(arguments, name, value, NULL) : Append(arguments, "", name));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void ArgumentsDestroy(Arguments *arguments) {
+PetscErrorCode ArgumentsDestroy(Arguments *arguments) {
   for (int i = 0; i < arguments->count; i++) free(arguments->words[i]);
   free(arguments->words);
-}
-
-// No value looks like one of these options: data have a blank before them, and PETSc takes any other for a key.
-PetscErrorCode ArgumentsRefuseRepeats(MPI_Comm comm, const Arguments *arguments) {
-  PetscFunctionBeginUser;
-  for (int i = 1; i < arguments->count; i++) {
-    const OptionDefinition *option = OptionFind(arguments->words[i]);
-    if (!option || (option->kind != TAKES_DATA && option->kind != TAKES_LIST)) continue;
-    const char *example = strcmp(option->argument, "DATA") ? option->argument : "NAME=EXPR;NAME=EXPR";
-    for (int j = 1; j < i; j++) {
-      PetscCheck(OptionFind(arguments->words[j]) != option, comm, PETSC_ERR_USER_INPUT,
-                 "%s is given twice, and the first would be lost; give it once, as %s '%s'", option->name, option->name,
-                 example);
-    }
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PetscOptionsDestroy(&option_origins);
 }
 
 static bool MayYetBeRead(const char name[], bool set_up) {
@@ -120,7 +163,7 @@ PetscErrorCode ArgumentsRefuseUnused(MPI_Comm comm, bool set_up) {
   }
   PetscCall(PetscOptionsLeftRestore(NULL, &count, &names, &values));
   PetscCallMPI(MPI_Bcast(unused, sizeof unused, MPI_CHAR, 0, comm));  // some options are read on rank 0 alone
-  if (unused[0]) PetscCall(Refuse(comm, unused, set_up));
+  if (unused[0]) CallBlaming(unused, Refuse(comm, unused, set_up));
   if (set_up) PetscCall(SpellingStopListening());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,152 +1,244 @@
 #include "miniapp/program/case_file.h"
 
+#include <fnmatch.h>
+#include <yaml.h>
+
+#include "miniapp/program/failure.h"
+#include "miniapp/program/file.h"
 #include "miniapp/program/options.h"
 
-// PETSc's database keeps neither where an option came from nor the order, so each file is read again under a monitor.
+enum { MAX_DEPTH = 64 };  // of maps and included files, which may refer to themselves
+
 typedef struct {
-  const char *path;
-  int entries;
-  PetscOptions resolved;             // of this file
-  const OptionDefinition *open_map;  // the option whose YAML map the last entry was in
-} Reading;
+  MPI_Comm comm;
+  CaseFile *file;
+  const char *case_path, *path;  // they differ in an included file
+  yaml_document_t *document;
+  int depth, entries;
+  const OptionDefinition *open_map;  // the option whose map of data the last entry was in
+  size_t first_line;                 // of that map
+} CaseReader;
 
-// PETSc joins a YAML list with commas and drops its brackets.
-static bool IsBareList(const char text[]) {
-  return text[ListItemLength(text, ",=")] == ',';
+static PetscErrorCode Refuse(const CaseReader *reader, const yaml_node_t *node, const char subject[],
+                             const char fault[]) {
+  return FailureRefuse("%s:%zu: %s %s", reader->path, node->start_mark.line + 1, subject, fault);
 }
 
-static PetscErrorCode ResolvePath(Reading *reading, const char option[], const char value[]) {
-  const char *slash = strrchr(reading->path, '/');
-  const int folder = slash && value[0] && value[0] != '/' ? (int)(slash + 1 - reading->path) : 0;
-  char path[2 * PATH_MAX];
+// The option with data whose name this is, or starts as in -alpha_core.
+static const OptionDefinition *FindData(const char name[], const char **group) {
+  for (const OptionDefinition *option = option_definitions; option->name; option++) {
+    const size_t length = strlen(option->name);
+    if (option->kind != TAKES_DATA || strncasecmp(name, option->name, length) != 0) continue;
+    *group = name[length] ? &name[length + 1] : NULL;
+    if (!name[length] || name[length] == '_') return option;
+  }
+  *group = NULL;
+  return NULL;
+}
+
+// A path gets the file's folder, a vector its brackets, and the entries of a map make up NAME=EXPR;NAME=EXPR.
+static PetscErrorCode Set(CaseReader *reader, const char name[], const char value[], size_t line) {
+  const char *group, *before = NULL, *slash = strrchr(reader->case_path, '/');
+  const OptionDefinition *data = FindData(name, &group), *option = data ? data : OptionFind(name);
+  const bool relative = option && option->kind == TAKES_PATH && slash && value[0] && value[0] != '/';
+  const bool vector = data && value[ListItemLength(value, ",=")] == ',';
+  char *text, origin[PETSC_MAX_PATH_LEN];
 
   PetscFunctionBeginUser;
-  PetscCall(PetscSNPrintf(path, sizeof path, "%.*s%s", folder, reading->path, value));
-  PetscCall(PetscOptionsSetValue(reading->resolved, option, path));
+  if (data) name = data->name;
+  if (group && reader->open_map == data)
+    PetscCall(PetscOptionsFindPair(reader->file->values, NULL, name, &before, NULL));
+  if (!before) reader->first_line = line;
+  reader->open_map = group ? data : NULL;
+  reader->entries++;
+  PetscCall(relative ? FormatText(&text, "%.*s/%s", (int)(slash - reader->case_path), reader->case_path, value)
+                     : FormatText(&text, vector ? "%s%s%s%s[%s]" : "%s%s%s%s%s", before ? before : "",
+                                  before ? ";" : "", group ? group : "", group ? "=" : "", value));
+  PetscCall(PetscOptionsClearValue(reader->file->values, name));  // so that it counts as unused again
+  PetscCall(PetscOptionsSetValue(reader->file->values, name, text));
+  free(text);
+  (void)snprintf(origin, sizeof origin,
+                 line == 0                    ? "%s"
+                 : line == reader->first_line ? "%s:%zu"
+                                              : "%s:%zu-%zu",
+                 reader->path, reader->first_line, line);
+  PetscCall(PetscOptionsSetValue(reader->file->origins, name, origin));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// `group` is the key within a map, or NULL. The entries of one map make up NAME=EXPR;NAME=EXPR.
-static PetscErrorCode ResolveData(Reading *reading, const OptionDefinition *option, const char group[],
-                                  const char value[]) {
-  const bool list = IsBareList(value), continued = group && reading->open_map == option;
-  const char *before = "";
+static const char *TextOf(const yaml_node_t *node) {
+  return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
+}
+
+static PetscErrorCode ReadMap(CaseReader *reader, const char prefix[], const yaml_node_t *map);
+static PetscErrorCode ReadFile(CaseReader *reader, const char prefix[], const char path[], bool yaml);
+
+// Joins the items with commas. As in PETSc, an item `KEY: VALUE` counts as KEY, and also sets the option NAME_KEY.
+static PetscErrorCode ReadList(CaseReader *reader, const char name[], const char prefix[], const yaml_node_t *list,
+                               FILE *joined) {
+  PetscFunctionBeginUser;
+  for (const yaml_node_item_t *item = list->data.sequence.items.start; item < list->data.sequence.items.top; item++) {
+    const yaml_node_t *node = yaml_document_get_node(reader->document, *item);
+    if (node->type == YAML_MAPPING_NODE && node->data.mapping.pairs.top - node->data.mapping.pairs.start == 1) {
+      PetscCall(ReadMap(reader, prefix, node));
+      node = yaml_document_get_node(reader->document, node->data.mapping.pairs.start->key);
+    }
+    const char *text = TextOf(node);
+    if (!text) {
+      PetscCall(Refuse(reader, node, name + 1,
+                       node->type == YAML_MAPPING_NODE
+                           ? "takes no list of maps; give one map, without the dashes"
+                           : "takes no list within a list; write several points as ['0,0,0', '1,0,0']"));
+    }
+    if (text[0] && strncmp(text, "$$", 2) != 0) (void)fprintf(joined, "%s%s", ftell(joined) ? "," : "", text);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// `value` is the whole tree under the key.
+static PetscErrorCode ReadOption(CaseReader *reader, const char prefix[], const yaml_node_t *key,
+                                 const yaml_node_t *value) {
+  char name[PETSC_MAX_OPTION_NAME], inner_prefix[sizeof name + 1], *list = NULL;
+  PetscBool valid;
+  size_t length;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscSNPrintf(name, sizeof name, "%s%s", prefix, TextOf(key)));
+  PetscCall(PetscSNPrintf(inner_prefix, sizeof inner_prefix, "%s_", name));
+  PetscCall(PetscOptionsValidKey(name, &valid));
+  if (!valid || !fnmatch("-options_file*", name, FNM_CASEFOLD))
+    PetscCall(Refuse(reader, key, name + 1, "is no option of a case file; -help lists those"));
+  if (value->type == YAML_MAPPING_NODE) PetscFunctionReturn(ReadMap(reader, inner_prefix, value));
+  if (value->type == YAML_SEQUENCE_NODE) {
+    FILE *joined = open_memstream(&list, &length);
+    PetscCheck(joined, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a list");
+    PetscCall(ReadList(reader, name, inner_prefix, value, joined));
+    PetscCheck(!fclose(joined), PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a list");
+  }
+  PetscCall(Set(reader, name, list ? list : TextOf(value), key->start_mark.line + 1));
+  free(list);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// `<<` merges maps in. As in PETSc, a key that starts with `$$` only holds an anchor, or includes a file.
+static PetscErrorCode ReadMap(CaseReader *reader, const char prefix[], const yaml_node_t *map) {
+  PetscFunctionBeginUser;
+  if (map->type != YAML_MAPPING_NODE)
+    PetscCall(Refuse(reader, map, "This", "is no map; write lines such as 'degree: 3'"));
+  if (++reader->depth > MAX_DEPTH) PetscCall(Refuse(reader, map, "This map", "holds itself, or lies too deep"));
+  for (const yaml_node_pair_t *pair = map->data.mapping.pairs.start; pair < map->data.mapping.pairs.top; pair++) {
+    const yaml_node_t *key = yaml_document_get_node(reader->document, pair->key);
+    const yaml_node_t *value = yaml_document_get_node(reader->document, pair->value);
+    const char *word = TextOf(key);
+    if (!word) {
+      PetscCall(Refuse(reader, key, "This key", "is no name; put it in quotes"));
+    } else if (!strcmp(word, "<<") && value->type == YAML_SEQUENCE_NODE) {
+      for (yaml_node_item_t *item = value->data.sequence.items.start; item < value->data.sequence.items.top; item++)
+        PetscCall(ReadMap(reader, prefix, yaml_document_get_node(reader->document, *item)));
+    } else if (!strcmp(word, "<<")) {
+      PetscCall(ReadMap(reader, prefix, value));
+    } else if (strncmp(word, "$$", 2) != 0) {
+      PetscCall(ReadOption(reader, prefix, key, value));
+    } else if (TextOf(value) && !strcmp((const char *)value->tag, "!include")) {
+      CaseReader included = *reader;
+      PetscCall(ReadFile(&included, prefix, TextOf(value), true));
+      reader->entries = included.entries;
+    }
+  }
+  reader->depth--;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// libyaml gives a bad byte's offset, and a line for all else.
+static PetscErrorCode RefuseSyntax(const char path[], const yaml_parser_t *parser, const char text[]) {
+  const bool encoding = parser->error == YAML_READER_ERROR;
+  size_t line = encoding ? 1 : parser->problem_mark.line + 1;
+  for (size_t i = 0; encoding && i < parser->problem_offset; i++) line += text[i] == '\n';
+  return FailureRefuse("%s:%zu: The case file is not valid YAML: %s; %s", path, line,
+                       parser->problem ? parser->problem : "out of memory",
+                       encoding
+                           ? "save it as UTF-8"
+                           : "indent with blanks, close all brackets and quotes, and put a value that holds ': ' or "
+                             "goes on after a ']' in single quotes");
+}
+
+static PetscErrorCode ReadYaml(CaseReader *reader, const char prefix[], const char text[], size_t length) {
+  yaml_parser_t parser;
+  yaml_document_t document;
+
+  PetscFunctionBeginUser;
+  PetscCheck(yaml_parser_initialize(&parser), PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a YAML parser");
+  yaml_parser_set_input_string(&parser, (const unsigned char *)text, length);
+  reader->document = &document;
+  for (bool more = true; more; yaml_document_delete(&document)) {
+    if (!yaml_parser_load(&parser, &document)) PetscCall(RefuseSyntax(reader->path, &parser, text));
+    const yaml_node_t *root = yaml_document_get_root_node(&document);
+    more = root != NULL;
+    if (more && (!TextOf(root) || TextOf(root)[0])) PetscCall(ReadMap(reader, prefix, root));
+  }
+  reader->document = NULL;
+  yaml_parser_delete(&parser);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Only rank 0 would see a fault in the file, and PETSc cannot say what it is until PetscInitialize reads it again.
+static PetscErrorCode ReadPlain(CaseReader *reader) {
+  PetscOptions options;
+  PetscInt count = 1;
+  int rank, faulty = 0;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(reader->comm, &rank));
+  PetscCall(PetscOptionsCreate(&options));
+  if (rank == 0) faulty = PetscOptionsInsertFile(MPI_COMM_SELF, options, reader->path, PETSC_TRUE) != PETSC_SUCCESS;
+  PetscCallMPI(MPI_Bcast(&faulty, 1, MPI_INT, 0, reader->comm));
+  if (!faulty) PetscCall(PetscOptionsInsertFile(reader->comm, options, reader->path, PETSC_TRUE));
+  if (!faulty) PetscCall(PetscOptionsAllUsed(options, &count));
+  for (const OptionDefinition *option = option_definitions; option->name && !faulty; option++) {
+    const char *value = NULL;
+    PetscCall(PetscOptionsFindPair(options, NULL, option->name, &value, NULL));
+    if (value) PetscCall(Set(reader, option->name, value, 0));
+  }
+  reader->entries = (int)count;
+  reader->file->plain = true;
+  PetscCall(PetscOptionsDestroy(&options));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadFile(CaseReader *reader, const char prefix[], const char path[], bool yaml) {
+  size_t length;
   char *text;
 
   PetscFunctionBeginUser;
-  if (continued) PetscCall(PetscOptionsFindPair(reading->resolved, NULL, option->name, &before, NULL));
-  const size_t size = strlen(before) + (group ? strlen(group) : 0) + strlen(value) + sizeof ";=[]";
-  PetscCall(PetscMalloc1(size, &text));
-  (void)snprintf(text, size, "%s%s%s%s%s%s%s", before, continued ? ";" : "", group ? group : "", group ? "=" : "",
-                 list ? "[" : "", value, list ? "]" : "");
-  PetscCall(PetscOptionsSetValue(reading->resolved, option->name, text));
-  PetscCall(PetscFree(text));
+  reader->path = path;
+  PetscCall(FileRead(reader->comm, path, &text, &length));
+  yaml = yaml || !fnmatch("*.@(yaml|yml|json)", path, FNM_EXTMATCH | FNM_CASEFOLD) || !strncmp(text, "---", 3) ||
+         !strncmp(text, "%YAML ", 6);
+  PetscCall(yaml ? ReadYaml(reader, prefix, text, length) : ReadPlain(reader));
+  free(text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MarkUsed(const char name[]) {
-  char key[PETSC_MAX_OPTION_NAME + 1];
-  PetscBool set;
+PetscErrorCode CaseFileRead(MPI_Comm comm, const char name[], bool yaml, CaseFile *file) {
+  char path[PETSC_MAX_PATH_LEN];
+  CaseReader reader = {.comm = comm, .file = file, .case_path = path};
 
   PetscFunctionBeginUser;
-  PetscCall(PetscSNPrintf(key, sizeof key, "-%s", name));
-  PetscCall(PetscOptionsHasName(NULL, NULL, key, &set));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  *file = (CaseFile){.plain = false};
+  PetscCall(PetscOptionsCreate(&file->values));
+  PetscCall(PetscOptionsCreate(&file->origins));
+  if (PetscStrreplace(comm, name, path, sizeof path)) PetscCall(FailureRefuse("%s names an unset variable", name));
+  const bool marked = !fnmatch("*:yaml", path, 0);
+  if (marked) *strrchr(path, ':') = 0;
+  PetscCall(ReadFile(&reader, "-", path, yaml || marked));
+  if (reader.entries > 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(FailureRefuse(
+      "%s sets no option; a case file is UTF-8 text, named *.yaml, with lines such as 'degree: 3'", path));
 }
 
-// The name comes without its dash. A map's entry is named OPTION_KEY.
-static PetscErrorCode Observe(const char name[], const char value[], PetscOptionSource source, void *context) {
-  Reading *reading = context;
-  const OptionDefinition *map = NULL;
-
-  (void)source;
+PetscErrorCode CaseFileDestroy(CaseFile *file) {
   PetscFunctionBeginUser;
-  reading->entries++;
-  if (!value) value = "";
-  for (const OptionDefinition *option = option_definitions; option->name; option++) {
-    const size_t length = strlen(option->name + 1);
-    if (strncasecmp(name, option->name + 1, length) != 0) continue;
-    if (option->kind == TAKES_PATH && !name[length]) PetscCall(ResolvePath(reading, option->name, value));
-    if (option->kind != TAKES_DATA || (name[length] && name[length] != '_')) continue;
-    if (name[length]) map = option;
-    if (map) PetscCall(MarkUsed(name));
-    PetscCall(ResolveData(reading, option, map ? &name[length + 1] : NULL, value));
-  }
-  reading->open_map = map;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Sets a value, or adds it to that of an earlier case file if it changes only the regions that it names.
-static PetscErrorCode Override(PetscOptions resolved, const OptionDefinition *option, const char value[]) {
-  const size_t first = strcspn(value, ";");
-  const char *before = NULL;
-  char *text;
-
-  PetscFunctionBeginUser;
-  if (option->amends && NameLength(value, first) < first)
-    PetscCall(PetscOptionsFindPair(resolved, NULL, option->name, &before, NULL));
-  const size_t size = (before ? strlen(before) : 0) + strlen(value) + sizeof ";";
-  PetscCall(PetscMalloc1(size, &text));
-  (void)snprintf(text, size, "%s%s%s", before ? before : "", before ? ";" : "", value);
-  PetscCall(PetscOptionsSetValue(resolved, option->name, text));
-  PetscCall(PetscFree(text));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Into the values of earlier files, or with NULL into PETSc's own database.
-static PetscErrorCode Adopt(PetscOptions from, PetscOptions into) {
-  PetscFunctionBeginUser;
-  for (const OptionDefinition *option = option_definitions; option->name; option++) {
-    const char *value;
-    PetscBool set;
-    PetscCall(PetscOptionsFindPair(from, NULL, option->name, &value, &set));
-    if (set && into && value) {
-      PetscCall(Override(into, option, value));
-    } else if (set) {
-      PetscCall(PetscOptionsSetValue(into, option->name, value));
-    }
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Reread(MPI_Comm comm, const char path[], bool yaml, PetscOptions resolved) {
-  Reading reading = {.path = path};
-  PetscOptions scratch;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscOptionsCreate(&reading.resolved));
-  PetscCall(PetscOptionsCreate(&scratch));
-  PetscCall(PetscOptionsPush(scratch));
-  PetscCall(PetscOptionsMonitorSet(Observe, &reading, NULL));
-  PetscCall(PetscOptionsPop());
-  PetscCall((yaml ? PetscOptionsInsertFileYAML : PetscOptionsInsertFile)(comm, scratch, path, PETSC_TRUE));
-  PetscCall(PetscOptionsDestroy(&scratch));
-  PetscCheck(reading.entries > 0, comm, PETSC_ERR_USER_INPUT,
-             "%s sets no option; a case file is UTF-8 text, named *.yaml, with lines such as 'degree: 3'", path);
-  PetscCall(Adopt(reading.resolved, resolved));
-  PetscCall(PetscOptionsDestroy(&reading.resolved));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CaseFilesResolve(MPI_Comm comm, const Arguments *arguments) {
-  PetscOptions resolved;
-
-  PetscFunctionBeginUser;
-  PetscCall(ArgumentsRefuseRepeats(comm, arguments));
-  PetscCall(PetscOptionsCreate(&resolved));
-  for (int i = 1; i + 1 < arguments->count; i++) {
-    const char *word = arguments->words[i], *value = arguments->words[i + 1];
-    const OptionDefinition *option = OptionFind(word);
-    const bool yaml = !strcasecmp(word, "-options_file_yaml");
-    PetscBool from_file = PETSC_FALSE;
-    if (option) PetscCall(PetscOptionsHasName(resolved, NULL, word, &from_file));
-    if (yaml || !strcasecmp(word, "-options_file")) {
-      PetscCall(Reread(comm, value, yaml, resolved));
-    } else if (from_file) {  // the later of the two holds
-      PetscCall(option->amends ? Override(resolved, option, value) : PetscOptionsClearValue(resolved, word));
-    }
-  }
-  PetscCall(Adopt(resolved, NULL));
-  PetscCall(PetscOptionsDestroy(&resolved));
+  PetscCall(PetscOptionsDestroy(&file->values));
+  PetscCall(PetscOptionsDestroy(&file->origins));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

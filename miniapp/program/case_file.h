@@ -1,7 +1,15 @@
-// What case files mean beyond PETSc's reading of them: paths relative to the file, and data as YAML maps and lists.
+// Case files: options in YAML, with paths relative to the file and data as maps and lists.
 #pragma once
 
-#include "miniapp/program/arguments.h"
+#include <petscsys.h>
 
-// Collective, after PetscInitialize has read the files. Rewrites the program's options that came from them.
-PetscErrorCode CaseFilesResolve(MPI_Comm comm, const Arguments *arguments);
+typedef struct {
+  PetscOptions values;   // as the command line would give them, and all still unused
+  PetscOptions origins;  // of each, as FILE:LINE
+  bool plain;            // the file is in PETSc's own format, and these are only the program's options in it
+} CaseFile;
+
+// Collective, and works before PetscInitialize. Rank 0 reads the file. Unless `yaml` says so, PETSc's rules tell
+// whether it is YAML.
+PetscErrorCode CaseFileRead(MPI_Comm comm, const char name[], bool yaml, CaseFile *file);
+PetscErrorCode CaseFileDestroy(CaseFile *file);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "miniapp/program/options.h"
 #include "miniapp/program/spelling.h"
 
 static struct {
@@ -12,7 +13,19 @@ static struct {
   char bad_input[2560];
 } failure;
 
-#define Explain(...) (void)snprintf(failure.bad_input, sizeof failure.bad_input, __VA_ARGS__)
+#define Explain(...) (void)FailureRefuse(__VA_ARGS__)
+
+PetscErrorCode FailureRefuse(const char format[], ...) {
+  const char *origin = NULL;
+  va_list arguments;
+  if (failure.blamed && failure.blamed[0] == '-')
+    (void)PetscOptionsFindPair(option_origins, NULL, failure.blamed, &origin, NULL);
+  const int start = origin ? snprintf(failure.bad_input, sizeof failure.bad_input, "%.1000s: ", origin) : 0;
+  va_start(arguments, format);
+  (void)vsnprintf(failure.bad_input + start, sizeof failure.bad_input - start, format, arguments);
+  va_end(arguments);
+  return PETSC_ERR_USER_INPUT;
+}
 
 #if defined(CURLEW_SANITIZE)
 // A refused run leaves its memory to the system.
@@ -32,16 +45,15 @@ static bool IsGpuFull(PetscErrorCode code, const char message[]) {
          (strstr(message, "out of memory") || strstr(message, "ALLOC_FAILED"));
 }
 
-// PETSc's message ends with the name.
-static void ExplainUnknownType(const char function[], const char message[]) {
-  const bool pc = !strcmp(function, "PCSetType");
-  const char *blank = strrchr(message, ' ');
-  if (blank && (pc || !strcmp(function, "KSPSetType"))) {
-    Explain("Unknown %s '%s'; the nearest is %s, and '-help petsc' lists the rest", pc ? "-pc_type" : "-ksp_type",
-            blank + 1, NearestType(blank + 1, pc ? PCList : KSPList).name);
-  } else {
-    Explain("%s; '-help petsc' lists the choices", message);
-  }
+// Says whether the option names a type that is not among these.
+static bool ExplainUnknownType(const char option[], PetscFunctionList types) {
+  const char *type = NULL;
+  if (PetscOptionsFindPair(NULL, NULL, option, &type, NULL) || !type || !types) return false;
+  const Suggestion nearest = NearestType(type, types);
+  if (nearest.distance == 0) return false;
+  failure.blamed = option;
+  Explain("Unknown %s '%s'; the nearest is %s, and '-help petsc' lists the rest", option, type, nearest.name);
+  return true;
 }
 
 // Leaves no text if the input is not to blame.
@@ -57,15 +69,8 @@ static void ExplainBadInput(PetscErrorCode code, const char function[], const ch
   } else if (code == PETSC_ERR_FILE_WRITE) {
     Explain("Cannot write the output; send it elsewhere (%s)", message);
   } else if (code == PETSC_ERR_ARG_UNKNOWN_TYPE) {
-    ExplainUnknownType(function, message);
-  } else if (strstr(message, "YAML parser")) {
-    Explain(
-        "The case file is not valid YAML; save it as UTF-8, indent with blanks, and put a value that holds ': ' or "
-        "goes on after a ']' in single quotes");
-  } else if (strstr(message, "YAML node")) {
-    Explain(
-        "A case file holds lines such as 'degree: 3', and no list within a list; write several points as "
-        "['0,0,0', '1,0,0']");
+    if (!ExplainUnknownType("-pc_type", PCList) && !ExplainUnknownType("-ksp_type", KSPList))
+      Explain("%s; '-help petsc' lists the choices", message);
   } else if ((failure.blamed || in_a_value) && IsObjection(code)) {
     const size_t length = strlen(message);
     Explain("In %s: %.*s; correct that option or leave it out", failure.blamed ? failure.blamed : "an option's value",
@@ -80,14 +85,17 @@ static PetscErrorCode Handle(MPI_Comm comm, int line, const char *function, cons
   return PetscTraceBackErrorHandler(comm, line, function, file, code, type, message, context);
 }
 
-PetscErrorCode FailureStartPetsc(int *argc, char ***argv) {
+PetscErrorCode FailureStart(void) {
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_dup(MPI_COMM_WORLD, &failure.comm));
   // Never popped: PetscInitialize may change the allocator that would have to free it.
   PetscCall(PetscPushErrorHandler(Handle, NULL));
-  FailureBlame("PETSc's options");
-  PetscCall(PetscInitialize(argc, argv, NULL, NULL));
-  FailureBlame(NULL);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FailureStartPetsc(int *argc, char ***argv) {
+  PetscFunctionBeginUser;
+  CallBlaming("PETSc's options", PetscInitialize(argc, argv, NULL, NULL));
   // PETSc would report these as crashes.
   PetscCheck(signal(SIGPIPE, SIG_DFL) != SIG_ERR && signal(SIGTERM, SIG_DFL) != SIG_ERR, PETSC_COMM_SELF, PETSC_ERR_SYS,
              "Cannot restore the signals' actions");

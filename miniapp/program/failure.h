@@ -5,11 +5,23 @@
 
 typedef enum { STATUS_DONE, STATUS_FAILED, STATUS_BAD_INPUT } ExitStatus;
 
-// After MPI_Init: PetscInitialize, with errors left to this file.
+// After MPI_Init, and before any other call here.
+PetscErrorCode FailureStart(void);
+// PetscInitialize, with errors left to this file.
 PetscErrorCode FailureStartPetsc(int *argc, char ***argv);
 
 // Until it is called with NULL, what PETSc objects to counts as bad input in `subject`, such as "the solver options".
+// If that is the name of an option from a case file, all bad input is reported with the file and line.
 void FailureBlame(const char subject[]);
+#define CallBlaming(subject, ...) \
+  do {                            \
+    FailureBlame(subject);        \
+    PetscCall(__VA_ARGS__);       \
+    FailureBlame(NULL);           \
+  } while (0)
+
+// Raises bad input before PetscInitialize, when PETSc would drop the message.
+PetscErrorCode FailureRefuse(const char format[], ...) PETSC_ATTRIBUTE_FORMAT(1, 2);
 
 // Collective. Gives all ranks the reason of the first whose own is not NULL, or else an empty one.
 PetscErrorCode FailureShareReason(MPI_Comm comm, const char own[], int size, char reason[]);

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "miniapp/program/failure.h"
+
 static bool IsOpenAs(const struct stat *file, int descriptor) {
   struct stat opened;
   return !fstat(descriptor, &opened) && opened.st_dev == file->st_dev && opened.st_ino == file->st_ino;
@@ -65,6 +67,28 @@ static int Store(const char path[], const char text[]) {
   if (S_ISREG(status.st_mode) && !IsOpenAs(&status, STDOUT_FILENO) && !IsOpenAs(&status, STDERR_FILENO))
     return Replace(path, text);
   return text ? Put(path, "a", text, false) : 0;
+}
+
+PetscErrorCode FileRead(MPI_Comm comm, const char path[], char **text, size_t *length) {
+  struct stat status;
+  int rank, size = 0, error = 0;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  if (rank == 0 && !stat(path, &status)) size = (int)PetscMin(status.st_size, INT_MAX);
+  PetscCallMPI(MPI_Bcast(&size, 1, MPI_INT, 0, comm));
+  *length = size;
+  *text = calloc(*length + 1, 1);
+  PetscCheck(*text, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for %s", path);
+  if (rank == 0) {
+    FILE *file = fopen(path, "r");
+    if (!file || fread(*text, 1, *length, file) < *length) error = errno ? errno : EIO;
+    if (file) (void)fclose(file);
+  }
+  PetscCallMPI(MPI_Bcast(&error, 1, MPI_INT, 0, comm));
+  if (error) PetscCall(FailureRefuse("Cannot read %s: %s; correct the path", path, strerror(error)));
+  PetscCallMPI(MPI_Bcast(*text, size, MPI_CHAR, 0, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode FileAgree(MPI_Comm comm, const char path[], int error) {

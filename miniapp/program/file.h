@@ -1,7 +1,10 @@
-// Output files, which are written whole or not at all.
+// Files of the program. Its output is written whole or not at all.
 #pragma once
 
 #include <petscsys.h>
+
+// Collective, and works before PetscInitialize. Rank 0 reads. The text ends with a further zero, and is from malloc.
+PetscErrorCode FileRead(MPI_Comm comm, const char path[], char **text, size_t *length);
 
 // Both are collective, and refuse a path that cannot be written. Rank 0 writes.
 PetscErrorCode FileCheckWritable(MPI_Comm comm, const char path[]);

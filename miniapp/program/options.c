@@ -5,37 +5,39 @@
 #include "miniapp/program/failure.h"
 
 #define OPTION(field, type) .name = "-" #field, .kind = TAKES_##type, .offset = offsetof(Options, field)
+#define PROBLEM(field, type) OPTION(field, type), .changes_problem = true
 
-// Those that describe the problem come before -backend.
+PetscOptions option_origins;
+
 const OptionDefinition option_definitions[] = {
-    {OPTION(problem, CHOICE), .argument = "poisson|maxwell|bp1|bp2|bp3|bp4|bp5|bp6", .help = "the equation (maxwell)"},
-    {OPTION(qfunction, PATH), .argument = "FILE", .help = "your own pointwise physics, in C"},
-    {OPTION(degree, INTEGER), .argument = "P", .help = "of the elements; 1 is the lowest (2)", .least = 1, .most = 8},
-    {OPTION(q_extra, INTEGER), .argument = "K",
+    {PROBLEM(problem, CHOICE), .argument = "poisson|maxwell|bp1|bp2|bp3|bp4|bp5|bp6", .help = "the equation (maxwell)"},
+    {PROBLEM(qfunction, PATH), .argument = "FILE", .help = "your own pointwise physics, in C"},
+    {PROBLEM(degree, INTEGER), .argument = "P", .help = "of the elements; 1 is the lowest (2)", .least = 1, .most = 8},
+    {PROBLEM(q_extra, INTEGER), .argument = "K",
      .help = "P+1+K points a direction, or degree 2(P+K) on simplices (0; 1 if curved)", .most = 6},
-    {OPTION(mesh, PATH), .argument = "FILE", .help = "a Gmsh file, or another that DMPlex reads"},
-    {OPTION(box, TEXT), .argument = "NX,NY[,NZ]", .help = "the unit box, with sides xmin ... zmax (6,6,6)"},
-    {OPTION(cell, CHOICE), .argument = "hex|tet|prism|quad|tri", .help = "the box's cells (hex, or quad in 2D)"},
-    {OPTION(dofs_per_rank, REAL), .argument = "N", .help = "a box with about N unknowns a rank", .least = 1,
+    {PROBLEM(mesh, PATH), .argument = "FILE", .help = "a Gmsh file, or another that DMPlex reads"},
+    {PROBLEM(box, TEXT), .argument = "NX,NY[,NZ]", .help = "the unit box, with sides xmin ... zmax (6,6,6)"},
+    {PROBLEM(cell, CHOICE), .argument = "hex|tet|prism|quad|tri", .help = "the box's cells (hex, or quad in 2D)"},
+    {PROBLEM(dofs_per_rank, REAL), .argument = "N", .help = "a box with about N unknowns a rank", .least = 1,
      .most = INT32_MAX},
-    {OPTION(jitter, REAL), .argument = "A", .help = "moves inner vertices at random by up to A/2 of a cell (0)",
+    {PROBLEM(jitter, REAL), .argument = "A", .help = "moves inner vertices at random by up to A/2 of a cell (0)",
      .most = 1},
-    {OPTION(kershaw, REAL), .argument = "EPS", .help = "distorts the box by the Kershaw map; 1 leaves it uniform",
+    {PROBLEM(kershaw, REAL), .argument = "EPS", .help = "distorts the box by the Kershaw map; 1 leaves it uniform",
      .least = 1e-6, .most = 1},
-    {OPTION(warp, REAL), .argument = "A", .help = "curves the box's cells smoothly (0)", .least = -1, .most = 1},
-    {OPTION(refine, INTEGER), .argument = "K", .help = "halves every cell's edges K times (0)", .most = 15},
-    {OPTION(refine_where, DATA), .argument = "EXPR", .help = "only of the quads or hexes at whose centre EXPR holds"},
-    {OPTION(adapt, INTEGER), .argument = "K", .help = "first solve, estimate and refine quads or hexes K times (0)",
+    {PROBLEM(warp, REAL), .argument = "A", .help = "curves the box's cells smoothly (0)", .least = -1, .most = 1},
+    {PROBLEM(refine, INTEGER), .argument = "K", .help = "halves every cell's edges K times (0)", .most = 15},
+    {PROBLEM(refine_where, DATA), .argument = "EXPR", .help = "only of the quads or hexes at whose centre EXPR holds"},
+    {PROBLEM(adapt, INTEGER), .argument = "K", .help = "first solve, estimate and refine quads or hexes K times (0)",
      .most = 30},
-    {OPTION(adapt_fraction, REAL), .argument = "F", .least = 0.01, .most = 1},
-    {OPTION(alpha, DATA), .argument = "DATA", .help = "by region, positive (1)", .amends = true},
-    {OPTION(beta, DATA), .argument = "DATA", .help = "by region, not negative (0; maxwell: 1, but needed with -alpha)",
+    {PROBLEM(adapt_fraction, REAL), .argument = "F", .least = 0.01, .most = 1},
+    {PROBLEM(alpha, DATA), .argument = "DATA", .help = "by region, positive (1)", .amends = true},
+    {PROBLEM(beta, DATA), .argument = "DATA", .help = "by region, not negative (0; maxwell: 1, but needed with -alpha)",
      .amends = true},
-    {OPTION(source, DATA), .argument = "DATA", .help = "f, by region (0)"},
-    {OPTION(dirichlet, DATA), .argument = "DATA", .help = "by surface; others are then natural (all: 0, or -exact)"},
-    {OPTION(neumann, DATA), .argument = "DATA", .help = "by surface: alpha du/dn, or alpha curl u x n (0)"},
-    {OPTION(exact, DATA), .argument = "EXPR", .help = "a solution to derive f and boundary data from, and to check"},
-    {OPTION(capacitance, LIST), .argument = "A,B,...",
+    {PROBLEM(source, DATA), .argument = "DATA", .help = "f, by region (0)"},
+    {PROBLEM(dirichlet, DATA), .argument = "DATA", .help = "by surface; others are then natural (all: 0, or -exact)"},
+    {PROBLEM(neumann, DATA), .argument = "DATA", .help = "by surface: alpha du/dn, or alpha curl u x n (0)"},
+    {PROBLEM(exact, DATA), .argument = "EXPR", .help = "a solution to derive f and boundary data from, and to check"},
+    {PROBLEM(capacitance, LIST), .argument = "A,B,...",
      .help = "their matrix in farads; alpha is the relative permittivity"},
     {OPTION(length_unit, REAL), .argument = "M", .least = 1e-30, .most = 1e30},
     {OPTION(probe, LIST), .argument = "X,Y,Z;...", .help = "report u and its gradient or curl at these points"},
@@ -56,8 +58,7 @@ const OptionDefinition option_definitions[] = {
     {OPTION(json, PATH), .argument = "FILE", .help = "also write the report here"},
     {.name = NULL}};
 
-static const Options defaults = {.problem = "maxwell",
-                                 .degree = 2,
+static const Options defaults = {.degree = 2,
                                  .q_extra = OPTION_UNSET,
                                  .dofs_per_rank = OPTION_UNSET,
                                  .backend = "auto",
@@ -104,12 +105,7 @@ static PetscErrorCode ReadNumber(const OptionDefinition *option, const char text
 
 static PetscErrorCode ReadValue(const OptionDefinition *option, const char text[], void *field) {
   PetscFunctionBeginUser;
-  if (option->kind == TAKES_FLAG) {
-    FailureBlame(option->name);
-    PetscCall(PetscOptionsGetBool(NULL, NULL, option->name, field, NULL));
-    FailureBlame(NULL);
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
+  if (option->kind == TAKES_FLAG) PetscFunctionReturn(PetscOptionsGetBool(NULL, NULL, option->name, field, NULL));
   PetscCheck(text && *text, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "%s needs a value: %s", option->name,
              option->argument);
   PetscCheck(option->kind != TAKES_CHOICE || IsChoice(text, option->argument), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
@@ -117,7 +113,7 @@ static PetscErrorCode ReadValue(const OptionDefinition *option, const char text[
   if (option->kind == TAKES_INTEGER || option->kind == TAKES_REAL) {
     PetscCall(ReadNumber(option, text, field));
   } else {
-    *(const char **)field = option->kind == TAKES_DATA ? text + strspn(text, " ") : text;
+    *(const char **)field = text + strspn(text, " ");
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -152,10 +148,10 @@ PetscErrorCode OptionsRead(Options *options) {
     PetscBool given;
     PetscCall(PetscOptionsFindPair(NULL, NULL, option->name, &text, &given));
     if (!given) continue;
-    PetscCall(ReadValue(option, text, (char *)options + option->offset));
-    if (option->offset < offsetof(Options, backend)) options->built_in = false;
+    CallBlaming(option->name, ReadValue(option, text, (char *)options + option->offset));
+    if (option->changes_problem) options->built_in = false;
   }
-  if (options->capacitance && options->problem == defaults.problem) options->problem = "poisson";
+  if (!options->problem) options->problem = options->capacitance ? "poisson" : "maxwell";
   if (options->sweep_degrees || options->sweep_dofs_per_rank) options->benchmark = PETSC_TRUE;
   if (options->verify_levels != OPTION_UNSET) options->verify = PETSC_TRUE;
   PetscCall(RefuseConflicts(options));
@@ -198,6 +194,17 @@ PetscErrorCode OptionsPrintHelp(MPI_Comm comm) {
                         "'[-y,x,0]'.\nPETSc's options work too: -ksp_type, -ksp_rtol, -pc_type, -log_view, "
                         "-options_file case.yaml; '-help petsc' lists them.\n"
                         "Exit status: 0 done, 1 did not converge or failed, 2 bad input.\n"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormatText(char **text, const char format[], ...) {
+  va_list arguments;
+
+  PetscFunctionBeginUser;
+  va_start(arguments, format);
+  const int length = vasprintf(text, format, arguments);
+  va_end(arguments);
+  PetscCheck(length >= 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for an option");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -44,11 +44,14 @@ typedef struct {
   const char *argument;  // as the help shows it; of a choice, the words allowed, with bars between
   const char *help;      // NULL for those that the help only names
   double least, most;
-  bool amends;  // data that start with a name add to those of an earlier case file
+  bool changes_problem;  // so that the built-in check does not apply
+  bool amends;           // data that start with a name add to those of an earlier case file
 } OptionDefinition;
 
 // Ends with a NULL name.
 extern const OptionDefinition option_definitions[];
+// For each option that a case file has set, PETSc's too: FILE:LINE, or no value once the command line has replaced it.
+extern PetscOptions option_origins;
 
 // Takes the name in any case, as PETSc does. Gives NULL for another's option.
 const OptionDefinition *OptionFind(const char name[]);
@@ -59,6 +62,8 @@ PetscErrorCode OptionsRead(Options *options);
 PetscErrorCode OptionsSetNumber(Options *options, const char name[], const char text[]);
 PetscErrorCode OptionsPrintHelp(MPI_Comm comm);
 
+// With malloc, since PetscInitialize may change the allocator of PetscMalloc.
+PetscErrorCode FormatText(char **text, const char format[], ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
 // The length of a value up to the first of these separators that is outside brackets.
 size_t ListItemLength(const char text[], const char separators[]);
 // In NAME=EXPR of this length, the place of the equals sign that is no part of a comparison; or else the length.

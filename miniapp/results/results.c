@@ -1,5 +1,6 @@
 #include "miniapp/results/results.h"
 
+#include "miniapp/program/failure.h"
 #include "miniapp/results/capacitance.h"
 #include "miniapp/results/energy.h"
 #include "miniapp/results/flux.h"
@@ -9,7 +10,7 @@ PetscErrorCode ResultsCreate(System system, Results *results) {
   PetscFunctionBeginUser;
   PetscCall(CapacitanceCheck(system));
   PetscCall(FluxCheck(system));
-  PetscCall(ProbesCreate(system->space, system->options->probe, &results->probes));
+  CallBlaming("-probe", ProbesCreate(system->space, system->options->probe, &results->probes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

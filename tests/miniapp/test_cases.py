@@ -62,15 +62,46 @@ class CaseFiles(ProgramTest):
         case = self.write("case.yaml", "box: [2, 2]\nexact: [-y, 'max(x, -1)']\nksp_rtol: 1e-12\n")
         self.assert_close(self.report(options_file=case)["energy"], 4 + 2 / 3, 1e-10)
 
+    def test_anchors_merges_and_equal_keys(self):
+        shared = "$$defaults: &defaults {degree: 1, beta: 7}\n$$data: &data {2: 3}\n<<: [*defaults]\n"
+        text = shared + CASE.replace("  2: 3", "  <<: *data") + "---\nbeta: 0\ndeterministic: true\nverify: false\n"
+        report = self.report(options_file=self.write("case.yaml", text))
+        self.assert_close(report["energy"], 12, 1e-10)
+        self.assertEqual((report["degree"], report["deterministic"]), (1, True))
+
+    def test_options_that_petsc_reads_at_its_start(self):
+        self.report(options_file=self.write("case.yaml", CASE + f"log_view: ':{self.folder}/log.txt'\n"))
+        self.assertIn("KSPSolve", (self.folder / "log.txt").read_text())
+
+    def test_the_plain_format_of_petsc(self):
+        lines = '-problem poisson\n-mesh "my bar.msh"\n-alpha 3 # all\n-dirichlet ends=2*x\n-ksp_rtol 1e-12\n'
+        report = self.report(options_file=self.write("case.txt", lines), alpha="left half=1", ranks=2)
+        self.assert_close(report["energy"], 12, 1e-10)
+        self.assert_refused("line 2: extra token", options_file=self.write("case.txt", "\n-box 2 2\n"), ranks=2)
+
     def test_bad_files(self):
         for message, text in [
-            ("no region 'left'", CASE.replace("left half", "left")),
-            ("Unknown option -degre;", CASE + "degre: 2\n"),
-            ("is not valid YAML", CASE.replace("  2:", "\t2:")),
-            ("no list within a list", CASE.replace('"1,0.5,0.5"', "[1, 0.5, 0.5]")),
+            ("case.yaml:5-6: The mesh has no region 'left'", CASE.replace("left half", "left")),
+            ("case.yaml:7: -dirichlet, column 8", CASE.replace("2*x", "2**x")),
+            ("case.yaml:12: Unknown option -degre;", CASE + "degre: 2\n"),
+            ("case.yaml:12: -degree must be", CASE + "degree: 99\n"),
+            ("case.yaml:11: Unknown -pc_type", CASE.replace("jacobi", "jacobbi")),
+            ("case.yaml:12: 2 is no option", CASE + "2: 3\n"),
+            ("case.yaml:5: The case file is not valid YAML", CASE.replace("  2:", "\t2:")),
+            ("case.yaml:8: probe takes no list within a list", CASE.replace('"1,0.5,0.5"', "[1, 0.5, 0.5]")),
+            ("case.yaml:12: source takes no list of maps", CASE + "source: [{1: 0, 2: 1}]\n"),
+            ("case.yaml:12: This map holds itself", CASE + "<<: &loop {<<: *loop}\n"),
             ("sets no option", "# nothing\n"),
         ]:
-            self.assert_refused(message, options_file=self.write("case.yaml", text))
+            with self.subTest(message):
+                self.assert_refused(message, options_file=self.write("case.yaml", text))
+        (self.folder / "case.yaml").write_bytes(CASE.replace("ends", "\xe9").encode("latin-1"))
+        self.assert_refused("case.yaml:7: The case file is not valid", options_file=self.folder / "case.yaml", ranks=3)
+
+    def test_the_command_line_is_not_blamed_on_the_file(self):
+        case = self.write("case.yaml", CASE + "degree: 2\n")
+        self.assert_refused("curlew: -degree must be", options_file=case, degree=99)
+        self.assert_refused("case.yaml:5-6 and the command line: The mesh has no", options_file=case, alpha="top=1")
 
 
 class Examples(ProgramTest):

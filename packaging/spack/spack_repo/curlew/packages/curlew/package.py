@@ -27,6 +27,7 @@ class Curlew(CMakePackage, CudaPackage):
     depends_on("blas")
     depends_on("lapack")
     depends_on("jansson")
+    depends_on("libyaml")
     depends_on("petsc@3.25: +mpi +shared +double ~complex +ptscotch")
     depends_on("petsc ~cuda", when="~cuda")
 
