@@ -23,7 +23,6 @@ PetscErrorCode CurlewMeshDestroy(Mesh *mesh) {
     PetscCall(PetscFree((*mesh)->blocks[b].masks));
     PetscCall(PetscFree((*mesh)->blocks[b].own_entities));
     PetscCall(PetscFree((*mesh)->blocks[b].parent_nodes));
-    PetscCall(PetscFree2((*mesh)->blocks[b].parents, (*mesh)->blocks[b].children));
   }
   PetscCall(PetscFree((*mesh)->blocks));
   PetscCall(PetscFree((*mesh)->entity_shapes));
@@ -34,8 +33,8 @@ PetscErrorCode CurlewMeshDestroy(Mesh *mesh) {
   PetscCall(DestroyGroups(1, &(*mesh)->boundary));
   PetscCall(PetscFree2((*mesh)->regions, (*mesh)->surfaces));
   PetscCall(CurlewMeshDestroy(&(*mesh)->coarser));
-  PetscCall(PetscSFDestroy(&(*mesh)->origins));
-  PetscCall(PetscFree((*mesh)->origin_children));
+  PetscCall(PetscSFDestroy(&(*mesh)->lineage.moves));
+  PetscCall(PetscFree2((*mesh)->lineage.parents, (*mesh)->lineage.children));
   PetscCall(PetscFree((*mesh)->box));
   PetscCall(PetscFree((*mesh)->prefix));
   PetscCall(PetscFree(*mesh));

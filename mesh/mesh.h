@@ -14,10 +14,6 @@ typedef struct {
   double *nodes;        // [cell][node][dim]: images of the nodes of the H1 element of geometry_degree
   int32_t *entities;    // [cell][entity of the reference cell]
   PetscInt64 *ids;      // by cell: its number in the whole mesh, the same on any rank count
-  // By cell of a uniformly refined mesh, else NULL: its parent, counted within the block of the same number in the
-  // coarser mesh, and which child of it the cell is (see refine.h).
-  int32_t *parents;
-  uint8_t *children;
   // In a block of cells with hanging nodes, else NULL. Where such a cell hangs it borrows its parent's vertex, edge or
   // face of the same number, which a coarser neighbour has, and `entities` lists that in place of its own.
   uint16_t *masks;        // by cell, as in curlew/hanging.h
@@ -74,6 +70,17 @@ typedef enum { NOT_PERIODIC, TRANSLATED, ROTATED } Periodicity;
 
 enum { UNCUT = -1 };
 
+// How a mesh's cells descend from those of its coarser mesh, whatever the kind of refinement. A cell has its parent's
+// shape.
+typedef struct {
+  int32_t *parents;  // by cell: its parent's place in what MeshFetchFromParents gives
+  int8_t *children;  // by cell: its number for ShapeGetChild, which is UNCUT if it is the whole parent
+  // Its roots are the coarser mesh's cells, and its leaves those places. NULL if they are the same, since no child left
+  // its parent's rank.
+  PetscSF moves;
+  bool uniform;  // made by CurlewMeshRefine
+} Lineage;
+
 // Entities are the vertices, edges and faces of this rank's cells, numbered together as the curve first touches them.
 typedef struct CurlewMesh {
   MPI_Comm comm;
@@ -102,11 +109,8 @@ typedef struct CurlewMesh {
   Group boundary;  // the facets that have one cell in the whole mesh
 
   struct CurlewMesh *coarser;  // that this one was refined from, and owns; or NULL
-  // After local refinement, else NULL. The roots are the coarser mesh's cells, and the leaves this one's, each of which
-  // is the child of that number of its root, or UNCUT.
-  PetscSF origins;
-  int8_t *origin_children;
-  CurlewBox *box;  // of a mesh that CurlewMeshCreateBox made; or NULL
+  Lineage lineage;             // if there is a coarser mesh
+  CurlewBox *box;              // of a mesh that CurlewMeshCreateBox made; or NULL
 } * Mesh;
 
 static inline int32_t FacetGetEntity(Mesh mesh, Facet facet) {

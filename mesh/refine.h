@@ -7,8 +7,9 @@
 
 // Collective. Refuses a mesh that CurlewMeshRefineMarked cannot refine, such as any but one of quads or hexes.
 PetscErrorCode MeshCheckLocalRefinement(Mesh mesh);
-// Collective, after CurlewMeshRefineMarked. Gives each cell the item of the coarser mesh's cell that it came from.
-PetscErrorCode MeshInheritItems(Mesh mesh, size_t item_bytes, const void *of_coarser, void *items);
+// Collective. `items` points to an array from PetscMalloc, by cell of the coarser mesh. Replaces it with one that
+// mesh->lineage.parents indexes.
+PetscErrorCode MeshFetchFromParents(Mesh mesh, size_t item_bytes, void *items);
 
 // Child k of a quad or hex is the one at vertex k. So it is in a triangle, whose child 3 is the middle one, and in a
 // tet, which has four more round the shortest of three diagonals: children 4 to 7, 8 to 11 or 12 to 15. A prism has the
@@ -23,4 +24,5 @@ typedef struct {
 } Child;
 
 int ShapeCountChildNumbers(CurlewShape shape);
+// `number` may be UNCUT.
 Child ShapeGetChild(CurlewShape shape, int number);

@@ -26,6 +26,7 @@ static unsigned Span(CurlewShape shape, int child, int vertex) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
   unsigned span = 0;
 
+  if (child == UNCUT) return 1U << vertex;
   if (shape == CURLEW_PRISM) {
     const unsigned flat = SpanInSimplex(2, child % 4, vertex % 3);
     return flat << 3 * (child / 4) | flat << 3 * (vertex / 3);

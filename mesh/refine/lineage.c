@@ -1,6 +1,20 @@
 #include "mesh/refine/lineage.h"
 
+#include "mesh/create/create.h"
 #include "mesh/route.h"
+
+PetscErrorCode MeshReplaceWithFiner(CellList *list, Mesh *mesh) {
+  Mesh coarse = *mesh, fine;
+
+  PetscFunctionBeginUser;
+  list->prefix = coarse->prefix;
+  list->periodicity = coarse->periodicity;
+  PetscCall(MeshCreateFromList(coarse->comm, list, &fine));
+  PetscCall(PetscMalloc2(fine->cells, &fine->lineage.parents, fine->cells, &fine->lineage.children));
+  fine->coarser = coarse;
+  *mesh = fine;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 // The roots are the whole mesh's cells by id, spread evenly over the ranks. The leaves have these ids, or if they are
 // NULL those of this rank's cells.
@@ -80,7 +94,7 @@ static PetscErrorCode PostOrigins(Mesh fine, const bool marked[], const PetscInt
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FindOrigins(Mesh fine, const bool marked[], const PetscInt64 first_ids[]) {
+PetscErrorCode FindMovedParents(Mesh fine, const bool marked[], const PetscInt64 first_ids[]) {
   Origin *by_id, *origins;
   PetscSFNode *roots;
   PetscSF directory;
@@ -94,18 +108,28 @@ PetscErrorCode FindOrigins(Mesh fine, const bool marked[], const PetscInt64 firs
   PetscCall(CopyToLeaves(directory, sizeof(Origin), by_id, origins));
   PetscCall(PetscSFDestroy(&directory));
   PetscCall(PetscMalloc1(fine->cells, &roots));
-  PetscCall(PetscMalloc1(fine->cells, &fine->origin_children));
   for (PetscInt c = 0; c < fine->cells; c++) {
     roots[c] = origins[c].cell;
-    fine->origin_children[c] = (int8_t)origins[c].child;
+    fine->lineage.parents[c] = (int32_t)c;
+    fine->lineage.children[c] = (int8_t)origins[c].child;
   }
   PetscCall(PetscFree2(by_id, origins));
-  PetscCall(PetscSFCreate(fine->comm, &fine->origins));
-  PetscCall(PetscSFSetGraph(fine->origins, fine->coarser->cells, fine->cells, NULL, PETSC_OWN_POINTER, roots,
+  PetscCall(PetscSFCreate(fine->comm, &fine->lineage.moves));
+  PetscCall(PetscSFSetGraph(fine->lineage.moves, fine->coarser->cells, fine->cells, NULL, PETSC_OWN_POINTER, roots,
                             PETSC_OWN_POINTER));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MeshInheritItems(Mesh mesh, size_t item_bytes, const void *of_coarser, void *items) {
-  return CopyToLeaves(mesh->origins, item_bytes, of_coarser, items);
+PetscErrorCode MeshFetchFromParents(Mesh mesh, size_t item_bytes, void *items) {
+  void **array = (void **)items, *fetched;
+  PetscInt count;
+
+  PetscFunctionBeginUser;
+  if (!mesh->lineage.moves) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscSFGetGraph(mesh->lineage.moves, NULL, &count, NULL, NULL));
+  PetscCall(PetscMalloc(count * item_bytes, &fetched));
+  PetscCall(CopyToLeaves(mesh->lineage.moves, item_bytes, *array, fetched));
+  PetscCall(PetscFree(*array));
+  *array = fetched;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

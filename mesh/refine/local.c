@@ -1,6 +1,5 @@
 // Lists the marked cells' children and the other cells, each with its mask, and makes a mesh of them.
 #include "mesh/cells/geometry.h"
-#include "mesh/create/create.h"
 #include "mesh/refine/centres.h"
 #include "mesh/refine/lineage.h"
 #include "mesh/refine/marks.h"
@@ -163,11 +162,10 @@ static PetscErrorCode ListFineCells(Refiner *refiner) {
 
 PetscErrorCode CurlewMeshRefineMarked(bool marked[], Mesh *handle) {
   Mesh mesh = *handle;
-  Refiner refiner = {
-      .mesh = mesh,
-      .shape = mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD,
-      .marked = marked,
-      .list = {.prefix = mesh->prefix, .dim = mesh->dim, .keeps_degrees = true, .periodicity = mesh->periodicity}};
+  Refiner refiner = {.mesh = mesh,
+                     .shape = mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD,
+                     .marked = marked,
+                     .list = {.dim = mesh->dim, .keeps_degrees = true}};
   PetscInt64 count, *ids;
 
   PetscFunctionBeginUser;
@@ -179,9 +177,8 @@ PetscErrorCode CurlewMeshRefineMarked(bool marked[], Mesh *handle) {
   PetscCall(NumberFineCells(mesh, marked, ids));
   refiner.first_ids = ids;
   PetscCall(ListFineCells(&refiner));
-  PetscCall(MeshCreateFromList(mesh->comm, &refiner.list, handle));
-  (*handle)->coarser = mesh;
-  PetscCall(FindOrigins(*handle, marked, ids));
+  PetscCall(MeshReplaceWithFiner(&refiner.list, handle));
+  PetscCall(FindMovedParents(*handle, marked, ids));
   PetscCall(PetscFree5(ids, refiner.survives, refiner.starts, refiner.numbers, refiner.masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

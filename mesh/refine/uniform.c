@@ -1,8 +1,8 @@
 // Lists the children of every cell, with their vertex ids and groups, and makes a mesh of them.
 #include "mesh/cells/geometry.h"
-#include "mesh/create/create.h"
 #include "mesh/refine/centres.h"
 #include "mesh/refine/children.h"
+#include "mesh/refine/lineage.h"
 
 // The children of a block's cells, by number.
 typedef struct {
@@ -122,11 +122,7 @@ static PetscErrorCode ListFineCells(Mesh mesh, CellList *list) {
   Brood *broods;
 
   PetscFunctionBeginUser;
-  *list = (CellList){.prefix = mesh->prefix,
-                     .dim = mesh->dim,
-                     .arranged = true,
-                     .twin_edges = mesh->twin_edges,
-                     .periodicity = mesh->periodicity};
+  *list = (CellList){.dim = mesh->dim, .arranged = true, .twin_edges = mesh->twin_edges};
   PetscCall(CentresCreate(mesh, &centres));
   PetscCall(PetscMalloc1(mesh->num_blocks, &broods));
   for (int b = 0; b < mesh->num_blocks; b++) {
@@ -146,16 +142,17 @@ static PetscErrorCode ListFineCells(Mesh mesh, CellList *list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RecordParents(const CellBlock *coarse, int dim, CellBlock *fine) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc2(fine->cells, &fine->parents, fine->cells, &fine->children));
-  for (PetscInt c = 0; c < fine->cells; c++) {
-    const int32_t parent = fine->parents[c] = (int32_t)(fine->ids[c] / MAX_CHILD_NUMBERS);
-    const int number = fine->children[c] = (uint8_t)(fine->ids[c] % MAX_CHILD_NUMBERS);
+// Both meshes have the same blocks.
+static void RecordParents(Mesh fine, int b) {
+  const CellBlock *coarse = &fine->coarser->blocks[b], *block = &fine->blocks[b];
 
-    fine->ids[c] = (coarse->ids[parent] << dim) + (number < 8 ? number : 4 + number % 4);
+  for (PetscInt c = 0, cell = block->first_cell; c < block->cells; c++, cell++) {
+    const PetscInt64 parent = block->ids[c] / MAX_CHILD_NUMBERS, number = block->ids[c] % MAX_CHILD_NUMBERS;
+
+    fine->lineage.parents[cell] = (int32_t)(coarse->first_cell + parent);
+    fine->lineage.children[cell] = (int8_t)number;
+    block->ids[c] = (coarse->ids[parent] << fine->dim) + (number < 8 ? number : 4 + number % 4);
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CheckSize(Mesh mesh, int times) {
@@ -181,15 +178,12 @@ PetscErrorCode CurlewMeshRefine(int times, Mesh *mesh) {
              "A mesh with hanging nodes is refined by CurlewMeshRefineMarked");
   PetscCall(CheckSize(*mesh, times));
   for (int level = 0; level < times; level++) {
-    Mesh coarse = *mesh, fine;
     CellList list;
 
-    PetscCall(ListFineCells(coarse, &list));
-    PetscCall(MeshCreateFromList(coarse->comm, &list, &fine));
-    for (int b = 0; b < fine->num_blocks; b++)
-      PetscCall(RecordParents(&coarse->blocks[b], fine->dim, &fine->blocks[b]));
-    fine->coarser = coarse;
-    *mesh = fine;
+    PetscCall(ListFineCells(*mesh, &list));
+    PetscCall(MeshReplaceWithFiner(&list, mesh));
+    (*mesh)->lineage.uniform = true;
+    for (int b = 0; b < (*mesh)->num_blocks; b++) RecordParents(*mesh, b);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -82,11 +82,15 @@ PetscErrorCode CellValuesRefine(CellValues *field, Mesh fine) {
 
   PetscFunctionBeginUser;
   PetscCall(CurlewElementGetHalving(field->element, &halving));
+  PetscCall(MeshFetchFromParents(fine, size * sizeof *values, &field->values));
   PetscCall(PetscMalloc1(fine->cells * size, &values));
-  PetscCall(MeshInheritItems(fine, size * sizeof *values, field->values, values));
-  for (PetscInt c = 0; c < fine->cells; c++)
-    for (size_t at = 0; fine->origin_children[c] != UNCUT && at < size; at += field->size)
-      CurlewHalvingConstrain(&halving, CURLEW_WHOLE_CELL | fine->origin_children[c], false, 1, &values[c * size + at]);
+  for (PetscInt c = 0; c < fine->cells; c++) {
+    const int child = (int)fine->lineage.children[c];
+
+    PetscCall(PetscArraycpy(&values[c * size], &field->values[fine->lineage.parents[c] * size], size));
+    for (size_t at = 0; child != UNCUT && at < size; at += field->size)
+      CurlewHalvingConstrain(&halving, CURLEW_WHOLE_CELL | child, false, 1, &values[c * size + at]);
+  }
   PetscCall(PetscFree(field->values));
   field->values = values;
   field->cells = fine->cells;

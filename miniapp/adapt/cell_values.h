@@ -20,5 +20,5 @@ PetscErrorCode CellValuesDestroy(CellValues *field);
 
 // Makes the same field at a higher degree.
 PetscErrorCode CellValuesRaise(const CellValues *field, int degree, CellValues *raised);
-// Collective. Moves it to the mesh that CurlewMeshRefineMarked made.
+// Collective. Moves it to a mesh that was refined from its own.
 PetscErrorCode CellValuesRefine(CellValues *field, Mesh fine);

@@ -71,7 +71,7 @@ static int CountWorseningRefinements(Mesh mesh, double stretch) {
   int count = 0;
 
   if (!mesh->tensor || stretch < distorted) return 0;
-  for (; mesh->coarser; mesh = mesh->coarser) count += !mesh->origins;
+  for (; mesh->coarser; mesh = mesh->coarser) count += mesh->lineage.uniform;
   return PetscMin(count, most);
 }
 

@@ -14,17 +14,18 @@ static PetscInt64 EulerNumber(Mesh mesh) {
   return euler;
 }
 
-static void AssertChildrenLieInParents(const CellBlock *fine, const CellBlock *coarse) {
+static void AssertChildrenLieInParents(Mesh mesh, int b) {
+  const CellBlock *fine = &mesh->blocks[b], *coarse = &mesh->coarser->blocks[b];
   const double point[3] = {-0.61, -0.23, -0.47};
   CurlewElement element;
 
   OK(CurlewElementCreate(fine->shape, CURLEW_H1, fine->geometry_degree, &element));
   for (PetscInt c = 0; c < fine->cells; c++) {
-    const Child child = ShapeGetChild(fine->shape, fine->children[c]);
+    const Child child = ShapeGetChild(fine->shape, mesh->lineage.children[fine->first_cell + c]);
     double in_parent[3], expected[4][3], found[4][3];
 
     CurlewFrameMap(&child.frame, 1, point, in_parent);
-    MapPoint(coarse, fine->parents[c], element, in_parent, expected);
+    MapPoint(coarse, mesh->lineage.parents[fine->first_cell + c] - coarse->first_cell, element, in_parent, expected);
     MapPoint(fine, c, element, point, found);
     for (int d = 0; d < 3; d++) AssertNear(found[0][d], expected[0][d], 1e-14);
   }
@@ -51,7 +52,7 @@ static void AssertRefines(Mesh fine) {
   AssertGroupsGrow(fine, 1, &fine->boundary, &coarse->boundary, children / 2);
   AssertGroupsGrow(fine, fine->num_surfaces, fine->surfaces, coarse->surfaces, children / 2);
   AssertGroupsGrow(fine, fine->num_regions, fine->regions, coarse->regions, children);
-  for (int b = 0; b < fine->num_blocks; b++) AssertChildrenLieInParents(&fine->blocks[b], &coarse->blocks[b]);
+  for (int b = 0; b < fine->num_blocks; b++) AssertChildrenLieInParents(fine, b);
 }
 
 static void FilesKeepTheirGeometryTopologyAndGroups(PETSC_UNUSED void **state) {

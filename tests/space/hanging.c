@@ -1,4 +1,5 @@
 // Locally refined meshes, and the spaces on them.
+#include "mesh/cells/list.h"
 #include "mesh/refine.h"
 #include "mesh/topology/masks.h"
 #include "tests/space/cases.h"

@@ -1,7 +1,6 @@
 #include "solvers/multigrid/coarse/hierarchy.h"
 
 #include "solvers/multigrid/coarse/grid_maps.h"
-#include "solvers/multigrid/coarse/origins.h"
 #include "solvers/multigrid/coarse/potentials.h"
 #include "solvers/multigrid/coarse/probe.h"
 
@@ -103,8 +102,7 @@ static PetscErrorCode AddMeshStage(Builder *builder, Mesh mesh) {
     Skeleton coarse;
     PetscCall(SystemCreateSpace(builder->system, mesh, builder->families[f], 1, &space));
     PetscCall(SkeletonCreate(space, &coarse));
-    PetscCall((builder->hierarchy->last_mesh->origins ? CreateProlongationFromOrigins : SkeletonCreateProlongation)(
-        &coarse, &builder->skeletons[f], &prolongations[f]));
+    PetscCall(SkeletonCreateProlongation(&coarse, &builder->skeletons[f], &prolongations[f]));
     PetscCall(ReleaseSpace(builder, f));
     builder->skeletons[f] = coarse;
     builder->spaces[f] = space;

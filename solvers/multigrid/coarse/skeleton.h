@@ -18,8 +18,9 @@ typedef struct {
 // The space must outlive the skeleton.
 PetscErrorCode SkeletonCreate(Space space, Skeleton *skeleton);
 PetscErrorCode SkeletonDestroy(Skeleton *skeleton);
-// The ids of the vertices at the start and end of an owned unknown's edge, or twice that of its vertex.
-void SkeletonGetEnds(const Skeleton *skeleton, PetscInt unknown, PetscInt64 ends[2]);
+// The ids of the vertices at the start and end of an owned unknown's edge, or twice that of its vertex. Returns -1 if
+// the cell of its site lists the edge the other way round, else 1.
+int SkeletonGetEnds(const Skeleton *skeleton, PetscInt unknown, PetscInt64 ends[2]);
 
 PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat *gradient);
 // From the vertices of a space without Dirichlet surfaces to those of one with them.
@@ -27,5 +28,5 @@ PetscErrorCode SkeletonCreateSelection(const Skeleton *all, const Skeleton *some
 // Takes values at the vertices, as one Cartesian component of a vector field, to the edges.
 PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component,
                                            Mat *interpolation);
-// From the mesh that the finer one was refined from, uniformly.
+// From the mesh that the finer one was refined from, in any way. Either may have hanging nodes.
 PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat *prolongation);
