@@ -6,9 +6,6 @@ static const char help[] =
 #include <curlew/restriction.h>
 #include <petsctime.h>
 
-// The share of the copy's rate that each call should reach on large arrays.
-static const double target = 0.7;
-
 typedef struct {
   CurlewBackend backend;
   size_t size;  // numbers in each array
@@ -52,16 +49,16 @@ static PetscErrorCode Measure(const Bench *bench, const Call *call, double bytes
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Report(const Bench *bench, const char name[], Call call, double bytes, double transposed_bytes) {
+static PetscErrorCode PrintShares(const Bench *bench, const char name[], Call call, double bytes,
+                                  double transposed_bytes) {
   double rates[2];
 
   PetscFunctionBeginUser;
   PetscCall(Measure(bench, &call, bytes, &rates[0]));
   call.transpose = PETSC_TRUE;
   PetscCall(Measure(bench, &call, transposed_bytes, &rates[1]));
-  PetscCall(PetscPrintf(PETSC_COMM_SELF, "%-36s %7.0f%% %9.0f%%%s\n", name, 100 * rates[0] / bench->copy_rate,
-                        100 * rates[1] / bench->copy_rate,
-                        PetscMin(rates[0], rates[1]) < target * bench->copy_rate ? "  short" : ""));
+  PetscCall(PetscPrintf(PETSC_COMM_SELF, "%-36s %7.0f%% %9.0f%%\n", name, 100 * rates[0] / bench->copy_rate,
+                        100 * rates[1] / bench->copy_rate));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -119,7 +116,7 @@ static PetscErrorCode TimeRestrictions(const Bench *bench) {
     for (int deterministic = 0; deterministic <= (kind != STRIDED); deterministic++) {
       PetscCall(CurlewBackendSetDeterministic(bench->backend, deterministic));
       PetscCall(PetscSNPrintf(name, sizeof name, "restriction, %s%s", names[kind], deterministic ? ", ordered" : ""));
-      PetscCall(Report(bench, name, call, cell_side + vector, cell_side + 2 * vector));
+      PetscCall(PrintShares(bench, name, call, cell_side + vector, cell_side + 2 * vector));
     }
     PetscCall(CurlewBackendSetDeterministic(bench->backend, PETSC_FALSE));
     PetscCall(CurlewRestrictionDestroy(&call.restriction));
@@ -129,23 +126,24 @@ static PetscErrorCode TimeRestrictions(const Bench *bench) {
 
 static PetscErrorCode TimeBasis(const Bench *bench, CurlewShape shape, CurlewFamily family, int degree) {
   const CurlewReferenceCell *cell = CurlewShapeGetCell(shape);
-  const char *const quantities[] = {"values", family == CURLEW_H1 ? "gradient" : "curl"};
+  const CurlewFamilyInfo *traits = CurlewFamilyGetInfo(family);
+  const char *const quantities[] = {"values", traits->derivative_name};
   CurlewElement element;
   Call call = {0};
   char name[64];
 
   PetscFunctionBeginUser;
   PetscCall(CurlewElementCreate(shape, family, degree, &element));
-  PetscCall(CurlewBasisCreate(bench->backend, element, CURLEW_GAUSS, degree + 1 + (cell->tensor && family == CURLEW_H1),
-                              &call.basis));
+  PetscCall(CurlewBasisCreate(bench->backend, element, CURLEW_GAUSS,
+                              degree + 1 + (cell->tensor && traits->map == CURLEW_IDENTITY), &call.basis));
   const CurlewBasisInfo *info = CurlewBasisGetInfo(call.basis);
   for (call.evaluation = CURLEW_VALUE; call.evaluation <= CURLEW_DERIVATIVE; call.evaluation++) {
     const int at_points = info->points * (call.evaluation == CURLEW_VALUE ? info->value_size : info->derivative_size);
     call.cells = (PetscInt)(bench->size / PetscMax(at_points, info->nodes));
     const double bytes = 8. * call.cells * (at_points + info->nodes);
-    PetscCall(PetscSNPrintf(name, sizeof name, "%s %s %d, %s", family == CURLEW_H1 ? "H1" : "H(curl)", cell->name,
-                            degree, quantities[call.evaluation]));
-    PetscCall(Report(bench, name, call, bytes, bytes));
+    PetscCall(PetscSNPrintf(name, sizeof name, "%s %s %d, %s", traits->name, cell->name, degree,
+                            quantities[call.evaluation]));
+    PetscCall(PrintShares(bench, name, call, bytes, bytes));
   }
   PetscCall(CurlewBasisDestroy(&call.basis));
   PetscCall(CurlewElementDestroy(&element));

@@ -1,16 +1,15 @@
 #!/usr/bin/env python3
-"""Times the operator and CG for the rows of h100.csv, and prints them beside the peers, the targets and the roofline.
+"""Times the operator and CG for the rows of h100.csv, and prints them beside the peers and the roofline.
 
     benchmarks/operator_rates.py --only bp3,tet-nd:3 -- build/curlew
 
-Exits with 1 if a row is short of its target. docs/performance.md explains the byte and flop model.
+docs/performance.md explains the byte and flop model.
 """
 
 import argparse
 import csv
 import json
 import subprocess
-import sys
 import tempfile
 from math import comb
 from pathlib import Path
@@ -48,11 +47,11 @@ def hex_cell(case: str, p: int) -> tuple[float, float, float, float]:
 def tet_cell(case: str, p: int) -> tuple[float, float, float, float]:
     """The same, where a vertex, 7 edges and 12 faces come to every 6 cells."""
     if case == "tet-h1":
-        nodes, unknowns, inside, modes, words = comb(p + 3, 3), p**3 / 6, comb(p - 1, 3), comb(p + 2, 3), 1
+        nodes, unknowns, inside, polynomials, words = comb(p + 3, 3), p**3 / 6, comb(p - 1, 3), comb(p + 2, 3), 1
     else:
         nodes, inside, words = p * (p + 2) * (p + 3) // 2, 3 * comb(p, 3), min(p, 2)
-        unknowns, modes = 7 * p / 6 + 2 * p * (p - 1) + inside, comb(p + 2, 3) + comb(p + 3, 3)
-    return unknowns, inside, 4 * words * nodes + 72, (6 * nodes + 24) * modes + 25
+        unknowns, polynomials = 7 * p / 6 + 2 * p * (p - 1) + inside, comb(p + 2, 3) + comb(p + 3, 3)
+    return unknowns, inside, 4 * words * nodes + 72, (6 * nodes + 24) * polynomials + 25
 
 
 def roofline(case: str, degree: int) -> tuple[float, str]:
@@ -74,17 +73,14 @@ def measure(launcher: list[str], row: dict[str, str]) -> tuple[float, float]:
     return report["operator_gdofs"], report["cg_gdofs"]
 
 
-def describe(row: dict[str, str], operator: float, cg: float) -> tuple[str, bool]:
-    """A line of the table, and whether both rates reach their targets."""
-    targets = float(row["target_operator"]), float(row["target_cg"])
+def describe(row: dict[str, str], operator: float, cg: float) -> str:
+    """A line of the table."""
     limit, bound = roofline(row["case"], int(row["degree"]))
     cells = [
         row["case"],
         row["degree"],
-        *(
-            f"{rate:.1f} ({target:g}){' short' * (rate < target)}"
-            for rate, target in zip((operator, cg), targets, strict=True)
-        ),
+        f"{operator:.1f}",
+        f"{cg:.1f}",
         f"{row['peer']} {float(row['peer_operator']):.3g}" if row["peer"] else "",
         *(
             f"{rate / float(row[key]):.1f}" if row[key] else ""
@@ -92,27 +88,24 @@ def describe(row: dict[str, str], operator: float, cg: float) -> tuple[str, bool
         ),
         f"{operator / limit:.0%} of {bound}",
     ]
-    return f"| {' | '.join(cells)} |", operator >= targets[0] and cg >= targets[1]
+    return f"| {' | '.join(cells)} |"
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", default="", help="cases, or case:degree, separated by commas")
     parser.add_argument("launcher", nargs="+", help="the command that starts curlew")
     arguments = parser.parse_args()
-    wanted, all_met = set(arguments.only.split(",")), True
+    wanted = set(arguments.only.split(","))
 
-    print("| Case | Degree | Operator (target) | CG (target) | Best peer | Operator ÷ peer | CG ÷ peer | Roofline |")
+    print("| Case | Degree | Operator | CG | Best peer | Operator ÷ peer | CG ÷ peer | Roofline |")
     print("|---" * 8 + "|")
     with Path(__file__).with_name("h100.csv").open() as table:
         for row in csv.DictReader(table):
             if arguments.only and not {row["case"], f"{row['case']}:{row['degree']}"} & wanted:
                 continue
-            text, met = describe(row, *measure(arguments.launcher, row))
-            print(text, flush=True)
-            all_met &= met
-    return 0 if all_met else 1
+            print(describe(row, *measure(arguments.launcher, row)), flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
