@@ -37,18 +37,16 @@ static const char *FindAmended(const Arguments *arguments, const OptionDefinitio
 static PetscErrorCode AppendOption(Arguments *arguments, const char name[], const char value[], const char origin[]) {
   const char *earlier = NULL;
   PetscBool after_file, like_key;
-  char *text;
+  char *text, both[PETSC_MAX_PATH_LEN];
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsFindPair(option_origins, NULL, name, &earlier, &after_file));
   const char *before = after_file ? FindAmended(arguments, OptionFind(name), value) : NULL;
-  const bool both = before && earlier;
-  PetscCall(FormatText(&text, "%s%s%s", both ? earlier : "", both ? " and " : "",
-                       origin ? origin
-                       : both ? "the command line"
-                              : ""));
-  if (origin || after_file) PetscCall(PetscOptionsSetValue(option_origins, name, text));
-  free(text);
+  if (before && earlier) {
+    PetscCall(PetscSNPrintf(both, sizeof both, "%s and %s", earlier, origin ? origin : "the command line"));
+    origin = both;
+  }
+  if (origin || after_file) PetscCall(PetscOptionsSetValue(option_origins, name, origin));
   PetscCall(FormatText(&text, "%s%s%s", before ? before : "", before ? ";" : "", value));
   PetscCall(PetscOptionsValidKey(text, &like_key));
   PetscCall(Append(arguments, "", name));

@@ -36,7 +36,8 @@ static const OptionDefinition *FindData(const char name[], const char **group) {
   return NULL;
 }
 
-// A path gets the file's folder, a vector its brackets, and the entries of a map make up NAME=EXPR;NAME=EXPR.
+// A path gets the file's folder, a vector its brackets, and the entries of a map make up NAME=EXPR;NAME=EXPR. A
+// line of 0 is unknown.
 static PetscErrorCode Set(CaseReader *reader, const char name[], const char value[], size_t line) {
   const char *group, *before = NULL, *slash = strrchr(reader->case_path, '/');
   const OptionDefinition *data = FindData(name, &group), *option = data ? data : OptionFind(name);
@@ -57,11 +58,8 @@ static PetscErrorCode Set(CaseReader *reader, const char name[], const char valu
   PetscCall(PetscOptionsClearValue(reader->file->values, name));  // so that it counts as unused again
   PetscCall(PetscOptionsSetValue(reader->file->values, name, text));
   free(text);
-  (void)snprintf(origin, sizeof origin,
-                 line == 0                    ? "%s"
-                 : line == reader->first_line ? "%s:%zu"
-                                              : "%s:%zu-%zu",
-                 reader->path, reader->first_line, line);
+  const char *format = before && line != reader->first_line ? "%s:%zu-%zu" : "%s:%zu";
+  (void)snprintf(origin, sizeof origin, line ? format : "%s", reader->path, reader->first_line, line);
   PetscCall(PetscOptionsSetValue(reader->file->origins, name, origin));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -151,15 +149,12 @@ static PetscErrorCode ReadMap(CaseReader *reader, const char prefix[], const yam
 
 // libyaml gives a bad byte's offset, and a line for all else.
 static PetscErrorCode RefuseSyntax(const char path[], const yaml_parser_t *parser, const char text[]) {
+  const char *advice = "indent with blanks, and put a value that holds ': ' or goes on after a ']' in single quotes";
   const bool encoding = parser->error == YAML_READER_ERROR;
   size_t line = encoding ? 1 : parser->problem_mark.line + 1;
   for (size_t i = 0; encoding && i < parser->problem_offset; i++) line += text[i] == '\n';
   return FailureRefuse("%s:%zu: The case file is not valid YAML: %s; %s", path, line,
-                       parser->problem ? parser->problem : "out of memory",
-                       encoding
-                           ? "save it as UTF-8"
-                           : "indent with blanks, close all brackets and quotes, and put a value that holds ': ' or "
-                             "goes on after a ']' in single quotes");
+                       parser->problem ? parser->problem : "out of memory", encoding ? "save it as UTF-8" : advice);
 }
 
 static PetscErrorCode ReadYaml(CaseReader *reader, const char prefix[], const char text[], size_t length) {
@@ -231,9 +226,9 @@ PetscErrorCode CaseFileRead(MPI_Comm comm, const char name[], bool yaml, CaseFil
   const bool marked = !fnmatch("*:yaml", path, 0);
   if (marked) *strrchr(path, ':') = 0;
   PetscCall(ReadFile(&reader, "-", path, yaml || marked));
-  if (reader.entries > 0) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscFunctionReturn(FailureRefuse(
-      "%s sets no option; a case file is UTF-8 text, named *.yaml, with lines such as 'degree: 3'", path));
+  if (!reader.entries)
+    PetscCall(FailureRefuse("%s sets no option; a case file is named *.yaml, with lines such as 'degree: 3'", path));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CaseFileDestroy(CaseFile *file) {
