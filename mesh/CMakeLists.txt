@@ -39,9 +39,10 @@ add_library(
   sources/gmsh/periodic.c
   sources/gmsh/stream.c
   sources/gmsh/types.c
-  sources/hdf5.c
   sources/lattice.c
   sources/plex.c
+  sources/plex_file.c
+  sources/plex_given.c
   sources/source.c
   topology/halo.c
   topology/masks.c

@@ -8,7 +8,9 @@ static PetscErrorCode ListGroups(int count, const Group groups[], size_t size, c
     const char *comma = g ? ", " : "";
     char item[256];
 
-    if (groups[g].name)
+    if (groups[g].number == UNNUMBERED)
+      PetscCall(PetscSNPrintf(item, sizeof item, "%s'%s'", comma, groups[g].name));
+    else if (groups[g].name)
       PetscCall(PetscSNPrintf(item, sizeof item, "%s'%s' (%d)", comma, groups[g].name, groups[g].number));
     else
       PetscCall(PetscSNPrintf(item, sizeof item, "%s%d", comma, groups[g].number));

@@ -35,10 +35,16 @@ PetscErrorCode CurlewMeshDestroy(Mesh *mesh) {
   PetscCall(CurlewMeshDestroy(&(*mesh)->coarser));
   PetscCall(PetscSFDestroy(&(*mesh)->lineage.moves));
   PetscCall(PetscFree2((*mesh)->lineage.parents, (*mesh)->lineage.children));
+  PetscCall(PetscFree((*mesh)->plex_points));
   PetscCall(PetscFree((*mesh)->box));
   PetscCall(PetscFree((*mesh)->prefix));
   PetscCall(PetscFree(*mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscInt CurlewMeshGetPlexPoint(Mesh mesh, PetscInt cell) {
+  for (; mesh->coarser && !mesh->lineage.moves; mesh = mesh->coarser) cell = mesh->lineage.parents[cell];
+  return mesh->plex_points ? mesh->plex_points[cell] : -1;
 }
 
 CurlewMeshInfo CurlewMeshGetInfo(Mesh mesh) {

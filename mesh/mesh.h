@@ -48,6 +48,9 @@ typedef struct {
   int16_t block, entity;
 } Facet;
 
+// In place of the number of a group that has only a name.
+enum { UNNUMBERED = INT_MIN };
+
 // A physical group: a region of cells or a surface of facets. Every rank lists every group, with its own members.
 // A member may be in several groups. A facet of an inner surface, or of a periodically joined one, is listed from both
 // of its cells.
@@ -110,6 +113,7 @@ typedef struct CurlewMesh {
 
   struct CurlewMesh *coarser;  // that this one was refined from, and owns; or NULL
   Lineage lineage;             // if there is a coarser mesh
+  PetscInt *plex_points;       // by cell of a mesh that CurlewMeshCreateFromPlex made; or NULL
   CurlewBox *box;              // of a mesh that CurlewMeshCreateBox made; or NULL
 } * Mesh;
 

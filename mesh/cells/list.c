@@ -77,11 +77,20 @@ PetscErrorCode CellListAddConstrainedSet(CellList *list, CurlewShape shape, int 
   return AddSet(list, (CellSet){.shape = shape, .degree = degree, .cells = cells, .constrained = true}, set);
 }
 
+// Gives num_labels if there is none.
+static int FindLabel(const CellList *list, int dim, int number, const char name[]) {
+  for (int l = 0; l < list->num_labels; l++) {
+    const GroupLabel *label = &list->labels[l];
+    if (label->dim != dim || label->number != number) continue;
+    if (number != UNNUMBERED || !strcmp(label->name ? label->name : "", name ? name : "")) return l;
+  }
+  return list->num_labels;
+}
+
 PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label) {
-  int l = 0;
+  const int l = FindLabel(list, dim, number, name);
 
   PetscFunctionBeginUser;
-  while (l < list->num_labels && (list->labels[l].dim != dim || list->labels[l].number != number)) l++;
   if (l == list->num_labels) {
     PetscCall(PetscRealloc(sizeof(GroupLabel) * (l + 1), &list->labels));
     list->labels[list->num_labels++] = (GroupLabel){.dim = dim, .number = number};
@@ -120,7 +129,7 @@ PetscErrorCode CellListAddMember(CellList *list, Member member) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list) {
+PetscErrorCode CellListBroadcastSets(MPI_Comm comm, CellList *list) {
   CellList outline = *list;
   PetscMPIInt rank;
 
@@ -132,21 +141,54 @@ PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list) {
     CellSet *set;
     PetscCall(CellListAddSet(list, outline.sets[s].shape, outline.sets[s].degree, 0, &set));
   }
-  for (int l = 0; l < outline.num_labels; l++) {
-    struct {
-      int dim, number;
-      char name[512];
-    } label = {0};
-    int index;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
-    if (rank == 0) {
-      label.dim = list->labels[l].dim;
-      label.number = list->labels[l].number;
-      PetscCall(PetscStrncpy(label.name, list->labels[l].name, sizeof label.name));
+typedef struct {
+  int dim, number, name_length;
+} LabelHead;
+
+// Adds the label of `root` to every rank's list.
+static PetscErrorCode BroadcastLabel(MPI_Comm comm, PetscMPIInt root, const GroupLabel *label, CellList *list) {
+  LabelHead head = {0};
+  int index;
+  char *name;
+
+  PetscFunctionBeginUser;
+  if (label) head = (LabelHead){label->dim, label->number, label->name ? (int)strlen(label->name) : 0};
+  PetscCallMPI(MPI_Bcast(&head, sizeof head, MPI_BYTE, root, comm));
+  PetscCall(PetscCalloc1(head.name_length + 1, &name));
+  if (label) PetscCall(PetscMemcpy(name, label->name, head.name_length));
+  PetscCallMPI(MPI_Bcast(name, head.name_length, MPI_CHAR, root, comm));
+  PetscCall(CellListGetLabel(list, head.dim, head.number, name, &index));
+  PetscCall(PetscFree(name));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// In each round the lowest rank with a label that is not yet shared offers it.
+PetscErrorCode CellListShareLabels(MPI_Comm comm, CellList *list) {
+  CellList own = {.num_labels = list->num_labels, .labels = list->labels};
+  PetscMPIInt rank, root;
+  int *places;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCall(PetscCalloc1(own.num_labels + 1, &places));
+  list->labels = NULL;
+  list->num_labels = 0;
+  for (int l = 0;;) {
+    for (; l < own.num_labels; l++) {
+      places[l] = FindLabel(list, own.labels[l].dim, own.labels[l].number, own.labels[l].name);
+      if (places[l] == list->num_labels) break;
     }
-    PetscCallMPI(MPI_Bcast(&label, sizeof label, MPI_BYTE, 0, comm));
-    PetscCall(CellListGetLabel(list, label.dim, label.number, label.name, &index));
+    root = l < own.num_labels ? rank : INT_MAX;
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &root, 1, MPI_INT, MPI_MIN, comm));
+    if (root == INT_MAX) break;
+    PetscCall(BroadcastLabel(comm, root, rank == root ? &own.labels[l] : NULL, list));
   }
+  for (PetscCount m = 0; m < list->num_members; m++) list->members[m].label = places[list->members[m].label];
+  PetscCall(PetscFree(places));
+  PetscCall(CellListDropLabels(&own));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

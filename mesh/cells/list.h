@@ -55,6 +55,7 @@ typedef struct {
 typedef struct {
   const char *prefix;  // of the mesh's options; or NULL
   int dim, num_sets, num_labels;
+  bool partitioned;         // the cells are on their ranks already
   bool arranged;            // the cells are on their ranks, in their blocks and along a curve already
   bool keeps_degrees;       // no cell is to be straightened
   bool twin_edges;          // the sets are tagged
@@ -88,13 +89,15 @@ CellDescription CellSetDescribe(const CellSet *set, PetscInt cell);
 PetscErrorCode CellListAddSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set);
 // Likewise, for cells with hanging nodes.
 PetscErrorCode CellListAddConstrainedSet(CellList *list, CurlewShape shape, int degree, PetscInt cells, CellSet **set);
-// Finds or adds a label, and names it unless `name` is NULL.
+// Finds or adds a label, and names it unless `name` is NULL. One that is UNNUMBERED is known by its name.
 PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char name[], int *label);
 PetscErrorCode CellListDropLabels(CellList *list);
 PetscErrorCode CellListDropEmptySets(CellList *list);
 PetscErrorCode CellListAddMember(CellList *list, Member member);
-// Gives the other ranks, whose lists are zero, rank 0's labels and empty sets like its own.
-PetscErrorCode CellListBroadcastOutline(MPI_Comm comm, CellList *list);
+// Both are collective. The first gives the other ranks, which have no sets, empty ones like rank 0's. The second gives
+// all ranks the labels that any has, in one order.
+PetscErrorCode CellListBroadcastSets(MPI_Comm comm, CellList *list);
+PetscErrorCode CellListShareLabels(MPI_Comm comm, CellList *list);
 PetscErrorCode CellListDestroy(CellList *list);
 
 // Gives straight cells a set of degree 1, and sorts each set along a Hilbert curve through the box from `lower` to

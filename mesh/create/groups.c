@@ -39,9 +39,10 @@ static PetscErrorCode FillGroup(const CellList *list, const GroupLabel *label, P
 }
 
 static int CompareGroups(const void *a, const void *b) {
-  const int left = ((const Group *)a)->number, right = ((const Group *)b)->number;
+  const Group *left = a, *right = b;
 
-  return (left > right) - (left < right);
+  if (left->number == right->number && left->name && right->name) return strcmp(left->name, right->name);
+  return (left->number > right->number) - (left->number < right->number);
 }
 
 static PetscErrorCode CreateLabelledGroups(Mesh mesh, const CellList *list) {

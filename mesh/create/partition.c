@@ -198,7 +198,7 @@ PetscErrorCode CellListPartition(MPI_Comm comm, CellList *list) {
   PetscCall(PetscObjectSetOptionsPrefix((PetscObject)partitioner, list->prefix));
   if (PetscDefined(HAVE_PTSCOTCH)) PetscCall(PetscPartitionerSetType(partitioner, PETSCPARTITIONERPTSCOTCH));
   PetscCall(PetscPartitionerSetFromOptions(partitioner));
-  if (size > 1 && !list->arranged) PetscCall(Redistribute(comm, partitioner, list));
+  if (size > 1 && !list->arranged && !list->partitioned) PetscCall(Redistribute(comm, partitioner, list));
   PetscCall(PetscPartitionerDestroy(&partitioner));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

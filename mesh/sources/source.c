@@ -42,7 +42,8 @@ PetscErrorCode MeshCreateFromSource(MPI_Comm comm, const char prefix[], Source s
     PetscCallMPI(MPI_Bcast(&fault, sizeof fault, MPI_BYTE, failing, comm));
     SETERRQ(comm, fault.code, "%s%s%s", source.name ? source.name : "", source.name ? ": " : "", fault.message);
   }
-  if (!source.parallel) PetscCall(CellListBroadcastOutline(comm, &list));
+  if (!source.parallel) PetscCall(CellListBroadcastSets(comm, &list));
+  PetscCall(CellListShareLabels(comm, &list));
   PetscCall(MeshCreateFromList(comm, &list, mesh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <curlew/element.h>
+#include <petscdmtypes.h>
 
 // Each cell is on one rank, which numbers its cells from 0 in an order of the mesh's choosing. A rank may have none.
 // Calls that return a PetscErrorCode are collective unless said, and refuse bad input on all ranks.
@@ -39,6 +40,19 @@ PetscErrorCode CurlewMeshCreateBox(MPI_Comm comm, const char prefix[], const Cur
 PetscErrorCode CurlewMeshCreateFromCells(MPI_Comm comm, const char prefix[], CurlewShape shape, PetscInt vertices,
                                          const double coordinates[], PetscInt cells, const PetscInt cell_vertices[],
                                          CurlewMesh *mesh);
+
+// Copies a DMPlex of straight cells, and keeps its communicator, options prefix and partition. Each rank gets the cells
+// that it owns, without any overlap. The DM may then be destroyed. Curved, periodic and nonconforming ones are refused.
+//
+//   "Cell Sets"       a region for each value, found by that number
+//   "Face Sets"       a surface for each value, likewise
+//   any other label   a region of its cells and a surface of its faces, whatever their values, found by its name
+//
+// A DM that is not interpolated has no faces, so its only surface is the boundary. Ranks that share a point must
+// label it alike, as DMPlexDistribute leaves it.
+PetscErrorCode CurlewMeshCreateFromPlex(DM dm, CurlewMesh *mesh);
+// The point of that DM, on this rank, that a cell is or that CurlewMeshRefine cut it from. Else -1.
+PetscInt CurlewMeshGetPlexPoint(CurlewMesh mesh, PetscInt cell);
 
 // Also destroys the meshes that this one was refined from.
 PetscErrorCode CurlewMeshDestroy(CurlewMesh *mesh);
