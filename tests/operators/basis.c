@@ -101,6 +101,7 @@ static void TensorHcurl(void **state) {
 static void Simplices(void **state) {
   (void)state;
   Check((Case){CURLEW_TET, CURLEW_HCURL, 2, CURLEW_GAUSS, 3, 1});
+  Check((Case){CURLEW_PRISM, CURLEW_HCURL, 2, CURLEW_GAUSS, 3, 1});
   if (!OnCuda()) return;
   Check((Case){CURLEW_TRIANGLE, CURLEW_H1, 3, CURLEW_GAUSS, 4, 2});
   Check((Case){CURLEW_TET, CURLEW_H1, 6, CURLEW_GAUSS, 8, 1});

@@ -31,7 +31,7 @@ static void Check(Case c, bool thorough) {
 // Degrees 1, 3 and the highest take one geometry each, unless every degree takes them all. operator.c has degree 2.
 static void CheckFamily(CurlewShape shape, CurlewFamily family, int highest) {
   const Map maps[] = {CURVED, AFFINE, MULTILINEAR};
-  const int count = shape == CURLEW_HEX ? 3 : 2;
+  const int count = shape == CURLEW_TET ? 2 : 3;
   for (int degree = 1; degree <= highest; degree++)
     for (int m = 0; m < count; m++) {
       const bool chosen = m == degree % count;
@@ -61,6 +61,16 @@ static void TetHcurl(void **state) {
   CheckFamily(CURLEW_TET, CURLEW_HCURL, 5);
 }
 
+static void PrismH1(void **state) {
+  (void)state;
+  CheckFamily(CURLEW_PRISM, CURLEW_H1, 6);
+}
+
+static void PrismHcurl(void **state) {
+  (void)state;
+  CheckFamily(CURLEW_PRISM, CURLEW_HCURL, 5);
+}
+
 // Shaped as BP1, BP3 and BP5, and at some degrees as their twins of three components.
 static void BakeOffProblems(void **state) {
   (void)state;
@@ -85,6 +95,13 @@ static void LinearOnSimplices(void **state) {
               degree == 3);
   for (Data data = POSITION; data <= WEIGHT; data++)
     Check((Case){CURLEW_TET, CURLEW_H1, 2, data == PER_CELL ? CURVED : AFFINE, .data = data, .linear = true}, false);
+}
+
+// A prism of degree 1 may skip quadrature only if its map is affine.
+static void LinearOnPrisms(void **state) {
+  (void)state;
+  Check((Case){CURLEW_PRISM, CURLEW_HCURL, 2, AFFINE, PAIRED, .data = PER_CELL, .linear = true}, true);
+  Check((Case){CURLEW_PRISM, CURLEW_H1, 2, MULTILINEAR, .data = PER_CELL, .linear = true}, false);
 }
 
 static void OtherShapes(void **state) {
@@ -123,9 +140,11 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       TEST(HexH1),           TEST(HexHcurl),
       TEST(TetH1),           TEST(TetHcurl),
+      TEST(PrismH1),         TEST(PrismHcurl),
       TEST(BakeOffProblems), TEST(LinearOnSimplices),
       TEST(OtherShapes),     TEST(AnyRestrictionOnAnyCell),
       TEST(WithoutGeometry), TEST(FewerPointsThanNodes),
+      TEST(LinearOnPrisms),
   };
   Start(&argc, &argv);
   every_degree = (PetscBool)OnCuda();

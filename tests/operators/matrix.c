@@ -65,6 +65,59 @@ static void CheckGalerkin(const System *system) {
   OK(VecDestroy(&y));
 }
 
+// Each rank has a different number of columns, and the first none. Rows reach any rank's columns, but for the last
+// one, and every fifth row is empty.
+static Mat CreateProlongation(const System *system, PetscInt *columns, double **dense) {
+  PetscMPIInt rank, ranks;
+  Mat p;
+
+  OK(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
+  OK(MPI_Comm_size(PETSC_COMM_WORLD, &ranks));
+  OK(MatCreateAIJ(PETSC_COMM_WORLD, system->owned, ranks > 1 ? 7 * rank : 7, PETSC_DETERMINE, PETSC_DETERMINE, 3, NULL,
+                  3, NULL, &p));
+  OK(MatGetSize(p, NULL, columns));
+  *dense = Zeros(system->size * *columns, sizeof **dense);
+  Seed(7);
+  for (PetscInt row = 0; row < system->size; row++)
+    for (int k = 0; k < 3 && row % 5; k++) {
+      const PetscInt column = RandomBelow(*columns - 1);
+      const double value = RandomReal();
+
+      (*dense)[row * *columns + column] += value;
+      if (row >= system->first && row < system->first + system->owned)
+        OK(MatSetValue(p, row, column, value, ADD_VALUES));
+    }
+  OK(MatAssemblyBegin(p, MAT_FINAL_ASSEMBLY));
+  OK(MatAssemblyEnd(p, MAT_FINAL_ASSEMBLY));
+  return p;
+}
+
+static void CheckRectangularGalerkin(const System *system) {
+  const PetscInt n = system->size;
+  PetscInt m, first, end, own_first, own_end;
+  double *dense;
+  Mat p = CreateProlongation(system, &m, &dense), host, product;
+
+  OK(MatConvert(system->assembled, MATAIJ, MAT_INITIAL_MATRIX, &host));
+  OK(CurlewMatCreateGalerkin(host, p, &product));
+  OK(MatGetOwnershipRangeColumn(p, &own_first, &own_end));
+  OK(MatGetOwnershipRange(product, &first, &end));
+  Expect(first == own_first && end == own_end, "the product's rows are divided like the prolongation's columns");
+  for (PetscInt row = first; row < end; row++) {
+    double *column = Zeros(n, sizeof *column), *fine = Zeros(n, sizeof *fine);
+    double *expected = Zeros(m, sizeof *expected), *found = Zeros(m, sizeof *found);
+
+    for (PetscInt i = 0; i < n; i++) column[i] = dense[i * m + row];
+    AddProduct(system->dense, n, n, true, column, fine);
+    AddProduct(dense, n, m, true, fine, expected);
+    for (PetscInt j = 0; j < m; j++) OK(MatGetValue(product, row, j, &found[j]));
+    ExpectWithin(1e-12, "row of a rectangular Galerkin product", found, expected, m);
+  }
+  OK(MatDestroy(&product));
+  OK(MatDestroy(&host));
+  OK(MatDestroy(&p));
+}
+
 static void CheckCopies(const System *system, const double input[]) {
   double *expected = Zeros(system->size, sizeof *expected);
   Vec x = CreateVector(system, input), y = CreateVector(system, input);
@@ -90,12 +143,18 @@ static void Check(Case c, bool idle_rank) {
   CheckEntries(&system);
   CheckCopies(&system, x);
   CheckGalerkin(&system);
+  CheckRectangularGalerkin(&system);
   DestroySystem(&system);
 }
 
 static void EachFamily(void **state) {
   (void)state;
   for (int c = 0; c < COUNT(families); c++) Check(families[c], false);
+}
+
+static void Prisms(void **state) {
+  (void)state;
+  Check((Case){CURLEW_PRISM, CURLEW_HCURL, 2, MULTILINEAR, PAIRED, .cells = 13}, false);
 }
 
 static void SeveralComponentsAndAnyTridiagonal(void **state) {
@@ -115,8 +174,8 @@ static void Deterministic(void **state) {
 }
 
 int main(int argc, char **argv) {
-  const struct CMUnitTest tests[] = {TEST(EachFamily), TEST(SeveralComponentsAndAnyTridiagonal), TEST(ARankWithNothing),
-                                     TEST(Deterministic)};
+  const struct CMUnitTest tests[] = {TEST(EachFamily), TEST(Prisms), TEST(SeveralComponentsAndAnyTridiagonal),
+                                     TEST(ARankWithNothing), TEST(Deterministic)};
   Start(&argc, &argv);
   return Finish(cmocka_run_group_tests(tests, NULL, NULL));
 }

@@ -20,6 +20,11 @@ static void EachFamilyCompiles(void **state) {
   }
 }
 
+static void PrismsCompile(void **state) {
+  (void)state;
+  Expect(!Compile((Case){CURLEW_PRISM, CURLEW_HCURL, 2, MULTILINEAR, PAIRED, .cells = 13}, 90), refusal);
+}
+
 // This shows that a compiler really runs.
 static void AGpuThatNeverExistedIsRefused(void **state) {
   (void)state;
@@ -27,7 +32,8 @@ static void AGpuThatNeverExistedIsRefused(void **state) {
 }
 
 int main(int argc, char **argv) {
-  const struct CMUnitTest tests[] = {TEST(EachFamilyCompiles), TEST(AGpuThatNeverExistedIsRefused)};
+  const struct CMUnitTest tests[] = {TEST(EachFamilyCompiles), TEST(PrismsCompile),
+                                     TEST(AGpuThatNeverExistedIsRefused)};
   Start(&argc, &argv);
   if (Compile(families[0], 90) == PETSC_ERR_SUP) Skip(refusal);
   return Finish(cmocka_run_group_tests(tests, NULL, NULL));

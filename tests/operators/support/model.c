@@ -49,7 +49,7 @@ PetscCount VectorSize(const Model *model, bool output) {
 
 Kind NaturalKind(CurlewShape shape, CurlewFamily family, int degree) {
   if (family == CURLEW_H1) return PLAIN;
-  return shape == CURLEW_TET && degree > 1 ? PAIRED : ORIENTED;
+  return (shape == CURLEW_TET || shape == CURLEW_PRISM) && degree > 1 ? PAIRED : ORIENTED;
 }
 
 static const double *DrawMaps(const Model *model, double bend) {
