@@ -22,7 +22,7 @@ static PetscErrorCode CheckLogPath(MPI_Comm comm) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static Driver *ChooseDriver(const Options *options) {
+static RunDriver *ChooseDriver(const Options *options) {
   if (options->benchmark) return DriveBenchmark;
   if (options->verify) return DriveVerification;
   return options->adapt ? DriveAdaptation : DriveSolve;

@@ -87,8 +87,9 @@ static PetscErrorCode ReadList(CaseReader *reader, const char name[], const char
                        node->type == YAML_MAPPING_NODE
                            ? "takes no list of maps; give one map, without the dashes"
                            : "takes no list within a list; write several points as ['0,0,0', '1,0,0']"));
+    } else if (text[0] && strncmp(text, "$$", 2) != 0) {
+      (void)fprintf(joined, "%s%s", ftell(joined) ? "," : "", text);
     }
-    if (text[0] && strncmp(text, "$$", 2) != 0) (void)fprintf(joined, "%s%s", ftell(joined) ? "," : "", text);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

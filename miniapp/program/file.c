@@ -12,8 +12,8 @@ static bool IsOpenAs(const struct stat *file, int descriptor) {
 }
 
 // This and the other functions that give an int give 0 or an errno.
-static int Put(const char path[], const char access_flags[], const char text[], bool durable) {
-  FILE *file = fopen(path, access_flags);
+static int Put(const char path[], const char open_as[], const char text[], bool durable) {
+  FILE *file = fopen(path, open_as);
   if (!file) return errno;
   const int error = fprintf(file, "%s\n", text) < 0 || fflush(file) || (durable && fsync(fileno(file))) ? errno : 0;
   return fclose(file) && !error ? errno : error;

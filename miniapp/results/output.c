@@ -16,9 +16,9 @@ typedef struct {
   char stem[PATH_MAX];      // the path without its extension
   const char *name;         // the stem without its folder
   char own[PATH_MAX + 32];  // the file that takes this rank's cells
-} Target;
+} OutputTarget;
 
-static PetscErrorCode FindTarget(MPI_Comm comm, const char path[], Target *target) {
+static PetscErrorCode FindTarget(MPI_Comm comm, const char path[], OutputTarget *target) {
   const char *extension = strrchr(path, '.');
 
   PetscFunctionBeginUser;
@@ -26,7 +26,7 @@ static PetscErrorCode FindTarget(MPI_Comm comm, const char path[], Target *targe
              PETSC_ERR_USER_INPUT, "-output must end in .vtu for one file, or in .pvtu for one a rank, unlike '%s'",
              path);
   PetscCall(FileAgree(comm, path, strlen(path) < PATH_MAX ? 0 : ENAMETOOLONG));
-  *target = (Target){.comm = comm, .path = path, .indexed = !strcasecmp(extension, ".pvtu")};
+  *target = (OutputTarget){.comm = comm, .path = path, .indexed = !strcasecmp(extension, ".pvtu")};
   PetscCallMPI(MPI_Comm_rank(comm, &target->rank));
   PetscCallMPI(MPI_Comm_size(comm, &target->ranks));
   PetscCall(PetscStrncpy(target->stem, path, extension - path + 1));
@@ -41,7 +41,7 @@ static PetscErrorCode FindTarget(MPI_Comm comm, const char path[], Target *targe
 }
 
 PetscErrorCode OutputCheckPath(MPI_Comm comm, const char path[]) {
-  Target target;
+  OutputTarget target;
 
   PetscFunctionBeginUser;
   PetscCall(FindTarget(comm, path, &target));
@@ -63,7 +63,7 @@ static PetscErrorCode WriteShare(const VtuPiece *piece, const Draft *draft, bool
 }
 
 // The ranks take turns, since a network file system may mix up what several write to one file at once.
-static PetscErrorCode WriteOneFile(const Target *target, VtuPiece *piece) {
+static PetscErrorCode WriteOneFile(const OutputTarget *target, VtuPiece *piece) {
   const Extent own = piece->layout.extent;
   Draft draft;
   int error = target->rank == 0 ? DraftStart(target->path, &draft) : 0;
@@ -83,7 +83,7 @@ static PetscErrorCode WriteOneFile(const Target *target, VtuPiece *piece) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DraftIndex(const Target *target, const VtuLayout *layout, Draft *draft, int *error) {
+static PetscErrorCode DraftIndex(const OutputTarget *target, const VtuLayout *layout, Draft *draft, int *error) {
   char *text;
 
   PetscFunctionBeginUser;
@@ -95,7 +95,7 @@ static PetscErrorCode DraftIndex(const Target *target, const VtuLayout *layout, 
 }
 
 // The old index goes first, so that a kill cannot leave it over a mix of old and new pieces.
-static PetscErrorCode WritePieces(const Target *target, const VtuPiece *piece) {
+static PetscErrorCode WritePieces(const OutputTarget *target, const VtuPiece *piece) {
   Draft own, index = {.path = ""};
   int error = DraftStart(target->own, &own);
 
@@ -114,7 +114,7 @@ static PetscErrorCode WritePieces(const Target *target, const VtuPiece *piece) {
 
 PetscErrorCode OutputWrite(System system, const double local[], Findings *findings) {
   const double start = ProgressSeconds();
-  Target target;
+  OutputTarget target;
   VtuPiece piece;
 
   PetscFunctionBeginUser;

@@ -16,7 +16,7 @@ static int ReadNumbers(const char **text, double numbers[]) {
 }
 
 // A YAML list arrives joined by commas, so one run of numbers may hold several points.
-static PetscErrorCode ParsePoints(Mesh mesh, const char text[], Probes *probes) {
+static PetscErrorCode ParsePoints(Mesh mesh, const char text[], ProbePoints *probes) {
   const int dim = mesh->dim;
   const size_t most = strlen(text) / 2 + 1;
   double *numbers;
@@ -39,11 +39,11 @@ static PetscErrorCode ParsePoints(Mesh mesh, const char text[], Probes *probes) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ProbesCreate(Space space, const char text[], Probes *probes) {
+PetscErrorCode ProbesCreate(Space space, const char text[], ProbePoints *probes) {
   Mesh mesh = space->mesh;
 
   PetscFunctionBeginUser;
-  *probes = (Probes){.count = 0};
+  *probes = (ProbePoints){.count = 0};
   if (!text) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ParsePoints(mesh, text, probes));
   PetscCall(LocatePoints(space, probes->count, probes->locations));
@@ -57,7 +57,7 @@ PetscErrorCode ProbesCreate(Space space, const char text[], Probes *probes) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ProbesDestroy(Probes *probes) {
+PetscErrorCode ProbesDestroy(ProbePoints *probes) {
   PetscFunctionBeginUser;
   PetscCall(PetscFree(probes->locations));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -84,7 +84,8 @@ static PetscErrorCode WriteProbe(Space space, const char heading[], const Sample
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SampleBlock(const Probes *probes, Space space, int b, const double local[], Sample samples[]) {
+static PetscErrorCode SampleBlock(const ProbePoints *probes, Space space, int b, const double local[],
+                                  Sample samples[]) {
   Sampler sampler;
 
   PetscFunctionBeginUser;
@@ -100,7 +101,7 @@ static PetscErrorCode SampleBlock(const Probes *probes, Space space, int b, cons
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ProbesMeasure(const Probes *probes, Space space, const double local[], Findings *findings) {
+PetscErrorCode ProbesMeasure(const ProbePoints *probes, Space space, const double local[], Findings *findings) {
   const int doubles = probes->count * (int)(sizeof(Sample) / sizeof(double));
   Sample *samples;
 

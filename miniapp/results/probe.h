@@ -7,9 +7,9 @@
 typedef struct {
   int count;
   Location *locations;
-} Probes;
+} ProbePoints;
 
 // Refuses a point outside the mesh. The text may be NULL.
-PetscErrorCode ProbesCreate(Space space, const char text[], Probes *probes);
-PetscErrorCode ProbesDestroy(Probes *probes);
-PetscErrorCode ProbesMeasure(const Probes *probes, Space space, const double local[], Findings *findings);
+PetscErrorCode ProbesCreate(Space space, const char text[], ProbePoints *probes);
+PetscErrorCode ProbesDestroy(ProbePoints *probes);
+PetscErrorCode ProbesMeasure(const ProbePoints *probes, Space space, const double local[], Findings *findings);

@@ -6,7 +6,7 @@
 #include "miniapp/system/system.h"
 
 typedef struct {
-  Probes probes;
+  ProbePoints probes;
 } Results;
 
 // Refuses, before the solve, what cannot be measured on this mesh.

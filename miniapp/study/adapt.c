@@ -13,7 +13,7 @@ typedef struct {
 } Adaptation;
 
 // The solution becomes the guess of the next solve.
-static PetscErrorCode SetUpFrom(Run *run, CellValues *solution, Report *report) {
+static PetscErrorCode SetUpFrom(ProblemRun *run, CellValues *solution, Report *report) {
   PetscFunctionBeginUser;
   PetscCall(RunSetUp(run, report));
   if (solution->element) PetscCall(StartFrom(solution, run->system));
@@ -22,7 +22,7 @@ static PetscErrorCode SetUpFrom(Run *run, CellValues *solution, Report *report) 
 }
 
 // Replaces the solution. Without convergence there are no errors.
-static PetscErrorCode SolveAndEstimate(Run *run, CellValues *solution, Report *round, double **errors) {
+static PetscErrorCode SolveAndEstimate(ProblemRun *run, CellValues *solution, Report *round, double **errors) {
   Vec local;
 
   PetscFunctionBeginUser;
@@ -59,7 +59,7 @@ static PetscErrorCode Record(Mesh mesh, int number, const Report *round, double 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Refine(Run *run, const double errors[], double total, CellValues *solution) {
+static PetscErrorCode Refine(ProblemRun *run, const double errors[], double total, CellValues *solution) {
   bool *marked;
 
   PetscFunctionBeginUser;
@@ -87,7 +87,7 @@ static PetscErrorCode CheckRoom(Budget budget, Method method, Mesh mesh) {
 }
 
 // An estimate within the rounding of the solves would mark cells at random.
-static PetscErrorCode RunRound(Run *run, int number, Adaptation *adaptation, Findings *findings) {
+static PetscErrorCode RunRound(ProblemRun *run, int number, Adaptation *adaptation, Findings *findings) {
   const double noise = 1e-11;
   MPI_Comm comm = run->invocation->comm;
   double *errors = NULL, total = 0;
@@ -118,7 +118,7 @@ static PetscErrorCode RunRound(Run *run, int number, Adaptation *adaptation, Fin
 PetscErrorCode DriveAdaptation(Invocation *invocation, const Options *options, bool *succeeded) {
   Adaptation adaptation = {.failure = NULL};
   Report report;
-  Run run;
+  ProblemRun run;
 
   PetscFunctionBeginUser;
   PetscCall(RunCreate(invocation, options, &report, &run));

@@ -40,7 +40,7 @@ static PetscErrorCode PrintPoint(MPI_Comm comm, const Report *report, bool first
 
 // The mesh and the model go before the timing, to leave their memory to the vectors.
 static PetscErrorCode TimePoint(Invocation *invocation, SweepPoint *point) {
-  Run run;
+  ProblemRun run;
 
   PetscFunctionBeginUser;
   PetscCall(RunCreate(invocation, &point->options, &point->report, &run));

@@ -3,15 +3,15 @@
 
 #include "miniapp/study/run.h"
 
-typedef PetscErrorCode Driver(Invocation *invocation, const Options *options, bool *succeeded);
+typedef PetscErrorCode RunDriver(Invocation *invocation, const Options *options, bool *succeeded);
 
-Driver DriveSolve;
+RunDriver DriveSolve;
 // Its last step: prints and writes the report, judges the solve by it, and destroys it.
 PetscErrorCode ConcludeSolve(const Invocation *invocation, Report *report, bool *succeeded);
 // Rounds of solving, estimating and refining come before the solve, and are listed under "rounds".
-Driver DriveAdaptation;
+RunDriver DriveAdaptation;
 // Solves on ever finer meshes, and compares the orders at which the errors fall with the theory's. The report is that
 // of the finest mesh, with all of them under "levels".
-Driver DriveVerification;
+RunDriver DriveVerification;
 // Times one problem, or a sweep. A sweep's report is that of its fastest point, with all of them under "sweep".
-Driver DriveBenchmark;
+RunDriver DriveBenchmark;

@@ -49,9 +49,9 @@ static PetscErrorCode CreateSolver(const Invocation *invocation, const Options *
 }
 
 // The solver comes first, so that its misspelt options are refused before the mesh is read.
-PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report *report, Run *run) {
+PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report *report, ProblemRun *run) {
   PetscFunctionBeginUser;
-  *run = (Run){.invocation = invocation};
+  *run = (ProblemRun){.invocation = invocation};
   PetscCall(ReportCreate(options, invocation->why_no_gpu, report));
   PetscCall(CreateSolver(invocation, options, &run->ksp));
   PetscCall(ArgumentsRefuseUnused(invocation->comm, false));
@@ -61,7 +61,7 @@ PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RunSetUp(Run *run, Report *report) {
+PetscErrorCode RunSetUp(ProblemRun *run, Report *report) {
   const Options *options = run->method.options;
   const Footprint footprint = run->invocation->budget.footprint;
   Mesh mesh = run->mesh;
@@ -86,7 +86,7 @@ PetscErrorCode RunSetUp(Run *run, Report *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RunTearDown(Run *run) {
+PetscErrorCode RunTearDown(ProblemRun *run) {
   PetscFunctionBeginUser;
   PetscCall(KSPDestroy(&run->ksp));
   PetscCall(ResultsDestroy(&run->results));
@@ -95,7 +95,7 @@ PetscErrorCode RunTearDown(Run *run) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RunSolve(Run *run, Report *report) {
+PetscErrorCode RunSolve(ProblemRun *run, Report *report) {
   const int pieces = run->model->dirichlet.count;
   Vec solution, *potentials;
 
@@ -120,7 +120,7 @@ PetscErrorCode RunSolve(Run *run, Report *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RunDestroy(Run *run, Report *report) {
+PetscErrorCode RunDestroy(ProblemRun *run, Report *report) {
   PetscFunctionBeginUser;
   PetscCall(RunTearDown(run));
   PetscCall(CurlewMeshDestroy(&run->mesh));
@@ -130,7 +130,7 @@ PetscErrorCode RunDestroy(Run *run, Report *report) {
 }
 
 PetscErrorCode RunProblem(Invocation *invocation, const Options *options, Report *report) {
-  Run run;
+  ProblemRun run;
 
   PetscFunctionBeginUser;
   PetscCall(RunCreate(invocation, options, report, &run));

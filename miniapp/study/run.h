@@ -24,19 +24,19 @@ typedef struct {
   System system;
   Results results;
   KSP ksp;
-} Run;
+} ProblemRun;
 
 // Refuses now a later run that will not fit.
 PetscErrorCode RunCheckSize(Invocation *invocation, const Options *options);
 
 // Makes the mesh, and an empty report that points at the options and must not move.
-PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report *report, Run *run);
+PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report *report, ProblemRun *run);
 // Builds the system and its solver on the mesh, and describes them in the report.
-PetscErrorCode RunSetUp(Run *run, Report *report);
-PetscErrorCode RunTearDown(Run *run);
+PetscErrorCode RunSetUp(ProblemRun *run, Report *report);
+PetscErrorCode RunTearDown(ProblemRun *run);
 // Makes all the solves that the results need, and adds those to the report.
-PetscErrorCode RunSolve(Run *run, Report *report);
+PetscErrorCode RunSolve(ProblemRun *run, Report *report);
 // Completes the report, and restarts the clock for the next run.
-PetscErrorCode RunDestroy(Run *run, Report *report);
+PetscErrorCode RunDestroy(ProblemRun *run, Report *report);
 // All of these in turn.
 PetscErrorCode RunProblem(Invocation *invocation, const Options *options, Report *report);
