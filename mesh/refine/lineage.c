@@ -3,33 +3,18 @@
 #include "mesh/create/create.h"
 #include "mesh/route.h"
 
-PetscErrorCode MeshReplaceWithFiner(CellList *list, Mesh *mesh) {
-  Mesh coarse = *mesh, fine;
-
-  PetscFunctionBeginUser;
-  list->prefix = coarse->prefix;
-  list->periodicity = coarse->periodicity;
-  PetscCall(MeshCreateFromList(coarse->comm, list, &fine));
-  PetscCall(PetscMalloc2(fine->cells, &fine->lineage.parents, fine->cells, &fine->lineage.children));
-  fine->coarser = coarse;
-  *mesh = fine;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// The roots are the whole mesh's cells by id, spread evenly over the ranks. The leaves have these ids, or if they are
-// NULL those of this rank's cells.
-static PetscErrorCode CreateDirectory(Mesh mesh, PetscInt count, const PetscInt64 ids[], PetscSF *directory) {
+// The roots are the whole mesh's cells by id, spread evenly over the ranks, and the leaves this rank's cells.
+static PetscErrorCode CreateDirectory(Mesh mesh, PetscSF *directory) {
   PetscLayout layout;
   PetscInt *roots;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(count, &roots));
-  for (PetscInt i = 0; ids && i < count; i++) roots[i] = (PetscInt)ids[i];
-  for (const CellBlock *block = mesh->blocks; !ids && count && block < mesh->blocks + mesh->num_blocks; block++)
+  PetscCall(PetscMalloc1(mesh->cells, &roots));
+  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++)
     for (PetscInt c = 0; c < block->cells; c++) roots[block->first_cell + c] = (PetscInt)block->ids[c];
   PetscCall(PetscLayoutCreateFromSizes(mesh->comm, PETSC_DECIDE, (PetscInt)mesh->global_cells, 1, &layout));
   PetscCall(PetscSFCreate(mesh->comm, directory));
-  PetscCall(PetscSFSetGraphLayout(*directory, layout, count, NULL, PETSC_OWN_POINTER, roots));
+  PetscCall(PetscSFSetGraphLayout(*directory, layout, mesh->cells, NULL, PETSC_OWN_POINTER, roots));
   PetscCall(PetscLayoutDestroy(&layout));
   PetscCall(PetscFree(roots));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -46,13 +31,18 @@ static PetscErrorCode SumPrefixes(MPI_Comm comm, PetscInt size, PetscInt64 count
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode NumberFineCells(Mesh mesh, const bool marked[], PetscInt64 first_ids[]) {
+// Gives each cell its new id, or that of its first child, which the others' follow. Ids stay dense and keep their
+// order, so that they do not depend on the partition.
+static PetscErrorCode NumberFineCells(Mesh mesh, bool uniform, const bool marked[], PetscInt64 first_ids[]) {
   PetscInt64 *by_id;
   PetscSF directory;
   PetscInt size;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateDirectory(mesh, mesh->cells, NULL, &directory));
+  for (const CellBlock *block = mesh->blocks; uniform && block < mesh->blocks + mesh->num_blocks; block++)
+    for (PetscInt c = 0; c < block->cells; c++) first_ids[block->first_cell + c] = block->ids[c] << mesh->dim;
+  if (uniform) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CreateDirectory(mesh, &directory));
   PetscCall(PetscSFGetGraph(directory, &size, NULL, NULL, NULL));
   PetscCall(PetscCalloc1(size, &by_id));
   for (PetscInt c = 0; c < mesh->cells; c++) first_ids[c] = marked[c] ? 1 << mesh->dim : 1;
@@ -64,59 +54,63 @@ PetscErrorCode NumberFineCells(Mesh mesh, const bool marked[], PetscInt64 first_
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-typedef struct {
-  PetscSFNode cell;
-  PetscInt child;
-} Origin;
-
-// Leaves each fine cell's origin with the host of its id.
-static PetscErrorCode PostOrigins(Mesh fine, const bool marked[], const PetscInt64 first_ids[], Origin by_id[]) {
-  const PetscInt cells = fine->coarser->cells, children = 1 << fine->dim;
-  PetscInt count = 0;
-  PetscSF directory;
-  PetscMPIInt rank;
-  PetscInt64 *ids;
-  Origin *origins;
+// From ids that are a descent times the number of ranks, plus the parent's rank.
+static PetscErrorCode ReadLineage(Mesh fine, PetscMPIInt ranks, bool moved) {
+  Lineage *lineage = &fine->lineage;
+  PetscSFNode *roots = NULL;
 
   PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_rank(fine->comm, &rank));
-  for (PetscInt c = 0; c < cells; c++) count += marked[c] ? children : 1;
-  PetscCall(PetscCalloc2(count + 1, &ids, count + 1, &origins));
-  for (PetscInt c = 0, f = 0; c < cells; c++)
-    for (PetscInt k = 0; k < (marked[c] ? children : 1); k++, f++) {
-      ids[f] = first_ids[c] + k;
-      origins[f] = (Origin){{.rank = rank, .index = c}, marked[c] ? k : UNCUT};
+  PetscCall(PetscMalloc2(fine->cells, &lineage->parents, fine->cells, &lineage->children));
+  if (moved) PetscCall(PetscMalloc1(fine->cells, &roots));
+  for (const CellBlock *block = fine->blocks; block < fine->blocks + fine->num_blocks; block++)
+    for (PetscInt c = 0, cell = block->first_cell; c < block->cells; c++, cell++) {
+      const PetscInt64 descent = block->ids[c] / ranks;
+
+      if (roots) roots[cell] = (PetscSFNode){(PetscMPIInt)(block->ids[c] % ranks), DescentGetParent(descent)};
+      lineage->parents[cell] = moved ? (int32_t)cell : DescentGetParent(descent);
+      lineage->children[cell] = (int8_t)DescentGetChild(descent);
     }
-  PetscCall(CreateDirectory(fine, count, ids, &directory));
-  PetscCall(CopyToRoots(directory, sizeof(Origin), origins, by_id));
-  PetscCall(PetscSFDestroy(&directory));
-  PetscCall(PetscFree2(ids, origins));
+  if (!moved) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscSFCreate(fine->comm, &lineage->moves));
+  PetscCall(PetscSFSetGraph(lineage->moves, fine->coarser->cells, fine->cells, NULL, PETSC_OWN_POINTER, roots,
+                            PETSC_OWN_POINTER));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FindMovedParents(Mesh fine, const bool marked[], const PetscInt64 first_ids[]) {
-  Origin *by_id, *origins;
-  PetscSFNode *roots;
-  PetscSF directory;
-  PetscInt hosted;
+// A tet's inner children are its last four, whichever diagonal they lie round.
+static PetscErrorCode SetIds(Mesh fine, const bool marked[]) {
+  PetscInt64 *first_ids;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateDirectory(fine, fine->cells, NULL, &directory));
-  PetscCall(PetscSFGetGraph(directory, &hosted, NULL, NULL, NULL));
-  PetscCall(PetscCalloc2(hosted + 1, &by_id, fine->cells + 1, &origins));
-  PetscCall(PostOrigins(fine, marked, first_ids, by_id));
-  PetscCall(CopyToLeaves(directory, sizeof(Origin), by_id, origins));
-  PetscCall(PetscSFDestroy(&directory));
-  PetscCall(PetscMalloc1(fine->cells, &roots));
-  for (PetscInt c = 0; c < fine->cells; c++) {
-    roots[c] = origins[c].cell;
-    fine->lineage.parents[c] = (int32_t)c;
-    fine->lineage.children[c] = (int8_t)origins[c].child;
-  }
-  PetscCall(PetscFree2(by_id, origins));
-  PetscCall(PetscSFCreate(fine->comm, &fine->lineage.moves));
-  PetscCall(PetscSFSetGraph(fine->lineage.moves, fine->coarser->cells, fine->cells, NULL, PETSC_OWN_POINTER, roots,
-                            PETSC_OWN_POINTER));
+  PetscCall(PetscMalloc1(fine->coarser->cells, &first_ids));
+  PetscCall(NumberFineCells(fine->coarser, fine->lineage.uniform, marked, first_ids));
+  PetscCall(MeshFetchFromParents(fine, sizeof *first_ids, &first_ids));
+  for (const CellBlock *block = fine->blocks; block < fine->blocks + fine->num_blocks; block++)
+    for (PetscInt c = 0, cell = block->first_cell; c < block->cells; c++, cell++) {
+      const int child = PetscMax((int)fine->lineage.children[cell], 0);
+      block->ids[c] = first_ids[fine->lineage.parents[cell]] + (child < 8 ? child : 4 + child % 4);
+    }
+  PetscCall(PetscFree(first_ids));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MeshReplaceWithFiner(CellList *list, const bool marked[], Mesh *mesh) {
+  const bool moves = !list->arranged;
+  Mesh coarse = *mesh;
+  PetscMPIInt rank, ranks;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(coarse->comm, &rank));
+  PetscCallMPI(MPI_Comm_size(coarse->comm, &ranks));
+  for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++)
+    for (PetscInt c = 0; c < set->cells; c++) set->ids[c] = set->ids[c] * ranks + rank;
+  list->prefix = coarse->prefix;
+  list->periodicity = coarse->periodicity;
+  PetscCall(MeshCreateFromList(coarse->comm, list, mesh));
+  (*mesh)->coarser = coarse;
+  (*mesh)->lineage.uniform = !moves;
+  PetscCall(ReadLineage(*mesh, ranks, moves));
+  PetscCall(SetIds(*mesh, marked));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

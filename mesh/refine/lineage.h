@@ -4,11 +4,22 @@
 #include "mesh/cells/list.h"
 #include "mesh/refine.h"
 
-// Collective. Makes a mesh of the list, which owns the old one and has room for its lineage.
-PetscErrorCode MeshReplaceWithFiner(CellList *list, Mesh *mesh);
+// Until the mesh is made, a fine cell's id holds its parent, among this rank's cells, and its child number.
+enum { CHILD_CODES = MAX_CHILD_NUMBERS - UNCUT };
 
-// Both are collective. first_ids[cell] is the cell's new id, or that of its child 0, which the others' follow. Ids stay
-// dense and keep their order, so that they do not depend on the partition.
-PetscErrorCode NumberFineCells(Mesh mesh, const bool marked[], PetscInt64 first_ids[]);
-// Fills in the lineage of a mesh that was partitioned anew.
-PetscErrorCode FindMovedParents(Mesh fine, const bool marked[], const PetscInt64 first_ids[]);
+static inline PetscInt64 DescentEncode(PetscInt parent, int child) {
+  return (PetscInt64)parent * CHILD_CODES + child - UNCUT;
+}
+
+static inline int32_t DescentGetParent(PetscInt64 id) {
+  return (int32_t)(id / CHILD_CODES);
+}
+
+static inline int DescentGetChild(PetscInt64 id) {
+  return (int)(id % CHILD_CODES) + UNCUT;
+}
+
+// Collective. Makes a mesh of a list with such ids, which has its lineage and owns the old mesh. If the list is
+// arranged, every cell was cut and its children stay; else those of marked[cell] were, and the mesh is partitioned
+// anew.
+PetscErrorCode MeshReplaceWithFiner(CellList *list, const bool marked[], Mesh *mesh);

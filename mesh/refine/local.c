@@ -12,7 +12,6 @@ typedef struct {
   Mesh mesh;
   CurlewShape shape;
   const bool *marked;
-  const PetscInt64 *first_ids;
   int *survives;
   Centres centres;
   Child children[CURLEW_MAX_VERTICES];
@@ -62,7 +61,7 @@ static void ListCell(Refiner *refiner, const CellBlock *block, PetscInt c, int32
   const int32_t *of_parent = cut ? CellGetOwnEntities(block, c) : CellGetEntities(block, c);
 
   for (int before = 0; before < s; before++) refiner->numbers[f] += (int32_t)refiner->counts[before];
-  set->ids[at] = refiner->first_ids[cell] + k;
+  set->ids[at] = DescentEncode(cell, cut ? k : UNCUT);
   for (int v = 0; v < vertices; v++)
     set->vertices[at * vertices + v] = centres[cut ? refiner->children[k].entities[v] : v];
   if (cut)
@@ -166,19 +165,16 @@ PetscErrorCode CurlewMeshRefineMarked(bool marked[], Mesh *handle) {
                      .shape = mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD,
                      .marked = marked,
                      .list = {.dim = mesh->dim, .keeps_degrees = true}};
-  PetscInt64 count, *ids;
+  PetscInt64 count;
 
   PetscFunctionBeginUser;
   PetscCall(MeshCheckLocalRefinement(mesh));
   PetscCall(BalanceMarks(mesh, marked));
   PetscCall(CountFineCells(mesh, marked, &count));
-  PetscCall(PetscMalloc5(mesh->cells, &ids, mesh->entities, &refiner.survives, mesh->cells + 1, &refiner.starts, count,
-                         &refiner.numbers, count, &refiner.masks));
-  PetscCall(NumberFineCells(mesh, marked, ids));
-  refiner.first_ids = ids;
+  PetscCall(PetscMalloc4(mesh->entities, &refiner.survives, mesh->cells + 1, &refiner.starts, count, &refiner.numbers,
+                         count, &refiner.masks));
   PetscCall(ListFineCells(&refiner));
-  PetscCall(MeshReplaceWithFiner(&refiner.list, handle));
-  PetscCall(FindMovedParents(*handle, marked, ids));
-  PetscCall(PetscFree5(ids, refiner.survives, refiner.starts, refiner.numbers, refiner.masks));
+  PetscCall(MeshReplaceWithFiner(&refiner.list, marked, handle));
+  PetscCall(PetscFree4(refiner.survives, refiner.starts, refiner.numbers, refiner.masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -39,7 +39,6 @@ static PetscErrorCode BroodDestroy(Brood *brood) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Until the mesh is made, a child's id is its parent's place in the block times MAX_CHILD_NUMBERS, plus its number.
 static void ListChildren(const CellBlock *block, const Brood *brood, const Centres *centres, const CellSet *set) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
   const int dim = reference->dim;
@@ -59,7 +58,7 @@ static void ListChildren(const CellBlock *block, const Brood *brood, const Centr
         set->vertices[cell * reference->vertices + v] = ids[brood->children[*k].entities[v]];
       }
       NodeMapApply(&brood->to_nodes[*k], dim, nodes, set->nodes + cell * size);
-      set->ids[cell] = (PetscInt64)parent * MAX_CHILD_NUMBERS + *k;
+      set->ids[cell] = DescentEncode(block->first_cell + (PetscInt)parent, *k);
     }
   }
 }
@@ -72,8 +71,8 @@ static void TagInnerEdges(const CellBlock *block, const Brood *brood, const Cell
   int32_t *tag = set->edge_tags;
 
   for (PetscInt c = 0; c < set->cells; c++) {
-    const unsigned *spans = brood->spans[set->ids[c] % MAX_CHILD_NUMBERS];
-    const int32_t parent = (int32_t)(block->first_cell + set->ids[c] / MAX_CHILD_NUMBERS);
+    const unsigned *spans = brood->spans[DescentGetChild(set->ids[c])];
+    const int32_t parent = DescentGetParent(set->ids[c]);
 
     for (int e = reference->first[1]; e < reference->first[2]; e++) *tag++ = spans[e] == inside ? 1 + parent : 0;
   }
@@ -106,7 +105,7 @@ static PetscErrorCode InheritSurface(Mesh mesh, const Group *surface, const Broo
     const unsigned span = EntityVertexSet(reference, facet.entity);
 
     for (int32_t child = facet.cell << dim; child < (facet.cell + 1) << dim; child++) {
-      const unsigned *spans = broods[facet.block].spans[list->sets[facet.block].ids[child] % MAX_CHILD_NUMBERS];
+      const unsigned *spans = broods[facet.block].spans[DescentGetChild(list->sets[facet.block].ids[child])];
 
       for (int side = reference->first[dim - 1]; side < reference->first[dim]; side++) {
         if (spans[side] != span) continue;
@@ -142,19 +141,6 @@ static PetscErrorCode ListFineCells(Mesh mesh, CellList *list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Both meshes have the same blocks.
-static void RecordParents(Mesh fine, int b) {
-  const CellBlock *coarse = &fine->coarser->blocks[b], *block = &fine->blocks[b];
-
-  for (PetscInt c = 0, cell = block->first_cell; c < block->cells; c++, cell++) {
-    const PetscInt64 parent = block->ids[c] / MAX_CHILD_NUMBERS, number = block->ids[c] % MAX_CHILD_NUMBERS;
-
-    fine->lineage.parents[cell] = (int32_t)(coarse->first_cell + parent);
-    fine->lineage.children[cell] = (int8_t)number;
-    block->ids[c] = (coarse->ids[parent] << fine->dim) + (number < 8 ? number : 4 + number % 4);
-  }
-}
-
 static PetscErrorCode CheckSize(Mesh mesh, int times) {
   const double growth = pow(1 << mesh->dim, times), cells = growth * (double)mesh->global_cells;
   PetscInt most;
@@ -181,9 +167,7 @@ PetscErrorCode CurlewMeshRefine(int times, Mesh *mesh) {
     CellList list;
 
     PetscCall(ListFineCells(*mesh, &list));
-    PetscCall(MeshReplaceWithFiner(&list, mesh));
-    (*mesh)->lineage.uniform = true;
-    for (int b = 0; b < (*mesh)->num_blocks; b++) RecordParents(*mesh, b);
+    PetscCall(MeshReplaceWithFiner(&list, NULL, mesh));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -203,6 +203,22 @@ static void AnotherPartitionerCanBeChosen(PETSC_UNUSED void **state) {
   OK(CurlewMeshDestroy(&mesh));
 }
 
+static void OnlyOptionsWithThePrefixAreRead(PETSC_UNUSED void **state) {
+  const CurlewBox box = {.shape = CURLEW_HEX, .cubes = {4, 4, 4}};
+  bool marked[64] = {true};
+  Mesh gathered, spread;
+
+  OK(PetscOptionsSetValue(NULL, "-one_petscpartitioner_type", "gather"));
+  OK(CurlewMeshCreateBox(PETSC_COMM_WORLD, "one_", &box, &gathered));
+  OK(CurlewMeshCreateBox(PETSC_COMM_WORLD, "other_", &box, &spread));
+  OK(CurlewMeshRefineMarked(marked, &gathered));
+  OK(PetscOptionsClearValue(NULL, "-one_petscpartitioner_type"));
+  assert_true(gathered->cells == 0 || gathered->cells == gathered->global_cells);
+  assert_true(spread->cells > 0);
+  OK(CurlewMeshDestroy(&gathered));
+  OK(CurlewMeshDestroy(&spread));
+}
+
 static void BadBoxesAreRefused(PETSC_UNUSED void **state) {
   const struct {
     CurlewBox box;
@@ -271,6 +287,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(CellsAndOwnersAreBalanced),
       cmocka_unit_test(AnyNumberOfRanksGetsEqualAndCompactShares),
       cmocka_unit_test(AnotherPartitionerCanBeChosen),
+      cmocka_unit_test(OnlyOptionsWithThePrefixAreRead),
       cmocka_unit_test(BadBoxesAreRefused),
       cmocka_unit_test(GivenCellsMayBeTurnedAndMirrored),
       cmocka_unit_test(BadCellsAreRefused),
