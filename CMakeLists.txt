@@ -24,6 +24,7 @@ include(cmake/Embed.cmake)
 
 add_subdirectory(operators)
 add_subdirectory(mesh)
+add_subdirectory(forms)
 add_subdirectory(solvers)
 add_subdirectory(miniapp)
 add_subdirectory(benchmarks)

@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 
 # One shared library holds all layers, and shows only the names of the public headers.
 add_library(curlew_library SHARED)
-foreach(layer elements operators mesh solvers)
+foreach(layer elements operators mesh forms solvers)
   target_sources(curlew_library PRIVATE $<TARGET_OBJECTS:curlew_${layer}>)
 endforeach()
 target_link_libraries(curlew_library PRIVATE curlew_solvers)

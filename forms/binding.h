@@ -11,7 +11,7 @@ typedef struct {
   Field field;
 } Binding;
 
-enum { MAX_BINDINGS = 8 };
+enum { MAX_BINDINGS = CURLEW_MAX_COEFFICIENTS + 5 };
 
 // The operator acts on local vectors, [owned | ghosts | fixed].
 PetscErrorCode BindOperator(Discretization discretization, CurlewQFunction qfunction, int count,

@@ -25,7 +25,7 @@ static PetscErrorCode Create(CurlewBackend backend, Space space, Discretization 
   PetscCall(PetscNew(&discretization));
   *created = discretization;
   *discretization = (struct Discretization){
-      .backend = backend, .space = space, .num_blocks = space->mesh->num_blocks, .geometry_owner = owner};
+      .backend = backend, .space = space, .num_blocks = space->mesh->num_blocks, .shares_geometry = owner != NULL};
   PetscCall(PetscCalloc1(discretization->num_blocks, &discretization->blocks));
   for (int b = 0; b < discretization->num_blocks; b++) {
     PetscCall(CreateBlock(backend, space, owner, b, &discretization->blocks[b]));
@@ -48,7 +48,7 @@ PetscErrorCode DiscretizationDestroy(Discretization *discretization) {
   if (!*discretization) PetscFunctionReturn(PETSC_SUCCESS);
   for (int b = 0; b < (*discretization)->num_blocks; b++) {
     Block *block = &(*discretization)->blocks[b];
-    if (!(*discretization)->geometry_owner) PetscCall(CurlewGeometryDestroy(&block->geometry));
+    if (!(*discretization)->shares_geometry) PetscCall(CurlewGeometryDestroy(&block->geometry));
     PetscCall(CurlewRestrictionDestroy(&block->restriction));
     PetscCall(CurlewBasisDestroy(&block->basis));
   }

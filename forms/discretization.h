@@ -19,12 +19,12 @@ typedef struct Discretization {
   int order;  // as for CurlewBasisCreate
   int num_blocks;
   Block *blocks;
-  struct Discretization *geometry_owner;  // if it is another
+  bool shares_geometry;
 } * Discretization;
 
 PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
                                     Discretization *created);
-// Another space on the same mesh, with the geometry and the rule of `owner`, which must outlive it.
+// Another space on the same mesh, with the geometry and the rule of `owner`. The first owner must outlive it.
 PetscErrorCode DiscretizationCreateSharing(Discretization owner, Space space, int order, Discretization *created);
 PetscErrorCode DiscretizationDestroy(Discretization *discretization);
 // For the operators and fields made from now on.

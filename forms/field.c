@@ -46,10 +46,12 @@ PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int co
                            Field *field) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(field));
-  **field = (struct Field){.comm = discretization->space->mesh->comm,
-                           .backend = discretization->backend,
-                           .kind = kind,
-                           .num_blocks = discretization->num_blocks};
+  **field = (struct CurlewCoefficient){.references = 1,
+                                       .comm = discretization->space->mesh->comm,
+                                       .backend = discretization->backend,
+                                       .kind = kind,
+                                       .components = components,
+                                       .num_blocks = discretization->num_blocks};
   PetscCall(PetscCalloc1(discretization->num_blocks, &(*field)->blocks));
   for (int b = 0; b < discretization->num_blocks; b++) {
     PetscCall(CreateBlock(discretization, b, kind, components, values, &(*field)->blocks[b]));
@@ -57,8 +59,9 @@ PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FieldDestroy(Field *field) {
+PetscErrorCode CurlewCoefficientDestroy(Field *field) {
   PetscFunctionBeginUser;
+  if (*field && --(*field)->references > 0) *field = NULL;
   if (!*field) PetscFunctionReturn(PETSC_SUCCESS);
   for (int b = 0; b < (*field)->num_blocks; b++) {
     FieldBlock *block = &(*field)->blocks[b];
@@ -68,6 +71,20 @@ PetscErrorCode FieldDestroy(Field *field) {
   }
   PetscCall(PetscFree((*field)->blocks));
   PetscCall(PetscFree(*field));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Release(PetscCtxRt field) {
+  return CurlewCoefficientDestroy((Field *)field);
+}
+
+PetscErrorCode FieldKeepFor(Field field, PetscObject object) {
+  char key[32];
+
+  PetscFunctionBeginUser;
+  field->references++;
+  PetscCall(PetscSNPrintf(key, sizeof key, "%p", (void *)field));
+  PetscCall(PetscObjectContainerCompose(object, key, field, Release));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -102,6 +119,14 @@ PetscErrorCode FieldSummarize(Field field, int component, FieldSummary *summary)
   PetscCallMPI(MPI_Allreduce(&own.least_positive, &summary->least_positive, 1, MPI_DOUBLE, MPI_MIN, field->comm));
   PetscCallMPI(MPI_Allreduce(&own.most, &summary->most, 1, MPI_DOUBLE, MPI_MAX, field->comm));
   PetscCallMPI(MPI_Allreduce(&own.sum, &summary->sum, 1, MPI_DOUBLE, MPI_SUM, field->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FieldGetRange(Field field, FieldSummary *range) {
+  PetscFunctionBeginUser;
+  if (!field->has_range) PetscCall(FieldSummarize(field, 0, &field->range));
+  field->has_range = true;
+  *range = field->range;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

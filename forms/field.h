@@ -1,6 +1,8 @@
 // Values in the backend's memory that belong to each cell alone: coefficients, and results to integrate.
 #pragma once
 
+#include <curlew/form.h>
+
 #include "forms/discretization.h"
 
 typedef enum {
@@ -18,24 +20,31 @@ typedef struct {
   PetscCount entries;
 } FieldBlock;
 
-typedef struct Field {
-  MPI_Comm comm;
-  CurlewBackend backend;
-  FieldKind kind;
-  int num_blocks;
-  FieldBlock *blocks;
-} * Field;
-
-// The first two kinds take their values from the host, as [component] or [component][cell]; the others start as zero.
-PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int components, const double values[],
-                           Field *field);
-PetscErrorCode FieldDestroy(Field *field);
-
 // Over all ranks. A value that is not finite makes the sum so.
 typedef struct {
   double least, most, sum;
   double least_positive;  // infinite if there is none
 } FieldSummary;
+
+typedef struct CurlewCoefficient {
+  int references;
+  MPI_Comm comm;
+  CurlewBackend backend;
+  FieldKind kind;
+  int components, num_blocks;
+  FieldBlock *blocks;
+  bool has_range;
+  FieldSummary range;
+} * Field;
+
+// The first two kinds take their values from the host, as [component] or [component][cell]; the others start as zero.
+PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int components, const double values[],
+                           Field *field);
+// Keeps the field alive as long as the object.
+PetscErrorCode FieldKeepFor(Field field, PetscObject object);
+
 PetscErrorCode FieldSummarize(Field field, int component, FieldSummary *summary);
+// The same of a scalar that no longer changes.
+PetscErrorCode FieldGetRange(Field field, FieldSummary *range);
 // Adds the sum of each cell's values to sums[cell].
 PetscErrorCode FieldAddByCell(Field field, int component, Mesh mesh, double sums[]);

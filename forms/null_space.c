@@ -2,108 +2,114 @@
 
 #include <math.h>
 
-// A user's physics may make anything of beta, so it runs on a constant field. Adds each cell's integrals of v.
-static PetscErrorCode AddResponseToConstants(System system, double sums[]) {
-  const double ones[MAX_VALUE_SIZE] = {1, 1, 1}, zeros[MAX_DERIVATIVE_SIZE] = {0};
-  Discretization discretization = system->discretization;
-  Model model = system->model;
-  Field fields[NUM_ROLES];
-  Physics physics;
+// A caller's physics may make anything of beta, so it runs on a constant field. Adds each cell's integrals of v.
+static PetscErrorCode AddResponseToConstants(Form form, const FormTerm *term, double sums[]) {
+  Discretization discretization = form->discretization;
+  Space space = form->space;
+  const CurlewFamilyInfo *family = CurlewFamilyGetInfo(space->family);
+  const int value_size = space->components * family->value_sizes[space->mesh->dim];
+  const int derivative_size = space->components * family->derivative_sizes[space->mesh->dim];
+  Field fields[NUM_ROLES] = {NULL};
+  double *ones, *zeros;
   CurlewOperator op;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscArraycpy(fields, system->coefficients, NUM_ROLES));
-  PetscCall(FieldCreate(discretization, FIELD_UNIFORM, model->value_size, ones, &fields[ROLE_U]));
-  PetscCall(FieldCreate(discretization, FIELD_UNIFORM, model->derivative_size, zeros, &fields[ROLE_DU]));
-  PetscCall(FieldCreate(discretization, FIELD_INTEGRALS, model->value_size, NULL, &fields[ROLE_V]));
-  PetscCall(FieldCreate(discretization, FIELD_BY_POINT, model->derivative_size, NULL, &fields[ROLE_DV]));
-  PetscCall(PhysicsCreate(discretization->backend, model, system->options->qfunction, &physics));
-  PetscCall(PhysicsCreateOperator(discretization, &physics, fields, &op));
+  PetscCall(PetscCalloc2(value_size, &ones, derivative_size, &zeros));
+  for (int i = 0; i < value_size; i++) ones[i] = 1;
+  PetscCall(FieldCreate(discretization, FIELD_UNIFORM, value_size, ones, &fields[ROLE_U]));
+  PetscCall(FieldCreate(discretization, FIELD_UNIFORM, derivative_size, zeros, &fields[ROLE_DU]));
+  PetscCall(FieldCreate(discretization, FIELD_INTEGRALS, value_size, NULL, &fields[ROLE_V]));
+  PetscCall(FieldCreate(discretization, FIELD_BY_POINT, derivative_size, NULL, &fields[ROLE_DV]));
+  PetscCall(PetscFree2(ones, zeros));
+  const FormTerm probe = FormTermRebind(term, fields);
+  PetscCall(FormTermCreateOperator(discretization, &probe, &op));
   PetscCall(ApplyToLocalVectors(op, NULL, NULL));
-  for (int i = 0; i < model->value_size; i++) PetscCall(FieldAddByCell(fields[ROLE_V], i, system->space->mesh, sums));
+  for (int i = 0; i < value_size; i++) PetscCall(FieldAddByCell(fields[ROLE_V], i, space->mesh, sums));
   PetscCall(CurlewOperatorDestroy(&op));
-  PetscCall(PhysicsDestroy(&physics));
-  for (int role = 0; role < NUM_ROLES; role++)
-    if (!system->coefficients[role]) PetscCall(FieldDestroy(&fields[role]));
+  for (int role = 0; role < NUM_ROLES; role++) PetscCall(CurlewCoefficientDestroy(&fields[role]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Only the term in v sees constants or gradients. Makes conducting[cell] with PetscMalloc.
-static PetscErrorCode FindConductingCells(System system, bool **conducting) {
-  Mesh mesh = system->space->mesh;
-  Field beta = system->coefficients[ROLE_BETA];
+// Only a term in v sees constants or gradients. Makes conducting[cell] with PetscMalloc.
+static PetscErrorCode FindConductingCells(Form form, bool **conducting) {
+  Mesh mesh = form->space->mesh;
+  bool everywhere = false;
   double *sums;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(mesh->cells + 1, conducting));
-  if (!system->physics.uses[ROLE_V]) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscCalloc1(mesh->cells + 1, &sums));
-  if (beta)
-    PetscCall(system->options->qfunction ? AddResponseToConstants(system, sums) : FieldAddByCell(beta, 0, mesh, sums));
-  for (PetscInt cell = 0; cell < mesh->cells; cell++) (*conducting)[cell] = !beta || sums[cell] != 0;
+  for (const FormTerm *term = form->terms; term < form->terms + form->num_terms; term++) {
+    Field beta = FormTermGetField(term, ROLE_BETA);
+    if (!FormTermUses(term, ROLE_V)) continue;
+    everywhere |= !beta;
+    if (beta)
+      PetscCall(term->built_in ? FieldAddByCell(beta, 0, mesh, sums) : AddResponseToConstants(form, term, sums));
+  }
+  PetscCall(PetscMalloc1(mesh->cells + 1, conducting));
+  for (PetscInt cell = 0; cell < mesh->cells; cell++) (*conducting)[cell] = everywhere || sums[cell] != 0;
   PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SystemFindConductors(System system, Components *conductors) {
+PetscErrorCode FormFindConductors(Form form, Components *conductors) {
   bool *conducting;
 
   PetscFunctionBeginUser;
-  PetscCall(FindConductingCells(system, &conducting));
-  PetscCall(ComponentsCreate(system->space->mesh, conducting, conductors));
+  PetscCall(FindConductingCells(form, &conducting));
+  PetscCall(ComponentsCreate(form->space->mesh, conducting, conductors));
   PetscCall(PetscFree(conducting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindFloatingPieces(System system) {
-  Mesh mesh = system->space->mesh;
+static PetscErrorCode FindFloatingPieces(Form form) {
+  Mesh mesh = form->space->mesh;
   Components pieces;
   bool *held, *conducting;
 
   PetscFunctionBeginUser;
   PetscCall(ComponentsCreate(mesh, NULL, &pieces));
-  PetscCall(ComponentsFindAnchored(&pieces, system->space, &held));
-  for (int p = 0; p < pieces.count; p++) system->anchored &= held[p];
-  if (!system->anchored) {
-    PetscCall(FindConductingCells(system, &conducting));
+  PetscCall(ComponentsFindAnchored(&pieces, form->space, &held));
+  for (int p = 0; p < pieces.count; p++) form->traits.anchored &= held[p];
+  if (!form->traits.anchored) {
+    PetscCall(FindConductingCells(form, &conducting));
     for (PetscInt cell = 0; cell < mesh->cells; cell++) held[pieces.cells[cell]] |= conducting[cell];
     PetscCall(PetscFree(conducting));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, held, pieces.count, MPI_C_BOOL, MPI_LOR, mesh->comm));
   }
   bool *floating = held;
-  for (int p = 0; p < pieces.count; p++) system->singular |= floating[p] = !held[p];
-  if (system->singular) PetscCall(NodeSetsCreate(&pieces, floating, system->space, &system->floating));
+  for (int p = 0; p < pieces.count; p++) form->traits.singular |= floating[p] = !held[p];
+  if (form->traits.singular) PetscCall(NodeSetsCreate(&pieces, floating, form->space, &form->floating));
   PetscCall(PetscFree(held));
   PetscCall(ComponentsDestroy(&pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // A box is in one piece.
-static PetscErrorCode FindConstants(System system, bool reaction) {
-  Mesh coarsest = system->space->mesh;
-  int fixed = system->space->fixed > 0;
+static PetscErrorCode FindConstants(Form form, bool reaction) {
+  Mesh coarsest = form->space->mesh;
+  int fixed = form->space->fixed > 0;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fixed, 1, MPI_INT, MPI_MAX, coarsest->comm));
-  system->anchored = fixed;
+  form->traits.anchored = fixed;
   while (coarsest->coarser) coarsest = coarsest->coarser;
-  if (!coarsest->box || !(fixed || reaction)) PetscCall(FindFloatingPieces(system));
+  if (!coarsest->box || !(fixed || reaction)) PetscCall(FindFloatingPieces(form));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SystemFindNullSpace(System system) {
-  const bool reaction = system->physics.uses[ROLE_V] && system->ranges[BETA].least > 0;
+PetscErrorCode FormFindNullSpace(Form form) {
+  const bool reaction = form->traits.reaction && form->traits.beta.least > 0;
 
   PetscFunctionBeginUser;
-  if (system->space->family == CURLEW_HCURL)
-    system->singular = !reaction;
+  if (CurlewFamilyGetInfo(form->space->family)->previous)
+    form->traits.singular = !reaction;
   else
-    PetscCall(FindConstants(system, reaction));
+    PetscCall(FindConstants(form, reaction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SystemFixesConstants(System system, Vec local, bool *constant) {
-  Space space = system->space;
+PetscErrorCode FormFixesConstants(Form form, Vec local, bool *constant) {
+  Space space = form->space;
   Mesh mesh = space->mesh;
   Components pieces;
   const double *values;

@@ -1,11 +1,11 @@
-// Where a system's form vanishes: on constants in H1, and on gradients in H(curl), wherever beta is zero.
+// Where a form vanishes: on constants in H1, and on gradients in H(curl), wherever beta is zero.
 #pragma once
 
-#include "miniapp/system/system.h"
+#include "forms/form.h"
 
 // Sets `singular`, `anchored` and `floating`.
-PetscErrorCode SystemFindNullSpace(System system);
+PetscErrorCode FormFindNullSpace(Form form);
 // The connected sets of cells in which beta is not zero throughout.
-PetscErrorCode SystemFindConductors(System system, Components *conductors);
+PetscErrorCode FormFindConductors(Form form, Components *conductors);
 // In H1: whether the fixed unknowns of a local vector are the same throughout each connected piece of the mesh.
-PetscErrorCode SystemFixesConstants(System system, Vec local, bool *constant);
+PetscErrorCode FormFixesConstants(Form form, Vec local, bool *constant);

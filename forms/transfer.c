@@ -3,7 +3,7 @@
 #include <curlew/matrix.h>
 #include <curlew/unknowns.h>
 
-#include "forms/physics.h"
+#include "forms/term.h"
 
 // A restriction writes through its transpose, which for a pair of mixed unknowns must become its inverse.
 static void InvertAndTransposePairs(PetscCount count, int8_t t[][3]) {
@@ -50,7 +50,7 @@ static PetscErrorCode CreateWriter(Discretization discretization, int b, bool wr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TargetCreate(Discretization discretization, Target *target) {
+PetscErrorCode TransferTargetCreate(Discretization discretization, TransferTarget *target) {
   Space space = discretization->space;
   bool *written;
 
@@ -66,7 +66,7 @@ PetscErrorCode TargetCreate(Discretization discretization, Target *target) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TargetDestroy(Target *target) {
+PetscErrorCode TransferTargetDestroy(TransferTarget *target) {
   PetscFunctionBeginUser;
   for (int b = 0; b < target->discretization->num_blocks; b++) PetscCall(CurlewRestrictionDestroy(&target->writers[b]));
   PetscCall(PetscFree(target->writers));
@@ -107,7 +107,7 @@ static PetscErrorCode PassageCreate(Discretization from, Space to, int b, Passag
 
   PetscFunctionBeginUser;
   *passage = (Passage){.evaluation = by_points && source->family == CURLEW_H1 ? CURLEW_DERIVATIVE : CURLEW_VALUE};
-  PetscCall(QFunctionCreateBuiltIn(backend, "mass.h", &passage->copy));
+  PetscCall(QFunctionCreateBuiltIn(backend, "mass", &passage->copy));
   PetscCall(CurlewQFunctionDefine(passage->copy, "COMPONENTS", source->components * (by_points ? to->mesh->dim : 1)));
   if (by_points) PetscCall(CurlewBasisCreateDual(backend, to->elements[b], &passage->dual));
   PetscCall(by_points ? CurlewBasisCreate(backend, source->elements[b], CURLEW_LOBATTO, to->degree + 1, &passage->basis)
@@ -123,8 +123,8 @@ static PetscErrorCode PassageDestroy(Passage *passage) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateOperator(Discretization from, const Target *to, const Passage passages[], bool transpose,
-                                     CurlewOperator *op) {
+static PetscErrorCode CreateOperator(Discretization from, const TransferTarget *to, const Passage passages[],
+                                     bool transpose, CurlewOperator *op) {
   const PetscCount sizes[2] = {from->space->local_size, to->discretization->space->local_size};
   const char *const names[2] = {"u", "v"};
   CurlewOperator *terms;
@@ -143,7 +143,7 @@ static PetscErrorCode CreateOperator(Discretization from, const Target *to, cons
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TransferCreate(Discretization from, const Target *to, Mat *transfer) {
+PetscErrorCode TransferCreate(Discretization from, const TransferTarget *to, Mat *transfer) {
   Space source = from->space, target = to->discretization->space;
   CurlewOperator forward, transpose;
   Passage *passages;
@@ -162,11 +162,11 @@ PetscErrorCode TransferCreate(Discretization from, const Target *to, Mat *transf
 }
 
 PetscErrorCode TransferCreateBetween(Discretization from, Discretization to, Mat *transfer) {
-  Target target;
+  TransferTarget target;
 
   PetscFunctionBeginUser;
-  PetscCall(TargetCreate(to, &target));
+  PetscCall(TransferTargetCreate(to, &target));
   PetscCall(TransferCreate(from, &target, transfer));
-  PetscCall(TargetDestroy(&target));
+  PetscCall(TransferTargetDestroy(&target));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

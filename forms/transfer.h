@@ -10,12 +10,12 @@
 typedef struct {
   Discretization discretization;
   CurlewRestriction *writers;  // by block
-} Target;
+} TransferTarget;
 
-PetscErrorCode TargetCreate(Discretization discretization, Target *target);
-PetscErrorCode TargetDestroy(Target *target);
+PetscErrorCode TransferTargetCreate(Discretization discretization, TransferTarget *target);
+PetscErrorCode TransferTargetDestroy(TransferTarget *target);
 
 // From H1 to H(curl) it takes the gradient.
-PetscErrorCode TransferCreate(Discretization from, const Target *to, Mat *transfer);
+PetscErrorCode TransferCreate(Discretization from, const TransferTarget *to, Mat *transfer);
 // The same for a target that serves only once.
 PetscErrorCode TransferCreateBetween(Discretization from, Discretization to, Mat *transfer);

@@ -22,6 +22,7 @@ typedef struct CurlewSpace {
   int32_t *entity_starts;                // by entity, in the local vector
   PetscInt *inside_starts;               // by block
   int num_dirichlet;
+  const Group **dirichlet;
   PetscInt *dirichlet_starts;  // by Dirichlet surface, and last local_size
   uint32_t
       *dirichlet_sights;  // in a periodic mesh, by cell: a bit for each entity that it sees on the surface fixing it

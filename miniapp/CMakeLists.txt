@@ -5,9 +5,7 @@ target_link_libraries(curlew_expression PUBLIC curlew_petsc)
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
 list(FILTER program_sources EXCLUDE REGEX "^expression/")
-file(GLOB_RECURSE moved_sources CONFIGURE_DEPENDS ../forms/*.c ../solvers/accuracy.c ../solvers/multigrid/*.c
-     ../solvers/singular/*.c)
-add_executable(curlew ${program_sources} ${moved_sources})
+add_executable(curlew ${program_sources})
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(program/case_file.c program/options.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
@@ -20,6 +18,3 @@ add_custom_target(
           "${PROJECT_SOURCE_DIR}/cmake/Commit.cmake")
 add_dependencies(curlew curlew_commit)
 target_include_directories(curlew PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-
-file(GLOB qfunction_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/qfunctions/*.h")
-curlew_embed(curlew curlew_qfunctions ${qfunction_files})

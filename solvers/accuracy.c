@@ -1,19 +1,16 @@
 // A small residual does not make a small error. Dirichlet data on a good conductor, or a large offset, inflate the load
 // that it is measured against, and a floating conductor at the wrong potential leaves almost none. So the Krylov method
 // is followed by iterative refinement, until an estimate of the error's energy is small against the solution's.
-#include "solvers/accuracy.h"
-
 #include <math.h>
 
 #include "forms/null_space.h"
-#include "miniapp/solver/krylov.h"
-#include "miniapp/system/load.h"
+#include "solvers/krylov.h"
 
 // The relative error in the energy norm that is still accepted when rounding keeps it from falling.
 static const double coarsest_error = 1e-3;
 
 typedef struct {
-  System system;
+  Form form;
   KSP ksp;
   Vec source, local;
   Vec work;                  // a local vector
@@ -21,8 +18,12 @@ typedef struct {
   double load_norm, residual_norm, energy;
   double relative, absolute;  // the user's tolerances, and most iterations
   PetscInt most_iterations;
-  Outcome *outcome;
+  CurlewOutcome *outcome;
 } Iterate;
+
+static bool IsCurl(Form form) {
+  return CurlewFamilyGetInfo(form->space->family)->previous;
+}
 
 // The matrix-free operator takes the gradient or curl of the whole solution first. Its rounding is then that of a
 // slightly different field, and does not act as a source on floating conductors, as that of stored entries would.
@@ -30,61 +31,64 @@ static PetscErrorCode FindResidual(Iterate *it, bool zero) {
   PetscFunctionBeginUser;
   PetscCall(VecZeroEntries(it->residual));
   if (!zero) {
-    PetscCall(SystemApply(it->system, it->local, it->work, &it->energy));
-    PetscCall(LoadSumIntoOwners(it->system, it->work, it->residual));
+    PetscCall(CurlewFormApply(it->form, it->local, it->work, &it->energy));
+    PetscCall(CurlewFormSumToGlobal(it->form, it->work, it->residual));
     PetscCall(VecScale(it->residual, -1));
   }
   it->energy = fabs(it->energy);
   if (it->source) PetscCall(VecAXPY(it->residual, 1, it->source));
-  if (it->system->symmetric) PetscCall(NodeSetsRemoveSums(&it->system->floating, NULL, it->residual));
+  if (it->form->traits.symmetric) PetscCall(NodeSetsRemoveSums(&it->form->floating, NULL, it->residual));
   PetscCall(VecNorm(it->residual, NORM_2, &it->residual_norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Moves the owned unknowns to the correction, as its guess.
+static PetscErrorCode TakeGuess(const Iterate *it) {
+  CurlewBackend backend = it->form->discretization->backend;
+  Space space = it->form->space;
+  PetscBool direct;
+  double *local, *owned, size;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecGetArrayAndMemType(it->local, &local, NULL));
+  PetscCall(VecGetArrayWriteAndMemType(it->correction, &owned, NULL));
+  PetscCall(CurlewCopy(backend, owned, local, space->owned * sizeof *local));
+  PetscCall(CurlewZero(backend, local, (space->owned + space->ghosts) * sizeof *local));
+  PetscCall(VecRestoreArrayWriteAndMemType(it->correction, &owned));
+  PetscCall(VecRestoreArrayAndMemType(it->local, &local));
+  PetscCall(VecNorm(it->correction, NORM_1, &size));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)it->ksp, &direct, KSPPREONLY, KSPNONE, ""));
+  PetscCall(KSPSetInitialGuessNonzero(it->ksp, size > 0 && !direct));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The tolerance is relative to the load, whatever the guess.
 static PetscErrorCode FindLoad(Iterate *it) {
+  const double safe_range = 1e120;  // leaves room for the squares that a Krylov method forms
+  MPI_Comm comm = it->form->space->mesh->comm;
   double size;
 
   PetscFunctionBeginUser;
   PetscCall(VecNorm(it->local, NORM_1, &size));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_DOUBLE, MPI_SUM, it->system->space->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_DOUBLE, MPI_SUM, comm));
   PetscCall(FindResidual(it, size == 0));
-  PetscCall(LoadCheckSize(it->residual));
   it->load_norm = it->residual_norm;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// The tolerance stays relative to the load. A method that applies the preconditioner once takes no guess.
-static PetscErrorCode TakeGuess(System system, KSP ksp, Vec solution) {
-  PetscBool direct;
-  const double *local;
-  double *owned;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)ksp, &direct, KSPPREONLY, KSPNONE, ""));
-  if (system->guess && !direct) {
-    PetscCall(VecGetArrayRead(system->guess, &local));
-    PetscCall(VecGetArrayWrite(solution, &owned));
-    PetscCall(PetscArraycpy(owned, local, system->space->owned));
-    PetscCall(VecRestoreArrayWrite(solution, &owned));
-    PetscCall(VecRestoreArrayRead(system->guess, &local));
-    PetscCall(KSPSetInitialGuessNonzero(ksp, PETSC_TRUE));
-  }
-  PetscCall(VecDestroy(&system->guess));
+  PetscCall(VecNorm(it->residual, NORM_1, &size));
+  PetscCheck(size == 0 || (size > 1 / safe_range && size < safe_range), comm, PETSC_ERR_USER_INPUT,
+             "The right-hand side has size %g, beyond what double precision can solve for; change the units", size);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // One run of the Krylov method on the residual. `gain` is the energy of the correction.
 static PetscErrorCode Correct(Iterate *it, double relative, double *gain) {
-  Outcome *outcome = it->outcome;
+  CurlewOutcome *outcome = it->outcome;
   KSPConvergedReason reason;
   PetscInt iterations;
 
   PetscFunctionBeginUser;
-  PetscCall(VecZeroEntries(it->correction));
-  PetscCall(TakeGuess(it->system, it->ksp, it->correction));
   PetscCall(KSPSetTolerances(it->ksp, relative, PETSC_CURRENT, PETSC_CURRENT,
                              PetscMax(it->most_iterations - outcome->iterations, 0)));
-  PetscCall(KrylovSolve(it->ksp, it->residual, it->correction));
+  PetscCall(KSPSolve(it->ksp, it->residual, it->correction));
   PetscCall(KSPSetTolerances(it->ksp, it->relative, PETSC_CURRENT, PETSC_CURRENT, it->most_iterations));
   PetscCall(KSPSetInitialGuessNonzero(it->ksp, PETSC_FALSE));
   PetscCall(KSPGetIterationNumber(it->ksp, &iterations));
@@ -94,7 +98,7 @@ static PetscErrorCode Correct(Iterate *it, double relative, double *gain) {
   outcome->reason = KSPConvergedReasons[reason];
   if (gain) PetscCall(VecDot(it->residual, it->correction, gain));
   PetscCall(VecZeroEntries(it->work));
-  PetscCall(LoadScatterSolution(it->system, it->correction, it->work));
+  PetscCall(CurlewFormGlobalToLocal(it->form, it->correction, it->work));
   PetscCall(VecAXPY(it->local, 1, it->work));
   PetscCall(FindResidual(it, false));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -113,11 +117,11 @@ static PetscErrorCode FindScales(const Iterate *it, Scales *scales) {
   double sums[3] = {0}, extremes[2] = {0};
 
   PetscFunctionBeginUser;
-  PetscCall(MatGetDiagonal(it->system->matrix, it->correction));
+  PetscCall(MatGetDiagonal(it->form->matrix, it->correction));
   PetscCall(VecGetArrayRead(it->correction, &diagonal));
   PetscCall(VecGetArrayRead(it->local, &solution));
   PetscCall(VecGetArrayRead(it->residual, &residual));
-  for (PetscInt i = 0; i < it->system->space->owned; i++) {
+  for (PetscInt i = 0; i < it->form->space->owned; i++) {
     const double entry = fabs(diagonal[i]);
     if (entry == 0) continue;
     sums[0] += entry * PetscSqr(solution[i]);
@@ -129,8 +133,8 @@ static PetscErrorCode FindScales(const Iterate *it, Scales *scales) {
   PetscCall(VecRestoreArrayRead(it->residual, &residual));
   PetscCall(VecRestoreArrayRead(it->local, &solution));
   PetscCall(VecRestoreArrayRead(it->correction, &diagonal));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, it->system->space->mesh->comm));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_DOUBLE, MPI_MAX, it->system->space->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, it->form->space->mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_DOUBLE, MPI_MAX, it->form->space->mesh->comm));
   *scales = (Scales){sums[0], sqrt(sums[1]), sums[2], extremes[0] * extremes[1]};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -140,13 +144,13 @@ static PetscErrorCode FindScales(const Iterate *it, Scales *scales) {
 // quotient for the least eigenvalue.
 static PetscErrorCode EstimateError(const Iterate *it, double *energy) {
   const double harmless_contrast = 100, spread_of_a_diagonal = 1e3;
-  double contrast = SystemFindContrast(it->system);
+  double contrast = FormFindContrast(it->form);
   Scales scales;
   PC multigrid;
 
   PetscFunctionBeginUser;
   PetscCall(KrylovGetMultigrid(it->ksp, &multigrid));
-  if (!multigrid || it->system->options->qfunction) {
+  if (!multigrid || it->form->traits.custom) {
     PetscCall(FindScales(it, &scales));
     contrast = fmax(contrast, scales.contrast / spread_of_a_diagonal);
     *energy = scales.scaled_residual * (it->energy > 0 ? fmax(scales.gross_energy / it->energy, 1) : 1);
@@ -162,7 +166,7 @@ static PetscErrorCode EstimateError(const Iterate *it, double *energy) {
 // it is a gradient if its energy is only rounding, unless that of one region could hide a real field in another.
 static PetscErrorCode FindIfNoEnergy(const Iterate *it, bool *none) {
   const double rounding = 1e-13, most_contrast = 1e10;
-  System system = it->system;
+  Form form = it->form;
   double source_norm = 0;
   Scales scales;
 
@@ -170,23 +174,23 @@ static PetscErrorCode FindIfNoEnergy(const Iterate *it, bool *none) {
   PetscCall(FindScales(it, &scales));
   *none = it->energy <= PetscSqr(rounding) * scales.gross_energy;
   if (*none && it->source) PetscCall(VecNorm(it->source, NORM_1, &source_norm));
-  if (system->space->family == CURLEW_HCURL) *none &= system->singular && SystemFindContrast(system) <= most_contrast;
+  if (IsCurl(form)) *none &= form->traits.singular && FormFindContrast(form) <= most_contrast;
   *none &= source_norm == 0;
-  if (*none && system->space->family == CURLEW_H1) PetscCall(SystemFixesConstants(system, it->local, none));
+  if (*none && !IsCurl(form)) PetscCall(FormFixesConstants(form, it->local, none));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The least tolerance for a correction. In H(curl), the residual of a singular problem is compatible only to rounding.
 static double FindLeastTolerance(const Iterate *it) {
   const double usual = 1e-8, compatible = 1e-13;
-  const bool limited = it->system->singular && it->system->space->family == CURLEW_HCURL;
+  const bool limited = it->form->traits.singular && IsCurl(it->form);
   return fmax(usual, limited ? compatible * it->load_norm / it->residual_norm : 0);
 }
 
 // A correction that is small, or no smaller than the one before, shows the error better than the estimate.
 static PetscErrorCode Refine(Iterate *it) {
   const double tolerance = fmax(100 * it->relative, 1e-10), margin = 10, stalled = 0.1;
-  Outcome *outcome = it->outcome;
+  CurlewOutcome *outcome = it->outcome;
   double error = INFINITY, gain = INFINITY;
   bool no_energy = false, finished = false;
 
@@ -204,7 +208,7 @@ static PetscErrorCode Refine(Iterate *it) {
   }
   outcome->error = sqrt(error);
   if (outcome->converged && !no_energy && !(error <= PetscSqr(fmax(tolerance, coarsest_error)) * it->energy))
-    outcome->converged = false, outcome->reason = DIVERGED_ROUNDING;
+    outcome->converged = false, outcome->reason = CURLEW_DIVERGED_ROUNDING;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -212,7 +216,7 @@ static PetscErrorCode Refine(Iterate *it) {
 // leaves a true residual far above a tight tolerance, hence the floor. That rises with the solution, up to `most`.
 static PetscErrorCode JudgeResidual(const Iterate *it, double most) {
   const double slack = 100, rounding_floor = 1e-6, sums = 30;
-  Outcome *outcome = it->outcome;
+  CurlewOutcome *outcome = it->outcome;
   Scales scales;
 
   PetscFunctionBeginUser;
@@ -223,21 +227,23 @@ static PetscErrorCode JudgeResidual(const Iterate *it, double most) {
   if (!(it->residual_norm <= sums * PETSC_MACHINE_EPSILON * scales.gross_norm))
     outcome->converged = false, outcome->reason = "DIVERGED_TRUE_RESIDUAL";
   else if (it->residual_norm > most * it->load_norm)
-    outcome->converged = false, outcome->reason = DIVERGED_ROUNDING;
+    outcome->converged = false, outcome->reason = CURLEW_DIVERGED_ROUNDING;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SolveAccurately(System system, KSP ksp, Vec source, Vec local, Outcome *outcome) {
+PetscErrorCode CurlewFormSolve(Form form, KSP ksp, Vec source, Vec local, CurlewOutcome *outcome) {
   // Where beta is tiny a gradient may hold nearly all the energy, and only the residual shows whether the curl is
   // right.
-  const double most_residual = system->space->family == CURLEW_HCURL ? 1e-3 : INFINITY;
-  Iterate it = {.system = system, .ksp = ksp, .source = source, .local = local, .outcome = outcome};
+  const double most_residual = IsCurl(form) ? 1e-3 : INFINITY;
+  Iterate it = {.form = form, .ksp = ksp, .source = source, .local = local, .outcome = outcome};
 
   PetscFunctionBeginUser;
-  *outcome = (Outcome){.error = INFINITY};
+  *outcome = (CurlewOutcome){.error = INFINITY};
+  PetscCall(CurlewFormGetMatrix(form, NULL));
   PetscCall(KSPGetTolerances(ksp, &it.relative, &it.absolute, NULL, &it.most_iterations));
   PetscCall(VecDuplicate(local, &it.work));
-  PetscCall(MatCreateVecs(system->matrix, &it.correction, &it.residual));
+  PetscCall(MatCreateVecs(form->matrix, &it.correction, &it.residual));
+  PetscCall(TakeGuess(&it));
   PetscCall(FindLoad(&it));
   PetscCall(Correct(&it, it.relative, NULL));
   PetscCall(JudgeResidual(&it, most_residual));

@@ -59,6 +59,8 @@ static PetscErrorCode SetSizes(Space space) {
 
 static PetscErrorCode SetUp(Space space, const Group *const dirichlet[]) {
   PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(space->num_dirichlet, &space->dirichlet));
+  PetscCall(PetscArraycpy(space->dirichlet, dirichlet, space->num_dirichlet));
   PetscCall(CreateElements(space));
   PetscCall(SetSizes(space));
   PetscCall(SpaceNumberUnknowns(space, dirichlet));
@@ -87,6 +89,7 @@ PetscErrorCode CurlewSpaceDestroy(Space *space) {
   for (int b = 0; (*space)->elements && b < (*space)->mesh->num_blocks; b++)
     PetscCall(CurlewElementDestroy(&(*space)->elements[b]));
   PetscCall(PetscFree((*space)->elements));
+  PetscCall(PetscFree((*space)->dirichlet));
   PetscCall(PetscFree3((*space)->entity_starts, (*space)->inside_starts, (*space)->dirichlet_starts));
   PetscCall(PetscFree((*space)->dirichlet_sights));
   PetscCall(PetscSFDestroy(&(*space)->halo));

@@ -46,17 +46,3 @@ PetscErrorCode RegionsLocate(Mesh mesh, const bool flagged[], Label *place) {
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-PetscErrorCode LabelOfCells(Mesh mesh, const bool marked[], Label *label) {
-  int first = mesh->num_regions;
-
-  PetscFunctionBeginUser;
-  for (int r = 0; r < first; r++)
-    for (PetscInt i = 0; i < mesh->regions[r].count; i++)
-      if (marked[mesh->regions[r].cells[i]]) first = r;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, mesh->comm));
-  *label = (Label){"the mesh"};
-  if (first < mesh->num_regions)
-    PetscCall(PetscSNPrintf(label->text, sizeof label->text, "'%s'", LabelOf(&mesh->regions[first]).text));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}

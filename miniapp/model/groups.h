@@ -15,5 +15,3 @@ PetscErrorCode GroupCountMembers(Mesh mesh, const Group *group, PetscInt64 *memb
 // Collective. Says where the cells are that are flagged on any rank, as "region 'air'" or "the cells in no region". The
 // text is empty if there are none.
 PetscErrorCode RegionsLocate(Mesh mesh, const bool flagged[], Label *place);
-// Collective. Says where the marked cells are: the first region that holds one, in quotes, or else "the mesh".
-PetscErrorCode LabelOfCells(Mesh mesh, const bool marked[], Label *label);

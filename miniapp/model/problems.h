@@ -15,7 +15,7 @@ typedef struct {
   CurlewRule rule;
   int q_extra;
   bool natural;                       // has no Dirichlet boundary by default
-  const char *qfunctions[NUM_TERMS];  // files of qfunctions/; NULL falls back to the one before
+  const char *qfunctions[NUM_TERMS];  // built-in terms; NULL falls back to the one before
   const char *solutions[2];           // built in, for the unit square and cube, on whose sides their trace is zero
 } Problem;
 

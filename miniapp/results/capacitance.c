@@ -49,7 +49,7 @@ static PetscErrorCode MeasureRow(System system, const Vec potentials[], int i, d
 
   PetscFunctionBeginUser;
   PetscCall(VecDuplicate(potentials[i], &charges));
-  PetscCall(ApplyToLocalVectors(system->op, potentials[i], charges));
+  PetscCall(ApplyToLocalVectors(system->form->op, potentials[i], charges));
   PetscCall(VecMDot(charges, count, potentials, row));
   PetscCall(VecDestroy(&charges));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, row, count, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));

@@ -7,7 +7,7 @@
 // Whether the datum is part of the equation. A source that is derived from a solution belongs to no region.
 static bool Counts(System system, Regional which) {
   if (which == SOURCE) return !system->model->derived_source;
-  if (system->options->qfunction) return system->physics.uses[which == ALPHA ? ROLE_ALPHA : ROLE_BETA];
+  if (system->options->qfunction) return FormUses(system->form, which == ALPHA ? ROLE_ALPHA : ROLE_BETA);
   return !system->model->problem->bake_off;
 }
 

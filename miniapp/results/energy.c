@@ -7,20 +7,13 @@ enum { CELLS_A_COPY = 500 };
 
 // The operator's result before cells sum their shares. It runs the user's physics.
 static PetscErrorCode ApplyByCell(System system, Vec local, Field *products) {
-  Discretization discretization = system->discretization;
-  Field fields[NUM_ROLES];
-  Physics physics;
   CurlewOperator op;
 
   PetscFunctionBeginUser;
-  PetscCall(FieldCreate(discretization, FIELD_BY_FUNCTION, system->space->components, NULL, products));
-  PetscCall(PetscArraycpy(fields, system->coefficients, NUM_ROLES));
-  fields[ROLE_V] = fields[ROLE_DV] = *products;
-  PetscCall(PhysicsCreate(discretization->backend, system->model, system->options->qfunction, &physics));
-  PetscCall(PhysicsCreateOperator(discretization, &physics, fields, &op));
+  PetscCall(FieldCreate(system->discretization, FIELD_BY_FUNCTION, system->space->components, NULL, products));
+  PetscCall(FormCreateOperator(system->form, (Field[NUM_ROLES]){[ROLE_V] = *products, [ROLE_DV] = *products}, &op));
   PetscCall(ApplyToLocalVectors(op, local, NULL));
   PetscCall(CurlewOperatorDestroy(&op));
-  PetscCall(PhysicsDestroy(&physics));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,7 +68,7 @@ PetscErrorCode EnergyMeasure(System system, Vec local, Report *report) {
   PetscFunctionBeginUser;
   if (system->options->qfunction) {
     PetscCall(VecDuplicate(local, &product));
-    PetscCall(SystemApply(system, local, product, &report->energy));
+    PetscCall(CurlewFormApply(system->form, local, product, &report->energy));
     PetscCall(VecDestroy(&product));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
@@ -86,7 +79,7 @@ PetscErrorCode EnergyMeasure(System system, Vec local, Report *report) {
     report->energy_parts[i] = summary.sum;
   }
   report->energy = report->energy_parts[ALPHA] + report->energy_parts[BETA];
-  PetscCall(FieldDestroy(&parts));
+  PetscCall(CurlewCoefficientDestroy(&parts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -107,7 +100,7 @@ PetscErrorCode EnergyMeasureByCell(System system, Vec local, double **energies) 
     PetscCall(IntegrateParts(system, local, &count, &integrals));
     for (int i = 0; i < count; i++) PetscCall(FieldAddByCell(integrals, i, space->mesh, *energies));
   }
-  PetscCall(FieldDestroy(&integrals));
+  PetscCall(CurlewCoefficientDestroy(&integrals));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

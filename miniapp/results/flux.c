@@ -134,8 +134,8 @@ static PetscErrorCode SumResidual(System system, int electrode, Vec local, Vec p
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &residual));
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &data));
   PetscCall(LoadCreateElectrode(system, electrode, &weights));
-  PetscCall(SystemApply(system, weights, residual, &energy));
-  PetscCall(ApplyToLocalVectors(system->op, local, residual));
+  PetscCall(CurlewFormApply(system->form, weights, residual, &energy));
+  PetscCall(ApplyToLocalVectors(system->form->op, local, residual));
   PetscCall(LoadIntegrate(system, data));
   PetscCall(VecAXPY(residual, -1, data));
   PetscCall(VecDestroy(&data));
@@ -166,7 +166,7 @@ static PetscErrorCode JudgeRounding(System system, Vec local, const double sums[
   const bool constant = PetscSqr(report->solver_error) > tolerance * report->energy;
   if (!report->converged || constant || rounding <= tolerance * sums[SUM_GROSS]) PetscFunctionReturn(PETSC_SUCCESS);
   if (rounding * (extremes[0] + extremes[1]) > tolerance * report->energy)
-    report->converged = false, report->reason = DIVERGED_ROUNDING;
+    report->converged = false, report->reason = CURLEW_DIVERGED_ROUNDING;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
 
 typedef struct {
@@ -26,7 +27,9 @@ static PetscErrorCode Multiply(const Testbed *testbed, PetscInt *count) {
 static PetscErrorCode Iterate(const Testbed *testbed, PetscInt *count) {
   PetscFunctionBeginUser;
   PetscCall(KSPSetTolerances(testbed->ksp, 1e-100, PETSC_CURRENT, PETSC_CURRENT, *count));
-  PetscCall(KrylovSolve(testbed->ksp, testbed->input, testbed->output));
+  FailureBlame("the solver options");
+  PetscCall(KSPSolve(testbed->ksp, testbed->input, testbed->output));
+  FailureBlame(NULL);
   PetscCall(KSPGetIterationNumber(testbed->ksp, count));
   PetscCheck(*count > 0, testbed->comm, PETSC_ERR_USER_INPUT,
              "There is no iteration to time: every unknown is fixed, or the operator is not positive definite");

@@ -4,34 +4,32 @@
 
 #include "miniapp/model/groups.h"
 #include "miniapp/solver/gaps.h"
-#include "miniapp/solver/krylov.h"
 #include "miniapp/system/formula.h"
-#include "miniapp/system/load.h"
 #include "miniapp/system/neumann.h"
-#include "solvers/singular/harmonic.h"
+#include "solvers/singular/projection.h"
 
 // Each connected piece of the mesh is judged alone, so that a large one cannot hide a small one.
 typedef struct {
-  Components pieces;
-  double *source, *incompatible;  // by piece: squared L2 norms
-  double *source_by_cell;
-} Tally;
+  System system;
+  Incompatibility part;
+  double *source, *source_by_cell;  // squared L2 norms; the first by piece
+} SourceTally;
 
-static double Total(const Tally *tally, const double by_piece[]) {
+static double Total(const SourceTally *tally, const double by_piece[]) {
   double total = 0;
-  for (int p = 0; p < tally->pieces.count; p++) total += by_piece[p];
+  for (int p = 0; p < tally->part.pieces.count; p++) total += by_piece[p];
   return total;
 }
 
 // Data on a surface have no L2 norm in the volume, and the norm of their projection grows as the mesh is refined. They
 // count as if spread evenly: a flux through its piece, and a sheet current through a layer as thick as it is wide.
-static PetscErrorCode AddSurfaceData(System system, const double volumes[], Tally *tally) {
-  const int count = tally->pieces.count;
+static PetscErrorCode AddSurfaceData(System system, const double volumes[], SourceTally *tally) {
+  const int count = tally->part.pieces.count;
   DataNorms *norms;
 
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(count, &norms));
-  PetscCall(NeumannMeasure(system, &tally->pieces, norms));
+  PetscCall(NeumannMeasure(system, &tally->part.pieces, norms));
   for (int p = 0; p < count; p++) {
     if (!(norms[p].squares > 0)) continue;
     const double area = PetscSqr(norms[p].magnitudes) / norms[p].squares;
@@ -42,7 +40,7 @@ static PetscErrorCode AddSurfaceData(System system, const double volumes[], Tall
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MeasureSource(System system, Tally *tally) {
+static PetscErrorCode MeasureSource(System system, SourceTally *tally) {
   Model model = system->model;
   Mesh mesh = system->space->mesh;
   const Expression square = ExpressionSumSquares(model->graph, model->value_size, model->source);
@@ -54,9 +52,9 @@ static PetscErrorCode MeasureSource(System system, Tally *tally) {
   PetscCall(
       FormulaCreateField(system->discretization, model, (Formula){1, &square, NULL}, FIELD_INTEGRALS, &integrals));
   PetscCall(FieldAddByCell(integrals, 0, mesh, by_cell));
-  PetscCall(FieldDestroy(&integrals));
-  for (PetscInt cell = 0; cell < mesh->cells; cell++) tally->source[tally->pieces.cells[cell]] += by_cell[cell];
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tally->source, tally->pieces.count, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  PetscCall(CurlewCoefficientDestroy(&integrals));
+  for (PetscInt cell = 0; cell < mesh->cells; cell++) tally->source[tally->part.pieces.cells[cell]] += by_cell[cell];
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tally->source, tally->part.pieces.count, MPI_DOUBLE, MPI_SUM, mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -69,7 +67,7 @@ static PetscErrorCode Refuse(const Components *pieces, int piece, double share, 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(mesh->cells + 1, &members));
   for (PetscInt cell = 0; cell < mesh->cells; cell++) members[cell] = pieces->cells[cell] == piece;
-  PetscCall(LabelOfCells(mesh, members, &place));
+  PetscCall(RegionsLocate(mesh, members, &place));
   PetscCall(PetscFree(members));
   if (pieces->count > 1) PetscCall(PetscSNPrintf(where, sizeof where, " in a separate piece of %s", place.text));
   SETERRQ(mesh->comm, PETSC_ERR_USER_INPUT,
@@ -77,118 +75,73 @@ static PetscErrorCode Refuse(const Components *pieces, int piece, double share, 
           cause);
 }
 
-static PetscErrorCode IntegrateFunctions(System system, Vec integrals) {
-  const Expression ones[MAX_VALUE_SIZE] = {EXPRESSION_ONE, EXPRESSION_ONE, EXPRESSION_ONE};
-  Vec local;
-
-  PetscFunctionBeginUser;
-  PetscCall(DiscretizationCreateLocalVector(system->discretization, &local));
-  PetscCall(
-      FormulaIntegrate(system->discretization, system->model, (Formula){system->model->value_size, ones, NULL}, local));
-  PetscCall(LoadSumIntoOwners(system, local, integrals));
-  PetscCall(VecDestroy(&local));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// The null space of H1 is the constants on each floating piece. A small source in a large piece has a small share in
-// L2 even if nothing balances it, so the limit is on the net source over the gross, which is never less.
-static PetscErrorCode RemoveConstants(System system, Vec source, Tally *tally) {
+// A small source in a large piece has a small share in L2 even if nothing balances it. So the limit in H1 is on the net
+// source over the gross, which is never less.
+static PetscErrorCode JudgeBalance(const SourceTally *tally, Vec source) {
   const double allowed = 0.02;
-  const NodeSets *sets = &system->floating;
-  const int components = system->space->components;
-  double *net, *gross, *sizes, *volumes;
-  Vec work;
+  const NodeSets *sets = &tally->system->form->floating;
+  double *net, *gross;
+  Vec magnitudes;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc4(sets->count, &net, sets->count, &gross, sets->count, &sizes, tally->pieces.count, &volumes));
-  PetscCall(VecDuplicate(source, &work));
-  PetscCall(VecCopy(source, work));
-  PetscCall(VecAbs(work));
-  PetscCall(NodeSetsAddProducts(sets, work, NULL, gross));
+  PetscCall(PetscCalloc2(sets->count, &net, sets->count, &gross));
+  PetscCall(VecDuplicate(source, &magnitudes));
+  PetscCall(VecCopy(source, magnitudes));
+  PetscCall(VecAbs(magnitudes));
+  PetscCall(NodeSetsAddProducts(sets, magnitudes, NULL, gross));
   PetscCall(NodeSetsAddProducts(sets, source, NULL, net));
-  PetscCall(IntegrateFunctions(system, work));
-  PetscCall(NodeSetsAddProducts(sets, work, NULL, sizes));
-  PetscCall(NodeSetsRemoveSums(sets, work, source));
-  PetscCall(VecDestroy(&work));
+  PetscCall(VecDestroy(&magnitudes));
   for (int s = 0; s < sets->count; s++) {
     if (fabs(net[s]) > allowed * gross[s]) {
-      PetscCall(Refuse(&tally->pieces, s / components, fabs(net[s]) / gross[s],
+      PetscCall(Refuse(&tally->part.pieces, s / tally->system->space->components, fabs(net[s]) / gross[s],
                        "with no Dirichlet surface and beta = 0, the source and the boundary flux must sum to zero; "
                        "balance them, or give a surface with -dirichlet"));
     }
-    volumes[s / components] = sets->sizes[s] > 0 ? sizes[s] : INFINITY;
-    tally->incompatible[s / components] += PetscSqr(net[s]) / volumes[s / components];
   }
-  PetscCall(AddSurfaceData(system, volumes, tally));
-  PetscCall(PetscFree4(net, gross, sizes, volumes));
+  PetscCall(PetscFree2(net, gross));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode JudgeCurrent(const Tally *tally, const char cause[]) {
-  const double allowed = 0.1;
+static PetscErrorCode JudgeCurrent(void *context, Vec gradient) {
+  const double allowed = 0.1, least_gap_share = 1e-4;
+  const char *cause = gradient ? "where beta = 0 the current must have no divergence, and may end only on a conductor "
+                                 "or a Dirichlet surface that leads it back; close the circuit"
+                               : "a net current flows round a hole or a period, or from one Dirichlet surface to "
+                                 "another, and has no way back; close the circuit with a return current or a "
+                                 "Dirichlet surface";
+  const SourceTally *tally = context;
+  const Incompatibility *part = &tally->part;
 
   PetscFunctionBeginUser;
-  for (int p = 0; p < tally->pieces.count; p++) {
-    if (tally->source[p] > 0 && tally->incompatible[p] > PetscSqr(allowed) * tally->source[p])
-      PetscCall(Refuse(&tally->pieces, p, sqrt(tally->incompatible[p] / tally->source[p]), cause));
+  for (int p = 0; p < part->pieces.count; p++) {
+    if (tally->source[p] > 0 && part->squares[p] > PetscSqr(allowed) * tally->source[p])
+      PetscCall(Refuse(&part->pieces, p, sqrt(part->squares[p] / tally->source[p]), cause));
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// The null space of H(curl) is the fields with no curl that vanish in conductors: gradients, and harmonic fields.
-static PetscErrorCode RemoveCurlFree(System system, KSP ksp, Vec source, Tally *tally) {
-  const double least_gap_share = 1e-4;
-  double tolerance;
-  PC multigrid;
-  Gradients gradients;
-  HarmonicSearch search;
-  Vec original, removed;
-
-  PetscFunctionBeginUser;
-  PetscCall(AddSurfaceData(system, NULL, tally));
-  PetscCall(KrylovGetMultigrid(ksp, &multigrid));
-  PetscCall(KSPGetTolerances(ksp, &tolerance, NULL, NULL, NULL));
-  PetscCall(GradientsCreate(system, multigrid != NULL, &gradients));
-  PetscCall(MatCreateVecs(system->matrix, &removed, &original));
-  PetscCall(VecCopy(source, original));
-  PetscCall(GradientsRemoveDivergence(&gradients, &tally->pieces, source, removed, tally->incompatible));
-  PetscCall(JudgeCurrent(tally,
-                         "where beta = 0 the current must have no divergence, and may end only on a conductor or a "
-                         "Dirichlet surface that leads it back; close the circuit"));
-  if (Total(tally, tally->incompatible) > PetscSqr(least_gap_share) * Total(tally, tally->source))
-    PetscCall(RefuseGaps(system, &tally->pieces, tally->source_by_cell, removed));
-  PetscCall(VecDestroy(&removed));
-  PetscCall(HarmonicSearchCreate(&gradients, &tally->pieces, original, tolerance, &search));
-  while (!search.finished) {
-    PetscCall(HarmonicSearchRemoveNext(&search, source, tally->incompatible));
-    PetscCall(JudgeCurrent(tally,
-                           "a net current flows round a hole or a period, or from one Dirichlet surface to another, "
-                           "and has no way back; close the circuit with a return current or a Dirichlet surface"));
-  }
-  PetscCall(HarmonicSearchDestroy(&search));
-  PetscCall(VecDestroy(&original));
-  PetscCall(GradientsDestroy(&gradients));
+  if (gradient && Total(tally, part->squares) > PetscSqr(least_gap_share) * Total(tally, tally->source))
+    PetscCall(RefuseGaps(tally->system, &part->pieces, tally->source_by_cell, gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MakeCompatible(System system, KSP ksp, Vec source, double *share) {
   const double rounding = 1e-9;
+  const bool current = CurlewFamilyGetInfo(system->space->family)->previous;
+  Mesh mesh = system->space->mesh;
+  SourceTally tally = {.system = system};
   double norm;
-  Tally tally;
 
   PetscFunctionBeginUser;
   *share = 0;
-  PetscCall(VecNorm(source, NORM_1, &norm));
-  if (norm == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(ComponentsCreate(system->space->mesh, NULL, &tally.pieces));
-  PetscCall(PetscCalloc3(tally.pieces.count, &tally.source, tally.pieces.count, &tally.incompatible,
-                         system->space->mesh->cells + 1, &tally.source_by_cell));
+  PetscCall(VecNorm(source, NORM_2, &norm));
+  if (!(norm > 0 && isfinite(norm))) PetscFunctionReturn(PETSC_SUCCESS);  // the solve refuses one out of range
+  PetscCall(IncompatibilityCreate(mesh, &tally.part));
+  PetscCall(PetscCalloc2(tally.part.pieces.count, &tally.source, mesh->cells + 1, &tally.source_by_cell));
   PetscCall(MeasureSource(system, &tally));
-  PetscCall(system->space->family == CURLEW_H1 ? RemoveConstants(system, source, &tally)
-                                               : RemoveCurlFree(system, ksp, source, &tally));
-  const double whole = Total(&tally, tally.source), incompatible = Total(&tally, tally.incompatible);
+  PetscCall(current ? AddSurfaceData(system, NULL, &tally) : JudgeBalance(&tally, source));
+  PetscCall(RemoveIncompatible(system->form, ksp, (ProjectionJudge){JudgeCurrent, &tally}, source, &tally.part));
+  if (!current) PetscCall(AddSurfaceData(system, tally.part.volumes, &tally));
+  const double whole = Total(&tally, tally.source), incompatible = Total(&tally, tally.part.squares);
   if (incompatible > PetscSqr(rounding) * whole) *share = sqrt(incompatible / whole);
-  PetscCall(PetscFree3(tally.source, tally.incompatible, tally.source_by_cell));
-  PetscCall(ComponentsDestroy(&tally.pieces));
+  PetscCall(PetscFree2(tally.source, tally.source_by_cell));
+  PetscCall(IncompatibilityDestroy(&tally.part));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,7 +4,6 @@
 
 #include "miniapp/model/groups.h"
 #include "miniapp/system/formula.h"
-#include "miniapp/system/load.h"
 
 static PetscErrorCode MeasureByCell(System system, Vec field, double squares[], double volumes[]) {
   Model model = system->model;
@@ -14,12 +13,12 @@ static PetscErrorCode MeasureByCell(System system, Vec field, double squares[], 
 
   PetscFunctionBeginUser;
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &local));
-  PetscCall(LoadScatterSolution(system, field, local));
+  PetscCall(CurlewFormGlobalToLocal(system->form, field, local));
   PetscCall(
       FormulaCreateField(system->discretization, model, (Formula){2, integrands, local}, FIELD_INTEGRALS, &integrals));
   PetscCall(FieldAddByCell(integrals, 0, system->space->mesh, squares));
   PetscCall(FieldAddByCell(integrals, 1, system->space->mesh, volumes));
-  PetscCall(FieldDestroy(&integrals));
+  PetscCall(CurlewCoefficientDestroy(&integrals));
   PetscCall(VecDestroy(&local));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -31,7 +30,6 @@ PetscErrorCode RefuseGaps(System system, const Components *pieces, const double 
   double *squares, *volumes, *strongest;
   Label place;
   bool *gaps;
-  int found = false;
 
   PetscFunctionBeginUser;
   if (!DataIsZero(&system->model->neumann)) PetscFunctionReturn(PETSC_SUCCESS);  // a sheet has no density to compare
@@ -42,12 +40,11 @@ PetscErrorCode RefuseGaps(System system, const Components *pieces, const double 
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, strongest, pieces->count, MPI_DOUBLE, MPI_MAX, mesh->comm));
   for (PetscInt c = 0; c < mesh->cells; c++) {
     const double least = PetscSqr(bridging) * strongest[pieces->cells[c]] * volumes[c];
-    found |= gaps[c] = source_squares[c] == 0 && least > 0 && squares[c] > least;
+    gaps[c] = source_squares[c] == 0 && least > 0 && squares[c] > least;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_MAX, mesh->comm));
-  PetscCall(LabelOfCells(mesh, gaps, &place));
+  PetscCall(RegionsLocate(mesh, gaps, &place));
   PetscCall(PetscFree4(squares, volumes, strongest, gaps));
-  PetscCheck(!found, mesh->comm, PETSC_ERR_USER_INPUT,
+  PetscCheck(!place.text[0], mesh->comm, PETSC_ERR_USER_INPUT,
              "The problem has no solution, since the current of the source is broken by a gap in %s, where beta = 0; "
              "close the circuit",
              place.text);

@@ -5,7 +5,7 @@
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
-#include "solvers/multigrid/multigrid.h"
+#include "solvers/krylov.h"
 
 // Unless the user chose a norm, or the method cannot measure this one on the side that the user chose.
 static PetscErrorCode PreferUnpreconditionedNorm(KSP ksp) {
@@ -21,24 +21,13 @@ static PetscErrorCode PreferUnpreconditionedNorm(KSP ksp) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Holds the name until there is a system to build the levels from.
-static PetscErrorCode CreatePlaceholder(PETSC_UNUSED PC pc) {
-  return PETSC_SUCCESS;
-}
-
 PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp) {
-  // On ill-conditioned problems CG's residual climbs far before it falls, hence the wide bound on divergence.
-  const double relative = 1e-8, absolute = 0, divergence = 1e10;
-  const PetscInt max_iterations = 100000;
   PC pc;
 
   PetscFunctionBeginUser;
-  PetscCall(KSPCreate(comm, ksp));
-  PetscCall(CurlewKSPSetFusedCG(*ksp, backend));
+  PetscCall(CurlewKSPCreate(comm, backend, ksp));
   PetscCall(KSPGetPC(*ksp, &pc));
-  PetscCall(PCRegister(PCCURLEWMG, CreatePlaceholder));
   PetscCall(PCSetType(pc, preconditioner));
-  PetscCall(KSPSetTolerances(*ksp, relative, absolute, divergence, max_iterations));
   FailureBlame("the solver options");
   PetscCall(KSPSetFromOptions(*ksp));
   PetscCall(PreferUnpreconditionedNorm(*ksp));
@@ -58,16 +47,17 @@ static PetscErrorCode NeedsEntries(PC pc, bool *needs) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Defaults that depend on the system. Multigrid that needs thousands of iterations has failed.
+// Defaults that depend on the system.
 static PetscErrorCode AdaptMethod(KSP ksp, System system, bool multigrid) {
-  const PetscInt most_cycles = 2000, restart = 100;
+  const PetscInt restart = 100;
   PetscBool chosen;
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_max_it", &chosen));
-  if (multigrid && !chosen) PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, most_cycles));
+  if (!multigrid && !chosen)
+    PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, MOST_ITERATIONS));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_type", &chosen));
-  if (chosen || system->symmetric || system->options->benchmark) PetscFunctionReturn(PETSC_SUCCESS);
+  if (chosen || system->form->traits.symmetric || system->options->benchmark) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(KSPSetType(ksp, KSPGMRES));
   PetscCall(KSPGMRESSetRestart(ksp, restart));
   PetscCall(KSPSetFromOptions(ksp));
@@ -88,31 +78,7 @@ static PetscErrorCode ApplyOnce(PC pc, Mat matrix) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// PETSc installs it once, however often it is set.
-static PetscErrorCode Monitor(PETSC_UNUSED KSP ksp, PetscInt iteration, double norm, PETSC_UNUSED void *context) {
-  static double first_norm;
-
-  PetscFunctionBeginUser;
-  if (iteration == 0) first_norm = norm;
-  if (first_norm > 0) PetscCall(ProgressIterate(iteration, norm / first_norm));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode KrylovShowProgress(KSP ksp) {
-  return KSPMonitorSet(ksp, Monitor, NULL, NULL);
-}
-
-PetscErrorCode KrylovGetMultigrid(KSP ksp, PC *multigrid) {
-  PetscBool matches;
-
-  PetscFunctionBeginUser;
-  PetscCall(KSPGetPC(ksp, multigrid));
-  PetscCall(PetscObjectTypeCompare((PetscObject)*multigrid, PCCURLEWMG, &matches));
-  if (!matches) *multigrid = NULL;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode KrylovBuild(KSP ksp, System system) {
+static PetscErrorCode Build(KSP ksp, System system) {
   Mat assembled = NULL;
   PC pc, multigrid;
   bool needs_entries = false;
@@ -121,18 +87,17 @@ PetscErrorCode KrylovBuild(KSP ksp, System system) {
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(KrylovGetMultigrid(ksp, &multigrid));
   if (!multigrid) PetscCall(NeedsEntries(pc, &needs_entries));
-  if (needs_entries) PetscCall(SystemAssemble(system, &assembled));
+  if (needs_entries) PetscCall(ProgressAnnounce("assembling a matrix"));
+  if (needs_entries) PetscCall(CurlewFormAssemble(system->form, &assembled));
   PetscCall(KSPSetOperators(ksp, system->matrix, assembled ? assembled : system->matrix));
   PetscCall(MatDestroy(&assembled));
   PetscCall(ProgressAnnounce("setting up the solver"));
   FailureBlame("the solver options");
   PetscCall(AdaptMethod(ksp, system, multigrid != NULL));
-  if (multigrid) PetscCall(PCSetType(pc, PCNONE));
-  if (multigrid) PetscCall(MultigridSetUp(pc, system));
   PetscCall(KSPSetUp(ksp));
   PetscCall(KSPSetUpOnBlocks(ksp));
   if (!system->options->benchmark) PetscCall(ApplyOnce(pc, system->matrix));
-  if (!system->options->benchmark) PetscCall(KrylovShowProgress(ksp));
+  if (!system->options->benchmark) PetscCall(KrylovSetWatcher(ksp, ProgressIterate));
   FailureBlame(NULL);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -144,7 +109,7 @@ PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
 
   PetscFunctionBeginUser;
   const double start = ProgressSeconds();
-  PetscCall(KrylovBuild(ksp, system));
+  PetscCall(Build(ksp, system));
   PetscCall(ArgumentsRefuseUnused(PetscObjectComm((PetscObject)ksp), true));
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(PCGetType(pc, &pc_type));
@@ -153,14 +118,6 @@ PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
   PetscCall(PetscStrncpy(report->ksp, ksp_type, sizeof report->ksp));
   PetscCall(SecondsSince(PetscObjectComm((PetscObject)ksp), system->discretization->backend, start,
                          &report->solver_setup_seconds));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode KrylovSolve(KSP ksp, Vec load, Vec solution) {
-  PetscFunctionBeginUser;
-  FailureBlame("the solver options");
-  PetscCall(KSPSolve(ksp, load, solution));
-  FailureBlame(NULL);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

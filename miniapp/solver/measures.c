@@ -26,10 +26,10 @@ static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
                                &integrals));
   PetscCall(DiscretizationSetQuadrature(discretization, rule, order));
   for (int i = 0; i < NUM_NORMS; i++) PetscCall(FieldSummarize(integrals, i, &norms[i]));
-  PetscCall(FieldDestroy(&integrals));
+  PetscCall(CurlewCoefficientDestroy(&integrals));
   PetscCheck(isfinite(norms[NORM_L2_EXACT].sum + norms[NORM_ENERGY_EXACT].sum), system->space->mesh->comm,
              PETSC_ERR_USER_INPUT, "The norms of -exact are not finite; it must be defined on the whole mesh");
-  if (!system->singular) report->l2_error = RelativeError(norms[NORM_L2_ERROR], norms[NORM_L2_EXACT]);
+  if (!system->form->traits.singular) report->l2_error = RelativeError(norms[NORM_L2_ERROR], norms[NORM_L2_EXACT]);
   report->energy_error = RelativeError(norms[NORM_ENERGY_ERROR], norms[NORM_ENERGY_EXACT]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/solver/compatibility.h"
 #include "miniapp/solver/measures.h"
@@ -13,14 +14,16 @@ static PetscErrorCode TimeSolve(System system, KSP ksp, Vec source, Vec local, R
   CurlewBackend backend = system->discretization->backend;
   const CurlewBackendInfo *info = CurlewBackendGetInfo(backend);
   const PetscBool timing = info->type == CURLEW_CPU || report->options->time_phases;
-  Outcome outcome;
+  CurlewOutcome outcome;
 
   PetscFunctionBeginUser;
   PetscCall(SecondsSince(comm, backend, 0, &report->setup_seconds));
   PetscCall(ProgressAnnounce("solving"));
   const double start = ProgressSeconds(), kernel_start = info->kernel_seconds;
   PetscCall(CurlewBackendSetTiming(backend, timing));
-  PetscCall(SolveAccurately(system, ksp, source, local, &outcome));
+  FailureBlame("the solver options");  // a method may ask for what the operator lacks
+  PetscCall(CurlewFormSolve(system->form, ksp, source, local, &outcome));
+  FailureBlame(NULL);
   if (timing) PetscCall(RanksStopTiming(backend, 1, &report->per_rank));
   double compiling = info->kernel_seconds - kernel_start;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &compiling, 1, MPI_DOUBLE, MPI_MAX, comm));
@@ -39,7 +42,8 @@ static PetscErrorCode CreateSource(System system, KSP ksp, Report *report, Vec *
   PetscFunctionBeginUser;
   PetscCall(ProgressAnnounce("integrating the right-hand side"));
   PetscCall(LoadCreateSource(system, source));
-  if (!system->singular || !system->symmetric || system->model->derived_source) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!system->form->traits.singular || !system->form->traits.symmetric || system->model->derived_source)
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ProgressAnnounce("checking that the source is compatible"));
   PetscCall(MakeCompatible(system, ksp, *source, &report->incompatible));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -50,6 +54,8 @@ PetscErrorCode SolveWithoutMeasures(System system, KSP ksp, Vec local, Report *r
 
   PetscFunctionBeginUser;
   PetscCall(CreateSource(system, ksp, report, &source));
+  if (system->guess) PetscCall(VecCopy(system->guess, local));
+  PetscCall(VecDestroy(&system->guess));
   PetscCall(LoadSetFixed(system, local));
   PetscCall(TimeSolve(system, ksp, source, local, report));
   PetscCall(VecDestroy(&source));
@@ -60,7 +66,7 @@ PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution) {
   Vec local;
 
   PetscFunctionBeginUser;
-  report->singular = system->singular;
+  report->singular = system->form->traits.singular;
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &local));
   PetscCall(SolveWithoutMeasures(system, ksp, local, report));
   PetscCall(ProgressAnnounce("measuring the solution"));

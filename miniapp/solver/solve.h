@@ -2,7 +2,6 @@
 #pragma once
 
 #include "miniapp/solver/krylov.h"
-#include "solvers/accuracy.h"
 
 // Makes the solution, as a local vector.
 PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution);

@@ -1,5 +1,4 @@
 #include "miniapp/study/drivers.h"
-#include "solvers/accuracy.h"
 
 // The default problem's discretisation error is 1.55e-3.
 static const double built_in_l2_error = 2e-3;
@@ -13,7 +12,7 @@ PetscErrorCode ConcludeSolve(const Invocation *invocation, Report *report, bool 
   *succeeded = report->converged;
   if (!report->converged) {
     const char *advice =
-        strcmp(report->reason, DIVERGED_ROUNDING) != 0
+        strcmp(report->reason, CURLEW_DIVERGED_ROUNDING) != 0
             ? "-ksp_monitor shows its course"
             : "double precision cannot give these results; lessen the contrast of the coefficients, or "
               "take a common offset out of the data";

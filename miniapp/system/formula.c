@@ -89,7 +89,7 @@ static PetscErrorCode Evaluate(Discretization discretization, Model model, Formu
   PetscCall(ApplyToLocalVectors(op, formula.solution, local));
   PetscCall(CurlewOperatorDestroy(&op));
   PetscCall(CurlewQFunctionDestroy(&qfunction));
-  PetscCall(FieldDestroy(&pieces));
+  PetscCall(CurlewCoefficientDestroy(&pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -54,29 +54,23 @@ PetscErrorCode LoadSetFixed(System system, Vec local) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// a(exact, v): the physics runs on the exact solution's values at the points. That operator has no active input to
-// be linear in, so it has a QFunction of its own.
+// a(exact, v): the physics runs on the exact solution's values at the points.
 static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
-  Discretization discretization = system->discretization;
   Model model = system->model;
   const Formula exact[] = {[ROLE_U] = {model->value_size, model->exact, NULL},
                            [ROLE_DU] = {model->derivative_size, model->exact_derivative, NULL}};
-  Field fields[NUM_ROLES];
-  Physics physics;
+  Field fields[NUM_ROLES] = {NULL};
   CurlewOperator op;
 
   PetscFunctionBeginUser;
-  PetscCall(PhysicsCreate(discretization->backend, model, system->options->qfunction, &physics));
-  PetscCall(PetscArraycpy(fields, system->coefficients, NUM_ROLES));
-  for (int role = ROLE_U; role <= ROLE_DU; role++) {
-    if (physics.uses[role])
-      PetscCall(FormulaCreateField(discretization, model, exact[role], FIELD_BY_POINT, &fields[role]));
+  for (Role role = ROLE_U; role <= ROLE_DU; role++) {
+    if (FormUses(system->form, role))
+      PetscCall(FormulaCreateField(system->discretization, model, exact[role], FIELD_BY_POINT, &fields[role]));
   }
-  PetscCall(PhysicsCreateOperator(discretization, &physics, fields, &op));
+  PetscCall(FormCreateOperator(system->form, fields, &op));
   PetscCall(ApplyToLocalVectors(op, NULL, integrals));
   PetscCall(CurlewOperatorDestroy(&op));
-  for (int role = ROLE_U; role <= ROLE_DU; role++) PetscCall(FieldDestroy(&fields[role]));
-  PetscCall(PhysicsDestroy(&physics));
+  for (Role role = ROLE_U; role <= ROLE_DU; role++) PetscCall(CurlewCoefficientDestroy(&fields[role]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,7 +78,7 @@ static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
 // compatible with a singular operator. The weak form has the exact flux in it already.
 PetscErrorCode LoadIntegrate(System system, Vec integrals) {
   Model model = system->model;
-  const bool weak = system->options->qfunction || model->regional[ALPHA].count > 1 || system->singular;
+  const bool weak = system->options->qfunction || model->regional[ALPHA].count > 1 || system->form->traits.singular;
 
   PetscFunctionBeginUser;
   if (model->derived_source && weak) {
@@ -113,38 +107,6 @@ PetscErrorCode LoadCreateElectrode(System system, int piece, Vec *local) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// On a device PetscSF sums with atomics, in no fixed order, so a deterministic run sums on the host.
-PetscErrorCode LoadSumIntoOwners(System system, Vec local, Vec global) {
-  const bool on_host = system->options->deterministic;
-  Space space = system->space;
-  PetscMemType memory = PETSC_MEMTYPE_HOST;
-  double *values, *owned;
-
-  PetscFunctionBeginUser;
-  PetscCall(on_host ? VecGetArray(local, &values) : VecGetArrayAndMemType(local, &values, &memory));
-  double *ghosts = PetscSafePointerPlusOffset(values, space->owned);
-  PetscCall(PetscSFReduceWithMemTypeBegin(space->halo, MPI_DOUBLE, memory, ghosts, memory, values, MPI_SUM));
-  PetscCall(PetscSFReduceEnd(space->halo, MPI_DOUBLE, ghosts, values, MPI_SUM));
-  PetscCall(VecGetArrayWriteAndMemType(global, &owned, NULL));
-  PetscCall(CurlewCopy(system->discretization->backend, owned, values, space->owned * sizeof *values));
-  PetscCall(CurlewBackendSynchronize(system->discretization->backend));
-  PetscCall(VecRestoreArrayWriteAndMemType(global, &owned));
-  PetscCall(on_host ? VecRestoreArray(local, &values) : VecRestoreArrayAndMemType(local, &values));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode LoadCheckSize(Vec load) {
-  const double safe_range = 1e120;  // leaves room for the squares that a Krylov method forms
-  double size;
-
-  PetscFunctionBeginUser;
-  PetscCall(VecNorm(load, NORM_1, &size));
-  PetscCheck(size == 0 || (size > 1 / safe_range && size < safe_range), PetscObjectComm((PetscObject)load),
-             PETSC_ERR_USER_INPUT,
-             "The right-hand side has size %g, beyond what double precision can solve for; change the units", size);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode LoadCreateSource(System system, Vec *source) {
   Vec integrals;
 
@@ -152,26 +114,7 @@ PetscErrorCode LoadCreateSource(System system, Vec *source) {
   PetscCall(DiscretizationCreateLocalVector(system->discretization, &integrals));
   PetscCall(LoadIntegrate(system, integrals));
   PetscCall(MatCreateVecs(system->matrix, NULL, source));
-  PetscCall(LoadSumIntoOwners(system, integrals, *source));
+  PetscCall(CurlewFormSumToGlobal(system->form, integrals, *source));
   PetscCall(VecDestroy(&integrals));
-  if (system->singular) PetscCall(LoadCheckSize(*source));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode LoadScatterSolution(System system, Vec solution, Vec local) {
-  Space space = system->space;
-  PetscMemType memory;
-  const double *owned;
-  double *values;
-
-  PetscFunctionBeginUser;
-  PetscCall(VecGetArrayReadAndMemType(solution, &owned, NULL));
-  PetscCall(VecGetArrayAndMemType(local, &values, &memory));
-  double *ghosts = PetscSafePointerPlusOffset(values, space->owned);
-  PetscCall(CurlewCopy(system->discretization->backend, values, owned, space->owned * sizeof *values));
-  PetscCall(PetscSFBcastWithMemTypeBegin(space->halo, MPI_DOUBLE, memory, values, memory, ghosts, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(space->halo, MPI_DOUBLE, values, ghosts, MPI_REPLACE));
-  PetscCall(VecRestoreArrayAndMemType(local, &values));
-  PetscCall(VecRestoreArrayReadAndMemType(solution, &owned));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -16,7 +16,7 @@ static PetscErrorCode Charge(Multigrid *mg, double *seconds) {
 }
 
 // Takes a level's residual down through a transfer.
-static PetscErrorCode Restrict(Multigrid *mg, Level *level, const ShellMatrix *transfer, void *b) {
+static PetscErrorCode Restrict(Multigrid *mg, CycleLevel *level, const ShellMatrix *transfer, void *b) {
   PetscFunctionBeginUser;
   PetscCall(SmootherFindResidual(&level->smoother));
   PetscCall(Charge(mg, &level->seconds[SMOOTHING]));
@@ -26,14 +26,14 @@ static PetscErrorCode Restrict(Multigrid *mg, Level *level, const ShellMatrix *t
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Correct(Multigrid *mg, Level *level, const ShellMatrix *transfer, const void *x) {
+static PetscErrorCode Correct(Multigrid *mg, CycleLevel *level, const ShellMatrix *transfer, const void *x) {
   PetscFunctionBeginUser;
   PetscCall(DistributedMultiply(transfer->forward, (Product){x, level->smoother.x, ADD, level->smoother.single, NULL}));
   PetscCall(Charge(mg, &level->seconds[TRANSFERS]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SmoothPotentials(Multigrid *mg, Level *level) {
+static PetscErrorCode SmoothPotentials(Multigrid *mg, CycleLevel *level) {
   PetscFunctionBeginUser;
   if (!level->gradient) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(Restrict(mg, level, level->gradient, level->potentials.b));
@@ -58,7 +58,7 @@ static Below FindBelow(Multigrid *mg, int l) {
 }
 
 static PetscErrorCode Descend(Multigrid *mg, int l, Boundary boundary) {
-  Level *level = &mg->levels[l];
+  CycleLevel *level = &mg->levels[l];
   const Below below = FindBelow(mg, l);
 
   PetscFunctionBeginUser;
@@ -70,7 +70,7 @@ static PetscErrorCode Descend(Multigrid *mg, int l, Boundary boundary) {
 }
 
 static PetscErrorCode Ascend(Multigrid *mg, int l, Boundary boundary) {
-  Level *level = &mg->levels[l];
+  CycleLevel *level = &mg->levels[l];
   const Below below = FindBelow(mg, l);
 
   PetscFunctionBeginUser;

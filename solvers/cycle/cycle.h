@@ -12,12 +12,14 @@ typedef struct {
   Mat gradient_mat, prolongation_mat;
   ShellMatrix *gradient, *prolongation;
   double seconds[PHASES];
-} Level;
+} CycleLevel;
 
 typedef struct {
+  CurlewMultigridSettings settings;
+  PetscBool given;  // the levels are the caller's, not a form's
   Mixer mixer;
   int num_levels, num_single;  // the first levels are in single precision
-  Level *levels;
+  CycleLevel *levels;
   float *narrow;  // what the last of those restricts to, and corrects from
   CoarseSolver coarse;
   Recording lower_levels;  // all that follows the finest

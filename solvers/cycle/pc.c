@@ -1,7 +1,10 @@
 // The V-cycle as a PETSc PC.
 #include <petsc/private/pcimpl.h>
 
+#include "forms/matrix.h"
 #include "solvers/cycle/cycle.h"
+#include "solvers/multigrid/multigrid.h"
+#include "solvers/multigrid/settings.h"
 
 static PetscErrorCode Apply(PC pc, Vec r, Vec z) {
   return MultigridApply(pc->data, r, z);
@@ -13,31 +16,11 @@ static PetscErrorCode AnalyseLevels(Multigrid *mg) {
 
   PetscFunctionBeginUser;
   for (int l = 0; l < mg->num_levels; l++) {
-    Level *level = &mg->levels[l];
+    CycleLevel *level = &mg->levels[l];
     PetscCall(SmootherAnalyse(&level->smoother, l < mg->num_single ? &single : &never));
     if (level->gradient) PetscCall(SmootherAnalyse(&level->potentials, l < mg->num_single ? &single : &never));
   }
   if (!single) mg->num_single = 0;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SetUp(PC pc) {
-  Multigrid *mg = pc->data;
-
-  PetscFunctionBeginUser;
-  PetscCheck(mg->mixer.backend, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER, "Call CurlewPCSetMultigrid first");
-  if (mg->ready) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscOptionsGetBool(NULL, ((PetscObject)pc)->prefix, "-pc_curlewmg_timing", &mg->timed, NULL));
-  PetscCall(AnalyseLevels(mg));
-  for (int l = 0; l < mg->num_levels; l++) {
-    Level *level = &mg->levels[l];
-    PetscCall(SmootherCreateVectors(&level->smoother, l < mg->num_single));
-    if (level->gradient) PetscCall(SmootherCreateVectors(&level->potentials, l < mg->num_single));
-    if (l + 1 == mg->num_single)
-      PetscCall(CurlewAllocate(mg->mixer.backend, level->prolongation->forward->in.owned * sizeof(float), &mg->narrow));
-  }
-  if (mg->coarse.ksp) PetscCall(KSPSetUp(mg->coarse.ksp));
-  mg->ready = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,7 +45,7 @@ static PetscErrorCode View(PC pc, PetscViewer viewer) {
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
   if (!ascii || !mg->mixer.backend) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscViewerASCIIPrintf(viewer, "  V-cycle; its first %d levels are in single precision\n", mg->num_single));
-  for (const Level *level = mg->levels; level < mg->levels + mg->num_levels; level++) {
+  for (const CycleLevel *level = mg->levels; level < mg->levels + mg->num_levels; level++) {
     PetscCall(ViewSmoother(&level->smoother, "level", viewer));
     if (level->gradient) PetscCall(ViewSmoother(&level->potentials, "  potentials", viewer));
     if (mg->timed)
@@ -90,7 +73,7 @@ static PetscErrorCode Reset(PC pc) {
   PetscCall(RecordingDestroy(&mg->lower_levels));
   PetscCall(CoarseSolverDestroy(&mg->coarse));
   PetscCall(PetscFree(mg->levels));
-  *mg = (Multigrid){0};
+  *mg = (Multigrid){.settings = mg->settings};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -98,20 +81,6 @@ static PetscErrorCode Destroy(PC pc) {
   PetscFunctionBeginUser;
   PetscCall(Reset(pc));
   PetscCall(PetscFree(pc->data));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Create(PC pc) {
-  Multigrid *mg;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscNew(&mg));
-  pc->data = mg;
-  pc->ops->setup = SetUp;
-  pc->ops->apply = pc->ops->applytranspose = Apply;
-  pc->ops->view = View;
-  pc->ops->reset = Reset;
-  pc->ops->destroy = Destroy;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,7 +131,7 @@ static PetscErrorCode HoldTransfer(Mat given, PetscCount from_size, const Smooth
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode HoldLevel(Multigrid *mg, const CurlewLevel *given, PetscCount coarser_size, Level *level) {
+static PetscErrorCode HoldLevel(Multigrid *mg, const CurlewLevel *given, PetscCount coarser_size, CycleLevel *level) {
   PetscFunctionBeginUser;
   PetscCall(HoldSmoother(mg, given->smoother, &level->smoother));
   PetscCall(HoldTransfer(given->prolongation, coarser_size, &level->smoother, &level->prolongation_mat,
@@ -174,18 +143,13 @@ static PetscErrorCode HoldLevel(Multigrid *mg, const CurlewLevel *given, PetscCo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscBool HasCopy(const Level *level) {
+static PetscBool HasCopy(const CycleLevel *level) {
   return level->smoother.distributed->sparse || level->prolongation->forward->sparse ||
          (level->gradient && (level->potentials.distributed->sparse || level->gradient->forward->sparse));
 }
 
-PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle) {
+static PetscErrorCode HoldCycle(Multigrid *mg, const CurlewCycle *cycle) {
   PetscFunctionBeginUser;
-  PetscCall(PCRegister(PCCURLEWMG, Create));
-  PetscCall(PCSetType(pc, PCCURLEWMG));
-  PetscCall(Reset(pc));
-  pc->setupcalled = PETSC_FALSE;
-  Multigrid *mg = pc->data;
   PetscCall(CoarseSolverCreate(cycle, &mg->coarse));
   PetscCall(PetscCalloc1(cycle->num_levels, &mg->levels));
   mg->mixer.backend = cycle->backend;
@@ -196,5 +160,102 @@ PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle) {
   }
   while (cycle->single_precision && mg->num_single < mg->num_levels && !HasCopy(&mg->levels[mg->num_single]))
     mg->num_single++;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BuildFromForm(PC pc) {
+  Multigrid *mg = pc->data;
+  CurlewCycle cycle;
+  Form form;
+
+  PetscFunctionBeginUser;
+  PetscCall(FormOfMatrix(pc->pmat, &form));
+  PetscCheck(form, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER,
+             "Give the PC a matrix from CurlewFormGetMatrix, or call CurlewPCSetMultigrid first");
+  PetscCall(Reset(pc));
+  PetscCall(MultigridCreateCycle(form, &mg->settings, ((PetscObject)pc)->prefix, &cycle));
+  PetscCall(HoldCycle(mg, &cycle));
+  PetscCall(MultigridDestroyCycle(&cycle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetUp(PC pc) {
+  Multigrid *mg = pc->data;
+
+  PetscFunctionBeginUser;
+  if (!mg->given) PetscCall(BuildFromForm(pc));
+  if (mg->ready) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscOptionsGetBool(NULL, ((PetscObject)pc)->prefix, "-pc_curlewmg_timing", &mg->timed, NULL));
+  PetscCall(AnalyseLevels(mg));
+  for (int l = 0; l < mg->num_levels; l++) {
+    CycleLevel *level = &mg->levels[l];
+    PetscCall(SmootherCreateVectors(&level->smoother, l < mg->num_single));
+    if (level->gradient) PetscCall(SmootherCreateVectors(&level->potentials, l < mg->num_single));
+    if (l + 1 == mg->num_single)
+      PetscCall(CurlewAllocate(mg->mixer.backend, level->prolongation->forward->in.owned * sizeof(float), &mg->narrow));
+  }
+  if (mg->coarse.ksp) PetscCall(KSPSetUp(mg->coarse.ksp));
+  mg->ready = PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetFromOptions(PC pc, PetscOptionItems PetscOptionsObject) {
+  PetscFunctionBeginUser;
+  PetscOptionsHeadBegin(PetscOptionsObject, "Curlew's multigrid");
+  PetscCall(MultigridSettingsRead(PetscOptionsObject, &((Multigrid *)pc->data)->settings));
+  PetscOptionsHeadEnd();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Create(PC pc) {
+  Multigrid *mg = NULL;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&mg));
+  mg->settings = default_multigrid_settings;
+  pc->data = mg;
+  pc->ops->setfromoptions = SetFromOptions;
+  pc->ops->setup = SetUp;
+  pc->ops->apply = pc->ops->applytranspose = Apply;
+  pc->ops->view = View;
+  pc->ops->reset = Reset;
+  pc->ops->destroy = Destroy;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MakeMultigrid(PC pc, Multigrid **mg) {
+  PetscFunctionBeginUser;
+  PetscCall(PCRegister(PCCURLEWMG, Create));
+  PetscCall(PCSetType(pc, PCCURLEWMG));
+  *mg = pc->data;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewPCGetMultigridSettings(PC pc, CurlewMultigridSettings *settings) {
+  Multigrid *mg = NULL;
+
+  PetscFunctionBeginUser;
+  PetscCall(MakeMultigrid(pc, &mg));
+  *settings = mg->settings;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewPCSetMultigridSettings(PC pc, const CurlewMultigridSettings *settings) {
+  Multigrid *mg = NULL;
+
+  PetscFunctionBeginUser;
+  PetscCall(MakeMultigrid(pc, &mg));
+  PetscCall(Reset(pc));
+  pc->setupcalled = PETSC_FALSE;
+  mg->settings = settings ? *settings : default_multigrid_settings;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewPCSetMultigridSettings(pc, NULL));
+  Multigrid *mg = pc->data;
+  mg->given = PETSC_TRUE;
+  PetscCall(HoldCycle(mg, cycle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

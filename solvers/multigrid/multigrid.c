@@ -1,77 +1,90 @@
 #include "solvers/multigrid/multigrid.h"
 
+#include "forms/derived.h"
 #include "forms/transfer.h"
 #include "solvers/multigrid/coarse/coarse.h"
 #include "solvers/multigrid/schwarz.h"
 #include "solvers/multigrid/tiny_beta.h"
 
-static PetscErrorCode CreateSmoother(System system, const Level *level, const Smoothing *smoothing, int l,
-                                     CurlewSmoother *smoother) {
+static PetscErrorCode CreateSmoother(Form form, const CurlewSmoothing *smoothing, int l, CurlewSmoother *smoother) {
   PetscFunctionBeginUser;
-  *smoother = SmoothingOfLevel(smoothing, l, system->matrix);
-  PetscCall(level->borrowed ? PetscObjectReference((PetscObject)system->matrix)
-                            : CurlewMatCreate(level->op, level->space->halo, &smoother->matrix));
-  if (!level->borrowed) PetscCall(MatSetOption(smoother->matrix, MAT_SYMMETRIC, system->symmetric));
+  *smoother = SmoothingOfLevel(smoothing, l, form->matrix);
+  PetscCall(form->matrix ? PetscObjectReference((PetscObject)form->matrix)
+                         : FormCreateMatrixFree(form, &smoother->matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateCycleLevel(System system, const Settings *settings, int l, const Level *fine,
-                                       const Level *coarse, CurlewLevel *created) {
-  Target target;
+static PetscErrorCode CreateLevel(const CurlewMultigridSettings *chosen, int l, LevelForms fine, Form coarse,
+                                  CurlewLevel *level) {
+  TransferTarget target;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateSmoother(system, fine, &settings->smoothing, l, &created->smoother));
-  if (settings->schwarz) PetscCall(SchwarzCreate(fine->discretization, &created->smoother));
-  PetscCall(TargetCreate(fine->discretization, &target));
-  PetscCall(TransferCreate(coarse->discretization, &target, &created->prolongation));
-  if (HasPotentials(system)) {
-    Level potentials;
-    PetscCall(LevelCreate(system, CURLEW_H1, fine->space->degree, &potentials));
-    PetscCall(CreateSmoother(system, &potentials, &settings->potential_smoothing, l, &created->potentials));
-    PetscCall(TransferCreate(potentials.discretization, &target, &created->gradient));
-    PetscCall(LevelDestroy(&potentials));
+  PetscCall(CreateSmoother(fine.form, &chosen->smoothing, l, &level->smoother));
+  if (chosen->schwarz) PetscCall(SchwarzCreate(fine.form->discretization, &level->smoother));
+  PetscCall(TransferTargetCreate(fine.form->discretization, &target));
+  PetscCall(TransferCreate(coarse->discretization, &target, &level->prolongation));
+  if (fine.potentials) {
+    PetscCall(CreateSmoother(fine.potentials, &chosen->potential_smoothing, l, &level->potentials));
+    PetscCall(TransferCreate(fine.potentials->discretization, &target, &level->gradient));
   }
-  PetscCall(TargetDestroy(&target));
+  PetscCall(TransferTargetDestroy(&target));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DestroyCycleLevel(CurlewLevel *level) {
+static PetscErrorCode DestroyForms(Form finest, LevelForms *forms) {
   PetscFunctionBeginUser;
-  PetscCall(MatDestroy(&level->smoother.matrix));
-  PetscCall(MatDestroy(&level->smoother.model_inverse));
-  PetscCall(VecDestroy(&level->smoother.model_diagonal));
-  PetscCall(MatDestroy(&level->potentials.matrix));
-  PetscCall(MatDestroy(&level->gradient));
-  PetscCall(MatDestroy(&level->prolongation));
+  if (forms->form != finest) PetscCall(CurlewFormDestroy(&forms->form));
+  PetscCall(CurlewFormDestroy(&forms->potentials));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MultigridSetUp(PC pc, System system) {
-  const CurlewFamily family = system->space->family;
-  CurlewLevel levels[MAX_DEGREES + MAX_STAGES] = {0};
-  Settings settings;
-  Level level;
+PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *settings, const char prefix[],
+                                    CurlewCycle *cycle) {
+  LevelForms forms = {form, NULL};
+  MultigridProblem problem;
+  MultigridPlan plan;
+  CurlewLevel *levels;
 
   PetscFunctionBeginUser;
-  PetscCall(SettingsRead(system, &settings));
-  if (HasPotentials(system)) PetscCall(RaiseTinyBeta(system, settings.least_width));
-  CurlewCycle cycle = {.backend = system->discretization->backend,
-                       .num_levels = (int)settings.num_degrees - 1,
-                       .levels = levels,
-                       .single_precision = settings.single_precision};
-  PetscCall(LevelCreate(system, family, system->space->degree, &level));
-  for (int l = 0; l < cycle.num_levels; l++) {
-    Level coarser;
-    PetscCall(LevelCreate(system, family, (int)settings.degrees[l + 1], &coarser));
-    PetscCall(CreateCycleLevel(system, &settings, l, &level, &coarser, &levels[l]));
-    PetscCall(LevelDestroy(&level));
-    level = coarser;
+  PetscCall(MultigridMeasure(form, &problem));
+  PetscCall(MultigridPlanCreate(&problem, settings, prefix, &plan));
+  PetscCall(PetscCalloc1(CURLEW_MAX_DEGREE + MAX_STAGES, &levels));
+  *cycle = (CurlewCycle){.backend = form->discretization->backend,
+                         .num_levels = (int)plan.chosen.num_degrees - 1,
+                         .levels = levels,
+                         .single_precision = PetscBool3ToBool(plan.chosen.single_precision)};
+  if (FormHasPotentials(form)) {
+    PetscCall(FormCreateOnPotentials(form, &forms.potentials));
+    PetscCall(RaiseTinyBeta(form, plan.least_width, forms.potentials));
   }
-  PetscCall(CoarseFinishCycle(system, &settings, &level, levels + cycle.num_levels, &cycle));
-  PetscCall(LevelDestroy(&level));
-  PetscCall(CurlewPCSetMultigrid(pc, &cycle));
-  PetscCall(MatDestroy(&cycle.coarse_inverse));
-  PetscCall(KSPDestroy(&cycle.coarse));
-  for (int l = 0; l < cycle.num_levels; l++) PetscCall(DestroyCycleLevel(&levels[l]));
+  for (int l = 0; l < cycle->num_levels; l++) {
+    const int degree = (int)plan.chosen.degrees[l + 1];
+    LevelForms coarser = {NULL};
+    PetscCall(FormCreateAtDegree(form, degree, &coarser.form));
+    PetscCall(CreateLevel(&plan.chosen, l, forms, coarser.form, &levels[l]));
+    if (forms.potentials) PetscCall(FormCreateAtDegree(forms.potentials, degree, &coarser.potentials));
+    PetscCall(DestroyForms(form, &forms));
+    forms = coarser;
+  }
+  PetscCall(CoarseFinishCycle(forms, &plan, levels + cycle->num_levels, cycle));
+  PetscCall(DestroyForms(form, &forms));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MultigridDestroyCycle(CurlewCycle *cycle) {
+  CurlewLevel *levels = (CurlewLevel *)cycle->levels;
+
+  PetscFunctionBeginUser;
+  for (CurlewLevel *level = levels; level < levels + cycle->num_levels; level++) {
+    PetscCall(MatDestroy(&level->smoother.matrix));
+    PetscCall(MatDestroy(&level->smoother.model_inverse));
+    PetscCall(VecDestroy(&level->smoother.model_diagonal));
+    PetscCall(MatDestroy(&level->potentials.matrix));
+    PetscCall(MatDestroy(&level->gradient));
+    PetscCall(MatDestroy(&level->prolongation));
+  }
+  PetscCall(PetscFree(levels));
+  PetscCall(MatDestroy(&cycle->coarse_inverse));
+  PetscCall(KSPDestroy(&cycle->coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

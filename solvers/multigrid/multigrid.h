@@ -1,9 +1,11 @@
-// The default preconditioner: matrix-free levels of falling degree, over an assembled solver at degree 1.
+// p-multigrid for a form: matrix-free levels of falling degree, over assembled ones at degree 1.
 #pragma once
 
 #include <curlew/multigrid.h>
 
-#include "miniapp/system/system.h"
+#include "forms/form.h"
 
-// Reads the options -multigrid_*. The preconditioner needs only the system's coefficients afterwards.
-PetscErrorCode MultigridSetUp(PC pc, System system);
+// The cycle does not need the form afterwards. `prefix` is that of the options, and may be NULL.
+PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *settings, const char prefix[],
+                                    CurlewCycle *cycle);
+PetscErrorCode MultigridDestroyCycle(CurlewCycle *cycle);

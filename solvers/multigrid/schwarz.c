@@ -3,7 +3,6 @@
 #include <math.h>
 #include <petscblaslapack.h>
 
-#include "forms/physics.h"
 #include "solvers/multigrid/cell_sizes.h"
 
 enum { MAX_NODES = CURLEW_MAX_DEGREE + 1 };
@@ -12,16 +11,16 @@ enum { MAX_NODES = CURLEW_MAX_DEGREE + 1 };
 typedef struct {
   int size;
   double stiffness[MAX_NODES][MAX_NODES], mass[MAX_NODES][MAX_NODES];
-} Line;
+} SchwarzLine;
 
 // A neighbour doubles the entries of an end node. A softer hold takes fewer iterations.
-static PetscErrorCode CreateLine(int size, Line *line) {
+static PetscErrorCode CreateLine(int size, SchwarzLine *line) {
   const double end_stiffness = 1.3, end_mass = 2;
   double values[MAX_NODES * MAX_NODES], slopes[MAX_NODES * MAX_NODES];
   CurlewQuadrature nodes, rule;
 
   PetscFunctionBeginUser;
-  *line = (Line){.size = size};
+  *line = (SchwarzLine){.size = size};
   PetscCall(CurlewQuadratureCreate(CURLEW_SEGMENT, CURLEW_LOBATTO, size, &nodes));
   PetscCall(CurlewQuadratureCreate(CURLEW_SEGMENT, CURLEW_GAUSS, size, &rule));
   PetscCall(CurlewLagrangeTabulate(size, nodes.points, size, rule.points, values, slopes));
@@ -38,8 +37,9 @@ static PetscErrorCode CreateLine(int size, Line *line) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The modes of one parity, 1 or -1, as sums of the functions at nodes i and size - 1 - i. They have unit mass.
-static PetscErrorCode FindModes(const Line *line, int parity, double eigenvalues[], double modes[]) {
+// The eigenvectors of one parity, 1 or -1, as sums of the functions at nodes i and size - 1 - i. They have unit mass.
+static PetscErrorCode FindEigenvectors(const SchwarzLine *line, int parity, double eigenvalues[],
+                                       double eigenvectors[]) {
   const int last = line->size - 1;
   const PetscBLASInt half = (line->size + (parity > 0)) / 2, kind = 1, room = 3 * MAX_NODES;
   double stiffness[MAX_NODES * MAX_NODES], mass[MAX_NODES * MAX_NODES], work[3 * MAX_NODES];
@@ -53,31 +53,27 @@ static PetscErrorCode FindModes(const Line *line, int parity, double eigenvalues
     }
   PetscCallBLAS("LAPACKsygv",
                 LAPACKsygv_(&kind, "V", "U", &half, stiffness, &half, mass, &half, eigenvalues, work, &room, &info));
-  PetscCheck(!info, PETSC_COMM_SELF, PETSC_ERR_LIB, "LAPACK found no modes for the Schwarz smoother");
+  PetscCheck(!info, PETSC_COMM_SELF, PETSC_ERR_LIB, "LAPACK found no eigenvectors for the Schwarz smoother");
   for (int m = 0; m < half; m++)
     for (int i = 0; i < half; i++) {
-      modes[m * line->size + i] += stiffness[m * half + i];
-      modes[m * line->size + last - i] += parity * stiffness[m * half + i];
+      eigenvectors[m * line->size + i] += stiffness[m * half + i];
+      eigenvectors[m * line->size + last - i] += parity * stiffness[m * half + i];
     }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateBasis(CurlewBackend backend, int dim, const Line *line, CurlewBasis *basis) {
-  double eigenvalues[MAX_NODES], modes[MAX_NODES * MAX_NODES] = {0};
+static PetscErrorCode CreateBasis(CurlewBackend backend, int dim, const SchwarzLine *line, CurlewBasis *basis) {
+  double eigenvalues[MAX_NODES], eigenvectors[MAX_NODES * MAX_NODES] = {0};
   const size_t even = (line->size + 1) / 2;
 
   PetscFunctionBeginUser;
-  PetscCall(FindModes(line, 1, eigenvalues, modes));
-  PetscCall(FindModes(line, -1, eigenvalues + even, modes + even * line->size));
-  PetscCall(CurlewBasisCreateModal(backend, dim, line->size, eigenvalues, modes, basis));
+  PetscCall(FindEigenvectors(line, 1, eigenvalues, eigenvectors));
+  PetscCall(FindEigenvectors(line, -1, eigenvalues + even, eigenvectors + even * line->size));
+  PetscCall(CurlewBasisCreateModal(backend, dim, line->size, eigenvalues, eigenvectors, basis));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FreeField(PetscCtxRt field) {
-  return FieldDestroy((Field *)field);
-}
-
-static PetscErrorCode CreateInverse(Discretization discretization, const Line *line, const double shares[],
+static PetscErrorCode CreateInverse(Discretization discretization, const SchwarzLine *line, const double shares[],
                                     Mat *inverse) {
   Space space = discretization->space;
   struct Discretization modal = *discretization;
@@ -92,7 +88,7 @@ static PetscErrorCode CreateInverse(Discretization discretization, const Line *l
   for (int b = 0; b < modal.num_blocks; b++)
     modal.blocks[b] = (Block){NULL, discretization->blocks[b].restriction, basis};
   PetscCall(FieldCreate(&modal, FIELD_BY_CELL, space->mesh->dim, shares, &field));
-  PetscCall(QFunctionCreateBuiltIn(modal.backend, "inverse_laplace.h", &qfunction));
+  PetscCall(QFunctionCreateBuiltIn(modal.backend, "inverse_laplace", &qfunction));
   PetscCall(CurlewQFunctionDefine(qfunction, "DIM", space->mesh->dim));
   PetscCall(CurlewQFunctionDefine(qfunction, "COMPONENTS", space->components));
   const Binding bindings[] = {{"shares", CURLEW_VALUE, field},
@@ -101,7 +97,8 @@ static PetscErrorCode CreateInverse(Discretization discretization, const Line *l
                               {"v", CURLEW_VALUE, NULL}};
   PetscCall(BindOperator(&modal, qfunction, PETSC_STATIC_ARRAY_LENGTH(bindings), bindings, &op));
   PetscCall(CurlewMatCreate(op, space->halo, inverse));
-  PetscCall(PetscObjectContainerCompose((PetscObject)*inverse, "shares", field, FreeField));
+  PetscCall(FieldKeepFor(field, (PetscObject)*inverse));
+  PetscCall(CurlewCoefficientDestroy(&field));
   PetscCall(CurlewOperatorDestroy(&op));
   PetscCall(CurlewQFunctionDestroy(&qfunction));
   PetscCall(CurlewBasisDestroy(&basis));
@@ -110,7 +107,7 @@ static PetscErrorCode CreateInverse(Discretization discretization, const Line *l
 }
 
 // For each unknown: the sum of its subdomains' diagonal entries, and how many there are.
-static PetscErrorCode SumOverBlock(Discretization discretization, int b, const Line *line, const double shares[],
+static PetscErrorCode SumOverBlock(Discretization discretization, int b, const SchwarzLine *line, const double shares[],
                                    double sums[][2]) {
   Mesh mesh = discretization->space->mesh;
   const CurlewLayout *layout = CurlewRestrictionGetLayout(discretization->blocks[b].restriction);
@@ -144,7 +141,7 @@ static PetscErrorCode SumOverBlock(Discretization discretization, int b, const L
 }
 
 // The subdomains' mean, lowered where they overlap so that their corrections do not add up. The power is measured.
-static PetscErrorCode CreateDiagonal(Discretization discretization, const Line *line, const double shares[],
+static PetscErrorCode CreateDiagonal(Discretization discretization, const SchwarzLine *line, const double shares[],
                                      Vec *diagonal) {
   Space space = discretization->space;
   double(*sums)[2], *entries;
@@ -165,7 +162,7 @@ static PetscErrorCode CreateDiagonal(Discretization discretization, const Line *
 PetscErrorCode SchwarzCreate(Discretization discretization, CurlewSmoother *smoother) {
   Mesh mesh = discretization->space->mesh;
   double *shares;
-  Line line;
+  SchwarzLine line;
 
   PetscFunctionBeginUser;
   PetscCall(CreateLine(discretization->space->degree + 1, &line));

@@ -3,10 +3,10 @@
 
 #include <curlew/multigrid.h>
 
-#include "forms/discretization.h"
+#include "forms/matrix.h"
 
-static inline bool SchwarzApplies(Space space) {
-  return space->family == CURLEW_H1 && space->mesh->tensor;
+static inline bool SchwarzApplies(FormShape shape) {
+  return CurlewFamilyGetInfo(shape.family)->map == CURLEW_IDENTITY && shape.tensor;
 }
 
 // Gives the smoother its model. A subdomain is a cell's own nodes, held at the next ones beyond. Its model is the

@@ -8,6 +8,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "forms/derived.h"
 #include "solvers/multigrid/cell_sizes.h"
 
 static const double least_share = 1e-14, unseen_share = 1e-8;
@@ -24,51 +25,38 @@ typedef struct {
   double votes[MATERIALS];  // positive if more than a tenth of the values are below the least share
 } BetaSurvey;
 
-// Visits one block's values on the host: first to count them, and then to store them raised.
-static PetscErrorCode VisitBlock(Field beta, Field raised, const CellBlock *cells, int b, bool raise,
-                                 BetaSurvey *survey) {
-  const FieldBlock *from = &beta->blocks[b], *to = &raised->blocks[b];
-  const PetscCount stride = to->entries / cells->cells;
-  double *values;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(to->entries, &values));
-  PetscCall(CurlewCopy(beta->backend, values, from->values, from->entries * sizeof *values));
-  for (PetscCount i = from->entries; i < to->entries; i++) values[i] = values[0];
-  for (PetscCount i = 0; i < to->entries; i++) {
-    if (values[i] == 0) continue;
-    const double curl_term = survey->curl_terms[cells->first_cell + i / stride];
-    double *vote = &survey->votes[MaterialOf(values[i])];
-    if (raise)
-      values[i] = fmax(values[i], (*vote > 0 ? unseen_share : least_share) * curl_term);
-    else
-      *vote += values[i] < least_share * curl_term ? 9 : -1;
+static void Vote(void *context, PetscInt first_cell, PetscInt cells, PetscCount points, double values[]) {
+  BetaSurvey *survey = context;
+  for (PetscCount i = 0; i < cells * points; i++) {
+    const bool below = values[i] < least_share * survey->curl_terms[first_cell + i / points];
+    if (values[i] != 0) survey->votes[MaterialOf(values[i])] += below ? 9 : -1;
   }
-  if (raise) PetscCall(CurlewCopy(beta->backend, to->values, values, to->entries * sizeof *values));
-  PetscCall(PetscFree(values));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RaiseTinyBeta(System system, double least_width) {
-  const double stiffness = system->ranges[ALPHA].most * PetscSqr(system->space->degree);
-  Mesh mesh = system->space->mesh;
-  Field beta = system->coefficients[ROLE_BETA];
+static void Raise(void *context, PetscInt first_cell, PetscInt cells, PetscCount points, double values[]) {
+  const BetaSurvey *survey = context;
+  for (PetscCount i = 0; i < cells * points; i++) {
+    if (values[i] == 0) continue;
+    const double share = survey->votes[MaterialOf(values[i])] > 0 ? unseen_share : least_share;
+    values[i] = fmax(values[i], share * survey->curl_terms[first_cell + i / points]);
+  }
+}
+
+PetscErrorCode RaiseTinyBeta(Form form, double least_width, Form potentials) {
+  const double stiffness = form->traits.alpha.most * PetscSqr(form->space->degree);
+  Mesh mesh = form->space->mesh;
   BetaSurvey survey = {.curl_terms = NULL};
   CellSizes sizes;
 
   PetscFunctionBeginUser;
-  if (!beta || system->ranges[BETA].least_positive * PetscSqr(least_width) >= least_share * stiffness)
+  if (!form->traits.stiffness || form->traits.beta.least_positive * PetscSqr(least_width) >= least_share * stiffness)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(mesh->cells + 1, &survey.curl_terms));
   PetscCall(MeasureCells(mesh, &sizes, survey.curl_terms));
   for (PetscInt c = 0; c < mesh->cells; c++) survey.curl_terms[c] = stiffness / PetscSqr(survey.curl_terms[c]);
-  PetscCall(FieldCreate(system->discretization, beta->kind == FIELD_UNIFORM ? FIELD_BY_CELL : beta->kind, 1, NULL,
-                        &system->raised_beta));
-  for (int raise = 0; raise < 2; raise++) {
-    if (raise) PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey.votes, MATERIALS, MPI_DOUBLE, MPI_SUM, mesh->comm));
-    for (int b = 0; b < mesh->num_blocks; b++)
-      PetscCall(VisitBlock(beta, system->raised_beta, &mesh->blocks[b], b, raise, &survey));
-  }
+  PetscCall(FormEditCoefficient(potentials, ROLE_BETA, (CoefficientEdit){Vote, &survey}));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey.votes, MATERIALS, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  PetscCall(FormEditCoefficient(potentials, ROLE_BETA, (CoefficientEdit){Raise, &survey}));
   PetscCall(PetscFree(survey.curl_terms));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

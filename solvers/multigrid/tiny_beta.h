@@ -1,7 +1,7 @@
 // The beta with which the potentials are smoothed, where the true one drowns in the rounding of the curl term.
 #pragma once
 
-#include "miniapp/system/system.h"
+#include "forms/form.h"
 
-// Makes the system's `raised_beta` if it needs one. `least_width` is the least height of any cell.
-PetscErrorCode RaiseTinyBeta(System system, double least_width);
+// Raises it in the form's `potentials`, if need be. `least_width` is the least height of any cell.
+PetscErrorCode RaiseTinyBeta(Form form, double least_width, Form potentials);

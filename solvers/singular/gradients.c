@@ -1,21 +1,24 @@
 #include "solvers/singular/gradients.h"
 
+#include "forms/derived.h"
+#include "forms/matrix.h"
 #include "forms/null_space.h"
 #include "forms/transfer.h"
-#include "miniapp/solver/krylov.h"
+#include "solvers/krylov.h"
 
-PetscErrorCode GradientsCreate(System system, bool multigrid, Gradients *gradients) {
+PetscErrorCode GradientsCreate(Form form, KSP outer, Gradients *gradients) {
   Components conductors;
 
   PetscFunctionBeginUser;
-  *gradients = (Gradients){.system = system};
-  PetscCall(CompanionCreatePoisson(system, multigrid, &gradients->poisson));
-  PetscCall(
-      TransferCreateBetween(gradients->poisson.system->discretization, system->discretization, &gradients->gradient));
-  PetscCall(MatCreateVecs(gradients->poisson.system->matrix, &gradients->potential, &gradients->divergence));
-  PetscCall(SystemFindConductors(system, &conductors));
-  PetscCall(ComponentsFindAnchored(&conductors, gradients->poisson.system->space, &gradients->grounded));
-  PetscCall(NodeSetsCreate(&conductors, NULL, gradients->poisson.system->space, &gradients->conductors));
+  *gradients = (Gradients){.form = form, .outer = outer};
+  PetscCall(FormCreateBeside(form, CurlewFamilyGetInfo(form->space->family)->previous->family, &gradients->poisson));
+  PetscCall(CurlewFormAddTerm(gradients->poisson, &(CurlewTerm){.built_in = "laplace"}));
+  PetscCall(CurlewFormGetMatrix(gradients->poisson, NULL));
+  PetscCall(TransferCreateBetween(gradients->poisson->discretization, form->discretization, &gradients->gradient));
+  PetscCall(MatCreateVecs(gradients->poisson->matrix, &gradients->potential, &gradients->divergence));
+  PetscCall(FormFindConductors(form, &conductors));
+  PetscCall(ComponentsFindAnchored(&conductors, gradients->poisson->space, &gradients->grounded));
+  PetscCall(NodeSetsCreate(&conductors, NULL, gradients->poisson->space, &gradients->conductors));
   PetscCall(ComponentsDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -28,25 +31,50 @@ PetscErrorCode GradientsDestroy(Gradients *gradients) {
   PetscCall(VecDestroy(&gradients->potential));
   PetscCall(NodeSetsDestroy(&gradients->conductors));
   PetscCall(PetscFree(gradients->grounded));
-  PetscCall(CompanionDestroy(&gradients->poisson));
+  PetscCall(KSPDestroy(&gradients->ksp));
+  PetscCall(CurlewFormDestroy(&gradients->poisson));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Multigrid would invert a tiny matrix outright, and the search for null vectors needs a definite preconditioner.
+PetscErrorCode GradientsCreateSolver(const Gradients *gradients, Form form, KSP *ksp) {
+  const PetscInt64 tiny = 1000;
+  IterationWatcher *watcher;
+  const char *prefix;
+  Mat matrix;
+  PC multigrid, pc;
+
+  PetscFunctionBeginUser;
+  PetscCall(CurlewKSPCreate(form->space->mesh->comm, form->discretization->backend, ksp));
+  PetscCall(KrylovGetMultigrid(gradients->outer, &multigrid));
+  if (!multigrid || form->space->global_size <= tiny) {
+    PetscCall(KSPGetPC(*ksp, &pc));
+    PetscCall(PCSetType(pc, PCJACOBI));
+    PetscCall(KSPSetTolerances(*ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, MOST_ITERATIONS));
+  }
+  PetscCall(KSPGetOptionsPrefix(gradients->outer, &prefix));
+  PetscCall(KSPSetOptionsPrefix(*ksp, prefix));
+  PetscCall(KSPAppendOptionsPrefix(*ksp, "projection_"));
+  PetscCall(KSPSetFromOptions(*ksp));
+  PetscCall(KrylovGetWatcher(gradients->outer, &watcher));
+  PetscCall(KrylovSetWatcher(*ksp, watcher));
+  PetscCall(CurlewFormGetMatrix(form, &matrix));
+  PetscCall(KSPSetOperators(*ksp, matrix, matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode GradientsApplyMass(Gradients *gradients, Vec field, Vec integrals) {
-  Discretization discretization = gradients->system->discretization;
+  Discretization discretization = gradients->form->discretization;
 
   PetscFunctionBeginUser;
   if (!gradients->mass) {
-    const Field fields[NUM_ROLES] = {NULL};
-    Physics mass = {.qfunction = NULL};
     CurlewOperator op;
-    PetscCall(QFunctionCreateBuiltIn(discretization->backend, "mass.h", &mass.qfunction));
-    PetscCall(CurlewQFunctionDefine(mass.qfunction, "COMPONENTS", gradients->system->model->dim));
-    PetscCall(CurlewQFunctionSetLinear(mass.qfunction));
-    PetscCall(PhysicsCreateOperator(discretization, &mass, fields, &op));
+    FormTerm mass;
+    PetscCall(FormTermCreate(discretization, &(CurlewTerm){.built_in = "mass"}, &mass));
+    PetscCall(FormTermCreateOperator(discretization, &mass, &op));
     PetscCall(CurlewMatCreate(op, discretization->space->halo, &gradients->mass));
     PetscCall(CurlewOperatorDestroy(&op));
-    PetscCall(PhysicsDestroy(&mass));
+    PetscCall(FormTermDestroy(&mass));
   }
   PetscCall(MatMult(gradients->mass, field, integrals));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -55,11 +83,11 @@ PetscErrorCode GradientsApplyMass(Gradients *gradients, Vec field, Vec integrals
 // From the divergence to the potential. A singular Laplacian allows no much tighter tolerance, so callers solve twice.
 static PetscErrorCode SolvePoisson(Gradients *gradients, double absolute) {
   KSPConvergedReason reason;
-  KSP ksp;
 
   PetscFunctionBeginUser;
-  PetscCall(CompanionGetSolver(&gradients->poisson, &ksp));
-  PetscCall(NodeSetsRemoveSums(&gradients->poisson.system->floating, NULL, gradients->divergence));
+  if (!gradients->ksp) PetscCall(GradientsCreateSolver(gradients, gradients->poisson, &gradients->ksp));
+  KSP ksp = gradients->ksp;
+  PetscCall(NodeSetsRemoveSums(&gradients->poisson->floating, NULL, gradients->divergence));
   PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, absolute, PETSC_CURRENT, PETSC_CURRENT));
   PetscCall(KSPSolve(ksp, gradients->divergence, gradients->potential));
   PetscCall(KSPGetConvergedReason(ksp, &reason));
@@ -80,7 +108,7 @@ static PetscErrorCode PreconditionTied(PC pc, Vec residual, Vec result) {
 
   PetscFunctionBeginUser;
   PetscCall(PCShellGetContext(pc, &gradients));
-  PetscCall(KSPGetPC(gradients->poisson.ksp, &untied));
+  PetscCall(KSPGetPC(gradients->ksp, &untied));
   PetscCall(VecDuplicate(residual, &tied));
   PetscCall(VecCopy(residual, tied));
   PetscCall(Tie(gradients, tied));
@@ -93,19 +121,21 @@ static PetscErrorCode PreconditionTied(PC pc, Vec residual, Vec result) {
 // The same problem among those potentials. Only its energy is wanted, whose error is the tolerance squared.
 static PetscErrorCode SolveTied(Gradients *gradients) {
   const double tolerance = 1e-3;
-  Mat laplacian = gradients->poisson.system->matrix;
+  Mat laplacian = gradients->poisson->matrix;
+  IterationWatcher *watcher;
   PetscInt most;
   KSP ksp;
   PC pc;
 
   PetscFunctionBeginUser;
-  PetscCall(KSPGetTolerances(gradients->poisson.ksp, NULL, NULL, NULL, &most));
+  PetscCall(KSPGetTolerances(gradients->ksp, NULL, NULL, NULL, &most));
   PetscCall(KSPCreate(gradients->conductors.comm, &ksp));
   PetscCall(KSPSetOperators(ksp, laplacian, laplacian));
   PetscCall(KSPSetType(ksp, KSPCG));
   PetscCall(KSPSetNormType(ksp, KSP_NORM_NATURAL));
   PetscCall(KSPSetTolerances(ksp, tolerance, 0, PETSC_CURRENT, most));
-  PetscCall(KrylovShowProgress(ksp));
+  PetscCall(KrylovGetWatcher(gradients->outer, &watcher));
+  PetscCall(KrylovSetWatcher(ksp, watcher));
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(PCSetType(pc, PCSHELL));
   PetscCall(PCShellSetContext(pc, gradients));
@@ -137,7 +167,7 @@ static PetscErrorCode AddProjection(Gradients *gradients, const Components *piec
 
   PetscFunctionBeginUser;
   if (gradients->conductors.count) PetscCall(SolveTied(gradients));
-  PetscCall(NodeSetsCreate(pieces, NULL, gradients->poisson.system->space, &by_piece));
+  PetscCall(NodeSetsCreate(pieces, NULL, gradients->poisson->space, &by_piece));
   PetscCall(NodeSetsAddProducts(&by_piece, gradients->potential, gradients->divergence, squares));
   PetscCall(NodeSetsDestroy(&by_piece));
   PetscFunctionReturn(PETSC_SUCCESS);

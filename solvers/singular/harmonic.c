@@ -5,21 +5,23 @@
 
 #include <math.h>
 
+#include "forms/derived.h"
 #include "forms/transfer.h"
-#include "miniapp/program/progress.h"
+#include "solvers/krylov.h"
 #include "solvers/singular/topology.h"
 
 typedef struct {
   Mat matrix;
   PC pc;
+  IterationWatcher *watcher;
   Vec rest;                     // b - c
   Vec residual, direction;      // of the system for c
   Vec preconditioned, product;  // B and A B of the direction
   Vec work;
-} Projection;
+} NearestCompatible;
 
 // Gives false in `moved` if there is no direction left to go in.
-static PetscErrorCode Step(const Projection *p, bool first, double *rz, bool *moved) {
+static PetscErrorCode Step(const NearestCompatible *p, bool first, double *rz, bool *moved) {
   const double old_rz = *rz;
   double curvature;
 
@@ -37,7 +39,8 @@ static PetscErrorCode Step(const Projection *p, bool first, double *rz, bool *mo
 }
 
 // `rest_norm` is relative to the load's. It is zero if the iteration fails, which leaves the verdict to the solve.
-static PetscErrorCode Project(const Projection *p, PetscInt most_iterations, double negligible, double *rest_norm) {
+static PetscErrorCode Project(const NearestCompatible *p, PetscInt most_iterations, double negligible,
+                              double *rest_norm) {
   const double rounding = 1e-14, accurate = 1e-8, rebound = 30;
   double rz = 1, load_norm, first_norm;
   bool moved = true;
@@ -53,7 +56,7 @@ static PetscErrorCode Project(const Projection *p, PetscInt most_iterations, dou
     PetscCall(Step(p, i == 0, &rz, &moved));
     PetscCall(VecNorm(p->residual, NORM_2, &norm));
     PetscCall(VecNorm(p->rest, NORM_2, rest_norm));
-    PetscCall(ProgressIterate(i + 1, norm / first_norm));
+    if (p->watcher) PetscCall(p->watcher(i + 1, norm / first_norm));
     least = fmin(least, norm);
     if (*rest_norm <= negligible * load_norm) break;
     if (least < accurate * first_norm / rebound && norm > rebound * least) break;  // rounding has taken over
@@ -63,27 +66,40 @@ static PetscErrorCode Project(const Projection *p, PetscInt most_iterations, dou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Where beta vanishes in only a part of a cell, or the physics is the user's, there may be other null vectors.
-static bool NullSpaceIsKnown(System system) {
-  Field beta = system->coefficients[ROLE_BETA];
-  return !system->options->qfunction && !(beta && beta->kind == FIELD_BY_POINT);
+// Where beta vanishes in only a part of a cell, or the physics is the caller's, there may be other null vectors.
+static bool NullSpaceIsKnown(Form form) {
+  bool known = !form->traits.custom;
+  for (int t = 0; t < form->num_terms; t++) {
+    Field beta = FormTermGetField(&form->terms[t], ROLE_BETA);
+    known &= !beta || beta->kind != FIELD_BY_POINT;
+  }
+  return known;
+}
+
+static void SetWhereNotZero(void *value, PETSC_UNUSED PetscInt first_cell, PetscInt cells, PetscCount points,
+                            double values[]) {
+  for (PetscCount i = 0; i < cells * points; i++) values[i] = values[i] != 0 ? *(const double *)value : 0;
 }
 
 // Every harmonic field differs by only a gradient from one of degree 1.
-PetscErrorCode HarmonicSearchCreate(Gradients *gradients, const Components *pieces, Vec original, double tolerance,
+PetscErrorCode HarmonicSearchCreate(Gradients *gradients, const Components *pieces, Vec original,
                                     HarmonicSearch *search) {
-  System system = gradients->system;
-  const int degree = NullSpaceIsKnown(system) ? 1 : system->space->degree;
+  Form form = gradients->form;
+  const int degree = NullSpaceIsKnown(form) ? 1 : form->space->degree;
+  double alpha = 1, beta = 100 / PetscSqr(MeshGetDiameter(form->space->mesh)), tolerance;
 
   PetscFunctionBeginUser;
+  PetscCall(KSPGetTolerances(gradients->outer, &tolerance, NULL, NULL, NULL));
   *search = (HarmonicSearch){
       .gradients = gradients, .pieces = pieces, .original = original, .tolerance = fmin(tolerance, 1e-8) / 100};
-  if (NullSpaceIsKnown(system)) PetscCall(RuleOutHarmonicFields(pieces, &system->model->dirichlet, &search->finished));
+  if (NullSpaceIsKnown(form)) PetscCall(RuleOutHarmonicFields(pieces, form->space, &search->finished));
   if (search->finished) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CompanionCreateTame(system, degree, gradients->poisson.multigrid, &search->curl));
-  if (degree < system->space->degree)
-    PetscCall(
-        TransferCreateBetween(search->curl.system->discretization, system->discretization, &search->prolongation));
+  PetscCall(FormCreateAtDegree(form, degree, &search->tame));
+  PetscCall(FormEditCoefficient(search->tame, ROLE_ALPHA, (CoefficientEdit){SetWhereNotZero, &alpha}));
+  PetscCall(FormEditCoefficient(search->tame, ROLE_BETA, (CoefficientEdit){SetWhereNotZero, &beta}));
+  PetscCall(GradientsCreateSolver(gradients, search->tame, &search->ksp));
+  if (degree < form->space->degree)
+    PetscCall(TransferCreateBetween(search->tame->discretization, form->discretization, &search->prolongation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -92,11 +108,12 @@ PetscErrorCode HarmonicSearchDestroy(HarmonicSearch *search) {
   for (int i = 0; i < search->passing.count; i++) PetscCall(VecDestroy(&search->passing.fields[i]));
   for (int i = 0; i < search->null.count; i++) PetscCall(VecDestroy(&search->null.fields[i]));
   PetscCall(MatDestroy(&search->prolongation));
-  PetscCall(CompanionDestroy(&search->curl));
+  PetscCall(KSPDestroy(&search->ksp));
+  PetscCall(CurlewFormDestroy(&search->tame));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// A null vector, in the system's space.
+// A null vector, in the form's space.
 typedef struct {
   Vec field, integrals;
   double along, square;  // its product with the source, and its squared norm
@@ -131,13 +148,13 @@ static PetscErrorCode AddSquares(const HarmonicSearch *search, const NullVector 
   PetscFunctionBeginUser;
   PetscCall(VecScale(null->field, null->along / null->square));
   PetscCall(VecScale(null->integrals, null->along / null->square));
-  PetscCall(NodeSetsCreate(search->pieces, NULL, search->gradients->system->space, &by_piece));
+  PetscCall(NodeSetsCreate(search->pieces, NULL, search->gradients->form->space, &by_piece));
   PetscCall(NodeSetsAddProducts(&by_piece, null->field, null->integrals, squares));
   PetscCall(NodeSetsDestroy(&by_piece));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindNullVector(const HarmonicSearch *search, const Projection *p, NullVector *null) {
+static PetscErrorCode FindNullVector(const HarmonicSearch *search, const NearestCompatible *p, NullVector *null) {
   PetscFunctionBeginUser;
   PetscCall(PCApply(p->pc, p->rest, p->work));
   PetscCall(VecDot(p->rest, p->work, &null->along));
@@ -147,7 +164,7 @@ static PetscErrorCode FindNullVector(const HarmonicSearch *search, const Project
 }
 
 // Gives false in `found` if the null vector is a gradient.
-static PetscErrorCode RemoveField(HarmonicSearch *search, const Projection *p, NullVector *null, Vec source,
+static PetscErrorCode RemoveField(HarmonicSearch *search, const NearestCompatible *p, NullVector *null, Vec source,
                                   double squares[], bool *found) {
   const double least_harmonic = 1e-8;
 
@@ -169,16 +186,16 @@ static PetscErrorCode RemoveField(HarmonicSearch *search, const Projection *p, N
 
 // The rest itself would make the source compatible at once, but it is no projection in L2. It is subtracted only for
 // null vectors that are neither harmonic nor known, of which there may be too many to find one by one.
-static PetscErrorCode Remove(HarmonicSearch *search, const Projection *p, Vec source, double squares[]) {
-  System system = search->gradients->system;
-  const int most = NullSpaceIsKnown(system) ? MAX_HARMONIC_FIELDS : 3;
+static PetscErrorCode Remove(HarmonicSearch *search, const NearestCompatible *p, Vec source, double squares[]) {
+  Form form = search->gradients->form;
+  const int most = NullSpaceIsKnown(form) ? MAX_HARMONIC_FIELDS : 3;
   NullVector null;
   bool found = false;
 
   PetscFunctionBeginUser;
-  PetscCall(MatCreateVecs(system->matrix, &null.field, &null.integrals));
+  PetscCall(MatCreateVecs(form->matrix, &null.field, &null.integrals));
   if (search->passing.count < most) PetscCall(RemoveField(search, p, &null, source, squares, &found));
-  if (!found && !NullSpaceIsKnown(system)) {
+  if (!found && !NullSpaceIsKnown(form)) {
     PetscCall(FindNullVector(search, p, &null));
     PetscCall(AddSquares(search, &null, squares));
     PetscCall(VecAXPY(source, -1, p->rest));
@@ -191,17 +208,15 @@ static PetscErrorCode Remove(HarmonicSearch *search, const Projection *p, Vec so
 
 PetscErrorCode HarmonicSearchRemoveNext(HarmonicSearch *search, Vec source, double squares[]) {
   const double last_resolved = 1e-10;
-  Projection p = {.matrix = search->curl.system->matrix};
+  NearestCompatible p = {.matrix = search->tame->matrix};
   Vec *const vectors[] = {&p.rest, &p.residual, &p.direction, &p.preconditioned, &p.product, &p.work};
   PetscInt most_iterations;
   double rest_norm;
-  KSP ksp;
 
   PetscFunctionBeginUser;
-  PetscCall(CompanionGetSolver(&search->curl, &ksp));
-  PetscCall(KSPGetPC(ksp, &p.pc));
-  PetscCall(KSPGetTolerances(ksp, NULL, NULL, NULL, &most_iterations));
-  PetscCall(ProgressAnnounce("looking for a harmonic field"));
+  PetscCall(KrylovGetWatcher(search->ksp, &p.watcher));
+  PetscCall(KSPGetPC(search->ksp, &p.pc));
+  PetscCall(KSPGetTolerances(search->ksp, NULL, NULL, NULL, &most_iterations));
   for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(MatCreateVecs(p.matrix, vectors[v], NULL));
   PetscCall(search->prolongation ? MatMultTranspose(search->prolongation, source, p.rest) : VecCopy(source, p.rest));
   PetscCall(Project(&p, most_iterations, search->tolerance, &rest_norm));

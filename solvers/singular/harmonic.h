@@ -11,12 +11,12 @@ typedef struct {
   Vec fields[MAX_HARMONIC_FIELDS];
 } HarmonicBasis;
 
-// It must not move.
 typedef struct {
   Gradients *gradients;
   const Components *pieces;
-  Companion curl;    // has the system's null space, but tame coefficients
-  Mat prolongation;  // to the system, if the companion's degree is lower
+  Form tame;         // has the form's null space, but alpha = 1 and a moderate beta
+  KSP ksp;           // for that
+  Mat prolongation;  // from the tame form, if its degree is lower
   double tolerance;
   bool finished;
   // The fields found so far. Those that are subtracted pass through conductors, and have no divergence anywhere. Those
@@ -25,8 +25,8 @@ typedef struct {
   Vec original;  // the source before anything was removed
 } HarmonicSearch;
 
-// It is finished at once where the mesh can have none. `tolerance` is that of the solve which will follow.
-PetscErrorCode HarmonicSearchCreate(Gradients *gradients, const Components *pieces, Vec original, double tolerance,
+// It is finished at once where the mesh can have none.
+PetscErrorCode HarmonicSearchCreate(Gradients *gradients, const Components *pieces, Vec original,
                                     HarmonicSearch *search);
 PetscErrorCode HarmonicSearchDestroy(HarmonicSearch *search);
 

@@ -43,17 +43,18 @@ static PetscErrorCode CoversBoundary(Mesh mesh, const Group *surface, int *cover
 }
 
 // A field may circle a period, or a hole whose wall is not Dirichlet, or run between two separate Dirichlet surfaces.
-PetscErrorCode RuleOutHarmonicFields(const Components *pieces, const Data *dirichlet, bool *none) {
+PetscErrorCode RuleOutHarmonicFields(const Components *pieces, Space space, bool *none) {
   Mesh mesh = pieces->mesh;
   Group walls = {.count = 0};
   PetscInt64 loops = 0;
   int separate_walls, covers;
 
   PetscFunctionBeginUser;
-  for (const Piece *piece = dirichlet->pieces; piece < dirichlet->pieces + dirichlet->count; piece++) {
-    PetscCall(PetscRealloc((walls.count + piece->group->count + 1) * sizeof(Facet), &walls.facets));
-    PetscCall(PetscArraycpy(&walls.facets[walls.count], piece->group->facets, piece->group->count));
-    walls.count += piece->group->count;
+  for (int i = 0; i < space->num_dirichlet; i++) {
+    const Group *wall = space->dirichlet[i];
+    PetscCall(PetscRealloc((walls.count + wall->count + 1) * sizeof(Facet), &walls.facets));
+    PetscCall(PetscArraycpy(&walls.facets[walls.count], wall->facets, wall->count));
+    walls.count += wall->count;
   }
   PetscCall(SurfaceCountComponents(mesh, &walls, &separate_walls));
   PetscCall(CoversBoundary(mesh, &walls, &covers));

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "mesh/components.h"
-#include "miniapp/model/data.h"
 
-// Collective. Whether every field with no curl and no tangential part on these surfaces is surely the gradient of a
-// potential that vanishes on them.
-PetscErrorCode RuleOutHarmonicFields(const Components *pieces, const Data *dirichlet, bool *none);
+// Collective. Whether every field with no curl and no tangential part on the space's Dirichlet surfaces is surely the
+// gradient of a potential that vanishes on them.
+PetscErrorCode RuleOutHarmonicFields(const Components *pieces, Space space, bool *none);

@@ -1,7 +1,38 @@
-// A symmetric V-cycle over matrix-free or assembled levels, with Chebyshev smoothing, as a PETSc preconditioner.
+// Multigrid as a PETSc preconditioner: a symmetric V-cycle with Chebyshev smoothing, built from a form or by the
+// caller.
 #pragma once
 
 #include <curlew/matrix.h>
+
+#define PCCURLEWMG "curlewmg"
+
+// Lists go by degree, finest first, and the last entry holds for the rest. All assembled levels count as degree 1.
+typedef struct {
+  PetscInt num_steps, steps[CURLEW_MAX_DEGREE];  // before and after the coarser level; none lets set-up decide
+  PetscInt num_ranges;                           // likewise
+  PetscReal ranges[CURLEW_MAX_DEGREE];           // see CurlewSmoother
+} CurlewSmoothing;
+
+// PCSetFromOptions reads each from the option beside it, after the PC's prefix. PETSC_BOOL3_UNKNOWN lets set-up decide.
+typedef struct {
+  PetscInt num_degrees, degrees[CURLEW_MAX_DEGREE];  // -multigrid_degrees: from the space's down to 1, or none
+  CurlewSmoothing smoothing;                         // -multigrid_steps, -multigrid_range
+  CurlewSmoothing potential_smoothing;               // -multigrid_potential_steps, -multigrid_potential_range
+  PetscBool3 single_precision;                       // -multigrid_single
+  PetscBool3 schwarz;                                // -multigrid_schwarz: in place of the diagonal, above degree 1
+  PetscBool3 probe;                                  // -multigrid_probe: keep degree 1 matrix-free on a box
+  PetscBool geometric;                               // -multigrid_geometric: coarsen a box or a refined mesh
+  PetscInt direct_size;                              // -multigrid_direct_size: the largest matrix to invert
+  char coarse_type[64];  // -coarse_pc_type: PETSc's solver for all of degree 1, with the prefix "coarse_"; or empty
+} CurlewMultigridSettings;
+
+// Both register the type if need be, and make `pc` one. PCSetUp builds its levels from the form whose matrix, from
+// CurlewFormGetMatrix, is the PC's second; that may differ from the operator's form, on the same space. NULL settings
+// stand for the defaults. New settings take effect at the next set-up.
+PetscErrorCode CurlewPCSetMultigridSettings(PC pc, const CurlewMultigridSettings *settings);
+PetscErrorCode CurlewPCGetMultigridSettings(PC pc, CurlewMultigridSettings *settings);
+
+// The rest is for a caller who builds the levels.
 
 // Chebyshev iteration on the diagonally scaled matrix, aimed at eigenvalues from the largest down to 1 / range of it.
 typedef struct {
@@ -37,7 +68,6 @@ typedef struct {
   PetscBool single_precision;
 } CurlewCycle;
 
-#define PCCURLEWMG "curlewmg"
 // Registers the type if need be, and makes `pc` one with this cycle, whose objects it holds on to. PCView shows the
 // levels; with the option -pc_curlewmg_timing it also shows the time spent on each, which costs synchronisation.
 PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle);

@@ -1,16 +1,17 @@
 // Algebraic multigrid for H1. GAMG finds the levels, which then join our cycle.
 #include "solvers/multigrid/coarse/methods.h"
 
-static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, bool aggressive, PetscReal threshold, PC *pc) {
+static PetscErrorCode SetUpGamg(Mat matrix, const MultigridPlan *plan, bool aggressive, PetscReal threshold, PC *pc) {
   PetscFunctionBeginUser;
   // Rounding can leave an entry zero and its mirror not. GAMG evens out its graph only if it doubts the symmetry.
   PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_FALSE));
   PetscCall(MatSetOption(matrix, MAT_STRUCTURALLY_SYMMETRIC, PETSC_FALSE));
   PetscCall(PCCreate(PetscObjectComm((PetscObject)matrix), pc));
-  PetscCall(PCSetOptionsPrefix(*pc, "coarse_"));
+  PetscCall(PCSetOptionsPrefix(*pc, plan->prefix));
+  PetscCall(PCAppendOptionsPrefix(*pc, "coarse_"));
   PetscCall(PCSetOperators(*pc, matrix, matrix));
   PetscCall(PCSetType(*pc, PCGAMG));
-  PetscCall(PCGAMGSetCoarseEqLim(*pc, direct_size));
+  PetscCall(PCGAMGSetCoarseEqLim(*pc, plan->chosen.direct_size));
   PetscCall(PCGAMGSetThreshold(*pc, &threshold, 1));
   PetscCall(PCGAMGSetAggressiveLevels(*pc, aggressive));
   PetscCall(PCSetFromOptions(*pc));
@@ -18,14 +19,14 @@ static PetscErrorCode SetUpGamg(Mat matrix, PetscInt direct_size, bool aggressiv
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size, bool aggressive, double threshold) {
+PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, const MultigridPlan *plan, bool aggressive, double threshold) {
   PetscInt levels, size;
   PC pc;
 
   PetscFunctionBeginUser;
   PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
-  if (size <= direct_size) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SetUpGamg(LastStage(hierarchy)->matrix, direct_size, aggressive, threshold, &pc));
+  if (size <= plan->chosen.direct_size) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SetUpGamg(LastStage(hierarchy)->matrix, plan, aggressive, threshold, &pc));
   PetscCall(PCMGGetLevels(pc, &levels));
   for (PetscInt l = levels - 1; l > 0; l--) {
     Mat prolongation, matrix;

@@ -1,6 +1,7 @@
 // Hiptmair and Xu's auxiliary spaces: what a smoother leaves of an error in edge elements is nearly a gradient plus a
 // vector field on the vertices. The problems for the potential and for each component form one block-diagonal matrix,
 // so that a single cycle of algebraic multigrid serves them all.
+#include "forms/derived.h"
 #include "solvers/multigrid/coarse/methods.h"
 #include "solvers/multigrid/coarse/potentials.h"
 #include "solvers/multigrid/coarse/rows.h"
@@ -11,40 +12,37 @@ enum { MAX_SPACES = 4 };
 // From every vertex, those on Dirichlet surfaces too, where a field's normal component is free.
 typedef struct {
   Mat components[3];
-  Mat gradient, potentials;  // for hypre; the second is NULL if the system has none
+  Mat gradient, potentials;  // for hypre; the second is NULL if the form has none
 } VertexMaps;
 
 // hypre would form the potentials' matrix as G^T A G, which where beta is zero or tiny holds only rounding.
-static PetscErrorCode AssembleOnAllVertices(System system, const Skeleton *all, Mat *potentials) {
+static PetscErrorCode AssembleOnAllVertices(LevelForms forms, const Skeleton *all, Mat *potentials) {
   Mat matrix, selection;
   Skeleton some;
-  Level level;
 
   PetscFunctionBeginUser;
-  PetscCall(LevelCreate(system, CURLEW_H1, 1, &level));
-  PetscCall(AssemblePotentials(system, &level, &matrix));
-  PetscCall(SkeletonCreate(level.space, &some));
+  PetscCall(AssemblePotentials(forms, &matrix));
+  PetscCall(SkeletonCreate(forms.potentials->space, &some));
   PetscCall(SkeletonCreateSelection(all, &some, &selection));
   PetscCall(CurlewMatCreateGalerkin(matrix, selection, potentials));
   PetscCall(MatDestroy(&matrix));
   PetscCall(MatDestroy(&selection));
   PetscCall(SkeletonDestroy(&some));
-  PetscCall(LevelDestroy(&level));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateVertexMaps(System system, Mesh mesh, bool for_hypre, VertexMaps *maps) {
+static PetscErrorCode CreateVertexMaps(Space space, Mesh mesh, const LevelForms *for_hypre, VertexMaps *maps) {
   Space vertex_space, edge_space;
   Skeleton vertices, edges;
 
   PetscFunctionBeginUser;
   *maps = (VertexMaps){.gradient = NULL};
   PetscCall(CurlewSpaceCreate(mesh, CURLEW_H1, 1, 1, 0, NULL, &vertex_space));
-  PetscCall(SystemCreateSpace(system, mesh, CURLEW_HCURL, 1, &edge_space));
+  PetscCall(SpaceCreateLike(space, mesh, space->family, 1, &edge_space));
   PetscCall(SkeletonCreate(vertex_space, &vertices));
   PetscCall(SkeletonCreate(edge_space, &edges));
   if (for_hypre) PetscCall(SkeletonCreateGradient(&vertices, &edges, &maps->gradient));
-  if (for_hypre && HasPotentials(system)) PetscCall(AssembleOnAllVertices(system, &vertices, &maps->potentials));
+  if (for_hypre && for_hypre->potentials) PetscCall(AssembleOnAllVertices(*for_hypre, &vertices, &maps->potentials));
   for (int d = 0; d < mesh->dim; d++) {
     PetscCall(SkeletonCreateInterpolation(&vertices, &edges, d, &maps->components[d]));
   }
@@ -103,15 +101,15 @@ static PetscErrorCode Regularize(Mat matrix, Mat prolongation) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, System system) {
-  const Stage *stage = LastStage(hierarchy);
-  const int dim = system->model->dim, count = dim + (stage->gradient != NULL);
+PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, Space space) {
+  const CoarseStage *stage = LastStage(hierarchy);
+  const int dim = space->mesh->dim, count = dim + (stage->gradient != NULL);
   MPI_Comm comm = hierarchy->last_mesh->comm;
   Mat maps[MAX_SPACES], blocks[MAX_SPACES * MAX_SPACES] = {NULL}, prolongation, matrix;
   VertexMaps vertex_maps;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateVertexMaps(system, hierarchy->last_mesh, false, &vertex_maps));
+  PetscCall(CreateVertexMaps(space, hierarchy->last_mesh, NULL, &vertex_maps));
   for (int s = 0; s < count; s++) {
     Mat *block = &blocks[s * count + s];
     maps[s] = s < dim ? vertex_maps.components[s] : stage->gradient;
@@ -127,16 +125,16 @@ PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, System system) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode UseHypreAuxiliarySpaces(PETSC_UNUSED PC pc, PETSC_UNUSED System system) {
+PetscErrorCode UseHypreAuxiliarySpaces(PETSC_UNUSED PC pc, PETSC_UNUSED LevelForms forms) {
   PetscFunctionBeginUser;
 #if PetscDefined(HAVE_HYPRE)
   VertexMaps maps;
-  PetscCall(CreateVertexMaps(system, system->space->mesh, true, &maps));
+  PetscCall(CreateVertexMaps(forms.form->space, forms.form->space->mesh, &forms, &maps));
   if (maps.potentials) PetscCall(Regularize(maps.potentials, maps.gradient));
   PetscCall(PCHYPRESetType(pc, "ams"));
   PetscCall(PCSetFromOptions(pc));
   PetscCall(PCHYPRESetDiscreteGradient(pc, maps.gradient));
-  PetscCall(PCHYPRESetInterpolations(pc, system->model->dim, NULL, NULL, NULL, maps.components));
+  PetscCall(PCHYPRESetInterpolations(pc, forms.form->space->mesh->dim, NULL, NULL, NULL, maps.components));
   PetscCall(PCHYPRESetBetaPoissonMatrix(pc, maps.potentials));
   PetscCall(DestroyVertexMaps(&maps));
 #endif

@@ -24,81 +24,78 @@ static PetscErrorCode InvertLast(Mat matrix, PetscInt direct_size, Mat *inverse)
 }
 
 // Takes over the stage's matrices.
-static PetscErrorCode MoveStage(System system, const Settings *settings, Stage *stage, CurlewLevel *level) {
-  CurlewBackend backend = system->discretization->backend;
-  const PetscInt l = settings->num_degrees - 1;
+static PetscErrorCode MoveStage(Form form, const CurlewMultigridSettings *chosen, CoarseStage *stage,
+                                CurlewLevel *level) {
+  CurlewBackend backend = form->discretization->backend;
+  const PetscInt l = chosen->num_degrees - 1;
 
   PetscFunctionBeginUser;
-  *level = (CurlewLevel){SmoothingOfLevel(&settings->smoothing, l, stage->matrix), stage->gradient,
-                         SmoothingOfLevel(&settings->potential_smoothing, l, stage->potentials), stage->prolongation};
-  *stage = (Stage){.matrix = NULL};
-  PetscCall(MatMoveToBackend(backend, false, &level->smoother.matrix));
-  PetscCall(MatSetOption(level->smoother.matrix, MAT_SYMMETRIC, system->symmetric));
-  PetscCall(MatMoveToBackend(backend, true, &level->prolongation));
+  *level = (CurlewLevel){SmoothingOfLevel(&chosen->smoothing, l, stage->matrix), stage->gradient,
+                         SmoothingOfLevel(&chosen->potential_smoothing, l, stage->potentials), stage->prolongation};
+  *stage = (CoarseStage){.matrix = NULL};
+  PetscCall(MoveMatrixToBackend(backend, false, &level->smoother.matrix));
+  PetscCall(MatSetOption(level->smoother.matrix, MAT_SYMMETRIC, form->traits.symmetric));
+  PetscCall(MoveMatrixToBackend(backend, true, &level->prolongation));
   if (!level->gradient) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatMoveToBackend(backend, false, &level->potentials.matrix));
-  PetscCall(MatSetOption(level->potentials.matrix, MAT_SYMMETRIC, system->symmetric));
-  PetscCall(MatMoveToBackend(backend, true, &level->gradient));
+  PetscCall(MoveMatrixToBackend(backend, false, &level->potentials.matrix));
+  PetscCall(MatSetOption(level->potentials.matrix, MAT_SYMMETRIC, form->traits.symmetric));
+  PetscCall(MoveMatrixToBackend(backend, true, &level->gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // In H1 wide aggregates would cost more than they save, and those that cross a jump would miss floating conductors.
-static PetscErrorCode AddStagesWithoutGeometry(System system, PetscInt direct_size, Hierarchy *hierarchy) {
-  const bool auxiliary = system->space->family == CURLEW_HCURL;
-  const double jump = 1e3, threshold = !auxiliary && SystemFindContrast(system) >= jump ? 0.01 : 0;
+static PetscErrorCode AddStagesWithoutGeometry(Form form, const MultigridPlan *plan, Hierarchy *hierarchy) {
+  const bool auxiliary = CurlewFamilyGetInfo(form->space->family)->previous;
+  const double jump = 1e3, threshold = !auxiliary && FormFindContrast(form) >= jump ? 0.01 : 0;
   PetscInt size;
 
   PetscFunctionBeginUser;
   PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
-  if (size <= direct_size || !hierarchy->last_mesh) PetscFunctionReturn(PETSC_SUCCESS);
-  if (auxiliary) PetscCall(AddAuxiliaryStage(hierarchy, system));
-  PetscCall(AddAlgebraicStages(hierarchy, direct_size, auxiliary, threshold));
+  if (size <= plan->chosen.direct_size || !hierarchy->last_mesh) PetscFunctionReturn(PETSC_SUCCESS);
+  if (auxiliary) PetscCall(AddAuxiliaryStage(hierarchy, form->space));
+  PetscCall(AddAlgebraicStages(hierarchy, plan, auxiliary, threshold));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddLevels(System system, const Settings *settings, const Level *level, CurlewLevel added[],
-                                CurlewCycle *cycle) {
+static PetscErrorCode AddLevels(LevelForms forms, const MultigridPlan *plan, CurlewLevel added[], CurlewCycle *cycle) {
   Hierarchy hierarchy;
 
   PetscFunctionBeginUser;
-  PetscCall(HierarchyCreate(system, settings, level, &hierarchy));
-  PetscCall(AddStagesWithoutGeometry(system, settings->direct_size, &hierarchy));
-  for (int s = 0; s + 1 < hierarchy.count; s++) PetscCall(MoveStage(system, settings, &hierarchy.stages[s], &added[s]));
+  PetscCall(HierarchyCreate(forms, &plan->chosen, &hierarchy));
+  PetscCall(AddStagesWithoutGeometry(forms.form, plan, &hierarchy));
+  for (int s = 0; s + 1 < hierarchy.count; s++)
+    PetscCall(MoveStage(forms.form, &plan->chosen, &hierarchy.stages[s], &added[s]));
   cycle->num_levels += hierarchy.count - 1;
-  PetscCall(InvertLast(LastStage(&hierarchy)->matrix, settings->direct_size, &cycle->coarse_inverse));
-  PetscCall(MatMoveToBackend(cycle->backend, false, &cycle->coarse_inverse));
+  PetscCall(InvertLast(LastStage(&hierarchy)->matrix, plan->chosen.direct_size, &cycle->coarse_inverse));
+  PetscCall(MoveMatrixToBackend(cycle->backend, false, &cycle->coarse_inverse));
   PetscCall(HierarchyDestroy(&hierarchy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // cuSPARSE does not promise the same sums in every run, so a deterministic one keeps the matrix on the host.
-static PetscErrorCode CreateChosenSolver(System system, const Level *level, PCType type, KSP *ksp) {
-  const CurlewMemory memory = system->options->deterministic ? CURLEW_HOST : CURLEW_DEVICE;
+static PetscErrorCode CreateChosenSolver(LevelForms forms, const MultigridPlan *plan, KSP *ksp) {
+  Space space = forms.form->space;
   Mat matrix;
   PC pc;
 
   PetscFunctionBeginUser;
-  PetscCall(CurlewMatCreateAssembled(level->op, level->space->halo, memory, &matrix));
-  PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, system->symmetric));
-  PetscCall(KSPCreate(level->space->mesh->comm, ksp));
-  PetscCall(KSPSetOptionsPrefix(*ksp, "coarse_"));
+  PetscCall(
+      FormCreateAssembled(forms.form, FormGetShape(forms.form).deterministic ? CURLEW_HOST : CURLEW_DEVICE, &matrix));
+  PetscCall(KSPCreate(space->mesh->comm, ksp));
+  PetscCall(KSPSetOptionsPrefix(*ksp, plan->prefix));
+  PetscCall(KSPAppendOptionsPrefix(*ksp, "coarse_"));
   PetscCall(KSPSetType(*ksp, KSPPREONLY));
   PetscCall(KSPSetOperators(*ksp, matrix, matrix));
   PetscCall(MatDestroy(&matrix));
   PetscCall(KSPGetPC(*ksp, &pc));
-  PetscCall(PCSetType(pc, type));
-  if (!strcmp(type, PCHYPRE) && system->space->family == CURLEW_HCURL) PetscCall(UseHypreAuxiliarySpaces(pc, system));
+  PetscCall(PCSetType(pc, plan->chosen.coarse_type));
+  if (!strcmp(plan->chosen.coarse_type, PCHYPRE) && CurlewFamilyGetInfo(space->family)->previous)
+    PetscCall(UseHypreAuxiliarySpaces(pc, forms));
   PetscCall(KSPSetFromOptions(*ksp));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CoarseFinishCycle(System system, const Settings *settings, const Level *level, CurlewLevel added[],
-                                 CurlewCycle *cycle) {
-  char type[64] = "";
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscOptionsGetString(NULL, NULL, "-coarse_pc_type", type, sizeof type, NULL));
-  PetscCall(type[0] ? CreateChosenSolver(system, level, type, &cycle->coarse)
-                    : AddLevels(system, settings, level, added, cycle));
-  PetscFunctionReturn(PETSC_SUCCESS);
+PetscErrorCode CoarseFinishCycle(LevelForms forms, const MultigridPlan *plan, CurlewLevel added[], CurlewCycle *cycle) {
+  return plan->chosen.coarse_type[0] ? CreateChosenSolver(forms, plan, &cycle->coarse)
+                                     : AddLevels(forms, plan, added, cycle);
 }

@@ -5,5 +5,4 @@
 
 // Gives the cycle up to MAX_STAGES more levels, in `added`, and its coarse solver; or only the solver that
 // -coarse_pc_type chooses.
-PetscErrorCode CoarseFinishCycle(System system, const Settings *settings, const Level *level, CurlewLevel added[],
-                                 CurlewCycle *cycle);
+PetscErrorCode CoarseFinishCycle(LevelForms forms, const MultigridPlan *plan, CurlewLevel added[], CurlewCycle *cycle);

@@ -1,25 +1,29 @@
 // The matrices of degree 1: on the mesh, and by Galerkin products on coarser spaces.
 #pragma once
 
-#include "solvers/multigrid/level.h"
-#include "solvers/multigrid/settings.h"
+#include "solvers/multigrid/plan.h"
+
+// A form at one degree, and if it has potentials the form on them.
+typedef struct {
+  Form form, potentials;
+} LevelForms;
 
 // Each is a MATAIJ, but a first stage that is matrix-free has its matrices and its prolongation on the backend.
 typedef struct {
   Mat matrix;
-  Mat gradient, potentials;  // if the system has potentials: G, and G^T matrix G
+  Mat gradient, potentials;  // if the form has potentials: G, and G^T matrix G
   Mat prolongation;          // from the next stage, if any
-} Stage;
+} CoarseStage;
 
 enum { MAX_GEOMETRIC_STAGES = 80, MAX_STAGES = MAX_GEOMETRIC_STAGES + 32 };  // GAMG makes at most 30
 
 typedef struct {
   int count;
-  Stage stages[MAX_STAGES];  // finest first
-  Mesh last_mesh;            // of the last geometric stage; NULL if that is a grid, and then it is small
+  CoarseStage stages[MAX_STAGES];  // finest first
+  Mesh last_mesh;                  // of the last geometric stage; NULL if that is a grid, and then it is small
 } Hierarchy;
 
-static inline Stage *LastStage(Hierarchy *hierarchy) {
+static inline CoarseStage *LastStage(Hierarchy *hierarchy) {
   return &hierarchy->stages[hierarchy->count - 1];
 }
 
@@ -30,8 +34,8 @@ static inline void HierarchyAppend(Hierarchy *hierarchy, Mat prolongation, Mat m
 }
 
 // With the stages that the meshes and a box's lattice give.
-PetscErrorCode HierarchyCreate(System system, const Settings *settings, const Level *level, Hierarchy *hierarchy);
+PetscErrorCode HierarchyCreate(LevelForms forms, const CurlewMultigridSettings *chosen, Hierarchy *hierarchy);
 PetscErrorCode HierarchyDestroy(Hierarchy *hierarchy);
 
 // Replaces a MATAIJ by its copy, with the transpose if it is a transfer.
-PetscErrorCode MatMoveToBackend(CurlewBackend backend, bool transfer, Mat *matrix);
+PetscErrorCode MoveMatrixToBackend(CurlewBackend backend, bool transfer, Mat *matrix);

@@ -7,8 +7,8 @@
 PetscErrorCode CreateInverse(Mat matrix, Mat *inverse);
 // Adds the levels that GAMG finds below the last stage. Its first aggregates are wider if it is aggressive.
 // They do not cross entries that are at most `threshold`, relative to the diagonal.
-PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, PetscInt direct_size, bool aggressive, double threshold);
+PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, const MultigridPlan *plan, bool aggressive, double threshold);
 // Adds Hiptmair and Xu's auxiliary spaces below a last stage of edge elements, as one stage.
-PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, System system);
-// Makes a PCHYPRE for edge elements on the system's mesh hypre's own form of that method.
-PetscErrorCode UseHypreAuxiliarySpaces(PC pc, System system);
+PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, Space space);
+// Makes a PCHYPRE for edge elements on the form's mesh hypre's own form of that method.
+PetscErrorCode UseHypreAuxiliarySpaces(PC pc, LevelForms forms);

@@ -25,16 +25,16 @@ static PetscErrorCode KeepFirstVertices(const Components *conductors, Space spac
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AssemblePotentials(System system, const Level *potentials, Mat *matrix) {
+PetscErrorCode AssemblePotentials(LevelForms forms, Mat *matrix) {
   Components conductors;
   Vec added;
 
   PetscFunctionBeginUser;
-  PetscCall(CurlewMatCreateAssembled(potentials->op, potentials->space->halo, CURLEW_HOST, matrix));
-  PetscCall(SystemFindConductors(system, &conductors));
+  PetscCall(FormCreateAssembled(forms.potentials, CURLEW_HOST, matrix));
+  PetscCall(FormFindConductors(forms.form, &conductors));
   PetscCall(MatCreateVecs(*matrix, NULL, &added));
   PetscCall(MatGetDiagonal(*matrix, added));
-  PetscCall(KeepFirstVertices(&conductors, potentials->space, added));
+  PetscCall(KeepFirstVertices(&conductors, forms.potentials->space, added));
   PetscCall(MatDiagonalSet(*matrix, added, ADD_VALUES));
   PetscCall(VecDestroy(&added));
   PetscCall(ComponentsDestroy(&conductors));

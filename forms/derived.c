@@ -1,0 +1,141 @@
+#include "forms/derived.h"
+
+PetscErrorCode SpaceCreateLike(Space space, Mesh mesh, CurlewFamily family, int degree, Space *created) {
+  Mesh own = space->mesh;
+  const Group **surfaces;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(space->num_dirichlet, &surfaces));
+  for (int i = 0; i < space->num_dirichlet; i++) {
+    const Group *group = space->dirichlet[i];
+    surfaces[i] = group == &own->boundary ? &mesh->boundary : &mesh->surfaces[group - own->surfaces];
+  }
+  PetscCall(CurlewSpaceCreate(mesh, family, degree, space->components, space->num_dirichlet, surfaces, created));
+  PetscCall(PetscFree(surfaces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateEmpty(Form form, CurlewFamily family, int degree, int order, Form *created) {
+  Form empty;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&empty));
+  *created = empty;
+  empty->owns_space = true;
+  empty->traits.symmetric = form->traits.symmetric;
+  PetscCall(SpaceCreateLike(form->space, form->space->mesh, family, degree, &empty->space));
+  PetscCall(DiscretizationCreateSharing(form->discretization, empty->space, order, &empty->discretization));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormCreateBeside(Form form, CurlewFamily family, Form *created) {
+  return CreateEmpty(form, family, form->space->degree, form->discretization->order, created);
+}
+
+static PetscErrorCode AppendCopy(Form form, FormTerm term) {
+  PetscFunctionBeginUser;
+  PetscCall(FormTermHold(&term));
+  PetscCall(FormAppend(form, &term));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Fewer points could miss a jump inside a cell, and the two forms would then disagree by its whole size.
+PetscErrorCode FormCreateAtDegree(Form form, int degree, Form *created) {
+  const bool same_points = degree == form->space->degree || form->traits.varies_in_cells;
+
+  PetscFunctionBeginUser;
+  PetscCall(
+      CreateEmpty(form, form->space->family, degree, same_points ? form->discretization->order : degree + 1, created));
+  (*created)->traits.varies_in_cells = form->traits.varies_in_cells;
+  for (int t = 0; t < form->num_terms; t++) PetscCall(AppendCopy(*created, form->terms[t]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool SeesPotentials(const FormTerm *term) {
+  return FormTermUses(term, ROLE_U) && FormTermUses(term, ROLE_V);
+}
+
+bool FormHasPotentials(Form form) {
+  bool seen = false;
+  for (int t = 0; t < form->num_terms; t++) seen |= SeesPotentials(&form->terms[t]);
+  return CurlewFamilyGetInfo(form->space->family)->previous && seen && form->traits.beta.most > 0;
+}
+
+// A caller's physics gets the gradient as u, and zero as its curl.
+static PetscErrorCode AppendCustom(Form form, const FormTerm *term, Form potentials) {
+  const int curl_size = CurlewFamilyGetInfo(form->space->family)->derivative_sizes[form->space->mesh->dim];
+  const double zero[3] = {0};
+  Field curls[NUM_ROLES] = {NULL};
+
+  PetscFunctionBeginUser;
+  PetscCall(FieldCreate(form->discretization, FIELD_UNIFORM, curl_size, zero, &curls[ROLE_DU]));
+  PetscCall(FieldCreate(form->discretization, FIELD_BY_POINT, curl_size, NULL, &curls[ROLE_DV]));
+  FormTerm copy = FormTermRebind(term, curls);
+  for (int i = 0; i < copy.count; i++)
+    if (copy.roles[i] == ROLE_U || copy.roles[i] == ROLE_V) copy.bindings[i].evaluation = CURLEW_DERIVATIVE;
+  PetscCall(AppendCopy(potentials, copy));
+  for (int role = 0; role < NUM_ROLES; role++) PetscCall(CurlewCoefficientDestroy(&curls[role]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// (beta grad u, grad v), in which beta keeps its role.
+static PetscErrorCode AppendBuiltIn(const FormTerm *term, Form potentials) {
+  Field beta = FormTermGetField(term, ROLE_BETA);
+  const CurlewTerm given = {.built_in = beta ? "diffusion" : "laplace", .coefficients = {{"alpha", beta}}};
+  FormTerm diffusion;
+
+  PetscFunctionBeginUser;
+  PetscCall(FormTermCreate(potentials->discretization, &given, &diffusion));
+  for (int i = 0; i < diffusion.count; i++)
+    if (diffusion.roles[i] == ROLE_ALPHA) diffusion.roles[i] = ROLE_BETA;
+  PetscCall(FormAppend(potentials, &diffusion));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormCreateOnPotentials(Form form, Form *created) {
+  PetscFunctionBeginUser;
+  PetscCall(FormCreateBeside(form, CurlewFamilyGetInfo(form->space->family)->previous->family, created));
+  (*created)->traits.varies_in_cells = form->traits.varies_in_cells;
+  for (const FormTerm *term = form->terms; term < form->terms + form->num_terms; term++)
+    if (SeesPotentials(term))
+      PetscCall(term->built_in ? AppendBuiltIn(term, *created) : AppendCustom(form, term, *created));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateEdited(Form form, Field field, CoefficientEdit edit, Field *edited) {
+  PetscFunctionBeginUser;
+  PetscCall(
+      FieldCreate(form->discretization, field->kind == FIELD_UNIFORM ? FIELD_BY_CELL : field->kind, 1, NULL, edited));
+  for (int b = 0; b < field->num_blocks; b++) {
+    const CellBlock *cells = &form->space->mesh->blocks[b];
+    const FieldBlock *from = &field->blocks[b], *to = &(*edited)->blocks[b];
+    double *values;
+    PetscCall(PetscMalloc1(to->entries, &values));
+    PetscCall(CurlewCopy(field->backend, values, from->values, from->entries * sizeof *values));
+    for (PetscCount i = from->entries; i < to->entries; i++) values[i] = values[0];
+    edit.change(edit.context, cells->first_cell, cells->cells, to->entries / cells->cells, values);
+    PetscCall(CurlewCopy(field->backend, to->values, values, to->entries * sizeof *values));
+    PetscCall(PetscFree(values));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The terms are appended anew, so that the traits follow.
+PetscErrorCode FormEditCoefficient(Form form, Role role, CoefficientEdit edit) {
+  FormTerm *terms = form->terms;
+  const int count = form->num_terms;
+
+  PetscFunctionBeginUser;
+  form->terms = NULL;
+  form->num_terms = 0;
+  form->traits.stiffness = form->traits.reaction = false;
+  for (FormTerm *term = terms; term < terms + count; term++) {
+    Field edited[NUM_ROLES] = {NULL}, field = FormTermGetField(term, role);
+    if (field) PetscCall(CreateEdited(form, field, edit, &edited[role]));
+    PetscCall(AppendCopy(form, FormTermRebind(term, edited)));
+    PetscCall(CurlewCoefficientDestroy(&edited[role]));
+    PetscCall(FormTermDestroy(term));
+  }
+  PetscCall(PetscFree(terms));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,77 @@
+// A bilinear form on a space, as a list of terms. Calls are collective.
+#pragma once
+
+#include <curlew/matrix.h>
+#include <curlew/space.h>
+
+typedef struct CurlewForm *CurlewForm;
+
+// A form with no terms yet. The backend and the space must outlive it. `rule` and `order` are those of
+// CurlewQuadratureCreate; on straight cells, CURLEW_GAUSS and the degree + 1 are exact for constant coefficients.
+PetscErrorCode CurlewFormCreate(CurlewBackend backend, CurlewSpace space, CurlewRule rule, int order, CurlewForm *form);
+PetscErrorCode CurlewFormDestroy(CurlewForm *form);
+
+// `size` numbers at each quadrature point of a form's cells: a scalar, a vector, or a tensor by rows. Terms hold on to
+// their coefficients, so a handle may be destroyed once they have been added.
+typedef struct CurlewCoefficient *CurlewCoefficient;
+
+// From values[size].
+PetscErrorCode CurlewCoefficientCreateUniform(CurlewForm form, int size, const double values[],
+                                              CurlewCoefficient *coefficient);
+// From values[size][this rank's cells].
+PetscErrorCode CurlewCoefficientCreateByCell(CurlewForm form, int size, const double values[],
+                                             CurlewCoefficient *coefficient);
+// From a function that fills values[count][size].
+PetscErrorCode CurlewCoefficientCreateByPoint(CurlewForm form, int size, CurlewFunction function,
+                                              CurlewCoefficient *coefficient);
+PetscErrorCode CurlewCoefficientDestroy(CurlewCoefficient *coefficient);
+
+enum { CURLEW_MAX_COEFFICIENTS = 8 };
+
+// A QFunction, integrated over all cells. It must be linear in u, and the names of its parameters say what they are:
+//
+//   input             output            in H1                 in H(curl)
+//   u                 v                 [COMPONENTS]          [DIM]
+//   grad_u, curl_u    grad_v, curl_v    [COMPONENTS][DIM]     [CURL_DIM]
+//   x                                   [DIM]                 [DIM]
+//   any other name                      the coefficient of that name, with as many entries
+//
+// The form defines those sizes for a QFunction that has not been used yet. These are built in:
+//
+//   "mass"                  (u, v)                  "diffusion"             (alpha grad u, grad v), for one component
+//   "laplace"               (grad u, grad v)        "diffusion_reaction"    the same + (beta u, v)
+//   "curl_curl"             (alpha curl u, curl v)  "maxwell"               the same + (beta u, v)
+//
+// The solvers take scalars named alpha and beta for the sizes of the parts in the derivative and in u.
+typedef struct {
+  const char *built_in;       // one of those, or NULL
+  CurlewQFunction qfunction;  // in its place; the form holds on to it
+  struct {
+    const char *name;
+    CurlewCoefficient values;
+  } coefficients[CURLEW_MAX_COEFFICIENTS];  // those that name no parameter are ignored
+} CurlewTerm;
+
+// Before the form's first use.
+PetscErrorCode CurlewFormAddTerm(CurlewForm form, const CurlewTerm *term);
+
+// The form on the unknowns that are not fixed, matrix-free unless stored entries are faster. The form owns it; it can
+// outlive the form by PetscObjectReference. The preconditioner PCCURLEWMG finds the form through it.
+PetscErrorCode CurlewFormGetMatrix(CurlewForm form, Mat *matrix);
+// The same with its entries, for PETSc's preconditioners. Its block size is the space's components. The caller
+// destroys it.
+PetscErrorCode CurlewFormAssemble(CurlewForm form, Mat *matrix);
+
+// Two kinds of Vec live in the backend's memory. A global one, from MatCreateVecs, holds the owned unknowns. A local
+// one is on this rank alone, and holds [owned | ghosts | fixed] as in curlew/space.h. It starts as zero.
+PetscErrorCode CurlewFormCreateLocalVector(CurlewForm form, Vec *local);
+// Sets the owned and ghost entries.
+PetscErrorCode CurlewFormGlobalToLocal(CurlewForm form, Vec global, Vec local);
+// Overwrites `global` with the sums over all ranks, and spoils the owned entries of `local`.
+PetscErrorCode CurlewFormSumToGlobal(CurlewForm form, Vec local, Vec global);
+
+// Overwrites the local vector `product` with this rank's cells' share of A u, and gives a(u, u) over all ranks.
+PetscErrorCode CurlewFormApply(CurlewForm form, Vec local, Vec product, double *energy);
+// Adds to a global vector the integrals of a term that reads no unknown. The built-in "mass" with a coefficient named
+// u gives (f, v).
+PetscErrorCode CurlewFormAddLoad(CurlewForm form, const CurlewTerm *term, Vec load);

@@ -1,0 +1,142 @@
+#include "solvers/multigrid/plan.h"
+
+#include <math.h>
+
+#include "solvers/multigrid/cell_sizes.h"
+#include "solvers/multigrid/schwarz.h"
+
+// Rounding in the curl term must not drown the term in beta, which alone holds the gradients. A singular problem needs
+// a cycle that is linear to the last digits, for the projection of its source.
+static bool FloatsSuffice(Form form, CellSizes sizes) {
+  const double least_mass_share = 1e-8, most_contrast = 1e4;
+  const FormTraits *traits = &form->traits;
+  const double spacing = sizes.least_width / PetscSqr(form->space->degree);
+
+  if (traits->singular || traits->custom || traits->alpha.most > most_contrast * traits->alpha.least) return false;
+  return traits->anchored || traits->beta.least * PetscSqr(spacing) >= least_mass_share * traits->alpha.most;
+}
+
+// The diagonal of a Lobatto basis misses more as the degree rises and the cells stretch. Schwarz's model has no term in
+// beta, and knows nothing of a caller's physics.
+static bool SchwarzPays(Form form, CellSizes sizes) {
+  const FormTraits *traits = &form->traits;
+  const double reaction = traits->reaction ? traits->beta.most * PetscSqr(sizes.mean_width) : 0;
+
+  return form->space->degree >= 5 && sizes.mean_stretch >= 2 && SchwarzApplies(FormGetShape(form)) &&
+         traits->stiffness && !traits->custom && reaction <= traits->alpha.least;
+}
+
+// The children of a distorted quad or hex approach the shapes of its corners, so the worst get worse. Those of a
+// simplex keep their shapes.
+static int CountWorseningRefinements(Mesh mesh, double stretch) {
+  const double distorted = 1.6;
+  const int most = 3;
+  int count = 0;
+
+  if (!mesh->tensor || stretch < distorted) return 0;
+  for (; mesh->coarser; mesh = mesh->coarser) count += mesh->lineage.uniform;
+  return PetscMin(count, most);
+}
+
+// Refinement lowers the mean stretch, but not that of the worst cells.
+PetscErrorCode MultigridMeasure(Form form, MultigridProblem *problem) {
+  Mesh mesh = form->space->mesh, coarsest = mesh;
+  CellSizes sizes, unrefined = {0};
+
+  PetscFunctionBeginUser;
+  while (coarsest->coarser) coarsest = coarsest->coarser;
+  PetscCall(MeasureCells(mesh, &sizes, NULL));
+  if (mesh->coarser) PetscCall(MeasureCells(coarsest, &unrefined, NULL));
+  sizes.mean_stretch = fmax(sizes.mean_stretch, unrefined.mean_stretch);
+  PetscCall(PetscInfo(NULL, "The cells' mean stretch is %g\n", sizes.mean_stretch));
+  *problem = (MultigridProblem){
+      .shape = FormGetShape(form),
+      .cells = (double)mesh->global_cells,
+      .lattice = mesh->box && !mesh->coarser,
+      .measured = {sizes.mean_stretch, sizes.least_width, CountWorseningRefinements(mesh, sizes.mean_stretch),
+                   SchwarzPays(form, sizes), FloatsSuffice(form, sizes)}};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void Decide(PetscBool3 *choice, bool advice) {
+  if (*choice == PETSC_BOOL3_UNKNOWN) *choice = PetscBoolToBool3(advice);
+}
+
+// The diagonal smooths less well on a simplex, where a lower degree is also much cheaper. Levels with Schwarz are for
+// stretched cells, on which smaller falls pay too.
+static int NextDegree(int degree, bool tensor, bool schwarz) {
+  return schwarz ? PetscMax(degree - 2, 1) : tensor ? (degree + 1) / 2 : (3 * degree + 1) / 4;
+}
+
+static PetscErrorCode ChooseDegrees(FormShape shape, MultigridPlan *plan) {
+  CurlewMultigridSettings *s = &plan->chosen;
+
+  PetscFunctionBeginUser;
+  for (int degree = shape.degree, chosen = !s->num_degrees; chosen; chosen = degree > 0) {
+    s->degrees[s->num_degrees++] = degree;
+    degree = degree > 1 ? NextDegree(degree, shape.tensor, s->schwarz) : 0;
+  }
+  bool valid = s->degrees[0] == shape.degree && s->degrees[s->num_degrees - 1] == 1;
+  for (PetscInt l = 1; l < s->num_degrees; l++) valid &= s->degrees[l] < s->degrees[l - 1];
+  PetscCheck(valid, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-%smultigrid_degrees must fall from the space's degree to 1, as in 4,2,1", plan->prefix);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Stretched cells widen the part of the spectrum that coarser levels miss. More steps then cost about as much as the
+// iterations that they save, and spare the work in double precision. Steps on coarser levels are cheap, and keep the
+// count from growing with their number. The formulas are fitted to measured counts.
+static PetscInt ChooseSteps(const MultigridProblem *problem, const CurlewMultigridSettings *s, bool potentials, int l) {
+  const double fewest = 2, most = 16, stretch = problem->measured.stretch;
+  const double fitted = s->schwarz ? 1.5 * sqrt(stretch) : fmax(2.1 * sqrt(stretch) - 0.15, stretch);
+  const PetscInt steps = (PetscInt)fmin(fmax(round(fitted), fewest), most) + problem->measured.worsening_refinements;
+  const PetscInt for_degree = problem->shape.tensor ? 0 : PetscMax(s->degrees[l] - 3, 0);
+  const PetscInt for_depth = s->schwarz ? l >= 2 : PetscMin(l, 2);
+  const bool for_curl = !potentials && CurlewFamilyGetInfo(problem->shape.family)->previous && steps > 2;
+
+  return steps + for_degree + for_depth + for_curl;
+}
+
+// Beyond about this range, so many steps would damp no part of it well. Schwarz leaves few eigenvalues near the
+// largest.
+static double RangeOf(PetscInt steps, bool schwarz) {
+  return fmax((schwarz ? 5.5 : 1.5) * (double)steps * (double)steps, 3);
+}
+
+static PetscErrorCode ChooseSmoothing(const MultigridProblem *problem, bool potentials, MultigridPlan *plan) {
+  CurlewSmoothing *smoothing = potentials ? &plan->chosen.potential_smoothing : &plan->chosen.smoothing;
+  PetscInt *steps = smoothing->steps;
+  PetscReal *ranges = smoothing->ranges;
+  const char *kind = potentials ? "potential_" : "";
+
+  PetscFunctionBeginUser;
+  for (int l = 0; l < CURLEW_MAX_DEGREE; l++) {
+    if (l >= smoothing->num_steps)
+      steps[l] = smoothing->num_steps ? steps[l - 1] : ChooseSteps(problem, &plan->chosen, potentials, l);
+    if (l >= smoothing->num_ranges)
+      ranges[l] = smoothing->num_ranges ? ranges[l - 1] : RangeOf(steps[l], plan->chosen.schwarz && !potentials);
+    PetscCheck(steps[l] >= 1 && steps[l] <= 1000 && ranges[l] > 1 && isfinite(ranges[l]), PETSC_COMM_SELF,
+               PETSC_ERR_USER_INPUT, "-%smultigrid_%ssteps must be from 1 to 1000, and -%smultigrid_%srange above 1",
+               plan->prefix, kind, plan->prefix, kind);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MultigridPlanCreate(const MultigridProblem *problem, const CurlewMultigridSettings *settings,
+                                   const char prefix[], MultigridPlan *plan) {
+  const double large = 100000;  // cells, from which assembly on the host takes longer than a few solves on a GPU
+  CurlewMultigridSettings *s = &plan->chosen;
+
+  PetscFunctionBeginUser;
+  *plan = (MultigridPlan){*settings, prefix ? prefix : "", problem->measured.least_width};
+  Decide(&s->single_precision, problem->measured.floats_suffice);
+  Decide(&s->schwarz, problem->measured.schwarz_pays);
+  Decide(&s->probe, problem->shape.on_gpu && problem->cells >= large);
+  if (!problem->lattice || !s->geometric || s->coarse_type[0]) s->probe = PETSC_BOOL3_FALSE;
+  PetscCheck(!s->schwarz || SchwarzApplies(problem->shape), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-%smultigrid_schwarz is only for H1 on quads and hexes; leave it out", plan->prefix);
+  PetscCall(ChooseDegrees(problem->shape, plan));
+  PetscCall(ChooseSmoothing(problem, false, plan));
+  PetscCall(ChooseSmoothing(problem, true, plan));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,34 @@
+// Multigrid's levels, smoothers and precision. Both the set-up and an estimate of its memory read them here.
+#pragma once
+
+#include <curlew/multigrid.h>
+
+#include "forms/matrix.h"
+
+// An estimate before there is a mesh leaves the measured part zero.
+typedef struct {
+  FormShape shape;
+  double cells;
+  bool lattice;  // the mesh is a box that was not refined
+  struct {
+    double stretch, least_width;  // see CellSizes
+    int worsening_refinements;
+    bool schwarz_pays, floats_suffice;
+  } measured;
+} MultigridProblem;
+
+// The settings with nothing left to decide: each list has an entry for every level.
+typedef struct {
+  CurlewMultigridSettings chosen;
+  const char *prefix;  // of the options
+  double least_width;
+} MultigridPlan;
+
+PetscErrorCode MultigridMeasure(Form form, MultigridProblem *problem);
+// `prefix` may be NULL.
+PetscErrorCode MultigridPlanCreate(const MultigridProblem *problem, const CurlewMultigridSettings *settings,
+                                   const char prefix[], MultigridPlan *plan);
+
+static inline CurlewSmoother SmoothingOfLevel(const CurlewSmoothing *smoothing, PetscInt l, Mat matrix) {
+  return (CurlewSmoother){.matrix = matrix, .steps = (int)smoothing->steps[l], .range = smoothing->ranges[l]};
+}
