@@ -115,7 +115,7 @@ class Shares(SingularTest):
     def test_each_piece_of_the_mesh_must_balance(self):
         mesh = self.write("apart.msh", squares_mesh([(0, 0), (2, 0)], ["near", "far"]))
         options = {"problem": "poisson", "mesh": mesh, "refine": 5}
-        message = "of the source in a separate piece of '{}' is incompatible"
+        message = "of the source in a separate piece of region '{}' is incompatible"
         self.assert_refused(message.format("near"), **options, neumann=0, source="near=1;far=-1")
         self.assert_refused(message.format("far"), **options, dirichlet="left=0", source="near=1;far=1e-6", ranks=2)
         report = self.solve(10, **options, dirichlet="left=0", source="near=1;far=x-2.5")
