@@ -10,7 +10,8 @@ PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells,
   PetscFunctionBeginUser;
   PetscCall(PetscNew(&sampler));
   *created = sampler;
-  *sampler = (struct Sampler){.space = space, .block = block, .points = points};
+  *sampler = (struct Sampler){
+      .space = space, .map = CurlewFamilyGetInfo(space->family)->map, .block = block, .points = points};
   sampler->capacity = PetscMin(cells, PetscMax(SAMPLES_A_RUN / points, LEAST_CELLS_A_RUN));
   PetscCall(PetscCalloc1((size_t)sampler->capacity * points, &sampler->samples));
   PetscCall(CurlewElementCreate(source->shape, CURLEW_H1, source->geometry_degree, &geometry));
@@ -90,9 +91,10 @@ static inline void Combine(double basis[3][3], int dim, const double coefficient
 }
 
 // From the reference values and derivatives of one component.
-static inline void PushForward(Space space, size_t component, const double entries[], size_t stride, Sample *sample) {
-  const int dim = space->mesh->dim;
-  if (space->family == CURLEW_H1) {
+static inline void PushForward(Sampler sampler, size_t component, const double entries[], size_t stride,
+                               Sample *sample) {
+  const int dim = sampler->space->mesh->dim;
+  if (sampler->map == CURLEW_IDENTITY) {
     sample->u[component] = entries[0];
     Combine(sample->gradients, dim, entries + stride, stride, 1, &sample->du[3 * component]);
     return;
@@ -115,7 +117,7 @@ PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[]
     Sample *samples = &sampler->samples[column / components * points];
     const size_t component = column % components;
     for (size_t p = 0; p < points; p++)
-      PushForward(sampler->space, component, &t->at_points[p * columns + column], points * columns, &samples[p]);
+      PushForward(sampler, component, &t->at_points[p * columns + column], points * columns, &samples[p]);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -131,9 +133,8 @@ PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_
     for (size_t p = 0; p < points; p++) {
       const Sample *sample = &sampler->samples[column / components * points + p];
       for (size_t a = 0; a < value_size; a++) {
-        t->at_points[(a * points + p) * columns + column] = sampler->space->family == CURLEW_H1
-                                                                ? sample->u[column % components]
-                                                                : Dot3(sample->gradients[a], sample->u);
+        t->at_points[(a * points + p) * columns + column] =
+            sampler->map == CURLEW_IDENTITY ? sample->u[column % components] : Dot3(sample->gradients[a], sample->u);
       }
     }
   }

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct Sampler {
   Space space;
+  CurlewCellMap map;
   int block, points;
   PetscInt capacity;              // the most cells in one call
   Sample *samples;                // [cell][point]

@@ -75,7 +75,8 @@ static PetscErrorCode AddOnGrid(const Tabulation *t, int columns, int axis, int 
 
   PetscFunctionBeginUser;
   for (int d = 0; d < info->dim; d++) {
-    const bool open = info->family == CURLEW_HCURL && d == axis, last = d == info->dim - 1;
+    const bool open = CurlewFamilyGetInfo(info->family)->map == CURLEW_COVARIANT && d == axis,
+               last = d == info->dim - 1;
     const Table table = {open ? t->open : d == slope ? t->slopes : t->closed, t->line, info->degree + !open};
     double *to = last ? &t->at_points[(size_t)block * t->points * columns] : t->scratch[d];
     lines /= table.size;
@@ -98,7 +99,7 @@ static PetscErrorCode ApplyOnGrid(const Tabulation *t, int columns) {
     PetscCall(AddOnGrid(t, columns, axis, -1, 1, axis));
     for (int d = 0; d < info->dim; d++) {
       const int curl_block = info->dim == 3 ? 6 - axis - d : 2;
-      if (info->family == CURLEW_H1) {
+      if (CurlewFamilyGetInfo(info->family)->map == CURLEW_IDENTITY) {
         PetscCall(AddOnGrid(t, columns, axis, d, 1, 1 + d));
       } else if (d != axis) {
         PetscCall(AddOnGrid(t, columns, axis, d, (d + 1) % 3 == axis ? 1 : -1, curl_block));

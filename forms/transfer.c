@@ -81,7 +81,7 @@ static PetscErrorCode CreateBasis(CurlewBackend backend, CurlewElement from, Cur
   double *matrix;
 
   PetscFunctionBeginUser;
-  if (target->family == CURLEW_H1 && CurlewShapeGetCell(target->shape)->tensor) {
+  if (CurlewFamilyGetInfo(target->family)->map == CURLEW_IDENTITY && CurlewShapeGetCell(target->shape)->tensor) {
     PetscCall(CurlewBasisCreate(backend, from, CURLEW_LOBATTO, target->degree + 1, basis));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
@@ -103,10 +103,13 @@ typedef struct {
 static PetscErrorCode PassageCreate(Discretization from, Space to, int b, Passage *passage) {
   CurlewBackend backend = from->backend;
   Space source = from->space;
-  const bool by_points = to->family == CURLEW_HCURL && CurlewShapeGetCell(to->mesh->blocks[b].shape)->tensor;
+  const bool by_points =
+      CurlewFamilyGetInfo(to->family)->map == CURLEW_COVARIANT && CurlewShapeGetCell(to->mesh->blocks[b].shape)->tensor;
 
   PetscFunctionBeginUser;
-  *passage = (Passage){.evaluation = by_points && source->family == CURLEW_H1 ? CURLEW_DERIVATIVE : CURLEW_VALUE};
+  *passage = (Passage){.evaluation = by_points && CurlewFamilyGetInfo(source->family)->map == CURLEW_IDENTITY
+                                         ? CURLEW_DERIVATIVE
+                                         : CURLEW_VALUE};
   PetscCall(QFunctionCreateBuiltIn(backend, "mass", &passage->copy));
   PetscCall(CurlewQFunctionDefine(passage->copy, "COMPONENTS", source->components * (by_points ? to->mesh->dim : 1)));
   if (by_points) PetscCall(CurlewBasisCreateDual(backend, to->elements[b], &passage->dual));

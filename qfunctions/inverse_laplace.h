@@ -1,4 +1,4 @@
-// The inverse of a Laplacian that is a sum over the axes, on its modes.
+// The inverse of a Laplacian that is a sum over the axes, on its eigenvectors.
 QFUNCTION InverseLaplace(const real shares[DIM], const real eigenvalues[DIM], const real u[COMPONENTS],
                          real v[COMPONENTS]) {
   real sum = 0;

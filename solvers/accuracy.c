@@ -139,7 +139,7 @@ static PetscErrorCode FindScales(const Iterate *it, Scales *scales) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The error's energy is r . A^-1 r. Multigrid stands in for the inverse, but a mode that its coarse levels miss may be
+// The error's energy is r . A^-1 r. Multigrid stands in for the inverse, but a field that its coarse levels miss may be
 // underrated by the coefficients' contrast. Without multigrid the diagonal stands in, and the solution's own Rayleigh
 // quotient for the least eigenvalue.
 static PetscErrorCode EstimateError(const Iterate *it, double *energy) {

@@ -22,7 +22,7 @@ typedef struct {
 static int ListDerivativeTerms(Model model, Term terms[MAX_DERIVATIVE_SIZE]) {
   int count = 0;
   for (int to = 0; to < model->derivative_size; to++) {
-    if (model->problem->family == CURLEW_H1) {
+    if (CurlewFamilyGetInfo(model->problem->family)->map == CURLEW_IDENTITY) {
       terms[count++] = (Term){to, to / model->dim, to % model->dim, 1};
     } else {
       const int normal = model->dim == 3 ? to : 2, first = (normal + 1) % 3, second = (normal + 2) % 3;

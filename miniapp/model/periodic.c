@@ -25,7 +25,7 @@ static double Weight(int i) {
 // In H(curl), only the tangential part counts. `size` is what its rounding scales with.
 static double Condense(Model model, const EntityView *view, const double values[], double *size) {
   const int dim = model->dim, entries = VIEW_POINTS * model->value_size;
-  const bool tangential = model->problem->family == CURLEW_HCURL;
+  const bool tangential = CurlewFamilyGetInfo(model->problem->family)->map == CURLEW_COVARIANT;
   double sum = 0;
 
   *size = 0;
@@ -69,7 +69,8 @@ static PetscErrorCode Look(Comparison *comparison, Facet part, const Expression 
     if (isfinite(values[entries + i])) change += fabs(values[entries + i] - values[i]);
   }
   const double number = Condense(model, &view, values, &size);
-  const double slack = share * change + (model->problem->family == CURLEW_HCURL ? 1e-6 : 1e-14) * size;
+  const double slack =
+      share * change + (CurlewFamilyGetInfo(model->problem->family)->map == CURLEW_COVARIANT ? 1e-6 : 1e-14) * size;
   // These skip a NaN, which is refused where it is used.
   comparison->floors[entity] = fmax(comparison->floors[entity], number - slack);
   comparison->ceilings[entity] = fmin(comparison->ceilings[entity], number + slack);
@@ -182,7 +183,8 @@ static bool AreAlike(Model model, int first, int second) {
 static PetscErrorCode Refuse(Model model, Mesh mesh, Condition first, Condition second) {
   static const char *const options[] = {
       [NEUMANN] = "-neumann", [DIRICHLET] = "-dirichlet", [CONDUCTOR] = "-capacitance"};
-  const bool turns = mesh->periodicity == ROTATED && model->problem->family == CURLEW_HCURL;
+  const bool turns =
+      mesh->periodicity == ROTATED && CurlewFamilyGetInfo(model->problem->family)->map == CURLEW_COVARIANT;
   const char *turning = turns ? ", with vectors that turn with the sides" : "";
   const Label one = LabelOf(first.piece->group), other = LabelOf(second.piece->group);
 

@@ -46,9 +46,9 @@ PetscErrorCode ProblemFind(const char name[], const Problem **problem) {
 }
 
 int ProblemValueSize(const Problem *problem, int dim) {
-  return problem->family == CURLEW_H1 ? problem->components : dim;
+  return problem->components * CurlewFamilyGetInfo(problem->family)->value_sizes[dim];
 }
 
 int ProblemDerivativeSize(const Problem *problem, int dim) {
-  return problem->family == CURLEW_H1 ? problem->components * dim : dim * (dim - 1) / 2;
+  return problem->components * CurlewFamilyGetInfo(problem->family)->derivative_sizes[dim];
 }

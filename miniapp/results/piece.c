@@ -47,7 +47,8 @@ PetscErrorCode VtuPieceCreate(System system, const double local[], VtuPiece *pie
   for (Array a = 0; a < NUM_ARRAYS; a++) components[a] = 1;
   components[ARRAY_POINTS] = 3;
   components[ARRAY_U] = system->model->value_size > 1 ? 3 : 1;
-  components[ARRAY_DU] = space->family == CURLEW_H1 ? 3 * space->components : system->model->derivative_size;
+  components[ARRAY_DU] = CurlewFamilyGetInfo(space->family)->map == CURLEW_IDENTITY ? 3 * space->components
+                                                                                    : system->model->derivative_size;
   components[ARRAY_ERROR] = system->model->has_exact && !system->form->traits.singular ? components[ARRAY_U] : 0;
   piece->layout.extent.cells = mesh->cells;
   for (int b = 0; b < mesh->num_blocks; b++) {

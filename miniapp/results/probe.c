@@ -65,7 +65,7 @@ PetscErrorCode ProbesDestroy(ProbePoints *probes) {
 
 static PetscErrorCode WriteProbe(Space space, const char heading[], const Sample *sample, Findings *findings) {
   const int dim = space->mesh->dim;
-  const bool curl = space->family == CURLEW_HCURL;
+  const bool curl = CurlewFamilyGetInfo(space->family)->map == CURLEW_COVARIANT;
   const int size = curl ? dim : space->components, derivative_size = curl ? dim * (dim - 1) / 2 : size * dim;
   double du[9];
 

@@ -69,7 +69,8 @@ static PetscErrorCode PutSection(FILE *file, const VtuLayout *layout, const char
   Put(file, "<%s%s%s>\n", p, section, strcmp(section, "PointData") ? "" : active);
   for (Array a = 0; a < NUM_ARRAYS; a++) {
     if (!layout->components[a] || strcmp(arrays[a].section, section) != 0) continue;
-    const char *name = a == ARRAY_DU && layout->family == CURLEW_HCURL ? "curl_u" : arrays[a].name;
+    const char *name =
+        a == ARRAY_DU && CurlewFamilyGetInfo(layout->family)->map == CURLEW_COVARIANT ? "curl_u" : arrays[a].name;
     Put(file, "  <%sDataArray type=\"%s\" Name=\"%s\"", p, arrays[a].type, name);
     if (layout->components[a] > 1) Put(file, " NumberOfComponents=\"%d\"", layout->components[a]);
     if (!index)

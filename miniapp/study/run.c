@@ -7,44 +7,45 @@
 #include "miniapp/solver/solve.h"
 #include "miniapp/system/load.h"
 
-static PCType DefaultPreconditioner(const Options *options) {
-  return options->benchmark ? PCNONE : PCCURLEWMG;
-}
-
-static PetscErrorCode ChooseMethod(CurlewBackend backend, const Options *options, Method *method) {
-  const char *pc = NULL;
-
-  PetscFunctionBeginUser;
-  *method = (Method){.options = options, .on_gpu = CurlewBackendGetInfo(backend)->type == CURLEW_CUDA};
-  PetscCall(ProblemFind(options->problem, &method->problem));
-  PetscCall(PetscOptionsFindPair(NULL, NULL, "-pc_type", &pc, NULL));
-  if (!pc) pc = DefaultPreconditioner(options);
-  method->storage = !strcmp(pc, PCNONE)       ? STORES_NOTHING
-                    : !strcmp(pc, PCJACOBI)   ? STORES_DIAGONAL
-                    : !strcmp(pc, PCCURLEWMG) ? STORES_LEVELS
-                                              : STORES_MATRIX;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode RunCheckSize(Invocation *invocation, const Options *options) {
-  Method method;
-
-  PetscFunctionBeginUser;
-  PetscCall(ChooseMethod(invocation->backend, options, &method));
-  PetscCall(DomainCheckSize(&invocation->budget, &method));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // To show an order, the solver's error must stay well below the discretisation's.
 static PetscErrorCode CreateSolver(const Invocation *invocation, const Options *options, KSP *ksp) {
   const double verify_tolerance = 1e-12;
   PetscBool chosen;
 
   PetscFunctionBeginUser;
-  PetscCall(KrylovCreate(invocation->comm, invocation->backend, DefaultPreconditioner(options), ksp));
+  PetscCall(KrylovCreate(invocation->comm, invocation->backend, options->benchmark ? PCNONE : PCCURLEWMG, ksp));
   PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_rtol", &chosen));
   if (options->verify && !chosen)
     PetscCall(KSPSetTolerances(*ksp, verify_tolerance, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ChooseMethod(CurlewBackend backend, const Options *options, KSP ksp, Method *method) {
+  PCType type;
+  PC pc;
+
+  PetscFunctionBeginUser;
+  *method = (Method){.options = options, .on_gpu = CurlewBackendGetInfo(backend)->type == CURLEW_CUDA};
+  PetscCall(ProblemFind(options->problem, &method->problem));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCGetType(pc, &type));
+  method->storage = !strcmp(type, PCNONE)       ? STORES_NOTHING
+                    : !strcmp(type, PCJACOBI)   ? STORES_DIAGONAL
+                    : !strcmp(type, PCCURLEWMG) ? STORES_LEVELS
+                                                : STORES_MATRIX;
+  if (method->storage == STORES_LEVELS) PetscCall(CurlewPCGetMultigridSettings(pc, &method->settings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RunCheckSize(Invocation *invocation, const Options *options) {
+  Method method;
+  KSP ksp;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateSolver(invocation, options, &ksp));
+  PetscCall(ChooseMethod(invocation->backend, options, ksp, &method));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(DomainCheckSize(&invocation->budget, &method));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -55,7 +56,7 @@ PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report 
   PetscCall(ReportCreate(options, invocation->why_no_gpu, report));
   PetscCall(CreateSolver(invocation, options, &run->ksp));
   PetscCall(ArgumentsRefuseUnused(invocation->comm, false));
-  PetscCall(ChooseMethod(invocation->backend, options, &run->method));
+  PetscCall(ChooseMethod(invocation->backend, options, run->ksp, &run->method));
   PetscCall(DomainCreateMesh(&invocation->budget, &run->method, &run->mesh));
   PetscCall(DomainChooseQuadrature(run->mesh, options, run->method.problem, &run->q_extra));
   PetscFunctionReturn(PETSC_SUCCESS);

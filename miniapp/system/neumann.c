@@ -38,7 +38,7 @@ static PetscErrorCode VisitSurfaces(System system, Weighting weighting, double i
 
   PetscFunctionBeginUser;
   integrand.integrals = integrals;
-  weighting.tangential = space->family == CURLEW_HCURL;
+  weighting.tangential = CurlewFamilyGetInfo(space->family)->map == CURLEW_COVARIANT;
   weighting.size = data->size;
   PetscCall(PetscCalloc2(mesh->entities, &weighting.sides, mesh->entities, &weighting.taken));
   for (int p = 0; p < dirichlet->count; p++) Take(mesh, dirichlet->pieces[p].group, weighting.taken);

@@ -121,7 +121,7 @@ static PetscErrorCode CheckIndexRange(MPI_Comm comm, double unknowns) {
 
 PetscErrorCode BudgetCheck(Budget *budget, const Method *method, Census census) {
   PetscFunctionBeginUser;
-  budget->footprint = FootprintEstimate(method, &census);
+  PetscCall(FootprintEstimate(method, &census, &budget->footprint));
   PetscCall(CheckMemory(budget, method, &census));
   PetscCall(CheckIndexRange(budget->comm, MethodCountUnknowns(method, &census)));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -107,7 +107,7 @@ static double CountInside(CurlewShape shape, CurlewFamily family, double p) {
   const double edges[] = {
       0, p, p * along, 2 * p * along, p * across, 3 * p * along * along, p * along * along + p * across};
 
-  return (family == CURLEW_H1 ? nodes : edges)[shape];
+  return (CurlewFamilyGetInfo(family)->entity_dim == 0 ? nodes : edges)[shape];
 }
 
 // An entry belongs to every entity that holds both of its unknowns, and the signs leave one of those.

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "solvers/multigrid/plan.h"
+
 // On the CPU backend, the backend's memory is the host's too.
 typedef struct {
   double host, backend;  // from set-up on
@@ -27,7 +29,7 @@ static double CountMeshBytes(const Census *census) {
 
 // For each unknown of each cell. On tets and prisms, edge elements mix theirs in pairs.
 static double CountPackedBytes(const Census *census, CurlewFamily family, int degree) {
-  return family == CURLEW_HCURL && degree > 1 && !CensusIsTensor(census) ? 8 : 4;
+  return CurlewFamilyGetInfo(family)->oriented && degree > 1 && !CensusIsTensor(census) ? 8 : 4;
 }
 
 // The host keeps the offsets and orientations, and kernels read a packed copy, except of plain offsets on the CPU.
@@ -37,10 +39,10 @@ static void AddOperator(const Method *method, const Census *census, Bytes *bytes
   const double count = CensusOfSpace(census, family, degree).cell_unknowns;
   const double packed = CountPackedBytes(census, family, degree);
   const double geometry = 8 * (census->affine ? CensusCountCells(census) * dim * (dim + 1) : census->coordinates);
-  const double indices = count * (family == CURLEW_H1 ? 4 : packed == 4 ? 5 : 7);
+  const double indices = count * (!CurlewFamilyGetInfo(family)->oriented ? 4 : packed == 4 ? 5 : 7);
 
   bytes->host += indices;
-  bytes->backend += geometry + (family == CURLEW_H1 && !method->on_gpu ? 0 : packed * count);
+  bytes->backend += geometry + (!CurlewFamilyGetInfo(family)->oriented && !method->on_gpu ? 0 : packed * count);
   if (method->on_gpu) bytes->passing = fmax(bytes->passing, geometry - indices);
 }
 
@@ -60,56 +62,59 @@ static void AddMatrix(const Method *method, const Census *census, Bytes *bytes) 
   if (method->on_gpu) bytes->backend += blocks * 32 * space.entries;
 }
 
-// At degree 1 the operator itself is a matrix where that is faster.
-static bool OperatorIsMatrix(const Method *method, const Census *census) {
+static MultigridProblem DescribeProblem(const Method *method, const Census *census) {
   const Options *options = method->options;
   const Problem *problem = method->problem;
   const int q_extra = options->q_extra != OPTION_UNSET ? options->q_extra : problem->q_extra;
 
-  return options->degree == 1 && (q_extra > 0 || !CensusIsTensor(census)) && problem->components == 1 &&
-         problem->alpha != 0 && !(method->on_gpu && problem->family == CURLEW_HCURL) && !options->deterministic;
+  return (MultigridProblem){
+      .shape = {problem->family, options->degree, problem->components, options->degree + 1 + q_extra,
+                CensusIsTensor(census), problem->alpha != 0, method->on_gpu, options->deterministic},
+      .cells = CensusCountCells(census),
+      .lattice = !options->mesh && census->coarser_cells == 0};
 }
 
-// Each degree above 1 has a smoother's vectors, and indices for the transfers. On simplices the degrees fall slowly.
-static void AddDegrees(const Method *method, const Census *census, CurlewFamily family, Bytes *bytes) {
-  const int degree = method->options->degree;
-  const SpaceCensus space = CensusOfSpace(census, family, degree);
-  const double levels = degree == 1 ? 0 : CensusIsTensor(census) ? 1 : degree == 2 ? 1.3 : 1.8;
+// Each degree above 1 has a smoother's vectors, and indices for the transfers. With probing, the first matrix is that
+// of the next coarser lattice.
+static PetscErrorCode AddLevels(const Method *method, const Census *census, Bytes *bytes) {
+  const MultigridProblem problem = DescribeProblem(method, census);
+  const SpaceCensus linear = CensusOfSpace(census, problem.shape.family, 1);
+  const double components = problem.shape.components;
+  MultigridPlan plan;
 
-  bytes->backend += levels * CountPackedBytes(census, family, degree) * space.cell_unknowns;
-  bytes->vectors += levels * 36 * method->problem->components * space.unknowns;
-}
-
-// On a GPU, the first matrix of a plain box is that of the next coarser lattice.
-static void AddLevels(const Method *method, const Census *census, Bytes *bytes) {
-  const CurlewFamily family = method->problem->family;
-  const SpaceCensus linear = CensusOfSpace(census, family, 1);
-  const bool probed = method->on_gpu && !method->options->mesh && census->coarser_cells == 0;
-  const double components = method->problem->components, part = probed ? ldexp(1, -census->dim) : 1;
-
-  AddDegrees(method, census, family, bytes);
-  if (family == CURLEW_HCURL) AddDegrees(method, census, CURLEW_H1, bytes);
+  PetscFunctionBeginUser;
+  PetscCall(MultigridPlanCreate(&problem, &method->settings, NULL, &plan));
+  for (const CurlewFamilyInfo *row = CurlewFamilyGetInfo(problem.shape.family); row; row = row->previous)
+    for (const PetscInt *degree = plan.chosen.degrees; *degree > 1; degree++) {
+      const SpaceCensus space = CensusOfSpace(census, row->family, (int)*degree);
+      bytes->backend += CountPackedBytes(census, row->family, (int)*degree) * space.cell_unknowns;
+      bytes->vectors += 36 * components * space.unknowns;
+    }
   bytes->backend += (census->dim == 3 ? 300 : 200) * components * linear.unknowns;
-  bytes->passing = fmax(bytes->passing, part * PetscSqr(components) * CountAssemblyBytes(linear));
+  bytes->passing = fmax(bytes->passing, (plan.chosen.probe ? ldexp(1, -census->dim) : 1) * PetscSqr(components) *
+                                            CountAssemblyBytes(linear));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // A solve also has the load, the solution with its ghosts, and integrals by cell. A benchmark frees the mesh before it
 // makes its vectors.
-Footprint FootprintEstimate(const Method *method, const Census *census) {
+PetscErrorCode FootprintEstimate(const Method *method, const Census *census, Footprint *footprint) {
   const bool benchmark = method->options->benchmark;
   const SpaceCensus space = CensusOfSpace(census, method->problem->family, method->options->degree);
   const double components = method->problem->components, mesh = CountMeshBytes(census);
-  Bytes bytes = {.vectors = 8 * (benchmark ? 5 : 9) * components * space.unknowns};
+  Bytes bytes = {.vectors = 8 * (benchmark ? 5 : 10) * components * space.unknowns};
 
+  PetscFunctionBeginUser;
   if (!benchmark) bytes.vectors += 32 * CensusCountCells(census);
   AddOperator(method, census, &bytes);
-  if (method->storage == STORES_MATRIX || OperatorIsMatrix(method, census))
+  if (method->storage == STORES_MATRIX || FormShapePrefersEntries(DescribeProblem(method, census).shape))
     AddMatrix(method, census, &bytes);
   else if (method->storage == STORES_DIAGONAL)
     bytes.backend += 8 * components * (space.cell_unknowns + space.unknowns);
-  if (method->storage == STORES_LEVELS) AddLevels(method, census, &bytes);
+  if (method->storage == STORES_LEVELS) PetscCall(AddLevels(method, census, &bytes));
 
-  if (method->on_gpu) return (Footprint){mesh + bytes.host + bytes.passing, bytes.backend + bytes.vectors};
-  return (Footprint){bytes.host + bytes.backend + fmax(mesh + bytes.passing, (benchmark ? 0 : mesh) + bytes.vectors),
-                     0};
+  const double peak = fmax(mesh + bytes.passing, (benchmark ? 0 : mesh) + bytes.vectors);
+  *footprint = method->on_gpu ? (Footprint){mesh + bytes.host + bytes.passing, bytes.backend + bytes.vectors}
+                              : (Footprint){bytes.host + bytes.backend + peak, 0};
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

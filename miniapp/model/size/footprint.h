@@ -1,6 +1,8 @@
 // The memory that a run will take at its peak.
 #pragma once
 
+#include <curlew/multigrid.h>
+
 #include "miniapp/model/problems.h"
 #include "miniapp/model/size/census.h"
 #include "miniapp/program/options.h"
@@ -12,6 +14,7 @@ typedef struct {
   const Options *options;
   const Problem *problem;
   Storage storage;
+  CurlewMultigridSettings settings;  // if it stores levels
   bool on_gpu;
 } Method;
 
@@ -22,4 +25,4 @@ typedef struct {
   double host, gpu;
 } Footprint;
 
-Footprint FootprintEstimate(const Method *method, const Census *census);
+PetscErrorCode FootprintEstimate(const Method *method, const Census *census, Footprint *footprint);

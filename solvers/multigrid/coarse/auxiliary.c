@@ -92,7 +92,7 @@ static PetscErrorCode Regularize(Mat matrix, Mat prolongation) {
   }
   PetscCall(VecRestoreArrayWrite(kept, &keeps));
   PetscCall(VecRestoreArray(diagonal, &added));
-  PetscCall(MatCreateFromDiagonal(diagonal, &addend));  // MatDiagonalSet is slow where there is no entry yet
+  PetscCall(CreateDiagonalMatrix(diagonal, &addend));  // MatDiagonalSet is slow where there is no entry yet
   PetscCall(MatAXPY(matrix, 1, addend, DIFFERENT_NONZERO_PATTERN));
   PetscCall(MatDestroy(&addend));
   PetscCall(MatDiagonalScale(prolongation, NULL, kept));

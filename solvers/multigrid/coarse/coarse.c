@@ -18,7 +18,7 @@ static PetscErrorCode InvertLast(Mat matrix, PetscInt direct_size, Mat *inverse)
   PetscCall(MatCreateVecs(matrix, NULL, &diagonal));
   PetscCall(MatGetDiagonal(matrix, diagonal));
   PetscCall(VecReciprocal(diagonal));
-  PetscCall(MatCreateFromDiagonal(diagonal, inverse));
+  PetscCall(CreateDiagonalMatrix(diagonal, inverse));
   PetscCall(VecDestroy(&diagonal));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -18,7 +18,7 @@ static void CountUnknowns(const Numbering *numbering, Part *part) {
   part->rows = 0;
   for (int kind = 0; kind <= VERTICES; kind++) {
     Brick *brick = &part->bricks[kind];
-    const bool present = numbering->family == CURLEW_H1 ? kind == VERTICES : kind < grid->dim;
+    const bool present = CurlewFamilyGetInfo(numbering->family)->entity_dim == 0 ? kind == VERTICES : kind < grid->dim;
     *brick = (Brick){.counts = {1, 1, 1}, .size = present * grid->components};
     for (int d = 0; d < grid->dim; d++) {
       const PetscInt end = GridCountCells(grid, d) + (d != kind && !grid->fixed[d][1]);

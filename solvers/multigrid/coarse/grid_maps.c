@@ -45,17 +45,17 @@ static Segment FindSegment(const Map *map, PetscInt index) {
 typedef struct {
   PetscInt cell;
   double extent, functions[2][3];
-} Span;
+} LineSpan;
 
-static Span FindSpan(const Grid *grid, const Segment *segment, int axis) {
+static LineSpan FindSpan(const Grid *grid, const Segment *segment, int axis) {
   const PetscInt start = segment->ends[0][axis], end = segment->ends[1][axis];
-  Span span = {.functions = {{1, 1, 1}}};
+  LineSpan span = {.functions = {{1, 1, 1}}};
 
   if (axis >= grid->dim) return span;
   span.cell = PetscMin(PetscMin(start, end) / grid->strides[axis], GridCountCells(grid, axis) - 1);
   const PetscInt low = LinePosition(grid, axis, span.cell), width = LinePosition(grid, axis, span.cell + 1) - low;
   const double from = (double)(start - low) / (double)width, to = (double)(end - low) / (double)width;
-  return (Span){span.cell, to - from, {{1 - from, 1 - (from + to) / 2, 1 - to}, {from, (from + to) / 2, to}}};
+  return (LineSpan){span.cell, to - from, {{1 - from, 1 - (from + to) / 2, 1 - to}, {from, (from + to) / 2, to}}};
 }
 
 // An entry is the mean of a corner's function along the segment, for which Simpson's rule is exact. An edge's function
@@ -64,7 +64,7 @@ static void WriteProlongation(const void *context, PetscInt index, Row *row) {
   static const double constant[2][3] = {{1, 1, 1}};
   const Map *map = context;
   const Segment segment = FindSegment(map, index);
-  Span spans[3];
+  LineSpan spans[3];
 
   for (int d = 0; d < 3; d++) spans[d] = FindSpan(map->from.grid, &segment, d);
   for (int kind = 0; kind <= VERTICES; kind++) {
@@ -90,8 +90,8 @@ PetscErrorCode GridCreateProlongation(const Grid *coarse, const Grid *fine, cons
   PetscFunctionBeginUser;
   PetscCall(GridNumber(coarse, family, &map.from));
   PetscCall(GridNumber(fine, family, &map.to));
-  PetscCall(MatCreateFromRows(fine->comm, skeleton ? skeleton->space->owned : map.to.own.rows, map.from.own.rows,
-                              WriteProlongation, &map, prolongation));
+  PetscCall(CreateMatrixFromRows(fine->comm, skeleton ? skeleton->space->owned : map.to.own.rows, map.from.own.rows,
+                                 WriteProlongation, &map, prolongation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -110,6 +110,6 @@ PetscErrorCode GridCreateGradient(const Grid *grid, Mat *gradient) {
   PetscFunctionBeginUser;
   PetscCall(GridNumber(grid, CURLEW_H1, &map.from));
   PetscCall(GridNumber(grid, CURLEW_HCURL, &map.to));
-  PetscCall(MatCreateFromRows(grid->comm, map.to.own.rows, map.from.own.rows, WriteGradient, &map, gradient));
+  PetscCall(CreateMatrixFromRows(grid->comm, map.to.own.rows, map.from.own.rows, WriteGradient, &map, gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -72,12 +72,12 @@ PetscErrorCode ProbeGalerkinProduct(const Grid *grid, CurlewFamily family, Mat m
   Probes probes = {.places = grid->dim == 3 ? 27 : 9};
 
   PetscFunctionBeginUser;
-  probes.colours = probes.places * (family == CURLEW_H1 ? grid->components : grid->dim);
+  probes.colours = probes.places * (CurlewFamilyGetInfo(family)->entity_dim == 0 ? grid->components : grid->dim);
   PetscCall(GridNumber(grid, family, &probes.numbering));
   const PetscInt rows = probes.numbering.own.rows;
   PetscCall(PetscMalloc1((size_t)probes.colours * rows + 1, &probes.images));
   PetscCall(FindImages(&probes, matrix, prolongation));
-  PetscCall(MatCreateFromRows(grid->comm, rows, rows, WriteRow, &probes, product));
+  PetscCall(CreateMatrixFromRows(grid->comm, rows, rows, WriteRow, &probes, product));
   PetscCall(PetscFree(probes.images));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

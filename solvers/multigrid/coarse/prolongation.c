@@ -102,7 +102,8 @@ PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton
     PetscCall(CurlewElementGetHalving(fine->space->elements[0], &descent.halving));
   PetscCall(ListColumns(coarse, &descent.parents));
   PetscCall(MeshFetchFromParents(mesh, sizeof(CellColumns), &descent.parents));
-  PetscCall(MatCreateFromRows(mesh->comm, fine->space->owned, coarse->space->owned, WriteRow, &descent, prolongation));
+  PetscCall(
+      CreateMatrixFromRows(mesh->comm, fine->space->owned, coarse->space->owned, WriteRow, &descent, prolongation));
   PetscCall(PetscFree(descent.parents));
   PetscCall(PetscFree(descent.weights));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,7 +1,7 @@
 #include "solvers/multigrid/coarse/rows.h"
 
-PetscErrorCode MatCreateFromRows(MPI_Comm comm, PetscInt rows, PetscInt columns, RowWriter *write, const void *context,
-                                 Mat *matrix) {
+PetscErrorCode CreateMatrixFromRows(MPI_Comm comm, PetscInt rows, PetscInt columns, RowWriter *write,
+                                    const void *context, Mat *matrix) {
   size_t room = 4 * (size_t)rows + MAX_ROW_ENTRIES;
   PetscInt *starts, *indices;
   double *values;
@@ -51,7 +51,7 @@ static void WriteDiagonal(const void *context, PetscInt index, Row *row) {
   RowAdd(row, diagonal->first + index, diagonal->values[index]);
 }
 
-PetscErrorCode MatCreateFromDiagonal(Vec diagonal, Mat *matrix) {
+PetscErrorCode CreateDiagonalMatrix(Vec diagonal, Mat *matrix) {
   Diagonal entries;
   PetscInt end;
 
@@ -59,7 +59,7 @@ PetscErrorCode MatCreateFromDiagonal(Vec diagonal, Mat *matrix) {
   PetscCall(VecGetOwnershipRange(diagonal, &entries.first, &end));
   const PetscInt rows = end - entries.first;
   PetscCall(VecGetArrayRead(diagonal, &entries.values));
-  PetscCall(MatCreateFromRows(PetscObjectComm((PetscObject)diagonal), rows, rows, WriteDiagonal, &entries, matrix));
+  PetscCall(CreateMatrixFromRows(PetscObjectComm((PetscObject)diagonal), rows, rows, WriteDiagonal, &entries, matrix));
   PetscCall(VecRestoreArrayRead(diagonal, &entries.values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

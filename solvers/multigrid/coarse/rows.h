@@ -22,7 +22,7 @@ static inline void RowAdd(Row *row, PetscInt column, double value) {
 typedef void RowWriter(const void *context, PetscInt index, Row *row);
 
 // The sizes are this rank's. The matrix is a MATAIJ.
-PetscErrorCode MatCreateFromRows(MPI_Comm comm, PetscInt rows, PetscInt columns, RowWriter *write, const void *context,
-                                 Mat *matrix);
+PetscErrorCode CreateMatrixFromRows(MPI_Comm comm, PetscInt rows, PetscInt columns, RowWriter *write,
+                                    const void *context, Mat *matrix);
 // A square matrix with the vector on its diagonal.
-PetscErrorCode MatCreateFromDiagonal(Vec diagonal, Mat *matrix);
+PetscErrorCode CreateDiagonalMatrix(Vec diagonal, Mat *matrix);

@@ -77,8 +77,8 @@ typedef struct {
 } SkeletonMap;
 
 static PetscErrorCode CreateMatrix(const SkeletonMap *map, RowWriter *write, Mat *matrix) {
-  return MatCreateFromRows(map->to->space->mesh->comm, map->to->space->owned, map->from->space->owned, write, map,
-                           matrix);
+  return CreateMatrixFromRows(map->to->space->mesh->comm, map->to->space->owned, map->from->space->owned, write, map,
+                              matrix);
 }
 
 // A hanging vertex is the mean of those of the parent's edge or face at whose centre it lies.
