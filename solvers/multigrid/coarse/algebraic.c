@@ -1,5 +1,34 @@
 // Algebraic multigrid for H1. GAMG finds the levels, which then join our cycle.
+#include "forms/derived.h"
 #include "solvers/multigrid/coarse/methods.h"
+
+static PetscErrorCode CopyPositions(void *mesh, PetscInt count, const double points[], double values[]) {
+  return PetscArraycpy(values, points, count * ((Mesh)mesh)->dim);
+}
+
+// Rotations cost a solid no energy, so aggregates must hold them. The built-in terms leave the components apart.
+PetscErrorCode OfferRigidMotions(Form form, Mesh mesh, Mat matrix) {
+  MatNullSpace motions;
+  Space vertices;
+  double *local;
+  Vec positions;
+
+  PetscFunctionBeginUser;
+  if (!form->traits.custom || form->space->family != CURLEW_H1 || form->space->components != mesh->dim)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SpaceCreateLike(form->space, mesh, CURLEW_H1, 1, &vertices));
+  PetscCall(PetscMalloc1(vertices->local_size + 1, &local));
+  PetscCall(CurlewSpaceInterpolate(vertices, (CurlewFunction){CopyPositions, mesh}, local));
+  PetscCall(VecCreateMPIWithArray(mesh->comm, mesh->dim, vertices->owned, PETSC_DETERMINE, local, &positions));
+  PetscCall(MatNullSpaceCreateRigidBody(positions, &motions));
+  PetscCall(MatSetBlockSize(matrix, mesh->dim));
+  PetscCall(MatSetNearNullSpace(matrix, motions));
+  PetscCall(MatNullSpaceDestroy(&motions));
+  PetscCall(VecDestroy(&positions));
+  PetscCall(PetscFree(local));
+  PetscCall(CurlewSpaceDestroy(&vertices));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode SetUpGamg(Mat matrix, const MultigridPlan *plan, bool aggressive, PetscReal threshold, PC *pc) {
   PetscFunctionBeginUser;

@@ -53,6 +53,7 @@ static PetscErrorCode AddStagesWithoutGeometry(Form form, const MultigridPlan *p
   PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
   if (size <= plan->chosen.direct_size || !hierarchy->last_mesh) PetscFunctionReturn(PETSC_SUCCESS);
   if (auxiliary) PetscCall(AddAuxiliaryStage(hierarchy, form->space));
+  PetscCall(OfferRigidMotions(form, hierarchy->last_mesh, LastStage(hierarchy)->matrix));
   PetscCall(AddAlgebraicStages(hierarchy, plan, auxiliary, threshold));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -81,6 +82,7 @@ static PetscErrorCode CreateChosenSolver(LevelForms forms, const MultigridPlan *
   PetscFunctionBeginUser;
   PetscCall(
       FormCreateAssembled(forms.form, FormGetShape(forms.form).deterministic ? CURLEW_HOST : CURLEW_DEVICE, &matrix));
+  PetscCall(OfferRigidMotions(forms.form, space->mesh, matrix));
   PetscCall(KSPCreate(space->mesh->comm, ksp));
   PetscCall(KSPSetOptionsPrefix(*ksp, plan->prefix));
   PetscCall(KSPAppendOptionsPrefix(*ksp, "coarse_"));

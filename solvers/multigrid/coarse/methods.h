@@ -5,6 +5,9 @@
 
 // Of a small matrix, which may be singular.
 PetscErrorCode CreateInverse(Mat matrix, Mat *inverse);
+// Gives the form's matrix of degree 1 on this mesh a block size and a near null space, if its unknown may be a
+// displacement.
+PetscErrorCode OfferRigidMotions(Form form, Mesh mesh, Mat matrix);
 // Adds the levels that GAMG finds below the last stage. Its first aggregates are wider if it is aggressive.
 // They do not cross entries that are at most `threshold`, relative to the diagonal.
 PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, const MultigridPlan *plan, bool aggressive, double threshold);
