@@ -45,6 +45,7 @@ static PetscErrorCode CreateBlock(Discretization discretization, int b, FieldKin
 PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int components, const double values[],
                            Field *field) {
   PetscFunctionBeginUser;
+  PetscCheck(components > 0, PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE, "A coefficient needs at least one entry");
   PetscCall(PetscNew(field));
   **field = (struct CurlewCoefficient){.references = 1,
                                        .comm = discretization->space->mesh->comm,

@@ -67,11 +67,12 @@ PetscErrorCode CurlewFormAddTerm(Form form, const CurlewTerm *given) {
 
   PetscFunctionBeginUser;
   PetscCall(FormTermCreate(form->discretization, given, &term));
-  PetscCall(FormAppend(form, &term));
-  PetscCheck((FormTermUses(&term, ROLE_U) || FormTermUses(&term, ROLE_DU)) &&
-                 (FormTermUses(&term, ROLE_V) || FormTermUses(&term, ROLE_DV)),
-             PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+  const bool bilinear = (FormTermUses(&term, ROLE_U) || FormTermUses(&term, ROLE_DU)) &&
+                        (FormTermUses(&term, ROLE_V) || FormTermUses(&term, ROLE_DV));
+  if (!bilinear) PetscCall(FormTermDestroy(&term));
+  PetscCheck(bilinear, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The QFunction must read u or its derivative, and write v or its derivative");
+  PetscCall(FormAppend(form, &term));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

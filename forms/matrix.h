@@ -19,6 +19,9 @@ bool FormShapePrefersEntries(FormShape shape);
 PetscErrorCode FormCreateMatrixFree(Form form, Mat *matrix);
 PetscErrorCode FormCreateAssembled(Form form, CurlewMemory memory, Mat *matrix);
 
+// Refuses vectors of other sizes. Either may be NULL.
+PetscErrorCode FormCheckVectors(Form form, Vec local, Vec global);
+
 // NULL unless the matrix is from CurlewFormGetMatrix, and its form still lives.
 PetscErrorCode FormOfMatrix(Mat matrix, Form *form);
 PetscErrorCode FormReleaseMatrix(Form form);

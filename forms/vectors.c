@@ -5,6 +5,19 @@ PetscErrorCode CurlewFormCreateLocalVector(Form form, Vec *local) {
   return DiscretizationCreateLocalVector(form->discretization, local);
 }
 
+PetscErrorCode FormCheckVectors(Form form, Vec local, Vec global) {
+  PetscInt local_size = form->space->local_size, owned = form->space->owned;
+
+  PetscFunctionBeginUser;
+  if (local) PetscCall(VecGetSize(local, &local_size));
+  if (global) PetscCall(VecGetLocalSize(global, &owned));
+  PetscCheck(local_size == form->space->local_size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "A local vector does not fit the form; make it with CurlewFormCreateLocalVector");
+  PetscCheck(owned == form->space->owned, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "A global vector does not fit the form; make it with MatCreateVecs");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // On a device PetscSF sums with atomics, in no fixed order, so a deterministic run sums on the host.
 PetscErrorCode CurlewFormSumToGlobal(Form form, Vec local, Vec global) {
   const bool on_host = FormGetShape(form).deterministic;
@@ -13,6 +26,7 @@ PetscErrorCode CurlewFormSumToGlobal(Form form, Vec local, Vec global) {
   double *values, *owned;
 
   PetscFunctionBeginUser;
+  PetscCall(FormCheckVectors(form, local, global));
   PetscCall(on_host ? VecGetArray(local, &values) : VecGetArrayAndMemType(local, &values, &memory));
   double *ghosts = PetscSafePointerPlusOffset(values, space->owned);
   PetscCall(PetscSFReduceWithMemTypeBegin(space->halo, MPI_DOUBLE, memory, ghosts, memory, values, MPI_SUM));
@@ -32,6 +46,7 @@ PetscErrorCode CurlewFormGlobalToLocal(Form form, Vec global, Vec local) {
   double *values;
 
   PetscFunctionBeginUser;
+  PetscCall(FormCheckVectors(form, local, global));
   PetscCall(VecGetArrayReadAndMemType(global, &owned, NULL));
   PetscCall(VecGetArrayAndMemType(local, &values, &memory));
   double *ghosts = PetscSafePointerPlusOffset(values, space->owned);
@@ -48,6 +63,8 @@ PetscErrorCode CurlewFormApply(Form form, Vec local, Vec product, double *energy
   CurlewOperator op;
 
   PetscFunctionBeginUser;
+  PetscCall(FormCheckVectors(form, local, NULL));
+  PetscCall(FormCheckVectors(form, product, NULL));
   PetscCall(FormGetOperator(form, &op));
   PetscCall(ApplyToLocalVectors(op, local, product));
   PetscCall(VecDot(local, product, energy));

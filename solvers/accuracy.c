@@ -3,6 +3,7 @@
 // is followed by iterative refinement, until an estimate of the error's energy is small against the solution's.
 #include <math.h>
 
+#include "forms/matrix.h"
 #include "forms/null_space.h"
 #include "solvers/krylov.h"
 
@@ -236,9 +237,13 @@ PetscErrorCode CurlewFormSolve(Form form, KSP ksp, Vec source, Vec local, Curlew
   // right.
   const double most_residual = IsCurl(form) ? 1e-3 : INFINITY;
   Iterate it = {.form = form, .ksp = ksp, .source = source, .local = local, .outcome = outcome};
+  PetscBool has_operator;
 
   PetscFunctionBeginUser;
   *outcome = (CurlewOutcome){.error = INFINITY};
+  PetscCall(FormCheckVectors(form, local, source));
+  PetscCall(KSPGetOperatorsSet(ksp, &has_operator, NULL));
+  PetscCheck(has_operator, form->space->mesh->comm, PETSC_ERR_ORDER, "Give the form's matrix to KSPSetOperators first");
   PetscCall(CurlewFormGetMatrix(form, NULL));
   PetscCall(KSPGetTolerances(ksp, &it.relative, &it.absolute, NULL, &it.most_iterations));
   PetscCall(VecDuplicate(local, &it.work));

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "forms/matrix.h"
 #include "solvers/singular/harmonic.h"
 
 PetscErrorCode IncompatibilityCreate(Mesh mesh, Incompatibility *part) {
@@ -79,6 +80,7 @@ PetscErrorCode CurlewFormMakeCompatible(Form form, KSP ksp, Vec load, double *in
 
   PetscFunctionBeginUser;
   *incompatible = 0;
+  PetscCall(FormCheckVectors(form, NULL, load));
   PetscCall(CurlewFormGetMatrix(form, NULL));
   if (!form->traits.singular) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(form->traits.symmetric, form->space->mesh->comm, PETSC_ERR_SUP, "The form must be symmetric");
