@@ -111,11 +111,13 @@ static PetscErrorCode RecordLowerLevels(Multigrid *mg, MPI_Comm comm) {
 static PetscErrorCode RunCycle(Multigrid *mg, const double r[], double z[], double scale) {
   CurlewBackend backend = mg->mixer.backend;
   const size_t coarse_bytes = mg->coarse.size * sizeof(double);
+  const bool replay = mg->lower_levels && !backend->timing;
 
   PetscFunctionBeginUser;
+  mg->replays += replay;
   PetscCall(mg->num_levels ? Descend(mg, 0, (Boundary){r, NULL, scale})
                            : CurlewCopy(backend, mg->coarse.b, r, coarse_bytes));
-  PetscCall(mg->lower_levels && !backend->timing ? RecordingPlay(backend, mg->lower_levels) : RunLowerLevels(mg));
+  PetscCall(replay ? RecordingPlay(backend, mg->lower_levels) : RunLowerLevels(mg));
   PetscCall(mg->num_levels ? Ascend(mg, 0, (Boundary){NULL, z, scale})
                            : CurlewCopy(backend, z, mg->coarse.x, coarse_bytes));
   PetscFunctionReturn(PETSC_SUCCESS);

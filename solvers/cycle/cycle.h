@@ -24,7 +24,7 @@ typedef struct {
   CoarseSolver coarse;
   Recording lower_levels;  // all that follows the finest
   PetscBool ready, timed;
-  int cycles;
+  int cycles, replays;
   double clock, coarse_seconds;
 } Multigrid;
 

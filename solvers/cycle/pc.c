@@ -30,9 +30,10 @@ static PetscErrorCode ViewSmoother(const Smoother *smoother, const char name[], 
   PetscFunctionBeginUser;
   PetscCall(MatGetSize(smoother->given.matrix, &size, NULL));
   PetscCall(PetscViewerASCIIPrintf(
-      viewer, "  %s: %" PetscInt_FMT " unknowns, %d steps on %s, largest eigenvalue %.3g, range %g\n", name, size,
-      smoother->given.steps, smoother->model_inverse ? "a model's inverse" : "the diagonal",
-      smoother->largest_eigenvalue, smoother->given.range));
+      viewer, "  %s: %" PetscInt_FMT " unknowns, %s, %d steps on %s, largest eigenvalue %.3g, range %g\n", name, size,
+      smoother->distributed->sparse ? "stored" : "matrix-free", smoother->given.steps,
+      smoother->model_inverse ? "a model's inverse" : "the diagonal", smoother->largest_eigenvalue,
+      smoother->given.range));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -45,6 +46,9 @@ static PetscErrorCode View(PC pc, PetscViewer viewer) {
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
   if (!ascii || !mg->mixer.backend) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscViewerASCIIPrintf(viewer, "  V-cycle; its first %d levels are in single precision\n", mg->num_single));
+  if (mg->replays)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  lower levels replayed as a CUDA graph in %d of %d cycles\n",
+                                     mg->replays, mg->cycles));
   for (const CycleLevel *level = mg->levels; level < mg->levels + mg->num_levels; level++) {
     PetscCall(ViewSmoother(&level->smoother, "level", viewer));
     if (level->gradient) PetscCall(ViewSmoother(&level->potentials, "  potentials", viewer));
@@ -170,8 +174,9 @@ static PetscErrorCode BuildFromForm(PC pc) {
 
   PetscFunctionBeginUser;
   PetscCall(FormOfMatrix(pc->pmat, &form));
-  PetscCheck(form, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER,
-             "Give the PC a matrix from CurlewFormGetMatrix, or call CurlewPCSetMultigrid first");
+  PetscCheck(
+      form, PetscObjectComm((PetscObject)pc), PETSC_ERR_ORDER,
+      "Give the PC a matrix from CurlewFormGetMatrix whose form still lives, or call CurlewPCSetMultigrid first");
   PetscCall(Reset(pc));
   PetscCall(MultigridCreateCycle(form, &mg->settings, ((PetscObject)pc)->prefix, &cycle));
   PetscCall(HoldCycle(mg, &cycle));
@@ -244,10 +249,13 @@ PetscErrorCode CurlewPCSetMultigridSettings(PC pc, const CurlewMultigridSettings
   Multigrid *mg = NULL;
 
   PetscFunctionBeginUser;
+  if (!settings) settings = &default_multigrid_settings;
+  PetscCheck((size_t)settings->num_degrees <= CURLEW_MAX_DEGREE, PetscObjectComm((PetscObject)pc),
+             PETSC_ERR_ARG_OUTOFRANGE, "The list of degrees has from 0 to %d entries", CURLEW_MAX_DEGREE);
   PetscCall(MakeMultigrid(pc, &mg));
   PetscCall(Reset(pc));
   pc->setupcalled = PETSC_FALSE;
-  mg->settings = settings ? *settings : default_multigrid_settings;
+  mg->settings = *settings;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

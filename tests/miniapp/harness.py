@@ -63,6 +63,12 @@ class ProgramTest(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)
         return json.loads(path.read_text())
 
+    def view(self, **options):
+        """The report, with what -ksp_view says of the solver under "view"."""
+        path = self.folder / "view.txt"
+        path.unlink(missing_ok=True)
+        return {**self.report(**options, ksp_view=f":{path}"), "view": path.read_text()}
+
     def assert_close(self, value, expected, rtol):
         self.assertAlmostEqual(value, expected, delta=rtol * abs(expected))
 

@@ -1,6 +1,7 @@
 """The CUDA backend against the CPU's. Exits with 77 where there is no GPU."""
 
 import json
+import re
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -72,6 +73,24 @@ class Gpu(ProgramTest):
                     self.assertEqual((cuda["backend"], cuda["dofs"]), ("cuda", cpu["dofs"]))
                     self.assert_close(cuda["energy"], cpu["energy"], 1e-12)
                     self.assertAlmostEqual(cuda["l2_error"], cpu["l2_error"], delta=1e-12)
+
+    def test_one_gpu_replays_the_lower_levels_as_a_graph(self):
+        for case in (CASES[0], *CASES[-2:]):
+            with self.subTest(**case):
+                replayed = self.view(**case, backend="cuda")
+                counts = re.findall(r"replayed as a CUDA graph in (\d+) of (\d+) cycles", replayed["view"])
+                self.assertTrue(counts, replayed["view"])
+                replays, cycles = map(int, counts[-1])
+                self.assertEqual(replays, cycles - 1)  # the first compiles the kernels
+                # A graph would hide its kernels from timers and logs, and cannot hold messages.
+                for more in ({"time_phases": True}, {"log_view": True}, {"ranks": 2}):
+                    launched = self.view(**case, backend="cuda", **more)
+                    self.assertNotIn("CUDA graph", launched["view"])
+                    self.assert_close(launched["energy"], replayed["energy"], 1e-7)
+
+    def test_single_precision_and_probing_run(self):
+        self.assertIn("first 2 levels are in single precision", self.view(**CASES[0], backend="cuda")["view"])
+        self.assertIn("level: 121 unknowns, matrix-free", self.view(**CASES[-2], backend="cuda")["view"])
 
     def results(self, number, backend):
         report, output = (self.folder / f"{backend}{number}{suffix}" for suffix in (".json", ".vtu"))

@@ -1,6 +1,7 @@
 """Multigrid's iteration counts, and the problems that are hard for it."""
 
 import itertools
+import re
 
 from harness import ANISOTROPIC, MESHES, TESTS, ProgramTest
 
@@ -35,7 +36,7 @@ class MultigridTest(ProgramTest):
     solver = {}
 
     def solve(self, most, **options):
-        report = self.report(**options)
+        report = self.view(**options)
         self.assertEqual(report["pc"], "curlewmg")
         self.assertLessEqual(report["iterations"], most, options)
         return report
@@ -92,6 +93,8 @@ class Schwarz(MultigridTest):
         for ranks in (1, 3):
             default = self.solve(0.7 * diagonal["iterations"], **self.SHEARED, multigrid_steps=3, ranks=ranks)
             self.assert_close(default["energy"], diagonal["energy"], 1e-7)
+            self.assertIn("a model's inverse", default["view"])
+        self.assertNotIn("a model's inverse", diagonal["view"])
 
     def test_jumps_natural_sides_and_hanging_nodes(self):
         self.assert_agrees_with_jacobi(30, **self.SHEARED, dirichlet="xmin=0")
@@ -110,8 +113,32 @@ class Probing(MultigridTest):
             {"problem": "bp4", "box": "25,25"},
         ):
             assembled, probed = (self.solve(15, **options, multigrid_probe=on, multigrid_single=0) for on in (0, 1))
+            levels = [re.findall(r"level: \d+ unknowns, ([\w-]+)", report["view"]) for report in (assembled, probed)]
+            linear = levels[0].index("stored")  # the first level of degree 1
+            self.assertEqual(levels[1], [*levels[0][:linear], "matrix-free", *levels[0][linear + 1 :]])
             self.assertEqual(probed["iterations"], assembled["iterations"])
             self.assert_close(probed["residual"], assembled["residual"], 1e-3)
+
+
+class Precision(MultigridTest):
+    def assert_single(self, levels, most, **options):
+        report = self.solve(most, **options)
+        self.assertIn(f"its first {levels} levels are in single precision", report["view"])
+        return report
+
+    def test_single_is_the_default_and_changes_no_result(self):
+        for most, levels, options in (
+            (8, 2, {**POISSON, "box": "5,5,5", "degree": 4}),
+            (12, 1, {**MAXWELL, "box": "4,4,4", "jitter": 0.3}),
+        ):
+            double = self.assert_single(0, most, **options, multigrid_single=0)
+            single = self.assert_single(levels, double["iterations"] + 1, **options)
+            self.assert_close(single["energy"], double["energy"], 1e-9)
+
+    def test_double_where_floats_would_not_do(self):
+        self.assert_single(0, 8, **POISSON, box="5,5,5", deterministic=True)
+        self.assert_single(0, 15, **POISSON, **TETS, alpha="core=1e6")
+        self.assert_single(0, 8, **POISSON, box="5,5,5", alpha=1e40, multigrid_single=1)
 
 
 class HardProblems(MultigridTest):
@@ -187,7 +214,7 @@ class Options(MultigridTest):
         default = self.solve(8, **options)["iterations"]
         self.solve(default - 1, **options, multigrid_steps=8, multigrid_range=30)
         self.solve(default, **options, multigrid_single=0, deterministic=True)
-        self.solve(default, **options, coarse_pc_type="lu")
+        self.assertIn("type: lu", self.solve(default, **options, coarse_pc_type="lu")["view"])
 
     def test_bad_values_are_refused(self):
         self.assert_refused("must fall from -degree to 1", **POISSON, multigrid_degrees="3,1")

@@ -66,12 +66,13 @@ class Conductors(SingularTest):
 
     def test_over_hypre(self):
         probe = run(box="2,2", problem="poisson", pc_type="hypre")
-        if probe.returncode == 2 and "hypre" in probe.stderr:
+        if "Unknown -pc_type 'hypre'" in probe.stderr:
             self.skipTest("This PETSc has no hypre")
         for beta, ranks in [(1e-8, 1), (1e-2, 3)]:
             options = {**WIRE, "degree": 1, "beta": f"0;block={beta}", "ranks": ranks}
-            self.assertIn("HYPRE AMS", run(**options, backend="cpu", coarse_pc_type="hypre", ksp_view=True).stdout)
-            report = self.solve(**options, coarse_pc_type="hypre")
+            report = self.view(**options, coarse_pc_type="hypre")
+            self.assertIn("HYPRE AMS", report["view"])
+            self.assertLessEqual(report["iterations"], 30, options)
             self.assert_close(report["energy"], self.solve(**options)["energy"], 1e-9)
 
 
