@@ -1,17 +1,17 @@
-// Operators over all of a rank's cells, from a QFunction and the meanings of its parameters.
+// Operators over all of a rank's cells or a surface's facets, from a QFunction and the meanings of its parameters.
 #pragma once
 
 #include "forms/field.h"
 
 // What a QFunction's parameter of this name stands for: a field, which must outlive the operator, or else the
-// position or the space's functions in the operator's x or y.
+// position, the normal or the space's functions in the operator's x or y.
 typedef struct {
   const char *name;
   CurlewEvaluation evaluation;
   Field field;
 } Binding;
 
-enum { MAX_BINDINGS = CURLEW_MAX_COEFFICIENTS + 5 };
+enum { MAX_BINDINGS = CURLEW_MAX_COEFFICIENTS + 6 };
 
 // The operator acts on local vectors, [owned | ghosts | fixed].
 PetscErrorCode BindOperator(Discretization discretization, CurlewQFunction qfunction, int count,

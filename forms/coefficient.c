@@ -35,9 +35,9 @@ static PetscErrorCode EvaluateBlock(Field positions, int b, CurlewFunction funct
 }
 
 // The built-in "mass" copies the points' positions.
-PetscErrorCode CurlewCoefficientCreateByPoint(Form form, int size, CurlewFunction function, Field *coefficient) {
-  Discretization discretization = form->discretization;
-  const int dim = form->space->mesh->dim;
+static PetscErrorCode CreateByPoint(Discretization discretization, int size, CurlewFunction function,
+                                    Field *coefficient) {
+  const int dim = discretization->space->mesh->dim;
   CurlewQFunction copy;
   CurlewOperator op;
   Field positions;
@@ -54,5 +54,20 @@ PetscErrorCode CurlewCoefficientCreateByPoint(Form form, int size, CurlewFunctio
   PetscCall(FieldCreate(discretization, FIELD_BY_POINT, size, NULL, coefficient));
   for (int b = 0; b < discretization->num_blocks; b++) PetscCall(EvaluateBlock(positions, b, function, *coefficient));
   PetscCall(CurlewCoefficientDestroy(&positions));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewCoefficientCreateByPoint(Form form, int size, CurlewFunction function, Field *coefficient) {
+  return CreateByPoint(form->discretization, size, function, coefficient);
+}
+
+PetscErrorCode CurlewCoefficientCreateOnSurface(Form form, CurlewGroup surface, int size, CurlewFunction function,
+                                                Field *coefficient) {
+  Discretization traces;
+
+  PetscFunctionBeginUser;
+  PetscCall(DiscretizationCreateOnSurface(form->discretization, surface, form->discretization->order, &traces));
+  PetscCall(CreateByPoint(traces, size, function, coefficient));
+  PetscCall(DiscretizationDestroy(&traces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

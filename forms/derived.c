@@ -51,25 +51,28 @@ PetscErrorCode FormCreateAtDegree(Form form, int degree, Form *created) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool SeesPotentials(const FormTerm *term) {
-  return FormTermUses(term, ROLE_U) && FormTermUses(term, ROLE_V);
+static bool SeesPotentials(Form form, const FormTerm *term) {
+  return FormTermIsReaction(term) && (term->surface ? form->traits.gamma : form->traits.beta.most) > 0;
 }
 
 bool FormHasPotentials(Form form) {
   bool seen = false;
-  for (int t = 0; t < form->num_terms; t++) seen |= SeesPotentials(&form->terms[t]);
-  return CurlewFamilyGetInfo(form->space->family)->previous && seen && form->traits.beta.most > 0;
+  for (int t = 0; t < form->num_terms; t++) seen |= SeesPotentials(form, &form->terms[t]);
+  return CurlewFamilyGetInfo(form->space->family)->previous && seen;
 }
 
-// A caller's physics gets the gradient as u, and zero as its curl.
+// A caller's physics, or any on facets, gets the gradient as u, and zero as its curl.
 static PetscErrorCode AppendCustom(Form form, const FormTerm *term, Form potentials) {
   const int curl_size = CurlewFamilyGetInfo(form->space->family)->derivative_sizes[form->space->mesh->dim];
   const double zero[3] = {0};
   Field curls[NUM_ROLES] = {NULL};
+  Discretization domain;
 
   PetscFunctionBeginUser;
-  PetscCall(FieldCreate(form->discretization, FIELD_UNIFORM, curl_size, zero, &curls[ROLE_DU]));
-  PetscCall(FieldCreate(form->discretization, FIELD_BY_POINT, curl_size, NULL, &curls[ROLE_DV]));
+  PetscCall(FormTermGetDomain(form->discretization, term, &domain));
+  PetscCall(FieldCreate(domain, FIELD_UNIFORM, curl_size, zero, &curls[ROLE_DU]));
+  PetscCall(FieldCreate(domain, FIELD_BY_POINT, curl_size, NULL, &curls[ROLE_DV]));
+  PetscCall(FormTermRestoreDomain(term, &domain));
   FormTerm copy = FormTermRebind(term, curls);
   for (int i = 0; i < copy.count; i++)
     if (copy.roles[i] == ROLE_U || copy.roles[i] == ROLE_V) copy.bindings[i].evaluation = CURLEW_DERIVATIVE;
@@ -97,8 +100,8 @@ PetscErrorCode FormCreateOnPotentials(Form form, Form *created) {
   PetscCall(FormCreateBeside(form, CurlewFamilyGetInfo(form->space->family)->previous->family, created));
   (*created)->traits.varies_in_cells = form->traits.varies_in_cells;
   for (const FormTerm *term = form->terms; term < form->terms + form->num_terms; term++)
-    if (SeesPotentials(term))
-      PetscCall(term->built_in ? AppendBuiltIn(term, *created) : AppendCustom(form, term, *created));
+    if (SeesPotentials(form, term))
+      PetscCall(term->built_in && !term->surface ? AppendBuiltIn(term, *created) : AppendCustom(form, term, *created));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

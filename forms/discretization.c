@@ -53,6 +53,7 @@ PetscErrorCode DiscretizationDestroy(Discretization *discretization) {
     PetscCall(CurlewBasisDestroy(&block->basis));
   }
   PetscCall(PetscFree((*discretization)->blocks));
+  PetscCall(FacetBatchesDestroy(&(*discretization)->facets));
   PetscCall(PetscFree(*discretization));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,6 +3,7 @@
 
 #include <curlew/operator.h>
 
+#include "mesh/facets.h"
 #include "mesh/space.h"
 
 typedef struct {
@@ -20,14 +21,19 @@ typedef struct Discretization {
   int num_blocks;
   Block *blocks;
   bool shares_geometry;
+  const Group *surface;  // or NULL. With one, the blocks are not the mesh's but these batches
+  FacetBatches facets;
 } * Discretization;
 
 PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
                                     Discretization *created);
 // Another space on the same mesh, with the geometry and the rule of `owner`. The first owner must outlive it.
 PetscErrorCode DiscretizationCreateSharing(Discretization owner, Space space, int order, Discretization *created);
+// Collective. The traces of the same space on a surface, with the Gauss rule of this order.
+PetscErrorCode DiscretizationCreateOnSurface(Discretization cells, const Group *surface, int order,
+                                             Discretization *created);
 PetscErrorCode DiscretizationDestroy(Discretization *discretization);
-// For the operators and fields made from now on.
+// On cells, for the operators and fields made from now on.
 PetscErrorCode DiscretizationSetQuadrature(Discretization discretization, CurlewRule rule, int order);
 
 // Zero, on this rank alone, as [owned | ghosts | fixed].

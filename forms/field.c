@@ -17,11 +17,11 @@ static PetscErrorCode CreateBlock(Discretization discretization, int b, FieldKin
                                   const double values[], FieldBlock *block) {
   CurlewBackend backend = discretization->backend;
   Mesh mesh = discretization->space->mesh;
-  const CellBlock *cells = &mesh->blocks[b];
+  const PetscInt cells = CurlewRestrictionGetLayout(discretization->blocks[b].restriction)->cells;
   int nodes = CurlewBasisGetInfo(discretization->blocks[b].basis)->points;
 
   PetscFunctionBeginUser;
-  if (kind == FIELD_INTEGRALS) PetscCall(CreatePartitionOfUnity(discretization, cells->shape, &block->basis));
+  if (kind == FIELD_INTEGRALS) PetscCall(CreatePartitionOfUnity(discretization, mesh->blocks[b].shape, &block->basis));
   if (kind == FIELD_BY_FUNCTION) {
     PetscCall(CurlewBasisCreate(backend, discretization->space->elements[b], discretization->rule,
                                 discretization->order, &block->basis));
@@ -29,14 +29,14 @@ static PetscErrorCode CreateBlock(Discretization discretization, int b, FieldKin
   if (block->basis) nodes = CurlewBasisGetInfo(block->basis)->nodes;
   CurlewStrides strides = {.cell = nodes, .node = 1};
   if (kind == FIELD_UNIFORM || kind == FIELD_BY_CELL) strides = (CurlewStrides){.cell = kind == FIELD_BY_CELL};
-  block->entries = kind == FIELD_UNIFORM ? 1 : strides.cell * cells->cells;
+  block->entries = kind == FIELD_UNIFORM ? 1 : strides.cell * cells;
   strides.component = components > 1 ? block->entries : 0;
   const CurlewLayout layout = {
-      .cells = cells->cells, .nodes = nodes, .components = components, .vector_size = components * block->entries};
+      .cells = cells, .nodes = nodes, .components = components, .vector_size = components * block->entries};
   PetscCall(CurlewRestrictionCreateStrided(backend, layout, &strides, &block->restriction));
   PetscCall(CurlewAllocate(backend, layout.vector_size * sizeof(double), &block->values));
   for (PetscCount c = 0; values && c < components; c++) {
-    const double *from = &values[kind == FIELD_UNIFORM ? c : c * mesh->cells + cells->first_cell];
+    const double *from = &values[kind == FIELD_UNIFORM ? c : c * mesh->cells + mesh->blocks[b].first_cell];
     PetscCall(CurlewCopy(backend, &block->values[c * block->entries], from, block->entries * sizeof(double)));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -51,11 +51,32 @@ PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int co
                                        .comm = discretization->space->mesh->comm,
                                        .backend = discretization->backend,
                                        .kind = kind,
+                                       .surface = discretization->surface,
                                        .components = components,
                                        .num_blocks = discretization->num_blocks};
   PetscCall(PetscCalloc1(discretization->num_blocks, &(*field)->blocks));
   for (int b = 0; b < discretization->num_blocks; b++) {
     PetscCall(CreateBlock(discretization, b, kind, components, values, &(*field)->blocks[b]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FieldCreateOnFacets(Discretization traces, Field of_cells, Field *field) {
+  const int components = of_cells->components;
+
+  PetscFunctionBeginUser;
+  PetscCall(FieldCreate(traces, of_cells->kind, components, NULL, field));
+  for (int b = 0; b < traces->num_blocks; b++) {
+    const FacetBatch *batch = &traces->facets.batches[b];
+    const FieldBlock *from = &of_cells->blocks[batch->block], *to = &(*field)->blocks[b];
+    double *all, *chosen;
+    PetscCall(PetscMalloc2(components * from->entries, &all, components * to->entries, &chosen));
+    PetscCall(CurlewCopy(traces->backend, all, from->values, components * from->entries * sizeof *all));
+    for (int c = 0; c < components; c++)
+      for (PetscCount i = 0; i < to->entries; i++)
+        chosen[c * to->entries + i] = all[c * from->entries + (of_cells->kind == FIELD_UNIFORM ? 0 : batch->cells[i])];
+    PetscCall(CurlewCopy(traces->backend, to->values, chosen, components * to->entries * sizeof *chosen));
+    PetscCall(PetscFree2(all, chosen));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -31,6 +31,7 @@ typedef struct CurlewCoefficient {
   MPI_Comm comm;
   CurlewBackend backend;
   FieldKind kind;
+  const Group *surface;  // of its discretization; with one, read "facet" for "cell"
   int components, num_blocks;
   FieldBlock *blocks;
   bool has_range;
@@ -38,8 +39,11 @@ typedef struct CurlewCoefficient {
 } * Field;
 
 // The first two kinds take their values from the host, as [component] or [component][cell]; the others start as zero.
+// A surface has only the first three kinds, and takes no values.
 PetscErrorCode FieldCreate(Discretization discretization, FieldKind kind, int components, const double values[],
                            Field *field);
+// A field on a surface, with the values that one of the first two kinds has in the cell behind each facet.
+PetscErrorCode FieldCreateOnFacets(Discretization traces, Field of_cells, Field *field);
 // Keeps the field alive as long as the object.
 PetscErrorCode FieldKeepFor(Field field, PetscObject object);
 

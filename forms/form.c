@@ -41,24 +41,43 @@ static PetscErrorCode AddRange(Field field, bool first, FieldSummary *sum) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool VariesInCells(const FormTerm *term) {
+  bool varies = FormTermUses(term, ROLE_X);
+  for (const Binding *binding = term->bindings; binding < term->bindings + term->count; binding++)
+    varies |= binding->field && binding->field->kind == FIELD_BY_POINT;
+  return varies;
+}
+
+// A facet term keeps its own points on all levels, so that the cells need not.
+static PetscErrorCode NoteFacetTerm(Form form, FormTerm *term) {
+  FieldSummary gamma;
+
+  PetscFunctionBeginUser;
+  if (!term->order && VariesInCells(term)) term->order = form->discretization->order;
+  PetscCall(AddRange(FormTermGetField(term, ROLE_GAMMA), true, &gamma));
+  if (FormTermIsReaction(term)) form->traits.gamma += fmax(fmax(gamma.most, -gamma.least), 0);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode FormAppend(Form form, const FormTerm *term) {
   FormTraits *traits = &form->traits;
-  const bool stiffness = FormTermUses(term, ROLE_DU), reaction = FormTermUses(term, ROLE_V);
+  const bool in_cells = !term->surface, first = !form->num_terms;
+  const bool stiffness = in_cells && FormTermUses(term, ROLE_DU), reaction = in_cells && FormTermUses(term, ROLE_V);
 
   PetscFunctionBeginUser;
   PetscCheck(!form->op, form->space->mesh->comm, PETSC_ERR_ORDER, "Add all terms before the form is used");
   PetscCall(PetscRealloc((form->num_terms + 1) * sizeof *term, &form->terms));
   form->terms[form->num_terms++] = *term;
-  if (stiffness || !traits->stiffness)
+  if (first) traits->gamma = 0;
+  if (!in_cells) PetscCall(NoteFacetTerm(form, &form->terms[form->num_terms - 1]));
+  if (stiffness || (!traits->stiffness && (in_cells || first)))
     PetscCall(AddRange(FormTermGetField(term, ROLE_ALPHA), !traits->stiffness, &traits->alpha));
-  if (reaction || !traits->reaction)
+  if (reaction || (!traits->reaction && (in_cells || first)))
     PetscCall(AddRange(FormTermGetField(term, ROLE_BETA), !traits->reaction, &traits->beta));
   traits->custom |= !term->built_in;
   traits->stiffness |= stiffness;
   traits->reaction |= reaction;
-  traits->varies_in_cells |= FormTermUses(term, ROLE_X);
-  for (const Binding *binding = term->bindings; binding < term->bindings + term->count; binding++)
-    traits->varies_in_cells |= binding->field && binding->field->kind == FIELD_BY_POINT;
+  traits->varies_in_cells |= in_cells && VariesInCells(term);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -85,15 +104,18 @@ bool FormUses(Form form, Role role) {
 PetscErrorCode FormCreateOperator(Form form, Field const fields[NUM_ROLES], CurlewOperator *op) {
   const PetscCount size = form->space->local_size;
   CurlewOperator *terms;
+  int count = 0;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(form->num_terms, &terms));
   for (int t = 0; t < form->num_terms; t++) {
     const FormTerm term = FormTermRebind(&form->terms[t], fields);
-    PetscCall(FormTermCreateOperator(form->discretization, &term, &terms[t]));
+    bool left_out = false;
+    for (Role role = 0; role < NUM_ROLES; role++) left_out |= term.surface && fields[role] && FormTermUses(&term, role);
+    if (!left_out) PetscCall(FormTermCreateOperator(form->discretization, &term, &terms[count++]));
   }
-  PetscCall(CurlewOperatorCreateSum(form->discretization->backend, size, size, form->num_terms, terms, op));
-  for (int t = 0; t < form->num_terms; t++) PetscCall(CurlewOperatorDestroy(&terms[t]));
+  PetscCall(CurlewOperatorCreateSum(form->discretization->backend, size, size, count, terms, op));
+  for (int t = 0; t < count; t++) PetscCall(CurlewOperatorDestroy(&terms[t]));
   PetscCall(PetscFree(terms));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

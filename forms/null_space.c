@@ -40,7 +40,7 @@ static PetscErrorCode FindConductingCells(Form form, bool **conducting) {
   PetscCall(PetscCalloc1(mesh->cells + 1, &sums));
   for (const FormTerm *term = form->terms; term < form->terms + form->num_terms; term++) {
     Field beta = FormTermGetField(term, ROLE_BETA);
-    if (!FormTermUses(term, ROLE_V)) continue;
+    if (term->surface || !FormTermUses(term, ROLE_V)) continue;
     everywhere |= !beta;
     if (beta)
       PetscCall(term->built_in ? FieldAddByCell(beta, 0, mesh, sums) : AddResponseToConstants(form, term, sums));
@@ -51,12 +51,51 @@ static PetscErrorCode FindConductingCells(Form form, bool **conducting) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Adds those of a batch on which gamma is not zero throughout; without a gamma, all.
+static PetscErrorCode AddConductingFacets(Discretization traces, int b, Field gamma, Group *conducting) {
+  const FacetBatch *batch = &traces->facets.batches[b];
+  const PetscCount entries = gamma ? gamma->blocks[b].entries : 1, stride = entries / batch->count;
+  double *values;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(entries, &values));
+  values[0] = 1;
+  if (gamma) PetscCall(CurlewCopy(traces->backend, values, gamma->blocks[b].values, entries * sizeof *values));
+  PetscCall(PetscRealloc((conducting->count + batch->count) * sizeof(Facet), &conducting->facets));
+  for (PetscInt i = 0; i < batch->count; i++) {
+    bool conducts = false;
+    for (PetscCount q = 0; q < PetscMax(stride, 1); q++) conducts |= values[i * stride + q] != 0;
+    if (conducts)
+      conducting->facets[conducting->count++] = (Facet){batch->cells[i], (int16_t)batch->block, (int16_t)batch->entity};
+  }
+  PetscCall(PetscFree(values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Makes the group's facets with PetscMalloc.
+static PetscErrorCode FindConductingFacets(Form form, Group *conducting) {
+  PetscFunctionBeginUser;
+  *conducting = (Group){.count = 0};
+  for (const FormTerm *term = form->terms; term < form->terms + form->num_terms; term++) {
+    Discretization traces;
+    if (!term->surface || !FormTermIsReaction(term)) continue;
+    PetscCall(FormTermGetDomain(form->discretization, term, &traces));
+    for (int b = 0; b < traces->num_blocks; b++)
+      PetscCall(AddConductingFacets(traces, b, FormTermGetField(term, ROLE_GAMMA), conducting));
+    PetscCall(FormTermRestoreDomain(term, &traces));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode FormFindConductors(Form form, Components *conductors) {
   bool *conducting;
+  Group sheets;
 
   PetscFunctionBeginUser;
   PetscCall(FindConductingCells(form, &conducting));
-  PetscCall(ComponentsCreate(form->space->mesh, conducting, conductors));
+  PetscCall(FindConductingFacets(form, &sheets));
+  PetscCall(ComponentsCreateWithFacets(form->space->mesh, conducting, &sheets, conductors));
+  PetscCall(PetscFree(sheets.facets));
   PetscCall(PetscFree(conducting));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -65,6 +104,7 @@ static PetscErrorCode FindFloatingPieces(Form form) {
   Mesh mesh = form->space->mesh;
   Components pieces;
   bool *held, *conducting;
+  Group sheets;
 
   PetscFunctionBeginUser;
   PetscCall(ComponentsCreate(mesh, NULL, &pieces));
@@ -72,6 +112,9 @@ static PetscErrorCode FindFloatingPieces(Form form) {
   for (int p = 0; p < pieces.count; p++) form->traits.anchored &= held[p];
   if (!form->traits.anchored) {
     PetscCall(FindConductingCells(form, &conducting));
+    PetscCall(FindConductingFacets(form, &sheets));
+    for (PetscInt f = 0; f < sheets.count; f++) held[pieces.entities[FacetGetEntity(mesh, sheets.facets[f])]] = true;
+    PetscCall(PetscFree(sheets.facets));
     for (PetscInt cell = 0; cell < mesh->cells; cell++) held[pieces.cells[cell]] |= conducting[cell];
     PetscCall(PetscFree(conducting));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, held, pieces.count, MPI_C_BOOL, MPI_LOR, mesh->comm));

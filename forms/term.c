@@ -19,19 +19,21 @@ PetscErrorCode QFunctionCreateBuiltIn(CurlewBackend backend, const char name[], 
 static PetscErrorCode TakeQFunction(Discretization discretization, const CurlewTerm *given, FormTerm *term) {
   Space space = discretization->space;
   const int dim = space->mesh->dim;
+  CurlewQFunction qfunction = given->qfunction;
 
   PetscFunctionBeginUser;
   PetscCheck(!given->built_in != !given->qfunction, space->mesh->comm, PETSC_ERR_ARG_WRONG,
              "A term needs either a QFunction or the name of a built-in one");
-  *term = (FormTerm){.qfunction = given->qfunction, .built_in = given->built_in != NULL};
-  if (term->built_in) PetscCall(QFunctionCreateBuiltIn(discretization->backend, given->built_in, &term->qfunction));
-  if (term->qfunction->references == 1) {
-    const int copies = term->built_in ? CurlewFamilyGetInfo(space->family)->value_sizes[dim] : 1;  // for "mass"
-    PetscCall(CurlewQFunctionDefine(term->qfunction, "DIM", dim));
-    PetscCall(CurlewQFunctionDefine(term->qfunction, "CURL_DIM", dim == 3 ? 3 : 1));
-    PetscCall(CurlewQFunctionDefine(term->qfunction, "COMPONENTS", copies * space->components));
+  if (term->built_in) PetscCall(QFunctionCreateBuiltIn(discretization->backend, given->built_in, &qfunction));
+  if (qfunction->references == 1) {
+    const int copies =
+        term->built_in ? CurlewFamilyGetInfo(space->family)->value_sizes[dim] : 1;  // for "mass" and "robin"
+    PetscCall(CurlewQFunctionDefine(qfunction, "DIM", dim));
+    PetscCall(CurlewQFunctionDefine(qfunction, "CURL_DIM", dim == 3 ? 3 : 1));
+    PetscCall(CurlewQFunctionDefine(qfunction, "COMPONENTS", copies * space->components));
   }
-  term->qfunction->references += !term->built_in;
+  qfunction->references += !term->built_in;
+  term->qfunction = qfunction;
   PetscCall(CurlewQFunctionSetLinear(term->qfunction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -42,40 +44,80 @@ static Field FindCoefficient(const CurlewTerm *given, const char name[]) {
   return NULL;
 }
 
-static PetscErrorCode BindParameter(Space space, const CurlewTerm *given, CurlewParameter parameter, FormTerm *term) {
+// Gives a reference to the coefficient, or to its copy on the facets.
+static PetscErrorCode TakeCoefficient(Discretization domain, const char name[], Field given, Field *field) {
+  PetscFunctionBeginUser;
+  if (given->surface == domain->surface) {
+    given->references++;
+    *field = given;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCheck(
+      !given->surface && given->kind != FIELD_BY_POINT, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+      "The coefficient %s was made for other points than its term's: use %s", name,
+      domain->surface ? "CurlewCoefficientCreateOnSurface with the term's surface" : "CurlewCoefficientCreateByPoint");
+  PetscCall(FieldCreateOnFacets(domain, given, field));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BindParameter(Discretization domain, const CurlewTerm *given, CurlewParameter parameter,
+                                    FormTerm *term) {
   static const CurlewEvaluation evaluations[NUM_ROLES + 1] = {
       [ROLE_DU] = CURLEW_DERIVATIVE, [ROLE_X] = CURLEW_POSITION, [ROLE_DV] = CURLEW_DERIVATIVE};
-  const CurlewFamilyInfo *family = CurlewFamilyGetInfo(space->family);
+  const CurlewFamilyInfo *family = CurlewFamilyGetInfo(domain->space->family);
   Field field = parameter.output ? NULL : FindCoefficient(given, parameter.name);
   char du[NAME_LENGTH], dv[NAME_LENGTH];
-  const char *const names[NUM_ROLES] = {"u", du, "x", "alpha", "beta", "v", dv};
+  const char *const names[NUM_ROLES] = {"u", du, "x", "alpha", "beta", "gamma", "v", dv};
   Role role = 0;
 
   PetscFunctionBeginUser;
   PetscCall(PetscSNPrintf(du, sizeof du, "%s_u", family->derivative_name));
   PetscCall(PetscSNPrintf(dv, sizeof dv, "%s_v", family->derivative_name));
   while (role < NUM_ROLES && strcmp(parameter.name, names[role]) != 0) role++;
-  const bool of_space = parameter.output ? role == ROLE_V || role == ROLE_DV : role <= ROLE_X;
-  PetscCheck(field || of_space, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "%s: a form on %s has no %s named %s; its inputs (const) are u, %s, x and its coefficients, such as alpha "
-             "and beta, and its outputs v and %s",
-             term->qfunction->path, family->name, parameter.output ? "output" : "input", parameter.name, du, dv);
+  const bool normal = term->surface && !parameter.output && !strcmp(parameter.name, "n");
+  const bool of_space = parameter.output ? role == ROLE_V || role == ROLE_DV : role <= ROLE_X || normal;
+  PetscCheck(
+      field || of_space, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+      "%s: a form on %s has no %s named %s; its inputs (const) are u, %s, x%s and its coefficients, such as alpha "
+      "and beta, and its outputs v and %s",
+      term->qfunction->path, family->name, parameter.output ? "output" : "input", parameter.name, du,
+      term->surface ? ", n" : "", dv);
+  PetscCheck(!term->surface || field || evaluations[role] != CURLEW_DERIVATIVE ||
+                 family->derivative_maps[domain->space->mesh->dim] != CURLEW_DENSITY,
+             PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "%s: a facet term in 2D has no %s, since an edge's unknowns do not decide it", term->qfunction->path,
+             parameter.name);
   PetscCheck(term->count < MAX_BINDINGS, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Too many bindings");
-  if (!of_space && field->components > 1) role = NUM_ROLES;
-  if (field) field->references++;
+  if (!of_space && (field->components > 1 || (role == ROLE_GAMMA) != (term->surface != NULL))) role = NUM_ROLES;
+  if (field) PetscCall(TakeCoefficient(domain, parameter.name, field, &field));
   term->roles[term->count] = role;
-  term->bindings[term->count++] = (Binding){parameter.name, evaluations[role], field};
+  term->bindings[term->count++] = (Binding){parameter.name, normal ? CURLEW_NORMAL : evaluations[role], field};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FormTermCreate(Discretization discretization, const CurlewTerm *given, FormTerm *term) {
+static PetscErrorCode BindParameters(Discretization domain, const CurlewTerm *given, FormTerm *term) {
   const CurlewParameter *parameters;
   int count;
 
   PetscFunctionBeginUser;
-  PetscCall(TakeQFunction(discretization, given, term));
+  PetscCall(TakeQFunction(domain, given, term));
   PetscCall(CurlewQFunctionGetParameters(term->qfunction, &count, &parameters));
-  for (int i = 0; i < count; i++) PetscCall(BindParameter(discretization->space, given, parameters[i], term));
+  for (int i = 0; i < count; i++) PetscCall(BindParameter(domain, given, parameters[i], term));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormTermCreate(Discretization discretization, const CurlewTerm *given, FormTerm *term) {
+  Discretization domain;
+
+  PetscFunctionBeginUser;
+  PetscCheck(given->surface || !given->built_in || strcmp(given->built_in, "robin") != 0,
+             discretization->space->mesh->comm, PETSC_ERR_USER_INPUT, "A Robin term needs a surface");
+  *term = (FormTerm){.built_in = given->built_in != NULL, .surface = given->surface};
+  PetscCall(FormTermGetDomain(discretization, term, &domain));
+  const PetscErrorCode status = BindParameters(domain, given, term);
+  PetscCall(FormTermRestoreDomain(term, &domain));
+  if (status) PetscCall(FormTermDestroy(term));
+  PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,6 +146,10 @@ bool FormTermUses(const FormTerm *term, Role role) {
   return FindRole(term, role) < term->count;
 }
 
+bool FormTermIsReaction(const FormTerm *term) {
+  return FormTermUses(term, ROLE_U) && FormTermUses(term, ROLE_V);
+}
+
 Field FormTermGetField(const FormTerm *term, Role role) {
   return FormTermUses(term, role) ? term->bindings[FindRole(term, role)].field : NULL;
 }
@@ -115,6 +161,25 @@ FormTerm FormTermRebind(const FormTerm *term, Field const fields[NUM_ROLES]) {
   return copy;
 }
 
+PetscErrorCode FormTermGetDomain(Discretization cells, const FormTerm *term, Discretization *domain) {
+  PetscFunctionBeginUser;
+  *domain = cells;
+  if (term->surface)
+    PetscCall(DiscretizationCreateOnSurface(cells, term->surface, term->order ? term->order : cells->order, domain));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormTermRestoreDomain(const FormTerm *term, Discretization *domain) {
+  return term->surface ? DiscretizationDestroy(domain) : PETSC_SUCCESS;
+}
+
 PetscErrorCode FormTermCreateOperator(Discretization discretization, const FormTerm *term, CurlewOperator *op) {
-  return BindOperator(discretization, term->qfunction, term->count, term->bindings, op);
+  Discretization domain;
+
+  PetscFunctionBeginUser;
+  PetscCall(FormTermGetDomain(discretization, term, &domain));
+  const PetscErrorCode status = BindOperator(domain, term->qfunction, term->count, term->bindings, op);
+  PetscCall(FormTermRestoreDomain(term, &domain));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

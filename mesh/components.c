@@ -2,6 +2,8 @@
 
 #include <curlew/unknowns.h>
 
+#include "mesh/facets.h"
+
 enum { OUTSIDE = -1 };
 
 // A union-find forest on this rank's entities, in which the vertices of members are joined.
@@ -92,6 +94,32 @@ static void JoinCells(const CellBlock *block, const bool members[], int32_t pare
   }
 }
 
+static void JoinFacets(Mesh mesh, const Group *surface, int32_t parents[]) {
+  for (PetscInt f = 0; f < surface->count; f++) {
+    const Facet *facet = &surface->facets[f];
+    const CellBlock *block = &mesh->blocks[facet->block];
+    const CurlewEntity *side = &CurlewShapeGetCell(block->shape)->entities[facet->entity];
+    const int32_t *entities = CellGetEntities(block, facet->cell);
+    for (int v = 1; v < CurlewShapeGetCell(side->shape)->vertices; v++)
+      Join(parents, entities[side->vertices[0]], entities[side->vertices[v]]);
+  }
+}
+
+static int FindLabel(const Components *components, const PetscInt64 *name) {
+  const PetscInt64 *found = bsearch(name, components->first_vertices, components->count, sizeof *name, CompareNames);
+  return (int)(found - components->first_vertices);
+}
+
+static void LabelFacet(Facet facet, const PetscInt64 names[], Components *components) {
+  const CellBlock *block = &components->mesh->blocks[facet.block];
+  const int32_t *entities = CellGetEntities(block, facet.cell);
+  const int vertex = CurlewShapeGetCell(block->shape)->entities[facet.entity].vertices[0];
+  const int label = FindLabel(components, &names[entities[vertex]]);
+
+  for (int e = 0; e <= facet.entity; e++)
+    if (SideHasEntity(block->shape, facet.entity, e)) components->entities[entities[e]] = label;
+}
+
 static void LabelCells(const CellBlock *block, const bool members[], const PetscInt64 names[], Components *components) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
 
@@ -100,14 +128,17 @@ static void LabelCells(const CellBlock *block, const bool members[], const Petsc
     *label = NO_COMPONENT;
     if (members && !members[block->first_cell + cell]) continue;
     const int32_t *entities = CellGetEntities(block, cell);
-    const PetscInt64 *name =
-        bsearch(&names[entities[0]], components->first_vertices, components->count, sizeof *name, CompareNames);
-    *label = (int)(name - components->first_vertices);
+    *label = FindLabel(components, &names[entities[0]]);
     for (int e = 0; e < reference->first[reference->dim]; e++) components->entities[entities[e]] = *label;
   }
 }
 
 PetscErrorCode ComponentsCreate(Mesh mesh, const bool members[], Components *components) {
+  return ComponentsCreateWithFacets(mesh, members, &(Group){.count = 0}, components);
+}
+
+PetscErrorCode ComponentsCreateWithFacets(Mesh mesh, const bool members[], const Group *surface,
+                                          Components *components) {
   PetscInt64 *names;
   int32_t *parents;
 
@@ -115,12 +146,14 @@ PetscErrorCode ComponentsCreate(Mesh mesh, const bool members[], Components *com
   *components = (Components){.mesh = mesh};
   PetscCall(CreateForest(mesh, &parents));
   for (int b = 0; b < mesh->num_blocks; b++) JoinCells(&mesh->blocks[b], members, parents);
+  JoinFacets(mesh, surface, parents);
   PetscCall(NameComponents(mesh, parents, &names));
   PetscCall(ListNames(mesh, parents, names, &components->count, &components->first_vertices));
   PetscCall(PetscFree(parents));
   PetscCall(PetscMalloc2(mesh->cells + 1, &components->cells, mesh->entities + 1, &components->entities));
   for (PetscInt e = 0; e < mesh->entities; e++) components->entities[e] = NO_COMPONENT;
   for (int b = 0; b < mesh->num_blocks; b++) LabelCells(&mesh->blocks[b], members, names, components);
+  for (PetscInt f = 0; f < surface->count; f++) LabelFacet(surface->facets[f], names, components);
   PetscCall(MeshCombineEntities(mesh, MPI_INT, MPI_MAX, components->entities));
   PetscCall(PetscFree(names));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -139,13 +172,7 @@ PetscErrorCode SurfaceCountComponents(Mesh mesh, const Group *surface, int *coun
 
   PetscFunctionBeginUser;
   PetscCall(CreateForest(mesh, &parents));
-  for (const Facet *facet = surface->facets; facet < surface->facets + surface->count; facet++) {
-    const CellBlock *block = &mesh->blocks[facet->block];
-    const CurlewEntity *side = &CurlewShapeGetCell(block->shape)->entities[facet->entity];
-    const int32_t *entities = CellGetEntities(block, facet->cell);
-    for (int v = 1; v < CurlewShapeGetCell(side->shape)->vertices; v++)
-      Join(parents, entities[side->vertices[0]], entities[side->vertices[v]]);
-  }
+  JoinFacets(mesh, surface, parents);
   PetscCall(NameComponents(mesh, parents, &names));
   PetscCall(ListNames(mesh, parents, names, count, &listed));
   PetscCall(PetscFree(listed));

@@ -15,6 +15,9 @@ typedef struct {
 
 // Collective. `members` is by cell; NULL stands for all.
 PetscErrorCode ComponentsCreate(Mesh mesh, const bool members[], Components *components);
+// The same, with the facets of a surface as further members.
+PetscErrorCode ComponentsCreateWithFacets(Mesh mesh, const bool members[], const Group *surface,
+                                          Components *components);
 PetscErrorCode ComponentsDestroy(Components *components);
 // Collective.
 PetscErrorCode SurfaceCountComponents(Mesh mesh, const Group *surface, int *count);

@@ -11,6 +11,7 @@ typedef struct {
   int32_t *cells;               // within the block, in the surface's order
   CurlewQuadrature quadrature;  // points in the reference cell; the weights sum to the side's area there
   double normal[3];             // outward in the reference cell, of length 1
+  unsigned mask;                // see FacetBatchesCreateOnce
 } FacetBatch;
 
 // Only those that are not empty on this rank.
@@ -21,4 +22,10 @@ typedef struct {
 
 // Each side has the Gauss rule of this order for its shape. An inner surface has each facet twice, once from each cell.
 PetscErrorCode FacetBatchesCreate(Mesh mesh, const Group *surface, int order, FacetBatches *all);
+// Collective. Here each facet counts once: the two sides of an inner one have half the weights, and periodic images are
+// left out. The cells of a batch also agree in what hangs on that side, which `mask` gives as in curlew/hanging.h.
+PetscErrorCode FacetBatchesCreateOnce(Mesh mesh, const Group *surface, int order, FacetBatches *all);
 PetscErrorCode FacetBatchesDestroy(FacetBatches *all);
+
+// Whether an entity of the reference cell is this side or a part of its border.
+bool SideHasEntity(CurlewShape shape, int side, int entity);

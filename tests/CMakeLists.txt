@@ -28,6 +28,6 @@ function(curlew_test name)
   endforeach()
 endfunction()
 
-foreach(layer support elements mesh space operators solvers miniapp jobs layers install)
+foreach(layer support elements mesh space operators forms solvers miniapp jobs layers install)
   add_subdirectory(${layer})
 endforeach()

@@ -86,6 +86,7 @@ PetscErrorCode PlanDenseKernel(KernelPlan *plan) {
   plan->launch = (FusedLaunch){.threads = threads, .cells_a_block = threads / tiling.team};
   PetscCall(PlanBlockSums(plan, tiling));
   PlanStaging(plan, tiling);
+  if (IsOnFacets(term)) PetscCall(TextPrint(&plan->constants, "#define ON_FACETS\n"));
   PetscCall(TextPrint(&plan->constants,
                       "#define TEAM %d\n#define UNROLLS_TILES %d\n#define UNROLLS_NODES %d\n"
                       "enum { SPAN = %d, POINT_COUNT = %d, UNIT_WEIGHTS = %d, HELD_INPUTS = %d, HELD_OUTPUTS = %d };\n",
@@ -157,13 +158,14 @@ PetscErrorCode UploadDenseTables(FusedTerm term) {
   for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++)
     if (operand->basis) PetscCall(UploadOperandTables(term, tiling, operand));
   const size_t padded = (size_t)tiling.tiles * tiling.tile;
-  PetscCall(PetscCalloc1(padded, &points));
+  PetscCall(PetscCalloc1(padded + 1, &points));
   for (size_t p = 0; term->rule && p < padded; p++) {
     const CurlewQuadrature *rule = &term->rule->quadrature;
     const size_t q = PetscMin(p, (size_t)rule->size - 1);
     points[p][0] = rule->weights[q];
     PetscCall(PetscArraycpy(points[p] + 1, rule->points + q * rule->dim, rule->dim));
   }
-  PetscCall(MoveToBackend(term->backend, points, padded * sizeof *points, &term->point_table));
+  if (IsOnFacets(term)) PetscCall(PetscArraycpy(points[padded], term->geometry->normal, 3));  // so sides share a kernel
+  PetscCall(MoveToBackend(term->backend, points, (padded + 1) * sizeof *points, &term->point_table));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

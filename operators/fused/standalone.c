@@ -71,7 +71,7 @@ static PetscErrorCode CreateBasisTerm(CurlewBasis basis, Standalone *standalone)
 
   PetscFunctionBeginUser;
   PetscCheck(
-      size > 0 && purpose.evaluation != CURLEW_POSITION && !(purpose.evaluation == CURLEW_WEIGHT && purpose.transpose),
+      size > 0 && purpose.evaluation < CURLEW_POSITION && !(purpose.evaluation == CURLEW_WEIGHT && purpose.transpose),
       PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The basis does not have this evaluation");
   PetscCall(CurlewQFunctionCreateFromSource(basis->backend, "identity", identity, &standalone->identity));
   PetscCall(CurlewQFunctionDefine(standalone->identity, "SIZE", size));

@@ -11,7 +11,7 @@
   } while (0)
 
 static PetscBool IsGeometric(const CurlewField *field) {
-  return field->evaluation == CURLEW_WEIGHT || field->evaluation == CURLEW_POSITION;
+  return field->evaluation >= CURLEW_WEIGHT;
 }
 
 static PetscErrorCode FindField(FusedTerm term, const char name[], int count, const CurlewField fields[],
@@ -52,6 +52,7 @@ static PetscErrorCode CheckAgreement(FusedTerm term, const CurlewField *field, P
     CheckField(term->rule, term, field, "needs a basis, for its points");
     CheckField(term->geometry || term->rule->modal || field->evaluation == CURLEW_WEIGHT, term, field,
                "needs a geometry");
+    CheckField(field->evaluation != CURLEW_NORMAL || IsOnFacets(term), term, field, "needs the geometry of facets");
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   CheckField(restriction && restriction->backend == term->backend, term, field,
@@ -77,7 +78,7 @@ static int FieldSize(FusedTerm term, const CurlewField *field) {
 }
 
 static int FieldMap(FusedTerm term, const CurlewField *field) {
-  if (IsGeometric(field)) return field->evaluation == CURLEW_WEIGHT ? MAP_WEIGHT : MAP_POSITION;
+  if (IsGeometric(field)) return MAP_WEIGHT + (int)(field->evaluation - CURLEW_WEIGHT);
   if (!term->geometry || !field->basis) return MAP_NONE;
   const CurlewFamilyInfo *family = CurlewFamilyGetInfo(field->basis->info.family);
   return MAP_SCALAR +
@@ -183,7 +184,7 @@ static PetscErrorCode ConnectFields(FusedTerm term, int count, const CurlewField
   if (!term->rule) term->geometry = NULL;  // nothing to map
   if (term->geometry) {
     const CurlewReferenceCell *cell = CurlewShapeGetCell(CurlewElementGetInfo(term->geometry->element)->shape);
-    PetscCheck(cell->dim == term->rule->info.dim && (cell->tensor || !term->rule->tensor) &&
+    PetscCheck(cell->dim == term->rule->info.dim && ((cell->tensor && !IsOnFacets(term)) || !term->rule->tensor) &&
                    term->geometry->backend == term->backend,
                PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP, "The geometry and the bases differ in shape or backend");
   }

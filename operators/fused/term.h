@@ -111,6 +111,10 @@ static inline PetscBool IsTensor(FusedTerm term) {
   return term->rule && term->rule->tensor;
 }
 
+static inline PetscBool IsOnFacets(FusedTerm term) {
+  return term->geometry && term->geometry->on_facets;
+}
+
 // The size of `real`. Dense kernels gain nothing from floats, as tensor cores are as fast in double precision.
 static inline size_t RealBytes(FusedTerm term, Variant variant) {
   return variant == APPLY_SINGLE && IsTensor(term) && term->qfunction->any_precision ? sizeof(float) : sizeof(double);

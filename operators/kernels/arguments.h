@@ -55,7 +55,7 @@ typedef struct {
 typedef struct {
   int first_cell, end_cell;
   const void *geometry, *origins;  // of `real`s
-  const double *points;            // dense kernels: [point][weight, coordinates]
+  const double *points;            // dense kernels: [point][weight, coordinates], then a facet's normal
   const void *context;
   double *energy;                  // partial sums of x . A x
   const signed char *tridiagonal;  // diagonal kernels, if curl-oriented

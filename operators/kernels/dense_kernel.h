@@ -1,4 +1,5 @@
-// The fused operator on cells without tensor structure, or its diagonal: dense products, batched over cells.
+// The fused operator on facets and on cells without tensor structure, or its diagonal: dense products, batched over
+// cells.
 //
 // A team of TEAM threads works on a cell, and member m holds nodes and points m, m + TEAM, ... in registers. Points
 // come in tiles of TEAM * SPAN. With FP64 tensor cores a team is four threads, which is how one instruction spreads a
@@ -216,6 +217,9 @@ INLINE reals ApplyToHeld(const FusedArguments *args, int cell, const reals *held
       PointMap map;
       if (GEOMETRY == GEOMETRY_AFFINE) map = MapAffinePoint(geometry, at);
       if (GEOMETRY == GEOMETRY_CURVED) map = MapCurvedPoint(in + s * INPUT_SLOTS);
+#ifdef ON_FACETS
+      RestrictToFacet(args->points + TILES * TILE * 4, &map);
+#endif
       const real weight = UNIT_WEIGHTS ? 1 : READ_ONLY(point);
       const reals share = EvaluatePoint(args->context, &map, weight, in + s * INPUT_SLOTS, out + s * OUTPUT_SLOTS);
       const bool padding = POINT_COUNT % TILE && PointInTile(tile, s) >= POINT_COUNT;

@@ -16,8 +16,9 @@ enum {
   MAP_COVARIANT,      // H1 gradients and H(curl) values
   MAP_CONTRAVARIANT,  // curls in 3D
   MAP_DENSITY,        // curls in 2D
-  MAP_WEIGHT,
-  MAP_POSITION
+  MAP_WEIGHT,         // this and the next two are in the order of CurlewEvaluation
+  MAP_POSITION,
+  MAP_NORMAL
 };
 
 enum { GEOMETRY_NONE, GEOMETRY_AFFINE, GEOMETRY_CURVED };

@@ -12,6 +12,10 @@ typedef struct {
   reals tangents[3][3];  // the Jacobian's columns
   reals normals[3][3];   // normal a is the determinant times the gradient of reference coordinate a
   reals determinant;
+#ifdef ON_FACETS
+  reals outward[3];      // of length 1
+  reals area_by_volume;  // how much more the map stretches the facet than the cell
+#endif
 } PointMap;
 
 INLINE reals CrossEntry(const reals *a, const reals *b, int c) {
@@ -49,6 +53,29 @@ INLINE PointMap MapAffinePoint(const reals *geometry, const real point[3]) {
   return map;
 }
 
+#ifdef ON_FACETS
+// Afterwards the map gives only the parts that the facet's own unknowns decide: tangential ones, and a curl's normal
+// one.
+INLINE void RestrictToFacet(const real *reference_normal, PointMap *map) {
+  UNROLLED(c, CELL_DIM) {
+    map->outward[c] = EmptySum();
+    UNROLLED(a, CELL_DIM) map->outward[c] += READ_ONLY(reference_normal + a) * map->normals[a][c];
+  }
+  reals area = Dot(map->outward, map->outward);
+  FOR_LANES(lane) LANE(area, lane) = sqrt(LANE(area, lane));
+  area = TimesSignOf(area, map->determinant);
+  map->area_by_volume = area * Reciprocal(map->determinant);
+  UNROLLED(c, CELL_DIM) map->outward[c] *= Reciprocal(area);
+  UNROLLED(a, CELL_DIM) {
+    const reals of_normal = Dot(map->normals[a], map->outward), of_tangent = Dot(map->tangents[a], map->outward);
+    UNROLLED(c, CELL_DIM) {
+      map->normals[a][c] -= of_normal * map->outward[c];
+      map->tangents[a][c] = of_tangent * map->outward[c];
+    }
+  }
+}
+#endif
+
 // to = scale * M from for each vector in `from`, where M has the given columns, or rows if transposed.
 INLINE void Transform(const reals columns[3][3], bool transposed, reals scale, int size, const reals *from, reals *to) {
   UNROLLED(i, size) {
@@ -75,6 +102,9 @@ INLINE void MapRange(const SlotRange range, const PointMap *map, reals inverse, 
     if (range.map == MAP_DENSITY) to[i] = scale * from[i];
     if (range.map == MAP_WEIGHT) to[i] = GEOMETRY == GEOMETRY_NONE ? weight : weight * map->determinant;
     if (range.map == MAP_POSITION) to[i] = map->position[i];
+#ifdef ON_FACETS
+    if (range.map == MAP_NORMAL) to[i] = map->outward[i];
+#endif
   }
 }
 
@@ -82,7 +112,11 @@ INLINE void MapRange(const SlotRange range, const PointMap *map, reals inverse, 
 INLINE reals EvaluatePoint(const void *context, const PointMap *map, real weight, const reals *in, reals *out) {
   reals physical_in[INPUT_SLOTS], physical_out[OUTPUT_SLOTS];
   const reals determinant = GEOMETRY == GEOMETRY_NONE ? InAllLanes(1) : map->determinant;
-  const reals inverse = Reciprocal(determinant), signed_weight = TimesSignOf(InAllLanes(weight), determinant);
+  const reals inverse = Reciprocal(determinant);
+  reals signed_weight = TimesSignOf(InAllLanes(weight), determinant);
+#ifdef ON_FACETS
+  signed_weight *= map->area_by_volume;
+#endif
 
 #define MAP_INPUT(r) MapRange(slot_ranges[r], map, inverse, signed_weight, in, physical_in);
   EACH_INPUT_RANGE(MAP_INPUT)

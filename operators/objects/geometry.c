@@ -118,6 +118,15 @@ PetscErrorCode CurlewGeometryCreate(CurlewBackend backend, CurlewShape shape, in
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CurlewGeometryCreateOnFacets(CurlewBackend backend, CurlewShape shape, int degree, PetscInt cells,
+                                            const double nodes[], const double normal[], CurlewGeometry *geometry) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewGeometryCreate(backend, shape, degree, cells, nodes, geometry));
+  (*geometry)->on_facets = PETSC_TRUE;
+  PetscCall(PetscArraycpy((*geometry)->normal, normal, CurlewShapeGetCell(shape)->dim));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewGeometryDestroy(CurlewGeometry *handle) {
   CurlewGeometry geometry = *handle;
 

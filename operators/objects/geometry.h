@@ -14,7 +14,8 @@ struct CurlewGeometry {
   CurlewBackend backend;
   CurlewElement element;
   PetscInt cells;
-  PetscBool affine;
+  PetscBool affine, on_facets;
+  double normal[3];  // of those, in the reference cell
   double *data, *origins;
   float *single_data, *single_origins;  // made on first use
 };

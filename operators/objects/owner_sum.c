@@ -39,6 +39,22 @@ PetscErrorCode RestrictionTranspose(CurlewRestriction restriction, CurlewSigns s
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The facets of a surface reach few entries, all over the vector. Packs starts[count + 1] in place.
+static PetscErrorCode DropEmptyRows(CurlewBackend backend, int starts[], OwnerSumArguments *sum) {
+  int count = 0, *entries;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(starts[sum->count], &entries));
+  for (int row = 0; row < sum->count; row++) {
+    if (starts[row + 1] == starts[count]) continue;
+    entries[count++] = sum->first + row;
+    starts[count] = starts[row + 1];
+  }
+  sum->count = count;
+  PetscCall(MoveToBackend(backend, entries, count * sizeof *entries, &sum->entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns signs, OwnerSumArguments *sum) {
   CurlewBackend backend = restriction->backend;
   int first = 0, end = (int)restriction->layout.vector_size;
@@ -50,6 +66,7 @@ static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns 
   while (first < end && rows.starts[first + 1] == 0) first++;
   while (first < end && rows.starts[end - 1] == rows.starts[end]) end--;
   *sum = (OwnerSumArguments){.first = first, .count = end - first};
+  if (terms < (size_t)sum->count) PetscCall(DropEmptyRows(backend, rows.starts + first, sum));
   PetscCall(Upload(backend, rows.starts + first, (sum->count + 1) * sizeof *rows.starts, &sum->starts));
   PetscCall(PetscFree(rows.starts));
   PetscCall(MoveToBackend(backend, rows.words, terms * sizeof *rows.words, &sum->words));

@@ -66,12 +66,13 @@ static PetscErrorCode Project(const NearestCompatible *p, PetscInt most_iteratio
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Where beta vanishes in only a part of a cell, or the physics is the caller's, there may be other null vectors.
+// Where beta or gamma vanishes in only a part of a cell or facet, or the physics is the caller's, there may be other
+// null vectors.
 static bool NullSpaceIsKnown(Form form) {
   bool known = !form->traits.custom;
   for (int t = 0; t < form->num_terms; t++) {
-    Field beta = FormTermGetField(&form->terms[t], ROLE_BETA);
-    known &= !beta || beta->kind != FIELD_BY_POINT;
+    Field size = FormTermGetField(&form->terms[t], form->terms[t].surface ? ROLE_GAMMA : ROLE_BETA);
+    known &= !size || size->kind != FIELD_BY_POINT;
   }
   return known;
 }

@@ -11,6 +11,7 @@ typedef enum {
   CURLEW_DERIVATIVE,  // the gradient in H1, the curl in H(curl)
   CURLEW_WEIGHT,      // the quadrature weight, times |det J| in an operator with geometry
   CURLEW_POSITION,    // the point's physical coordinates; only with geometry, or with a modal basis
+  CURLEW_NORMAL,      // the unit outward normal; only with the geometry of facets
 } CurlewEvaluation;
 
 typedef struct {

@@ -10,4 +10,9 @@ typedef struct CurlewGeometry *CurlewGeometry;
 // Cells may be mirrored. A block whose cells are all affine is recognised, and runs faster.
 PetscErrorCode CurlewGeometryCreate(CurlewBackend backend, CurlewShape shape, int degree, PetscInt cells,
                                     const double nodes[], CurlewGeometry *geometry);
+// The same for one side of each cell, whose outward unit normal in the reference cell is normal[dim]. Operators then
+// integrate over those facets. Their bases must be dense, with points on that side and weights that sum to its area.
+// Gradients and H(curl) values keep only their tangential parts, and curls in 3D their normal part.
+PetscErrorCode CurlewGeometryCreateOnFacets(CurlewBackend backend, CurlewShape shape, int degree, PetscInt cells,
+                                            const double nodes[], const double normal[], CurlewGeometry *geometry);
 PetscErrorCode CurlewGeometryDestroy(CurlewGeometry *geometry);

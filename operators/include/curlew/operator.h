@@ -14,7 +14,7 @@ typedef struct CurlewOperator *CurlewOperator;
 typedef struct {
   const char *name;
   CurlewEvaluation evaluation;
-  CurlewRestriction restriction;  // none for CURLEW_WEIGHT and CURLEW_POSITION
+  CurlewRestriction restriction;  // none for CURLEW_WEIGHT, CURLEW_POSITION and CURLEW_NORMAL
   CurlewBasis basis;              // none for data at the points, whose restriction has a node for each point
   double *passive;                // in the backend's memory; NULL makes the field active: it reads x or adds to y
 } CurlewField;

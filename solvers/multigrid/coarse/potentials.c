@@ -3,6 +3,7 @@
 #include "solvers/multigrid/coarse/potentials.h"
 
 #include "forms/null_space.h"
+#include "solvers/multigrid/coarse/rows.h"
 
 // Leaves the diagonal at those vertices, and zero elsewhere.
 static PetscErrorCode KeepFirstVertices(const Components *conductors, Space space, Vec diagonal) {
@@ -28,6 +29,7 @@ static PetscErrorCode KeepFirstVertices(const Components *conductors, Space spac
 PetscErrorCode AssemblePotentials(LevelForms forms, Mat *matrix) {
   Components conductors;
   Vec added;
+  Mat addend;
 
   PetscFunctionBeginUser;
   PetscCall(FormCreateAssembled(forms.potentials, CURLEW_HOST, matrix));
@@ -35,7 +37,9 @@ PetscErrorCode AssemblePotentials(LevelForms forms, Mat *matrix) {
   PetscCall(MatCreateVecs(*matrix, NULL, &added));
   PetscCall(MatGetDiagonal(*matrix, added));
   PetscCall(KeepFirstVertices(&conductors, forms.potentials->space, added));
-  PetscCall(MatDiagonalSet(*matrix, added, ADD_VALUES));
+  PetscCall(CreateDiagonalMatrix(added, &addend));  // facet terms alone leave most rows without an entry
+  PetscCall(MatAXPY(*matrix, 1, addend, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(MatDestroy(&addend));
   PetscCall(VecDestroy(&added));
   PetscCall(ComponentsDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
