@@ -214,8 +214,11 @@ static PetscErrorCode Refine(Iterate *it) {
 }
 
 // A method's own residual may drift from the true one, or be another norm, so its word is not enough. Rounding alone
-// leaves a true residual far above a tight tolerance, hence the floor. That rises with the solution, up to `most`.
-static PetscErrorCode JudgeResidual(const Iterate *it, double most) {
+// leaves a true residual far above a tight tolerance, hence the floor. That rises with the solution, but only so
+// far where a tiny beta may put nearly all the energy in a gradient or a constant, and hide the derivative's error.
+static PetscErrorCode JudgeResidual(const Iterate *it) {
+  const FormTraits *traits = &it->form->traits;
+  const double most = IsCurl(it->form) || (traits->reaction && !traits->anchored) ? 1e-3 : INFINITY;
   const double slack = 100, rounding_floor = 1e-6, sums = 30;
   CurlewOutcome *outcome = it->outcome;
   Scales scales;
@@ -233,9 +236,6 @@ static PetscErrorCode JudgeResidual(const Iterate *it, double most) {
 }
 
 PetscErrorCode CurlewFormSolve(Form form, KSP ksp, Vec source, Vec local, CurlewOutcome *outcome) {
-  // Where beta is tiny a gradient may hold nearly all the energy, and only the residual shows whether the curl is
-  // right.
-  const double most_residual = IsCurl(form) ? 1e-3 : INFINITY;
   Iterate it = {.form = form, .ksp = ksp, .source = source, .local = local, .outcome = outcome};
   PetscBool has_operator;
 
@@ -251,7 +251,7 @@ PetscErrorCode CurlewFormSolve(Form form, KSP ksp, Vec source, Vec local, Curlew
   PetscCall(TakeGuess(&it));
   PetscCall(FindLoad(&it));
   PetscCall(Correct(&it, it.relative, NULL));
-  PetscCall(JudgeResidual(&it, most_residual));
+  PetscCall(JudgeResidual(&it));
   PetscCall(Refine(&it));
   outcome->residual = it.load_norm > 0 ? it.residual_norm / it.load_norm : it.residual_norm;
   PetscCall(VecDestroy(&it.work));

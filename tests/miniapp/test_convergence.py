@@ -48,6 +48,7 @@ class Convergence(ProgramTest):
     def test_what_double_precision_cannot_give_fails(self):
         self.assert_beyond_double_precision(**LAYERS, alpha="6e7;b=1e-24", dirichlet="left=1;right=0")
         self.assert_beyond_double_precision(**LAYERS, dirichlet="left=1e13+0.01;right=1e13")
+        self.assert_beyond_double_precision(**LAYERS, beta=1e-13, neumann=0, source="x")
         # The energy is right, but the gradient in the conductor is rounding.
         options = {"alpha": "6e7;b=1e-9", "dirichlet": "left=1;right=0"}
         self.assert_beyond_double_precision(**LAYERS, **options, flux="left=[-1,0]")
