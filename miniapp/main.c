@@ -6,7 +6,7 @@
 #include "miniapp/program/progress.h"
 #include "miniapp/program/provenance.h"
 #include "miniapp/program/spelling.h"
-#include "miniapp/results/output.h"
+#include "miniapp/results/results.h"
 #include "miniapp/study/drivers.h"
 
 // PETSc opens the file of -log_view TYPE:FILE:FORMAT only at the end.

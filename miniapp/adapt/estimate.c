@@ -2,15 +2,8 @@
 
 #include <math.h>
 
-#include "miniapp/results/energy.h"
+#include "miniapp/results/results.h"
 #include "miniapp/solver/solve.h"
-
-PetscErrorCode StartFrom(const CellValues *field, System system) {
-  PetscFunctionBeginUser;
-  PetscCall(DiscretizationCreateLocalVector(system->discretization, &system->guess));
-  PetscCall(CellValuesScatter(field, system->space, system->guess));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode MeasureGain(System higher, KSP ksp, const CellValues *solution, Report *report, double **errors) {
   CellValues raised;
@@ -18,11 +11,11 @@ static PetscErrorCode MeasureGain(System higher, KSP ksp, const CellValues *solu
 
   PetscFunctionBeginUser;
   PetscCall(CellValuesRaise(solution, higher->space->degree, &raised));
-  PetscCall(StartFrom(&raised, higher));
+  PetscCall(CurlewFormCreateLocalVector(higher->form, &before));
+  PetscCall(CellValuesScatter(&raised, higher->space, before));
   PetscCall(CellValuesDestroy(&raised));
-  before = higher->guess;
-  PetscCall(PetscObjectReference((PetscObject)before));
-  PetscCall(DiscretizationCreateLocalVector(higher->discretization, &after));
+  PetscCall(VecDuplicate(before, &after));
+  PetscCall(VecCopy(before, after));
   PetscCall(SolveWithoutMeasures(higher, ksp, after, report));
   PetscCall(VecAXPY(after, -1, before));
   PetscCall(EnergyMeasureByCell(higher, after, errors));
@@ -42,7 +35,7 @@ PetscErrorCode EstimateErrors(System system, const CellValues *solution, Report 
   PetscFunctionBeginUser;
   options.degree++;
   PetscCall(SystemCreate(backend, &options, mesh, system->model, report->q_extra, &higher));
-  PetscCall(KrylovCreate(mesh->comm, backend, PCCURLEWMG, &ksp));
+  PetscCall(KrylovCreate(mesh->comm, backend, &options, &ksp));
   PetscCall(KrylovSetUp(ksp, higher, &own));
   PetscCall(MeasureGain(higher, ksp, solution, &own, errors));
   PetscCall(KSPDestroy(&ksp));

@@ -1,7 +1,6 @@
 #include "miniapp/model/model.h"
 
 #include "miniapp/model/groups.h"
-#include "miniapp/model/periodic.h"
 #include "miniapp/program/failure.h"
 
 // sum += sign * d(term)/d(axis)
@@ -51,6 +50,31 @@ static PetscErrorCode DifferentiateExact(Model model) {
     const Expression flux = ExpressionMultiply(graph, model->alpha, model->exact_derivative[term->to]);
     PetscCall(AddPartial(graph, -term->sign, flux, term->axis, &model->source[term->from]));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static Expression SquareDistance(Graph graph, int first, int size, const Expression from[]) {
+  Expression differences[MAX_DERIVATIVE_SIZE];
+  for (int i = 0; i < size; i++)
+    differences[i] = ExpressionSubtract(graph, ExpressionVariable(graph, first + i), from[i]);
+  return ExpressionSumSquares(graph, size, differences);
+}
+
+// They are compiled only after the solve, so one that is too long is refused here.
+static PetscErrorCode MakeNormIntegrands(Model model) {
+  Graph graph = model->graph;
+  Expression *norms = model->norms, derivatives[2];
+
+  PetscFunctionBeginUser;
+  norms[NORM_L2_ERROR] = SquareDistance(graph, VARIABLE_VALUE, model->value_size, model->exact);
+  norms[NORM_L2_EXACT] = ExpressionSumSquares(graph, model->value_size, model->exact);
+  derivatives[0] = SquareDistance(graph, VARIABLE_DERIVATIVE, model->derivative_size, model->exact_derivative);
+  derivatives[1] = ExpressionSumSquares(graph, model->derivative_size, model->exact_derivative);
+  for (int i = 0; i < 2; i++) {
+    const Expression stiffness = ExpressionMultiply(graph, model->alpha, derivatives[i]);
+    norms[NORM_ENERGY_ERROR + i] = ExpressionAdd(graph, stiffness, ExpressionMultiply(graph, model->beta, norms[i]));
+  }
+  PetscCall(ExpressionCheckPrintable(graph, NUM_NORMS, norms));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -140,15 +164,17 @@ static PetscErrorCode ParseConductors(Model model, Mesh mesh, const Options *opt
   PetscCheck(!strcmp(model->problem->name, "poisson") && model->beta == EXPRESSION_ZERO && !options->exact, mesh->comm,
              PETSC_ERR_USER_INPUT, "-capacitance needs -problem poisson, without -beta and -exact");
   CallBlaming("-capacitance", DataParseSurfaces(&conductors, options->capacitance, model->graph, NULL, mesh));
-  for (Piece *conductor = conductors.pieces; conductor < conductors.pieces + conductors.count; conductor++) {
-    for (int p = 0; p < dirichlet->count; p++) {
-      if (dirichlet->pieces[p].group == conductor->group) *conductor = dirichlet->pieces[p];
-    }
-    PetscCall(DataAppend(dirichlet, conductor->group, conductor->value));
-  }
   model->conductors = conductors.count;
   model->first_charged = DataIsZero(dirichlet) && DataIsZero(&model->neumann) && DataIsZero(&model->regional[SOURCE]);
-  if (model->first_charged) dirichlet->pieces[dirichlet->count - conductors.count].value[0] = EXPRESSION_ONE;
+  const int given = dirichlet->count;
+  for (int c = 0; c < conductors.count; c++) {
+    Piece conductor = conductors.pieces[c];
+    for (int p = 0; p < given; p++) {
+      if (dirichlet->pieces[p].group == conductor.group) conductor = dirichlet->pieces[p];
+    }
+    if (c == 0 && model->first_charged) conductor.value[0] = EXPRESSION_ONE;
+    PetscCall(DataAppend(dirichlet, conductor.group, conductor.value));
+  }
   PetscCall(DataDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -189,8 +215,8 @@ PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh 
   *created = model;
   model->problem = problem;
   model->dim = mesh->dim;
-  model->value_size = ProblemValueSize(problem, mesh->dim);
-  model->derivative_size = ProblemDerivativeSize(problem, mesh->dim);
+  model->value_size = problem->components * CurlewFamilyGetInfo(problem->family)->value_sizes[mesh->dim];
+  model->derivative_size = problem->components * CurlewFamilyGetInfo(problem->family)->derivative_sizes[mesh->dim];
   model->has_exact =
       options->exact || !(options->source || options->dirichlet || options->neumann || options->capacitance);
   model->derived_source = model->has_exact && !options->source;
@@ -201,15 +227,13 @@ PetscErrorCode ModelCreate(const Options *options, const Problem *problem, Mesh 
   if (model->has_exact) {
     PetscCall(ParseExact(model, mesh, options->exact, xyz));
     PetscCall(DifferentiateExact(model));
-    Expression norms[NUM_NORMS];  // which are compiled only after the solve
-    ModelGetNormIntegrands(model, norms);
-    PetscCall(ExpressionCheckPrintable(model->graph, NUM_NORMS, norms));
+    PetscCall(MakeNormIntegrands(model));
   }
   PetscCall(ParseBySurface(model, mesh, options, xyz));
   if (options->capacitance) PetscCall(ParseConductors(model, mesh, options));
   if (!options->qfunction) PetscCall(ModelCheckBeta(model, mesh, options));
   PetscCall(JoinsCreate(mesh, &model->joins));
-  PetscCall(PeriodicCheck(model, mesh, options));
+  PetscCall(ModelCheckPeriodic(model, mesh, options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -246,31 +270,6 @@ PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static Expression SquareDistance(Graph graph, int first, int size, const Expression from[]) {
-  Expression differences[MAX_DERIVATIVE_SIZE];
-  for (int i = 0; i < size; i++)
-    differences[i] = ExpressionSubtract(graph, ExpressionVariable(graph, first + i), from[i]);
-  return ExpressionSumSquares(graph, size, differences);
-}
-
 Expression ModelSquareVariables(Model model, int first, int size) {
   return SquareDistance(model->graph, first, size, (Expression[MAX_DERIVATIVE_SIZE]){EXPRESSION_ZERO});
-}
-
-// The squared distances of `exact` from the variables that start at `first`, and from zero.
-static void SumSquares(Graph graph, int size, const Expression exact[], int first, Expression sums[2]) {
-  sums[0] = SquareDistance(graph, first, size, exact);
-  sums[1] = ExpressionSumSquares(graph, size, exact);
-}
-
-void ModelGetNormIntegrands(Model model, Expression integrands[NUM_NORMS]) {
-  Graph graph = model->graph;
-  Expression *values = &integrands[NORM_L2_ERROR], derivatives[2];
-  SumSquares(graph, model->value_size, model->exact, VARIABLE_VALUE, values);
-  SumSquares(graph, model->derivative_size, model->exact_derivative, VARIABLE_DERIVATIVE, derivatives);
-  for (int i = 0; i < 2; i++) {
-    const Expression stiffness = ExpressionMultiply(graph, model->alpha, derivatives[i]);
-    integrands[NORM_ENERGY_ERROR + i] =
-        ExpressionAdd(graph, stiffness, ExpressionMultiply(graph, model->beta, values[i]));
-  }
 }

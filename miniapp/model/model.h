@@ -21,6 +21,9 @@ enum {
   NUM_VARIABLES = VARIABLE_DERIVATIVE + MAX_DERIVATIVE_SIZE
 };
 
+// The squared L2 and energy norms of the error, and of the exact solution.
+enum { NORM_L2_ERROR, NORM_L2_EXACT, NORM_ENERGY_ERROR, NORM_ENERGY_EXACT, NUM_NORMS };
+
 typedef struct Model {
   const Problem *problem;
   int dim, value_size, derivative_size;
@@ -34,6 +37,7 @@ typedef struct Model {
   Joins joins;         // NULL unless the mesh is periodic
   bool has_exact, derived_source;
   Expression exact[MAX_VALUE_SIZE], exact_derivative[MAX_DERIVATIVE_SIZE];
+  Expression norms[NUM_NORMS];  // their integrands
 } * Model;
 
 // The model points at the mesh's groups.
@@ -42,6 +46,8 @@ PetscErrorCode ModelDestroy(Model *model);
 
 // Collective, for physics that reads beta. Refuses a default beta that the user cannot have meant.
 PetscErrorCode ModelCheckBeta(Model model, Mesh mesh, const Options *options);
+// Collective. Refuses boundary data, conductors and a given exact solution that differ between joined places.
+PetscErrorCode ModelCheckPeriodic(Model model, Mesh mesh, const Options *options);
 
 // The Neumann and Dirichlet pieces as one list, in which the later holds where they overlap.
 typedef enum { NEUMANN, DIRICHLET, CONDUCTOR } ConditionKind;
@@ -60,7 +66,3 @@ PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces);
 
 // The sum of the squares of `size` variables.
 Expression ModelSquareVariables(Model model, int first, int size);
-
-// The integrands of the squared L2 and energy norms of the error, and of the exact solution.
-enum { NORM_L2_ERROR, NORM_L2_EXACT, NORM_ENERGY_ERROR, NORM_ENERGY_EXACT, NUM_NORMS };
-void ModelGetNormIntegrands(Model model, Expression integrands[NUM_NORMS]);

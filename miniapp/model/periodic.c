@@ -1,11 +1,10 @@
 // Data that one side of a join gives must be those that the other gives, if it gives any. Surfaces that merely meet
 // across a join may differ there, as they may anywhere.
-#include "miniapp/model/periodic.h"
-
 #include <math.h>
 
 #include "mesh/topology/topology.h"
 #include "miniapp/model/groups.h"
+#include "miniapp/model/model.h"
 
 #define APART "or give -mesh_periodic 0 to leave the sides apart"
 
@@ -233,7 +232,7 @@ static PetscErrorCode CheckConditions(Comparison *comparison) {
 }
 
 // The built-in solution is no one's claim about this mesh, so it passes.
-PetscErrorCode PeriodicCheck(Model model, Mesh mesh, const Options *options) {
+PetscErrorCode ModelCheckPeriodic(Model model, Mesh mesh, const Options *options) {
   Comparison comparison = {.model = model, .mesh = mesh};
   const bool conditions = options->dirichlet || options->neumann || options->capacitance;
 

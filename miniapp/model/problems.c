@@ -44,11 +44,3 @@ PetscErrorCode ProblemFind(const char name[], const Problem **problem) {
   }
   SETERRQ(PETSC_COMM_SELF, PETSC_ERR_PLIB, "Problem %s has no row", name);
 }
-
-int ProblemValueSize(const Problem *problem, int dim) {
-  return problem->components * CurlewFamilyGetInfo(problem->family)->value_sizes[dim];
-}
-
-int ProblemDerivativeSize(const Problem *problem, int dim) {
-  return problem->components * CurlewFamilyGetInfo(problem->family)->derivative_sizes[dim];
-}

@@ -20,7 +20,3 @@ typedef struct {
 } Problem;
 
 PetscErrorCode ProblemFind(const char name[], const Problem **problem);
-
-// Of a value of the unknown, and of its gradient or curl.
-int ProblemValueSize(const Problem *problem, int dim);
-int ProblemDerivativeSize(const Problem *problem, int dim);

@@ -50,23 +50,20 @@ int DraftTry(const char path[]) {
   return error;
 }
 
-static int Replace(const char path[], const char text[]) {
-  Draft draft;
-  if (!text) return DraftTry(path);
-  const int error = DraftStart(path, &draft);
-  return error ? error : DraftFinish(&draft, DraftPut(&draft, text));
+// A device or a pipe must not be replaced, nor a log that /dev/stdout leads to.
+static bool IsStream(const char path[]) {
+  struct stat status;
+  if (stat(path, &status) || S_ISDIR(status.st_mode)) return false;
+  return !S_ISREG(status.st_mode) || IsOpenAs(&status, STDOUT_FILENO) || IsOpenAs(&status, STDERR_FILENO);
 }
 
 // With no text, only tries whether it could.
 static int Store(const char path[], const char text[]) {
-  struct stat status;
-  if (stat(path, &status)) return Replace(path, text);
-  if (S_ISDIR(status.st_mode)) return EISDIR;
-  if (access(path, W_OK)) return errno;
-  // A device or a pipe must not be replaced, nor a log that /dev/stdout leads to.
-  if (S_ISREG(status.st_mode) && !IsOpenAs(&status, STDOUT_FILENO) && !IsOpenAs(&status, STDERR_FILENO))
-    return Replace(path, text);
-  return text ? Put(path, "a", text, false) : 0;
+  Draft draft;
+  if (IsStream(path)) return access(path, W_OK) ? errno : text ? Put(path, "a", text, false) : 0;
+  if (!text) return DraftTry(path);
+  const int error = DraftStart(path, &draft);
+  return error ? error : DraftFinish(&draft, DraftPut(&draft, text));
 }
 
 PetscErrorCode FileRead(MPI_Comm comm, const char path[], char **text, size_t *length) {

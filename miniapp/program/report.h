@@ -3,7 +3,6 @@
 
 #include <curlew/backend.h>
 
-#include "miniapp/program/device.h"
 #include "miniapp/program/findings.h"
 #include "miniapp/program/options.h"
 #include "miniapp/program/ranks.h"

@@ -1,22 +1,23 @@
-#include "miniapp/results/capacitance.h"
-
-#include "miniapp/results/groups.h"
+// The capacitance matrix, from the potential of each conductor.
+#include "miniapp/results/listing.h"
+#include "miniapp/results/results.h"
 #include "miniapp/system/surface.h"
 
 static const double vacuum_permittivity = 8.8541878188e-12;  // F/m, CODATA 2022
 
 // A grounded surface may include a conductor, as the whole boundary does; another conductor may not.
-static PetscErrorCode CheckInsulated(Space space, Model model, int conductor, int sides[]) {
+static PetscErrorCode CheckInsulated(Space space, Model model, int conductor) {
   const Piece *pieces = model->dirichlet.pieces;
   const Label label = LabelOf(pieces[conductor].group);
   Mesh mesh = space->mesh;
+  int *sides;
 
   PetscFunctionBeginUser;
-  PetscCall(SurfaceCountSides(mesh, pieces[conductor].group, sides));
+  PetscCall(SurfaceCountSides(mesh, pieces[conductor].group, &sides));
   for (int p = 0; p < conductor; p++) {
     const bool ground = p < model->dirichlet.count - model->conductors;
     int touches;
-    PetscCall(GroupTouches(space, pieces[p].group, ground ? sides : NULL, conductor, &touches));
+    PetscCall(SurfaceTouches(space, pieces[p].group, ground ? sides : NULL, conductor, &touches));
     PetscCheck(!touches || pieces[p].group != &mesh->boundary, mesh->comm, PETSC_ERR_USER_INPUT,
                "The conductor '%s' touches the grounded boundary, so its capacitance is infinite; name the ground as "
                "in -dirichlet 'NAME=0', or give -neumann 0 for none",
@@ -25,19 +26,16 @@ static PetscErrorCode CheckInsulated(Space space, Model model, int conductor, in
                "The conductor '%s' touches '%s', so its capacitance is infinite; leave a gap, or make them one surface",
                label.text, LabelOf(pieces[p].group).text);
   }
+  PetscCall(PetscFree(sides));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CapacitanceCheck(System system) {
   Model model = system->model;
-  int *sides;
 
   PetscFunctionBeginUser;
-  if (!model->conductors) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscMalloc1(system->space->mesh->entities, &sides));
   for (int p = model->dirichlet.count - model->conductors; p < model->dirichlet.count; p++)
-    PetscCall(CheckInsulated(system->space, model, p, sides));
-  PetscCall(PetscFree(sides));
+    PetscCall(CheckInsulated(system->space, model, p));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

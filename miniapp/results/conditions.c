@@ -1,14 +1,10 @@
-#include "miniapp/results/conditions.h"
-
-#include "miniapp/results/groups.h"
+// What holds on each surface, and which surfaces a periodic mesh joins.
 #include "miniapp/results/listing.h"
+#include "miniapp/results/results.h"
+#include "miniapp/system/surface.h"
 
 // What holds on a facet. The model's conditions follow these.
 enum { INNER, NATURAL, PERIODIC, FIRST_GIVEN };
-
-static void Mark(Mesh mesh, const Group *surface, int state, int states[]) {
-  for (PetscInt f = 0; f < surface->count; f++) states[FacetGetEntity(mesh, surface->facets[f])] = state;
-}
 
 static json_t *SayState(Model model, int state, Listing *listing) {
   static const char *const unset[] = {[INNER] = "inner", [NATURAL] = "natural", [PERIODIC] = "periodic"};
@@ -49,27 +45,6 @@ static PetscErrorCode AddSurface(Model model, Mesh mesh, const Group *surface, c
   if (listing->phrase[0])
     PetscCall(ListingAdd(listing, rest ? NULL : surface, json_pack("{sO}", "conditions", conditions)));
   json_decref(conditions);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode DescribeSurfaces(Model model, Mesh mesh, Findings *description) {
-  Listing listing = {.key = "surfaces",
-                     .heading = "Surfaces",
-                     .preposition = "on",
-                     .rest = mesh->num_surfaces ? "the rest of the boundary" : "the boundary"};
-  int *states;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(mesh->entities, &states));
-  Mark(mesh, &mesh->boundary, NATURAL, states);
-  if (model->joins) Mark(mesh, JoinsGetFacets(model->joins), PERIODIC, states);
-  for (int c = 0; c < ModelCountConditions(model); c++)
-    Mark(mesh, ModelGetCondition(model, c).piece->group, FIRST_GIVEN + c, states);
-  for (int s = 0; s < mesh->num_surfaces; s++) PetscCall(AddSurface(model, mesh, &mesh->surfaces[s], states, &listing));
-  for (int s = 0; s < mesh->num_surfaces; s++) Mark(mesh, &mesh->surfaces[s], -1, states);
-  PetscCall(AddSurface(model, mesh, &mesh->boundary, states, &listing));
-  PetscCall(PetscFree(states));
-  PetscCall(ListingFinish(&listing, description));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -141,9 +116,24 @@ static PetscErrorCode DescribeJoins(Joins joins, Mesh mesh, Findings *descriptio
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ConditionsDescribe(Model model, Mesh mesh, Findings *description) {
+PetscErrorCode DescribeConditions(Model model, Mesh mesh, Findings *description) {
+  Listing listing = {.key = "surfaces",
+                     .heading = "Surfaces",
+                     .preposition = "on",
+                     .rest = mesh->num_surfaces ? "the rest of the boundary" : "the boundary"};
+  int *states;
+
   PetscFunctionBeginUser;
-  PetscCall(DescribeSurfaces(model, mesh, description));
+  PetscCall(PetscCalloc1(mesh->entities, &states));
+  SurfaceMark(mesh, &mesh->boundary, NATURAL, states);
+  if (model->joins) SurfaceMark(mesh, JoinsGetFacets(model->joins), PERIODIC, states);
+  for (int c = 0; c < ModelCountConditions(model); c++)
+    SurfaceMark(mesh, ModelGetCondition(model, c).piece->group, FIRST_GIVEN + c, states);
+  for (int s = 0; s < mesh->num_surfaces; s++) PetscCall(AddSurface(model, mesh, &mesh->surfaces[s], states, &listing));
+  for (int s = 0; s < mesh->num_surfaces; s++) SurfaceMark(mesh, &mesh->surfaces[s], -1, states);
+  PetscCall(AddSurface(model, mesh, &mesh->boundary, states, &listing));
+  PetscCall(PetscFree(states));
+  PetscCall(ListingFinish(&listing, description));
   if (model->joins) PetscCall(DescribeJoins(model->joins, mesh, description));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

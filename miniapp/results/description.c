@@ -1,8 +1,6 @@
-#include "miniapp/results/description.h"
-
-#include "miniapp/results/conditions.h"
-#include "miniapp/results/groups.h"
+// The equation, and the data that hold in each region.
 #include "miniapp/results/listing.h"
+#include "miniapp/results/results.h"
 
 // Whether the datum is part of the equation. A source that is derived from a solution belongs to no region.
 static bool Counts(System system, Regional which) {
@@ -90,7 +88,7 @@ static PetscErrorCode DescribeRegions(System system, Findings *description) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DescribeEquation(System system, Findings *description) {
+PetscErrorCode DescribeEquation(System system, Findings *description) {
   const Options *options = system->options;
   Model model = system->model;
   const char *equation = options->qfunction ? "a(u, v) = (f, v), with a from the QFunction" : model->problem->equation;
@@ -99,17 +97,11 @@ static PetscErrorCode DescribeEquation(System system, Findings *description) {
   PetscFunctionBeginUser;
   PetscCall(FindingsSet(description, "equation", json_string(equation)));
   PetscCall(FindingsWrite(description, "Equation      %s\n", equation));
-  if (!model->has_exact || options->benchmark) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(FindingsSet(description, "exact", json_string(exact)));
-  PetscCall(FindingsWrite(description, "              the exact solution is %s%s\n",
-                          options->exact ? "that of -exact" : exact, model->derived_source ? ", and gives f" : ""));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode DescriptionWrite(System system, Findings *description) {
-  PetscFunctionBeginUser;
-  PetscCall(DescribeEquation(system, description));
+  if (model->has_exact && !options->benchmark) {
+    PetscCall(FindingsSet(description, "exact", json_string(exact)));
+    PetscCall(FindingsWrite(description, "              the exact solution is %s%s\n",
+                            options->exact ? "that of -exact" : exact, model->derived_source ? ", and gives f" : ""));
+  }
   PetscCall(DescribeRegions(system, description));
-  PetscCall(ConditionsDescribe(system->model, system->space->mesh, description));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

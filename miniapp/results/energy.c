@@ -1,21 +1,9 @@
-#include "miniapp/results/energy.h"
-
-#include "miniapp/results/groups.h"
+// The energy, in all and by cell or region.
+#include "miniapp/results/listing.h"
+#include "miniapp/results/results.h"
 #include "miniapp/system/formula.h"
 
 enum { CELLS_A_COPY = 500 };
-
-// The operator's result before cells sum their shares. It runs the user's physics.
-static PetscErrorCode ApplyByCell(System system, Vec local, Field *products) {
-  CurlewOperator op;
-
-  PetscFunctionBeginUser;
-  PetscCall(FieldCreate(system->discretization, FIELD_BY_FUNCTION, system->space->components, NULL, products));
-  PetscCall(FormCreateOperator(system->form, (Field[NUM_ROLES]){[ROLE_V] = *products, [ROLE_DV] = *products}, &op));
-  PetscCall(ApplyToLocalVectors(op, local, NULL));
-  PetscCall(CurlewOperatorDestroy(&op));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode AddBlock(Space space, int b, const double local[], Field products, double energies[]) {
   const CellBlock *block = &space->mesh->blocks[b];
@@ -44,84 +32,75 @@ static PetscErrorCode AddBlock(Space space, int b, const double local[], Field p
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The built-in physics is a sum of squares, in which nothing cancels whatever the solution's offset. The field has a
-// component for alpha's part, and unless beta is zero one for that.
-static PetscErrorCode IntegrateParts(System system, Vec local, int *count, Field *parts) {
-  Model model = system->model;
-  const Expression derivative = ModelSquareVariables(model, VARIABLE_DERIVATIVE, model->derivative_size);
-  const Expression value = ModelSquareVariables(model, VARIABLE_VALUE, model->value_size);
-  const Expression integrands[] = {[ALPHA] = ExpressionMultiply(model->graph, model->alpha, derivative),
-                                   [BETA] = ExpressionMultiply(model->graph, model->beta, value)};
+// From the operator's result before cells sum their shares, which runs the user's physics.
+static PetscErrorCode AddProducts(System system, Vec local, double energies[]) {
+  Space space = system->space;
+  const double *values;
+  CurlewOperator op;
+  Field products;
 
   PetscFunctionBeginUser;
-  *count = model->beta == EXPRESSION_ZERO ? 1 : 2;
-  PetscCall(
-      FormulaCreateField(system->discretization, model, (Formula){*count, integrands, local}, FIELD_INTEGRALS, parts));
+  PetscCall(FieldCreate(system->discretization, FIELD_BY_FUNCTION, space->components, NULL, &products));
+  PetscCall(FormCreateOperator(system->form, (Field[NUM_ROLES]){[ROLE_V] = products, [ROLE_DV] = products}, &op));
+  PetscCall(ApplyToLocalVectors(op, local, NULL));
+  PetscCall(CurlewOperatorDestroy(&op));
+  PetscCall(VecGetArrayRead(local, &values));
+  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(AddBlock(space, b, values, products, energies));
+  PetscCall(VecRestoreArrayRead(local, &values));
+  PetscCall(CurlewCoefficientDestroy(&products));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The built-in physics is a sum of squares, in which nothing cancels whatever the solution's offset. The formula has an
+// entry for alpha's part, and unless beta is zero one for that.
+static Formula SplitEnergy(Model model, Vec local, Expression integrands[2]) {
+  const Expression derivative = ModelSquareVariables(model, VARIABLE_DERIVATIVE, model->derivative_size);
+  const Expression value = ModelSquareVariables(model, VARIABLE_VALUE, model->value_size);
+
+  integrands[ALPHA] = ExpressionMultiply(model->graph, model->alpha, derivative);
+  integrands[BETA] = ExpressionMultiply(model->graph, model->beta, value);
+  return (Formula){model->beta == EXPRESSION_ZERO ? 1 : 2, integrands, local};
+}
+
 PetscErrorCode EnergyMeasure(System system, Vec local, Report *report) {
-  Field parts;
+  Expression integrands[2];
   Vec product;
-  int count;
 
   PetscFunctionBeginUser;
   if (system->options->qfunction) {
     PetscCall(VecDuplicate(local, &product));
     PetscCall(CurlewFormApply(system->form, local, product, &report->energy));
     PetscCall(VecDestroy(&product));
-    PetscFunctionReturn(PETSC_SUCCESS);
+  } else {
+    PetscCall(FormulaIntegrate(system, SplitEnergy(system->model, local, integrands), report->energy_parts));
+    report->energy = report->energy_parts[ALPHA] + report->energy_parts[BETA];
   }
-  PetscCall(IntegrateParts(system, local, &count, &parts));
-  for (int i = 0; i < count; i++) {
-    FieldSummary summary;
-    PetscCall(FieldSummarize(parts, i, &summary));
-    report->energy_parts[i] = summary.sum;
-  }
-  report->energy = report->energy_parts[ALPHA] + report->energy_parts[BETA];
-  PetscCall(CurlewCoefficientDestroy(&parts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode EnergyMeasureByCell(System system, Vec local, double **energies) {
-  Space space = system->space;
-  const double *values;
-  Field integrals;
-  int count;
+  Expression integrands[2];
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(space->mesh->cells + 1, energies));
-  if (system->options->qfunction) {
-    PetscCall(ApplyByCell(system, local, &integrals));
-    PetscCall(VecGetArrayRead(local, &values));
-    for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(AddBlock(space, b, values, integrals, *energies));
-    PetscCall(VecRestoreArrayRead(local, &values));
-  } else {
-    PetscCall(IntegrateParts(system, local, &count, &integrals));
-    for (int i = 0; i < count; i++) PetscCall(FieldAddByCell(integrals, i, space->mesh, *energies));
-  }
-  PetscCall(CurlewCoefficientDestroy(&integrals));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ReportParts(System system, Report *report) {
-  const double *parts = report->energy_parts;
-
-  PetscFunctionBeginUser;
-  if (system->options->qfunction) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(FindingsSet(&report->findings, "alpha_energy", JsonNumber(parts[ALPHA])));
-  PetscCall(FindingsSet(&report->findings, "beta_energy", JsonNumber(parts[BETA])));
+  PetscCall(PetscCalloc1(system->space->mesh->cells + 1, energies));
+  if (system->options->qfunction) PetscFunctionReturn(AddProducts(system, local, *energies));
   PetscCall(
-      FindingsWrite(&report->findings, "              %.12g from alpha, %.12g from beta\n", parts[ALPHA], parts[BETA]));
+      FormulaAddByCell(system, SplitEnergy(system->model, local, integrands), (double *[]){*energies, *energies}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode EnergyMeasureByRegion(System system, Vec local, Report *report) {
   Mesh mesh = system->space->mesh;
+  Findings *findings = &report->findings;
+  const double *parts = report->energy_parts;
   double *energies = NULL;
 
   PetscFunctionBeginUser;
-  PetscCall(ReportParts(system, report));
+  if (!system->options->qfunction) {
+    PetscCall(FindingsSet(findings, "alpha_energy", JsonNumber(parts[ALPHA])));
+    PetscCall(FindingsSet(findings, "beta_energy", JsonNumber(parts[BETA])));
+    PetscCall(FindingsWrite(findings, "              %.12g from alpha, %.12g from beta\n", parts[ALPHA], parts[BETA]));
+  }
   for (int r = 0; r < mesh->num_regions; r++) {
     const Group *region = &mesh->regions[r];
     double energy = report->energy;
@@ -132,9 +111,9 @@ PetscErrorCode EnergyMeasureByRegion(System system, Vec local, Report *report) {
       energy = 0;
       for (PetscInt i = 0; i < region->count; i++) energy += energies[region->cells[i]];
       PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &energy, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
-      PetscCall(FindingsWrite(&report->findings, "              %.12g in %s\n", energy, LabelOf(region).text));
+      PetscCall(FindingsWrite(findings, "              %.12g in %s\n", energy, LabelOf(region).text));
     }
-    PetscCall(FindingsAppend(&report->findings, "regions", GroupDescribe(region, "energy", energy)));
+    PetscCall(FindingsAppend(findings, "regions", GroupDescribe(region, "energy", energy)));
   }
   PetscCall(PetscFree(energies));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,9 +1,9 @@
-#include "miniapp/results/flux.h"
-
+// The flux through named surfaces: of alpha grad u in H1, and of curl u in H(curl).
+#include <curlew/solver.h>
 #include <math.h>
 
-#include "miniapp/results/groups.h"
-#include "miniapp/solver/solve.h"
+#include "miniapp/results/listing.h"
+#include "miniapp/results/results.h"
 #include "miniapp/system/load.h"
 #include "miniapp/system/surface.h"
 
@@ -54,9 +54,8 @@ static PetscErrorCode Integrate(System system, const Piece *piece, const double 
       .size = 4, .expressions = expressions, .visit = AddPoint, .context = &tally, .solution = local};
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(mesh->entities, &tally.sides));
-  PetscCall(SurfaceCountSides(mesh, piece->group, tally.sides));
-  PetscCall(SurfaceIntegrate(system->space, model, piece->group, system->discretization->order, integrand));
+  PetscCall(SurfaceCountSides(mesh, piece->group, &tally.sides));
+  PetscCall(SurfaceIntegrate(system, piece->group, integrand));
   PetscCall(PetscFree(tally.sides));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tally.sums, NUM_SUMS, MPI_DOUBLE, MPI_SUM, mesh->comm));
   PetscCheck(tally.sums[SUM_GRAZING] == 0, mesh->comm, PETSC_ERR_USER_INPUT,
@@ -76,8 +75,7 @@ static PetscErrorCode CheckSurface(System system, const Piece *piece) {
   PetscFunctionBeginUser;
   if (IsDirected(piece, mesh->dim)) PetscCall(Integrate(system, piece, NULL, unused));  // tries the direction
   if (IsDirected(piece, mesh->dim) || FindElectrode(model, piece) >= 0) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscMalloc1(mesh->entities, &sides));
-  PetscCall(SurfaceCountSides(mesh, piece->group, sides));
+  PetscCall(SurfaceCountSides(mesh, piece->group, &sides));
   for (PetscInt e = 0; e < mesh->entities; e++) inner |= sides[e] > 1;
   PetscCall(PetscFree(sides));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &inner, 1, MPI_INT, MPI_MAX, mesh->comm));
@@ -109,11 +107,10 @@ static PetscErrorCode FindIsolated(System system, int electrode, bool *isolated)
   int *sides, touches = system->model->derived_source;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(space->mesh->entities, &sides));
-  PetscCall(SurfaceCountSides(space->mesh, surface, sides));
+  PetscCall(SurfaceCountSides(space->mesh, surface, &sides));
   for (int p = 0; p < dirichlet->count && !touches; p++) {
-    if (p < electrode) PetscCall(GroupTouches(space, dirichlet->pieces[p].group, sides, electrode, &touches));
-    if (p > electrode) PetscCall(GroupTouches(space, surface, NULL, p, &touches));
+    if (p < electrode) PetscCall(SurfaceTouches(space, dirichlet->pieces[p].group, sides, electrode, &touches));
+    if (p > electrode) PetscCall(SurfaceTouches(space, surface, NULL, p, &touches));
   }
   PetscCall(PetscFree(sides));
   *isolated = !touches;
@@ -131,8 +128,8 @@ static PetscErrorCode SumResidual(System system, int electrode, Vec local, Vec p
   double energy;
 
   PetscFunctionBeginUser;
-  PetscCall(DiscretizationCreateLocalVector(system->discretization, &residual));
-  PetscCall(DiscretizationCreateLocalVector(system->discretization, &data));
+  PetscCall(CurlewFormCreateLocalVector(system->form, &residual));
+  PetscCall(CurlewFormCreateLocalVector(system->form, &data));
   PetscCall(LoadCreateElectrode(system, electrode, &weights));
   PetscCall(CurlewFormApply(system->form, weights, residual, &energy));
   PetscCall(ApplyToLocalVectors(system->form->op, local, residual));
@@ -191,10 +188,7 @@ static PetscErrorCode MeasureSurface(System system, const Piece *piece, Vec loca
 
   PetscFunctionBeginUser;
   if (electrode >= 0) PetscCall(FindIsolated(system, electrode, &isolated));
-  if (isolated) {
-    PetscCall(SumResidual(system, electrode, local, potentials[electrode], report, flux, &rough));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
+  if (isolated) PetscFunctionReturn(SumResidual(system, electrode, local, potentials[electrode], report, flux, &rough));
   PetscCall(VecGetArrayRead(local, &values));
   PetscCall(Integrate(system, piece, values, sums));
   PetscCall(VecRestoreArrayRead(local, &values));

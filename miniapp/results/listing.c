@@ -3,9 +3,12 @@
 #include <ctype.h>
 #include <stdarg.h>
 
-#include "miniapp/results/groups.h"
-
 enum { LONGEST_VALUE = 60, MOST_LABELS = 12 };  // in the summary
+
+json_t *GroupDescribe(const Group *group, const char key[], double value) {
+  return json_pack("{si so* so*}", "number", group->number, "name", json_string(group->name), key ? key : "",
+                   key ? JsonNumber(value) : NULL);
+}
 
 void ListingSay(Listing *listing, const char format[], ...) {
   const size_t used = strlen(listing->phrase);

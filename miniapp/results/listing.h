@@ -2,7 +2,11 @@
 #pragma once
 
 #include "miniapp/model/data.h"
+#include "miniapp/model/groups.h"
 #include "miniapp/program/findings.h"
+
+// {"number": ..., "name": ...}, without a name that is not UTF-8, and with one more number if there is a key.
+json_t *GroupDescribe(const Group *group, const char key[], double value);
 
 typedef struct {
   const char *key, *heading;

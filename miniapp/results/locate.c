@@ -93,13 +93,8 @@ static bool Holds(const Bounds *bounds, const double x[3]) {
   return true;
 }
 
-// A cell's claim to a point. The nearest holds, and of equals the one with the lowest id.
-typedef struct {
-  double outside;
-  PetscInt64 id;
-} Claim;
-
-static PetscErrorCode SearchBlock(Space space, int b, int count, Location locations[], Claim claims[]) {
+// Of the cells that claim a point, the nearest holds, and of equals the one with the lowest id.
+static PetscErrorCode SearchBlock(Space space, int b, int count, Location locations[]) {
   const CellBlock *block = &space->mesh->blocks[b];
   const double tolerance = block->geometry_degree > 1 ? curved_tolerance : straight_tolerance;
   Sampler sampler;
@@ -110,16 +105,10 @@ static PetscErrorCode SearchBlock(Space space, int b, int count, Location locati
     const Bounds bounds = BoundCell(block, space->mesh->dim, sampler->geometry.size, cell);
     for (int i = 0; i < count; i++) {
       if (!Holds(&bounds, locations[i].x)) continue;
-      Location trial = locations[i];
-      Claim claim = {.id = block->ids[cell]};
-      PetscCall(Search(sampler, cell, trial.x, trial.reference, &claim.outside));
-      const bool better =
-          claim.outside == claims[i].outside ? claim.id < claims[i].id : claim.outside < claims[i].outside;
-      if (claim.outside > tolerance || !better) continue;
-      trial.block = b;
-      trial.cell = cell;
-      locations[i] = trial;
-      claims[i] = claim;
+      Claim claim = {.block = b, .cell = cell, .id = block->ids[cell]}, *held = &locations[i].claim;
+      PetscCall(Search(sampler, cell, locations[i].x, claim.reference, &claim.outside));
+      const bool better = claim.outside == held->outside ? claim.id < held->id : claim.outside < held->outside;
+      if (claim.outside <= tolerance && better) *held = claim;
     }
   }
   PetscCall(SamplerDestroy(&sampler));
@@ -128,20 +117,17 @@ static PetscErrorCode SearchBlock(Space space, int b, int count, Location locati
 
 PetscErrorCode LocatePoints(Space space, int count, Location locations[]) {
   MPI_Comm comm = space->mesh->comm;
-  Claim *claims;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(count, &claims));
-  for (int i = 0; i < count; i++) claims[i] = (Claim){INFINITY, INT64_MAX};
-  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(SearchBlock(space, b, count, locations, claims));
+  for (int i = 0; i < count; i++) locations[i].claim = (Claim){.outside = INFINITY, .id = INT64_MAX};
+  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(SearchBlock(space, b, count, locations));
   for (int i = 0; i < count; i++) {
-    Claim best = claims[i];
+    Claim best = locations[i].claim;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &best.outside, 1, MPI_DOUBLE, MPI_MIN, comm));
-    if (claims[i].outside > best.outside) best.id = INT64_MAX;
+    if (locations[i].claim.outside > best.outside) best.id = INT64_MAX;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &best.id, 1, MPIU_INT64, MPI_MIN, comm));
     locations[i].found = isfinite(best.outside);
-    locations[i].own = locations[i].found && best.id == claims[i].id;
+    locations[i].own = locations[i].found && best.id == locations[i].claim.id;
   }
-  PetscCall(PetscFree(claims));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,4 @@
-#include "miniapp/results/output.h"
-
+// The files of -output: one VTU file, or a PVTU index with a piece for each rank.
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -7,6 +6,7 @@
 #include "miniapp/program/file.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/results/piece.h"
+#include "miniapp/results/results.h"
 
 typedef struct {
   MPI_Comm comm;
@@ -112,7 +112,7 @@ static PetscErrorCode WritePieces(const OutputTarget *target, const VtuPiece *pi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode OutputWrite(System system, const double local[], Findings *findings) {
+PetscErrorCode OutputWrite(System system, Vec local, Findings *findings) {
   const double start = ProgressSeconds();
   OutputTarget target;
   VtuPiece piece;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "forms/sampler.h"
-#include "miniapp/results/groups.h"
+#include "miniapp/model/groups.h"
 #include "miniapp/results/lagrange.h"
 
 enum { POINTS_A_WRITE = 1 << 15 };
@@ -36,7 +36,7 @@ static PetscErrorCode MarkRegions(Mesh mesh, int32_t **numbers) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode VtuPieceCreate(System system, const double local[], VtuPiece *piece) {
+PetscErrorCode VtuPieceCreate(System system, Vec local, VtuPiece *piece) {
   Space space = system->space;
   Mesh mesh = space->mesh;
   int *components = piece->layout.components;
@@ -151,6 +151,7 @@ static PetscErrorCode WriteBlock(Stream *stream, int b) {
   const CellBlock *block = &space->mesh->blocks[b];
   LagrangeCell cell;
   Sampler sampler;
+  const double *values;
   int32_t *cells;
 
   PetscFunctionBeginUser;
@@ -159,15 +160,17 @@ static PetscErrorCode WriteBlock(Stream *stream, int b) {
   PetscCall(CurlewShapeGetCell(block->shape)->tensor ? SamplerSetGrid(sampler, cell.degree + 1)
                                                      : SamplerSetPoints(sampler, cell.points));
   PetscCall(PetscMalloc1(sampler->capacity, &cells));
+  PetscCall(VecGetArrayRead(piece->local, &values));
   for (PetscInt first = 0; first < block->cells && !stream->error; first += sampler->capacity) {
     const PetscInt count = PetscMin(sampler->capacity, block->cells - first);
     for (PetscInt i = 0; i < count; i++) cells[i] = (int32_t)(first + i);
-    PetscCall(SamplerRun(sampler, count, cells, piece->local));
+    PetscCall(SamplerRun(sampler, count, cells, values));
     for (PetscInt i = 0; i < count; i++) {
       if (stream->held.points + cell.count > POINTS_A_WRITE) PetscCall(Flush(stream));
       HoldCell(stream, &cell, piece->regions[block->first_cell + first + i], &sampler->samples[(size_t)i * cell.count]);
     }
   }
+  PetscCall(VecRestoreArrayRead(piece->local, &values));
   PetscCall(Flush(stream));
   PetscCall(PetscFree(cells));
   PetscCall(SamplerDestroy(&sampler));

@@ -92,23 +92,26 @@ static PetscErrorCode SampleBlock(const ProbePoints *probes, Space space, int b,
   PetscCall(SamplerCreate(space, b, 1, 1, &sampler));
   for (int i = 0; i < probes->count; i++) {
     const Location *location = &probes->locations[i];
-    if (!location->own || location->block != b) continue;
-    PetscCall(SamplerSetPoints(sampler, location->reference));
-    PetscCall(SamplerRun(sampler, 1, &location->cell, local));
+    if (!location->own || location->claim.block != b) continue;
+    PetscCall(SamplerSetPoints(sampler, location->claim.reference));
+    PetscCall(SamplerRun(sampler, 1, &location->claim.cell, local));
     samples[i] = sampler->samples[0];
   }
   PetscCall(SamplerDestroy(&sampler));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ProbesMeasure(const ProbePoints *probes, Space space, const double local[], Findings *findings) {
+PetscErrorCode ProbesMeasure(const ProbePoints *probes, Space space, Vec local, Findings *findings) {
   const int doubles = probes->count * (int)(sizeof(Sample) / sizeof(double));
+  const double *values;
   Sample *samples;
 
   PetscFunctionBeginUser;
   if (!probes->count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscCalloc1(probes->count, &samples));
-  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(SampleBlock(probes, space, b, local, samples));
+  PetscCall(VecGetArrayRead(local, &values));
+  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(SampleBlock(probes, space, b, values, samples));
+  PetscCall(VecRestoreArrayRead(local, &values));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, (double *)samples, doubles, MPI_DOUBLE, MPI_SUM, space->mesh->comm));
   for (int i = 0; i < probes->count; i++) {
     PetscCall(PetscArraycpy(samples[i].x, probes->locations[i].x, 3));

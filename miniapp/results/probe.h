@@ -1,6 +1,8 @@
 // The solution at the points of -probe.
 #pragma once
 
+#include <petscvec.h>
+
 #include "miniapp/program/findings.h"
 #include "miniapp/results/locate.h"
 
@@ -12,4 +14,4 @@ typedef struct {
 // Refuses a point outside the mesh. The text may be NULL.
 PetscErrorCode ProbesCreate(Space space, const char text[], ProbePoints *probes);
 PetscErrorCode ProbesDestroy(ProbePoints *probes);
-PetscErrorCode ProbesMeasure(const ProbePoints *probes, Space space, const double local[], Findings *findings);
+PetscErrorCode ProbesMeasure(const ProbePoints *probes, Space space, Vec local, Findings *findings);

@@ -1,20 +1,34 @@
-// What the user asked to know about the solution.
+// What the report says about the problem and its solution. All calls are collective, and all fields are local vectors.
 #pragma once
 
 #include "miniapp/program/report.h"
-#include "miniapp/results/probe.h"
 #include "miniapp/system/system.h"
 
-typedef struct {
-  ProbePoints probes;
-} Results;
+// What is solved, with every default filled in: the equation, and what holds in each region.
+PetscErrorCode DescribeEquation(System system, Findings *description);
+// The condition on each surface and on the rest of the boundary, and the periodic joins.
+PetscErrorCode DescribeConditions(Model model, Mesh mesh, Findings *description);
 
-// Refuses, before the solve, what cannot be measured on this mesh.
-PetscErrorCode ResultsCreate(System system, Results *results);
-PetscErrorCode ResultsDestroy(Results *results);
+// Sets the report's energy and its parts.
+PetscErrorCode EnergyMeasure(System system, Vec local, Report *report);
+// Makes energies[cell] with PetscMalloc.
+PetscErrorCode EnergyMeasureByCell(System system, Vec local, double **energies);
+// The report holds the total.
+PetscErrorCode EnergyMeasureByRegion(System system, Vec local, Report *report);
 
-// The potential of a Dirichlet piece solves the problem without sources that is 1 on it and 0 on the others. All fields
-// are local vectors, and `local` is the solution.
-PetscErrorCode ResultsNeedPotential(System system, Vec local, int piece, const Report *report, bool *needed);
-// Adds the results to the report. potentials[piece] may be NULL where it is not needed.
-PetscErrorCode ResultsObtain(const Results *results, System system, Vec local, const Vec potentials[], Report *report);
+// The potential of a Dirichlet piece solves the problem without sources that is 1 on it and 0 on the others. Arrays of
+// them go by piece, and may hold NULL where one is not needed.
+
+// Refuses surfaces and problems for which the flux has no meaning.
+PetscErrorCode FluxCheck(System system);
+// Whether the flux into this Dirichlet piece is asked for, and would be too rough without the piece's own potential.
+PetscErrorCode FluxNeedsPotential(System system, Vec local, int electrode, const Report *report, bool *needed);
+PetscErrorCode FluxMeasure(System system, Vec local, const Vec potentials[], Report *report);
+
+// Refuses a conductor that is empty or touches a surface at another potential.
+PetscErrorCode CapacitanceCheck(System system);
+PetscErrorCode CapacitanceMeasure(System system, const Vec potentials[], Findings *findings);
+
+// Both refuse a path that cannot be written. No earlier file is replaced until all ranks have written theirs.
+PetscErrorCode OutputCheckPath(MPI_Comm comm, const char path[]);
+PetscErrorCode OutputWrite(System system, Vec local, Findings *findings);

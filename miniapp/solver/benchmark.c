@@ -27,21 +27,10 @@ static PetscErrorCode Multiply(const Testbed *testbed, PetscInt *count) {
 static PetscErrorCode Iterate(const Testbed *testbed, PetscInt *count) {
   PetscFunctionBeginUser;
   PetscCall(KSPSetTolerances(testbed->ksp, 1e-100, PETSC_CURRENT, PETSC_CURRENT, *count));
-  FailureBlame("the solver options");
-  PetscCall(KSPSolve(testbed->ksp, testbed->input, testbed->output));
-  FailureBlame(NULL);
+  CallBlaming("the solver options", KSPSolve(testbed->ksp, testbed->input, testbed->output));
   PetscCall(KSPGetIterationNumber(testbed->ksp, count));
   PetscCheck(*count > 0, testbed->comm, PETSC_ERR_USER_INPUT,
              "There is no iteration to time: every unknown is fixed, or the operator is not positive definite");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode TimeBatch(const Testbed *testbed, TimedSteps *batch, PetscInt *count, double *seconds) {
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Barrier(testbed->comm));
-  const double start = ProgressSeconds();
-  PetscCall(batch(testbed, count));
-  PetscCall(SecondsSince(testbed->comm, testbed->backend, start, seconds));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -57,7 +46,10 @@ static PetscErrorCode TimeStep(const Testbed *testbed, TimedSteps *batch, PetscI
   for (int batches = 0; batches < min_batches || spent < total_seconds; batches++) {
     PetscInt count = (PetscInt)fmin(fmax(batch_seconds / *best, (double)fewest), (double)most);
     double seconds;
-    PetscCall(TimeBatch(testbed, batch, &count, &seconds));
+    PetscCallMPI(MPI_Barrier(testbed->comm));
+    const double start = ProgressSeconds();
+    PetscCall(batch(testbed, &count));
+    PetscCall(SecondsSince(testbed->comm, testbed->backend, start, &seconds));
     *best = fmin(*best, seconds / (double)count);
     spent += seconds;
   }
@@ -75,13 +67,14 @@ static PetscErrorCode TimePhases(const Testbed *testbed, RankFigures *figures) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Benchmark(CurlewBackend backend, Mat matrix, KSP ksp, Report *report) {
-  Testbed testbed = {.comm = PetscObjectComm((PetscObject)matrix), .backend = backend, .matrix = matrix, .ksp = ksp};
+PetscErrorCode Benchmark(CurlewBackend backend, KSP ksp, Report *report) {
+  Testbed testbed = {.comm = PetscObjectComm((PetscObject)ksp), .backend = backend, .ksp = ksp};
   PetscInt warm_up = 2;
 
   PetscFunctionBeginUser;
   testbed.least_seconds = report->options->benchmark_seconds;
-  PetscCall(MatCreateVecs(matrix, &testbed.input, &testbed.output));
+  PetscCall(KSPGetOperators(ksp, &testbed.matrix, NULL));
+  PetscCall(MatCreateVecs(testbed.matrix, &testbed.input, &testbed.output));
   PetscCall(VecSetRandom(testbed.input, NULL));
   PetscCall(VecShift(testbed.input, -0.5));
   PetscCall(ProgressAnnounce("warming up"));

@@ -3,4 +3,4 @@
 
 #include "miniapp/solver/krylov.h"
 
-PetscErrorCode Benchmark(CurlewBackend backend, Mat matrix, KSP ksp, Report *report);
+PetscErrorCode Benchmark(CurlewBackend backend, KSP ksp, Report *report);

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "miniapp/model/groups.h"
-#include "miniapp/solver/gaps.h"
 #include "miniapp/system/formula.h"
 #include "miniapp/system/neumann.h"
 #include "solvers/singular/projection.h"
@@ -45,14 +44,10 @@ static PetscErrorCode MeasureSource(System system, SourceTally *tally) {
   Mesh mesh = system->space->mesh;
   const Expression square = ExpressionSumSquares(model->graph, model->value_size, model->source);
   double *by_cell = tally->source_by_cell;
-  Field integrals;
 
   PetscFunctionBeginUser;
   if (square == EXPRESSION_ZERO) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(
-      FormulaCreateField(system->discretization, model, (Formula){1, &square, NULL}, FIELD_INTEGRALS, &integrals));
-  PetscCall(FieldAddByCell(integrals, 0, mesh, by_cell));
-  PetscCall(CurlewCoefficientDestroy(&integrals));
+  PetscCall(FormulaAddByCell(system, (Formula){1, &square, NULL}, &by_cell));
   for (PetscInt cell = 0; cell < mesh->cells; cell++) tally->source[tally->part.pieces.cells[cell]] += by_cell[cell];
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tally->source, tally->part.pieces.count, MPI_DOUBLE, MPI_SUM, mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -102,6 +97,44 @@ static PetscErrorCode JudgeBalance(const SourceTally *tally, Vec source) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A narrow gap in a circuit is a small share of its source, however narrow, and removing that share would close it.
+// So the removed field must not carry most of the current density through a cell that has none. Beside a surface that
+// the current crosses, as at a facet or a blunt corner, it has at most half.
+static PetscErrorCode RefuseGaps(const SourceTally *tally, Vec removed) {
+  const double bridging = 0.6, *source_squares = tally->source_by_cell;
+  const Components *pieces = &tally->part.pieces;
+  System system = tally->system;
+  Model model = system->model;
+  Mesh mesh = system->space->mesh;
+  double *squares, *volumes, *strongest;
+  Label place;
+  bool *gaps;
+  Vec local;
+
+  PetscFunctionBeginUser;
+  if (!DataIsZero(&model->neumann)) PetscFunctionReturn(PETSC_SUCCESS);  // a sheet has no density to compare
+  PetscCall(PetscCalloc4(mesh->cells, &squares, mesh->cells, &volumes, pieces->count, &strongest, mesh->cells, &gaps));
+  PetscCall(CurlewFormCreateLocalVector(system->form, &local));
+  PetscCall(CurlewFormGlobalToLocal(system->form, removed, local));
+  const Expression integrands[] = {ModelSquareVariables(model, VARIABLE_VALUE, model->value_size), EXPRESSION_ONE};
+  PetscCall(FormulaAddByCell(system, (Formula){2, integrands, local}, (double *[]){squares, volumes}));
+  PetscCall(VecDestroy(&local));
+  for (PetscInt c = 0; c < mesh->cells; c++)
+    strongest[pieces->cells[c]] = fmax(strongest[pieces->cells[c]], source_squares[c] / volumes[c]);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, strongest, pieces->count, MPI_DOUBLE, MPI_MAX, mesh->comm));
+  for (PetscInt c = 0; c < mesh->cells; c++) {
+    const double least = PetscSqr(bridging) * strongest[pieces->cells[c]] * volumes[c];
+    gaps[c] = source_squares[c] == 0 && least > 0 && squares[c] > least;
+  }
+  PetscCall(RegionsLocate(mesh, gaps, &place));
+  PetscCall(PetscFree4(squares, volumes, strongest, gaps));
+  PetscCheck(!place.text[0], mesh->comm, PETSC_ERR_USER_INPUT,
+             "The problem has no solution, since the current of the source is broken by a gap in %s, where beta = 0; "
+             "close the circuit",
+             place.text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode JudgeCurrent(void *context, Vec gradient) {
   const double allowed = 0.1, least_gap_share = 1e-4;
   const char *cause = gradient ? "where beta = 0 the current must have no divergence, and may end only on a conductor "
@@ -118,7 +151,7 @@ static PetscErrorCode JudgeCurrent(void *context, Vec gradient) {
       PetscCall(Refuse(&part->pieces, p, sqrt(part->squares[p] / tally->source[p]), cause));
   }
   if (gradient && Total(tally, part->squares) > PetscSqr(least_gap_share) * Total(tally, tally->source))
-    PetscCall(RefuseGaps(tally->system, &part->pieces, tally->source_by_cell, gradient));
+    PetscCall(RefuseGaps(tally, gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

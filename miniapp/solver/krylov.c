@@ -21,13 +21,15 @@ static PetscErrorCode PreferUnpreconditionedNorm(KSP ksp) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp) {
+PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, KSP *ksp) {
+  const double verify_tolerance = 1e-12;  // to show an order, the error must stay well below the discretisation's
   PC pc;
 
   PetscFunctionBeginUser;
   PetscCall(CurlewKSPCreate(comm, backend, ksp));
   PetscCall(KSPGetPC(*ksp, &pc));
-  PetscCall(PCSetType(pc, preconditioner));
+  PetscCall(PCSetType(pc, options->benchmark ? PCNONE : PCCURLEWMG));
+  if (options->verify) PetscCall(KSPSetTolerances(*ksp, verify_tolerance, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT));
   FailureBlame("the solver options");
   PetscCall(KSPSetFromOptions(*ksp));
   PetscCall(PreferUnpreconditionedNorm(*ksp));

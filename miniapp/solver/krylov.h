@@ -6,8 +6,8 @@
 #include "miniapp/program/report.h"
 #include "miniapp/system/system.h"
 
-// Reads the options, which may override the preconditioner given here. The solver has no matrix yet.
-PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, PCType preconditioner, KSP *ksp);
+// Reads PETSc's options, which override the defaults for this kind of run. The solver has no matrix yet.
+PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, KSP *ksp);
 // Builds the multigrid levels, or a matrix if the preconditioner needs entries, then refuses any option that is still
 // unread.
 PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report);

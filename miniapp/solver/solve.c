@@ -4,8 +4,9 @@
 
 #include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
+#include "miniapp/results/results.h"
 #include "miniapp/solver/compatibility.h"
-#include "miniapp/solver/measures.h"
+#include "miniapp/system/formula.h"
 #include "miniapp/system/load.h"
 
 // The kernels that the first iteration compiles count as set-up.
@@ -21,9 +22,8 @@ static PetscErrorCode TimeSolve(System system, KSP ksp, Vec source, Vec local, R
   PetscCall(ProgressAnnounce("solving"));
   const double start = ProgressSeconds(), kernel_start = info->kernel_seconds;
   PetscCall(CurlewBackendSetTiming(backend, timing));
-  FailureBlame("the solver options");  // a method may ask for what the operator lacks
-  PetscCall(CurlewFormSolve(system->form, ksp, source, local, &outcome));
-  FailureBlame(NULL);
+  // A method may ask for what the operator lacks.
+  CallBlaming("the solver options", CurlewFormSolve(system->form, ksp, source, local, &outcome));
   if (timing) PetscCall(RanksStopTiming(backend, 1, &report->per_rank));
   double compiling = info->kernel_seconds - kernel_start;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &compiling, 1, MPI_DOUBLE, MPI_MAX, comm));
@@ -54,24 +54,42 @@ PetscErrorCode SolveWithoutMeasures(System system, KSP ksp, Vec local, Report *r
 
   PetscFunctionBeginUser;
   PetscCall(CreateSource(system, ksp, report, &source));
-  if (system->guess) PetscCall(VecCopy(system->guess, local));
-  PetscCall(VecDestroy(&system->guess));
   PetscCall(LoadSetFixed(system, local));
   PetscCall(TimeSolve(system, ksp, source, local, report));
   PetscCall(VecDestroy(&source));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution) {
-  Vec local;
+// Absolute where the exact solution's norm is zero.
+static double RelativeError(double error, double exact) {
+  return sqrt(fabs(exact != 0 ? error / exact : error));
+}
+
+// The operator's own points would flatter the solution, which is most accurate just there.
+static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
+  Discretization discretization = system->discretization;
+  const CurlewRule rule = discretization->rule;
+  const int order = discretization->order;
+  double norms[NUM_NORMS];
 
   PetscFunctionBeginUser;
+  PetscCall(DiscretizationSetQuadrature(discretization, CURLEW_GAUSS, PetscMax(order, system->space->degree + 3)));
+  PetscCall(FormulaIntegrate(system, (Formula){NUM_NORMS, system->model->norms, local}, norms));
+  PetscCall(DiscretizationSetQuadrature(discretization, rule, order));
+  PetscCheck(isfinite(norms[NORM_L2_EXACT] + norms[NORM_ENERGY_EXACT]), system->space->mesh->comm, PETSC_ERR_USER_INPUT,
+             "The norms of -exact are not finite; it must be defined on the whole mesh");
+  if (!report->singular) report->l2_error = RelativeError(norms[NORM_L2_ERROR], norms[NORM_L2_EXACT]);
+  report->energy_error = RelativeError(norms[NORM_ENERGY_ERROR], norms[NORM_ENERGY_EXACT]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Solve(System system, KSP ksp, Vec local, Report *report) {
+  PetscFunctionBeginUser;
   report->singular = system->form->traits.singular;
-  PetscCall(DiscretizationCreateLocalVector(system->discretization, &local));
   PetscCall(SolveWithoutMeasures(system, ksp, local, report));
   PetscCall(ProgressAnnounce("measuring the solution"));
-  PetscCall(MeasureSolution(system, local, report));
-  *solution = local;
+  PetscCall(EnergyMeasure(system, local, report));
+  if (system->model->has_exact) PetscCall(MeasureErrors(system, local, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,9 +3,9 @@
 
 #include "miniapp/solver/krylov.h"
 
-// Makes the solution, as a local vector.
-PetscErrorCode Solve(System system, KSP ksp, Report *report, Vec *solution);
-// The same into a local vector that starts as zero, without its energy and errors.
+// Into a local vector that starts as zero or as a guess.
+PetscErrorCode Solve(System system, KSP ksp, Vec local, Report *report);
+// The same without its energy and errors.
 PetscErrorCode SolveWithoutMeasures(System system, KSP ksp, Vec local, Report *report);
 // A further solve with no source, into a local vector from LoadCreateElectrode. The report keeps the worst outcome of
 // all solves, and the sum of their times.

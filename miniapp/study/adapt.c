@@ -16,21 +16,19 @@ typedef struct {
 static PetscErrorCode SetUpFrom(ProblemRun *run, CellValues *solution, Report *report) {
   PetscFunctionBeginUser;
   PetscCall(RunSetUp(run, report));
-  if (solution->element) PetscCall(StartFrom(solution, run->system));
+  if (solution->element) PetscCall(CellValuesScatter(solution, run->system->space, run->solution));
   PetscCall(CellValuesDestroy(solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Replaces the solution. Without convergence there are no errors.
 static PetscErrorCode SolveAndEstimate(ProblemRun *run, CellValues *solution, Report *round, double **errors) {
-  Vec local;
-
   PetscFunctionBeginUser;
   PetscCall(SetUpFrom(run, solution, round));
-  PetscCall(Solve(run->system, run->ksp, round, &local));
+  PetscCall(Solve(run->system, run->ksp, run->solution, round));
   PetscCall(KSPDestroy(&run->ksp));  // to make room for the estimate's
-  PetscCall(CellValuesGather(run->system->space, local, solution));
-  PetscCall(VecDestroy(&local));
+  PetscCall(CellValuesGather(run->system->space, run->solution, solution));
+  PetscCall(VecDestroy(&run->solution));
   if (round->converged) PetscCall(EstimateErrors(run->system, solution, round, errors));
   PetscCall(RunTearDown(run));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -38,17 +38,17 @@ static PetscErrorCode PrintPoint(MPI_Comm comm, const Report *report, bool first
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The mesh and the model go before the timing, to leave their memory to the vectors.
+// All but the solver and its matrix go before the timing, to leave their memory to the vectors.
 static PetscErrorCode TimePoint(Invocation *invocation, SweepPoint *point) {
   ProblemRun run;
 
   PetscFunctionBeginUser;
   PetscCall(RunCreate(invocation, &point->options, &point->report, &run));
   PetscCall(RunSetUp(&run, &point->report));
-  PetscCall(SystemKeepOnlyMatrix(run.system));
+  PetscCall(SystemDestroy(&run.system));
   PetscCall(ModelDestroy(&run.model));
   PetscCall(CurlewMeshDestroy(&run.mesh));
-  PetscCall(Benchmark(invocation->backend, run.system->matrix, run.ksp, &point->report));
+  PetscCall(Benchmark(invocation->backend, run.ksp, &point->report));
   PetscCall(RunDestroy(&run, &point->report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,23 +2,11 @@
 
 #include "miniapp/model/domain.h"
 #include "miniapp/program/arguments.h"
+#include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
-#include "miniapp/results/description.h"
+#include "miniapp/results/results.h"
 #include "miniapp/solver/solve.h"
 #include "miniapp/system/load.h"
-
-// To show an order, the solver's error must stay well below the discretisation's.
-static PetscErrorCode CreateSolver(const Invocation *invocation, const Options *options, KSP *ksp) {
-  const double verify_tolerance = 1e-12;
-  PetscBool chosen;
-
-  PetscFunctionBeginUser;
-  PetscCall(KrylovCreate(invocation->comm, invocation->backend, options->benchmark ? PCNONE : PCCURLEWMG, ksp));
-  PetscCall(PetscOptionsHasName(NULL, NULL, "-ksp_rtol", &chosen));
-  if (options->verify && !chosen)
-    PetscCall(KSPSetTolerances(*ksp, verify_tolerance, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode ChooseMethod(CurlewBackend backend, const Options *options, KSP ksp, Method *method) {
   PCType type;
@@ -42,7 +30,7 @@ PetscErrorCode RunCheckSize(Invocation *invocation, const Options *options) {
   KSP ksp;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateSolver(invocation, options, &ksp));
+  PetscCall(KrylovCreate(invocation->comm, invocation->backend, options, &ksp));
   PetscCall(ChooseMethod(invocation->backend, options, ksp, &method));
   PetscCall(KSPDestroy(&ksp));
   PetscCall(DomainCheckSize(&invocation->budget, &method));
@@ -54,7 +42,7 @@ PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report 
   PetscFunctionBeginUser;
   *run = (ProblemRun){.invocation = invocation};
   PetscCall(ReportCreate(options, invocation->why_no_gpu, report));
-  PetscCall(CreateSolver(invocation, options, &run->ksp));
+  PetscCall(KrylovCreate(invocation->comm, invocation->backend, options, &run->ksp));
   PetscCall(ArgumentsRefuseUnused(invocation->comm, false));
   PetscCall(ChooseMethod(invocation->backend, options, run->ksp, &run->method));
   PetscCall(DomainCreateMesh(&invocation->budget, &run->method, &run->mesh));
@@ -74,10 +62,14 @@ PetscErrorCode RunSetUp(ProblemRun *run, Report *report) {
   PetscCheck(!options->verify || run->model->has_exact, mesh->comm, PETSC_ERR_USER_INPUT,
              "-verify needs a known solution; give -exact, or no sources and boundary data");
   PetscCall(SystemCreate(run->invocation->backend, options, mesh, run->model, run->q_extra, &run->system));
-  PetscCall(ResultsCreate(run->system, &run->results));
-  PetscCall(DescriptionWrite(run->system, &report->description));
-  if (!run->ksp) PetscCall(CreateSolver(run->invocation, options, &run->ksp));
+  PetscCall(CapacitanceCheck(run->system));
+  PetscCall(FluxCheck(run->system));
+  CallBlaming("-probe", ProbesCreate(run->system->space, options->probe, &run->probes));
+  PetscCall(DescribeEquation(run->system, &report->description));
+  PetscCall(DescribeConditions(run->model, mesh, &report->description));
+  if (!run->ksp) PetscCall(KrylovCreate(mesh->comm, run->invocation->backend, options, &run->ksp));
   PetscCall(KrylovSetUp(run->ksp, run->system, report));
+  if (!options->benchmark) PetscCall(CurlewFormCreateLocalVector(run->system->form, &run->solution));
   report->q_extra = run->q_extra;
   report->dim = mesh->dim;
   report->cells = mesh->global_cells;
@@ -90,34 +82,45 @@ PetscErrorCode RunSetUp(ProblemRun *run, Report *report) {
 PetscErrorCode RunTearDown(ProblemRun *run) {
   PetscFunctionBeginUser;
   PetscCall(KSPDestroy(&run->ksp));
-  PetscCall(ResultsDestroy(&run->results));
+  PetscCall(VecDestroy(&run->solution));
+  PetscCall(ProbesDestroy(&run->probes));
   PetscCall(SystemDestroy(&run->system));
   PetscCall(ModelDestroy(&run->model));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RunSolve(ProblemRun *run, Report *report) {
-  const int pieces = run->model->dirichlet.count;
-  Vec solution, *potentials;
+// Leaves NULL for a Dirichlet piece whose potential no result needs.
+static PetscErrorCode FindPotential(const ProblemRun *run, int piece, Report *report, Vec *potential) {
+  const int first_conductor = run->model->dirichlet.count - run->model->conductors;
+  bool needed = piece >= first_conductor;
 
   PetscFunctionBeginUser;
-  PetscCall(Solve(run->system, run->ksp, report, &solution));
-  PetscCall(PetscCalloc1(pieces, &potentials));
-  for (int p = 0; p < pieces; p++) {
-    bool needed;
-    if (run->model->first_charged && p == pieces - run->model->conductors) {
-      PetscCall(PetscObjectReference((PetscObject)(potentials[p] = solution)));
-      continue;
-    }
-    PetscCall(ResultsNeedPotential(run->system, solution, p, report, &needed));
-    if (!needed) continue;
-    PetscCall(LoadCreateElectrode(run->system, p, &potentials[p]));
-    PetscCall(SolveForElectrode(run->system, run->ksp, potentials[p], report));
+  if (!needed && report->converged) PetscCall(FluxNeedsPotential(run->system, run->solution, piece, report, &needed));
+  if (run->model->first_charged && piece == first_conductor) {
+    PetscCall(PetscObjectReference((PetscObject)(*potential = run->solution)));
+  } else if (needed) {
+    PetscCall(LoadCreateElectrode(run->system, piece, potential));
+    PetscCall(SolveForElectrode(run->system, run->ksp, *potential, report));
   }
-  PetscCall(ResultsObtain(&run->results, run->system, solution, potentials, report));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode RunSolve(ProblemRun *run, Report *report) {
+  System system = run->system;
+  const int pieces = run->model->dirichlet.count;
+  Vec *potentials;
+
+  PetscFunctionBeginUser;
+  PetscCall(Solve(system, run->ksp, run->solution, report));
+  PetscCall(PetscCalloc1(pieces, &potentials));
+  for (int p = 0; p < pieces; p++) PetscCall(FindPotential(run, p, report, &potentials[p]));
+  PetscCall(EnergyMeasureByRegion(system, run->solution, report));
+  PetscCall(FluxMeasure(system, run->solution, potentials, report));
+  PetscCall(ProbesMeasure(&run->probes, system->space, run->solution, &report->findings));
+  if (system->options->output) PetscCall(OutputWrite(system, run->solution, &report->findings));
+  PetscCall(CapacitanceMeasure(system, potentials, &report->findings));
   for (int p = 0; p < pieces; p++) PetscCall(VecDestroy(&potentials[p]));
   PetscCall(PetscFree(potentials));
-  PetscCall(VecDestroy(&solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

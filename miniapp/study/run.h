@@ -2,7 +2,8 @@
 #pragma once
 
 #include "miniapp/model/size/budget.h"
-#include "miniapp/results/results.h"
+#include "miniapp/program/device.h"
+#include "miniapp/results/probe.h"
 #include "miniapp/solver/krylov.h"
 
 // What all runs of one start of the program have in common.
@@ -22,8 +23,9 @@ typedef struct {
   // These last from RunSetUp to RunTearDown, between which the mesh must not change.
   Model model;
   System system;
-  Results results;
+  ProbePoints probes;
   KSP ksp;
+  Vec solution;  // local; zero or a guess until the solve. A benchmark has none
 } ProblemRun;
 
 // Refuses now a later run that will not fit.

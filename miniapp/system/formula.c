@@ -54,18 +54,18 @@ static PetscErrorCode CreateQFunction(CurlewBackend backend, Graph graph, Formul
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreatePieces(Discretization discretization, Model model, Field *field) {
+static PetscErrorCode CreatePieces(System system, Field *field) {
   double *pieces;
 
   PetscFunctionBeginUser;
-  PetscCall(ModelMarkCells(model, discretization->space->mesh, &pieces));
-  PetscCall(FieldCreate(discretization, FIELD_BY_CELL, NUM_REGIONAL, pieces, field));
+  PetscCall(ModelMarkCells(system->model, system->space->mesh, &pieces));
+  PetscCall(FieldCreate(system->discretization, FIELD_BY_CELL, NUM_REGIONAL, pieces, field));
   PetscCall(PetscFree(pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The result goes to the field if there is one, else to the local vector.
-static PetscErrorCode Evaluate(Discretization discretization, Model model, Formula formula, Field field, Vec local) {
+PetscErrorCode FormulaEvaluate(System system, Formula formula, Field field, Vec local) {
+  Model model = system->model;
   const Input inputs[NUM_INPUTS] = {[INPUT_X] = {"x", VARIABLE_X, model->dim},
                                     [INPUT_PIECE] = {"piece", VARIABLE_PIECE, NUM_REGIONAL},
                                     [INPUT_VALUE] = {"u", VARIABLE_VALUE, model->value_size},
@@ -78,14 +78,14 @@ static PetscErrorCode Evaluate(Discretization discretization, Model model, Formu
   PetscFunctionBeginUser;
   PetscCall(ExpressionGetVariables(model->graph, formula.size, formula.entries, &variables));
   variables |= 1U << VARIABLE_X;  // tells the operator its points even if nothing else has a basis
-  if (Needs(variables, inputs[INPUT_PIECE])) PetscCall(CreatePieces(discretization, model, &pieces));
-  PetscCall(CreateQFunction(discretization->backend, model->graph, formula, inputs, variables, &qfunction));
+  if (Needs(variables, inputs[INPUT_PIECE])) PetscCall(CreatePieces(system, &pieces));
+  PetscCall(CreateQFunction(system->discretization->backend, model->graph, formula, inputs, variables, &qfunction));
   const Binding bindings[] = {{"x", CURLEW_POSITION, NULL},
                               {"piece", CURLEW_VALUE, pieces},
                               {"u", CURLEW_VALUE, NULL},
                               {"du", CURLEW_DERIVATIVE, NULL},
                               {"result", CURLEW_VALUE, field}};
-  PetscCall(BindOperator(discretization, qfunction, PETSC_STATIC_ARRAY_LENGTH(bindings), bindings, &op));
+  PetscCall(BindOperator(system->discretization, qfunction, PETSC_STATIC_ARRAY_LENGTH(bindings), bindings, &op));
   PetscCall(ApplyToLocalVectors(op, formula.solution, local));
   PetscCall(CurlewOperatorDestroy(&op));
   PetscCall(CurlewQFunctionDestroy(&qfunction));
@@ -93,16 +93,33 @@ static PetscErrorCode Evaluate(Discretization discretization, Model model, Formu
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FormulaCreateField(Discretization discretization, Model model, Formula formula, FieldKind kind,
-                                  Field *field) {
+PetscErrorCode FormulaCreateField(System system, Formula formula, FieldKind kind, Field *field) {
   PetscFunctionBeginUser;
-  PetscCall(FieldCreate(discretization, kind, formula.size, NULL, field));
-  PetscCall(Evaluate(discretization, model, formula, *field, NULL));
+  PetscCall(FieldCreate(system->discretization, kind, formula.size, NULL, field));
+  PetscCall(FormulaEvaluate(system, formula, *field, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FormulaIntegrate(Discretization discretization, Model model, Formula formula, Vec local) {
+PetscErrorCode FormulaIntegrate(System system, Formula formula, double totals[]) {
+  Field integrals;
+
   PetscFunctionBeginUser;
-  PetscCall(Evaluate(discretization, model, formula, NULL, local));
+  PetscCall(FormulaCreateField(system, formula, FIELD_INTEGRALS, &integrals));
+  for (int i = 0; i < formula.size; i++) {
+    FieldSummary summary;
+    PetscCall(FieldSummarize(integrals, i, &summary));
+    totals[i] = summary.sum;
+  }
+  PetscCall(CurlewCoefficientDestroy(&integrals));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormulaAddByCell(System system, Formula formula, double *const sums[]) {
+  Field integrals;
+
+  PetscFunctionBeginUser;
+  PetscCall(FormulaCreateField(system, formula, FIELD_INTEGRALS, &integrals));
+  for (int i = 0; i < formula.size; i++) PetscCall(FieldAddByCell(integrals, i, system->space->mesh, sums[i]));
+  PetscCall(CurlewCoefficientDestroy(&integrals));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

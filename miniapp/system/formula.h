@@ -2,7 +2,7 @@
 #pragma once
 
 #include "forms/binding.h"
-#include "miniapp/model/model.h"
+#include "miniapp/system/system.h"
 
 typedef struct {
   int size;
@@ -10,8 +10,11 @@ typedef struct {
   Vec solution;  // the local vector behind VARIABLE_VALUE and VARIABLE_DERIVATIVE, if they occur
 } Formula;
 
+// Overwrites the field, or without one the local vector with the integrals against each of the space's functions.
+PetscErrorCode FormulaEvaluate(System system, Formula formula, Field field, Vec local);
 // Makes a field of kind FIELD_BY_POINT or FIELD_INTEGRALS.
-PetscErrorCode FormulaCreateField(Discretization discretization, Model model, Formula formula, FieldKind kind,
-                                  Field *field);
-// Overwrites the local vector with the integrals against each of the space's functions.
-PetscErrorCode FormulaIntegrate(Discretization discretization, Model model, Formula formula, Vec local);
+PetscErrorCode FormulaCreateField(System system, Formula formula, FieldKind kind, Field *field);
+// Collective. Fills totals[entry] with the integrals over the whole mesh.
+PetscErrorCode FormulaIntegrate(System system, Formula formula, double totals[]);
+// Adds those over each cell to sums[entry][cell].
+PetscErrorCode FormulaAddByCell(System system, Formula formula, double *const sums[]);

@@ -145,11 +145,12 @@ static PetscErrorCode TryScales(const Trial *trial) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode LinearityCheck(Discretization discretization, CurlewOperator op, const char file[]) {
-  Trial trial = {.space = discretization->space, .op = op, .file = file};
+PetscErrorCode LinearityCheck(Form form, const char file[]) {
+  Trial trial = {.space = form->space, .file = file};
 
   PetscFunctionBeginUser;
-  for (int i = 0; i < NUM_VECTORS; i++) PetscCall(DiscretizationCreateLocalVector(discretization, &trial.vectors[i]));
+  PetscCall(FormGetOperator(form, &trial.op));
+  for (int i = 0; i < NUM_VECTORS; i++) PetscCall(CurlewFormCreateLocalVector(form, &trial.vectors[i]));
   PetscCall(TryZero(&trial));
   PetscCall(ChooseFields(&trial));
   PetscCall(TrySum(&trial));

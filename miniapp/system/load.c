@@ -64,8 +64,7 @@ static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
 
   PetscFunctionBeginUser;
   for (Role role = ROLE_U; role <= ROLE_DU; role++) {
-    if (FormUses(system->form, role))
-      PetscCall(FormulaCreateField(system->discretization, model, exact[role], FIELD_BY_POINT, &fields[role]));
+    if (FormUses(system->form, role)) PetscCall(FormulaCreateField(system, exact[role], FIELD_BY_POINT, &fields[role]));
   }
   PetscCall(FormCreateOperator(system->form, fields, &op));
   PetscCall(ApplyToLocalVectors(op, NULL, integrals));
@@ -84,8 +83,7 @@ PetscErrorCode LoadIntegrate(System system, Vec integrals) {
   if (model->derived_source && weak) {
     PetscCall(IntegrateWeakForm(system, integrals));
   } else if (!ExpressionsAreZero(model->value_size, model->source)) {
-    PetscCall(
-        FormulaIntegrate(system->discretization, model, (Formula){model->value_size, model->source, NULL}, integrals));
+    PetscCall(FormulaEvaluate(system, (Formula){model->value_size, model->source, NULL}, NULL, integrals));
   }
   const char *derived_from = system->options->qfunction ? "-exact and -qfunction" : "-exact";
   PetscCall(CheckFinite(system->space->mesh->comm, integrals, system->options->source ? "-source" : derived_from));
@@ -100,7 +98,7 @@ PetscErrorCode LoadCreateElectrode(System system, int piece, Vec *local) {
   double *values;
 
   PetscFunctionBeginUser;
-  PetscCall(DiscretizationCreateLocalVector(system->discretization, local));
+  PetscCall(CurlewFormCreateLocalVector(system->form, local));
   PetscCall(VecGetArray(*local, &values));
   for (PetscInt i = starts[piece]; i < starts[piece + 1]; i++) values[i] = 1;
   PetscCall(VecRestoreArray(*local, &values));
@@ -111,7 +109,7 @@ PetscErrorCode LoadCreateSource(System system, Vec *source) {
   Vec integrals;
 
   PetscFunctionBeginUser;
-  PetscCall(DiscretizationCreateLocalVector(system->discretization, &integrals));
+  PetscCall(CurlewFormCreateLocalVector(system->form, &integrals));
   PetscCall(LoadIntegrate(system, integrals));
   PetscCall(MatCreateVecs(system->matrix, NULL, source));
   PetscCall(CurlewFormSumToGlobal(system->form, integrals, *source));

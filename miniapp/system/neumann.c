@@ -8,7 +8,7 @@ typedef struct {
   bool tangential;
   int size;
   int *sides;                // by entity: the two cells of an inner facet each take half
-  bool *taken;               // by entity: a later piece, or Dirichlet data, hold there
+  int *taken;                // by entity: a later piece, or Dirichlet data, hold there
   const Components *pieces;  // with the norms to add to, or NULL
   DataNorms *norms;
 } Weighting;
@@ -26,30 +26,26 @@ static void Weigh(void *context, const SurfacePoint *point, const double values[
   norms->squares += Dot3(u, u) / weight;
 }
 
-static void Take(Mesh mesh, const Group *surface, bool taken[]) {
-  for (PetscInt f = 0; f < surface->count; f++) taken[FacetGetEntity(mesh, surface->facets[f])] = true;
-}
-
 static PetscErrorCode VisitSurfaces(System system, Weighting weighting, double integrals[]) {
   const Data *data = &system->model->neumann, *dirichlet = &system->model->dirichlet;
-  Space space = system->space;
-  Mesh mesh = space->mesh;
+  Mesh mesh = system->space->mesh;
   SurfaceIntegrand integrand = {.size = data->size, .visit = Weigh, .context = &weighting};
 
   PetscFunctionBeginUser;
   integrand.integrals = integrals;
-  weighting.tangential = CurlewFamilyGetInfo(space->family)->map == CURLEW_COVARIANT;
+  weighting.tangential = CurlewFamilyGetInfo(system->space->family)->map == CURLEW_COVARIANT;
   weighting.size = data->size;
-  PetscCall(PetscCalloc2(mesh->entities, &weighting.sides, mesh->entities, &weighting.taken));
-  for (int p = 0; p < dirichlet->count; p++) Take(mesh, dirichlet->pieces[p].group, weighting.taken);
+  PetscCall(PetscCalloc1(mesh->entities, &weighting.taken));
+  for (int p = 0; p < dirichlet->count; p++) SurfaceMark(mesh, dirichlet->pieces[p].group, 1, weighting.taken);
   for (int p = data->count - 1; p >= 0; p--) {
     const Group *surface = data->pieces[p].group;
     integrand.expressions = data->pieces[p].value;
-    PetscCall(SurfaceCountSides(mesh, surface, weighting.sides));
-    PetscCall(SurfaceIntegrate(space, system->model, surface, system->discretization->order, integrand));
-    Take(mesh, surface, weighting.taken);
+    PetscCall(SurfaceCountSides(mesh, surface, &weighting.sides));
+    PetscCall(SurfaceIntegrate(system, surface, integrand));
+    PetscCall(PetscFree(weighting.sides));
+    SurfaceMark(mesh, surface, 1, weighting.taken);
   }
-  PetscCall(PetscFree2(weighting.sides, weighting.taken));
+  PetscCall(PetscFree(weighting.taken));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -4,12 +4,36 @@
 
 #include "mesh/facets.h"
 
-PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int sides[]) {
+PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int **counted) {
+  int *sides;
+
   PetscFunctionBeginUser;
-  PetscCall(PetscArrayzero(sides, mesh->entities));
+  PetscCall(PetscCalloc1(mesh->entities, &sides));
+  *counted = sides;
   for (PetscInt f = 0; f < surface->count; f++) sides[FacetGetEntity(mesh, surface->facets[f])]++;
   PetscCall(MeshCombineEntities(mesh, MPI_INT, MPI_SUM, sides));
   for (PetscInt e = 0; e < mesh->entities; e++) sides[e] = PetscMin(sides[e], 2);  // finer cells may share a side
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void SurfaceMark(Mesh mesh, const Group *surface, int mark, int marks[]) {
+  for (PetscInt f = 0; f < surface->count; f++) marks[FacetGetEntity(mesh, surface->facets[f])] = mark;
+}
+
+PetscErrorCode SurfaceTouches(Space space, const Group *surface, const int ignored[], int piece, int *touches) {
+  PetscFunctionBeginUser;
+  *touches = 0;
+  for (PetscInt f = 0; f < surface->count; f++) {
+    const Facet facet = surface->facets[f];
+    const CurlewEntity *side = &CurlewShapeGetCell(space->mesh->blocks[facet.block].shape)->entities[facet.entity];
+    const int32_t *entities = CellGetEntities(&space->mesh->blocks[facet.block], facet.cell);
+    if (ignored && ignored[entities[facet.entity]]) continue;
+    for (int v = 0; v < CurlewShapeGetCell(side->shape)->vertices; v++) {
+      const int32_t unknown = space->entity_starts[entities[side->vertices[v]]];
+      *touches |= unknown >= space->dirichlet_starts[piece] && unknown < space->dirichlet_starts[piece + 1];
+    }
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, touches, 1, MPI_INT, MPI_MAX, space->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -50,19 +74,20 @@ static PetscErrorCode IntegrateRun(Sampler sampler, Model model, const double pi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SurfaceIntegrate(Space space, Model model, const Group *surface, int order, SurfaceIntegrand integrand) {
+PetscErrorCode SurfaceIntegrate(System system, const Group *surface, SurfaceIntegrand integrand) {
+  Space space = system->space;
   FacetBatches all;
   double *pieces;
 
   PetscFunctionBeginUser;
-  PetscCall(ModelMarkCells(model, space->mesh, &pieces));
-  PetscCall(FacetBatchesCreate(space->mesh, surface, order, &all));
+  PetscCall(ModelMarkCells(system->model, space->mesh, &pieces));
+  PetscCall(FacetBatchesCreate(space->mesh, surface, system->discretization->order, &all));
   for (const FacetBatch *batch = all.batches; batch < all.batches + all.count; batch++) {
     Sampler sampler;
     PetscCall(SamplerCreate(space, batch->block, batch->quadrature.size, batch->count, &sampler));
     PetscCall(SamplerSetPoints(sampler, batch->quadrature.points));
     for (PetscInt first = 0; first < batch->count; first += sampler->capacity)
-      PetscCall(IntegrateRun(sampler, model, pieces, batch, first, &integrand));
+      PetscCall(IntegrateRun(sampler, system->model, pieces, batch, first, &integrand));
     PetscCall(SamplerDestroy(&sampler));
   }
   PetscCall(FacetBatchesDestroy(&all));

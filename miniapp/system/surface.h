@@ -1,8 +1,8 @@
-// Integrals over a surface, on the host.
+// Surfaces on the host: integrals over them, and where they lie.
 #pragma once
 
 #include "forms/sampler.h"
-#include "miniapp/model/model.h"
+#include "miniapp/system/system.h"
 
 // A quadrature point on one side of a facet.
 typedef struct {
@@ -23,7 +23,12 @@ typedef struct {
 } SurfaceIntegrand;
 
 // On this rank's facets; an inner one is visited from each of its cells.
-PetscErrorCode SurfaceIntegrate(Space space, Model model, const Group *surface, int order, SurfaceIntegrand integrand);
+PetscErrorCode SurfaceIntegrate(System system, const Group *surface, SurfaceIntegrand integrand);
 
-// Collective. Fills sides[entity] with from how many sides, on any rank, the entity is a facet of the surface.
-PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int sides[]);
+// Collective. Makes counted[entity] with PetscMalloc: from how many sides, on any rank, it is a facet of the surface.
+PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int **counted);
+// Sets marks[entity] on this rank's facets of the surface.
+void SurfaceMark(Mesh mesh, const Group *surface, int mark, int marks[]);
+// Collective, in H1. Whether a facet of the surface, other than those marked in ignored[entity] if that is not NULL,
+// has a vertex whose value Dirichlet surface number `piece` fixes.
+PetscErrorCode SurfaceTouches(Space space, const Group *surface, const int ignored[], int piece, int *touches);

@@ -50,7 +50,7 @@ static PetscErrorCode CreateCoefficient(System system, Regional which, Field *fi
   } else if (by_cell) {
     PetscCall(CreateByCell(system, data, field));
   } else {
-    PetscCall(FormulaCreateField(system->discretization, model, (Formula){1, &whole, NULL}, FIELD_BY_POINT, field));
+    PetscCall(FormulaCreateField(system, (Formula){1, &whole, NULL}, FIELD_BY_POINT, field));
   }
   PetscCall(FieldGetRange(*field, &range));
   PetscCheck(isfinite(range.sum), (*field)->comm, PETSC_ERR_USER_INPUT,
@@ -76,21 +76,20 @@ static const char *ChooseBuiltIn(Model model) {
 static PetscErrorCode CheckUserPhysics(System system) {
   const Options *options = system->options;
   const bool alpha = FormUses(system->form, ROLE_ALPHA), beta = FormUses(system->form, ROLE_BETA);
-  CurlewOperator op;
 
   PetscFunctionBeginUser;
   PetscCheck((alpha || !options->alpha) && (beta || !options->beta), system->space->mesh->comm, PETSC_ERR_USER_INPUT,
              "%s would ignore -alpha or -beta; give it a parameter of that name", options->qfunction);
   if (beta) PetscCall(ModelCheckBeta(system->model, system->space->mesh, options));
-  PetscCall(FormGetOperator(system->form, &op));
-  PetscCall(LinearityCheck(system->discretization, op, options->qfunction));
+  PetscCall(LinearityCheck(system->form, options->qfunction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The problem's terms. All of them are on cells, and so fuse into one.
 static PetscErrorCode AddTerms(System system) {
   const char *path = system->options->qfunction;
-  CurlewTerm term = {.built_in = path ? NULL : ChooseBuiltIn(system->model), .coefficients = {{"alpha"}, {"beta"}}};
+  CurlewTerm term = {.built_in = path ? NULL : ChooseBuiltIn(system->model),
+                     .coefficients = {{.name = "alpha"}, {.name = "beta"}}};
 
   PetscFunctionBeginUser;
   if (path) PetscCall(CurlewQFunctionCreate(system->discretization->backend, path, &term.qfunction));
@@ -120,24 +119,14 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
   PetscCall(ProgressAnnounce("building the operator"));
   PetscCall(AddTerms(system));
   PetscCall(CurlewFormGetMatrix(system->form, &system->matrix));
-  PetscCall(PetscObjectReference((PetscObject)system->matrix));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SystemKeepOnlyMatrix(System system) {
-  PetscFunctionBeginUser;
-  PetscCall(CurlewFormDestroy(&system->form));
-  PetscCall(CurlewSpaceDestroy(&system->space));
-  system->discretization = NULL;
-  system->model = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SystemDestroy(System *system) {
   PetscFunctionBeginUser;
   if (!*system) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SystemKeepOnlyMatrix(*system));
-  PetscCall(MatDestroy(&(*system)->matrix));
+  PetscCall(CurlewFormDestroy(&(*system)->form));
+  PetscCall(CurlewSpaceDestroy(&(*system)->space));
   PetscCall(PetscFree(*system));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,36 +10,19 @@ enum { TEXT_SIZE = 320 };
 // what one of PETSc's preconditioners makes of a matrix.
 static const double advice_margin = 1.5, matrix_margin = 3;
 
-// How full a rank's pools would be, and how many like them the whole problem needs.
-typedef struct {
-  double need[NUM_POOLS], wanted[NUM_POOLS];
-  int ranks_on_node;
-} Demand;
-
-static PetscErrorCode FindDemand(const Budget *budget, const Method *method, double share, Demand *demand) {
+// How many ranks and nodes like this rank's the whole problem needs.
+static PetscErrorCode Advise(const Budget *budget, const Method *method, const Census *census, char advice[TEXT_SIZE]) {
   const double margin = method->storage == STORES_MATRIX ? matrix_margin : advice_margin;
-  const Footprint footprint = budget->footprint;
-  const Pool *pools = budget->pools;
-
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_size(pools[OF_NODE].sharers, &demand->ranks_on_node));
-  for (int p = 0; p < NUM_POOLS; p++) {
-    const double total = p == OF_GPU ? footprint.gpu : footprint.host, own = share * total;
-
-    PetscCallMPI(MPI_Allreduce(&own, &demand->need[p], 1, MPI_DOUBLE, MPI_SUM, pools[p].sharers));
-    demand->wanted[p] = ceil(margin * total / pools[p].bytes);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Advise(const Method *method, const Census *census, const Demand *demand, char advice[TEXT_SIZE]) {
+  const double host = margin * budget->footprint.host, gpu = margin * budget->footprint.gpu;
   const double unknowns = MethodCountUnknowns(method, census), cells = CensusCountCells(census);
-  const double nodes = demand->wanted[OF_NODE];
+  const double nodes = ceil(host / budget->pools[OF_NODE].bytes);
+  const double roomy = ceil(fmax(host / budget->pools[OF_PROCESS].bytes, gpu / budget->pools[OF_GPU].bytes));
   const double indexed = ceil(advice_margin * fmax(unknowns / INT32_MAX, cells / MAX_RANK_CELLS));
-  const double ranks =
-      fmax(fmax(nodes * demand->ranks_on_node, indexed), fmax(demand->wanted[OF_PROCESS], demand->wanted[OF_GPU]));
+  int ranks_on_node;
 
   PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(budget->pools[OF_NODE].sharers, &ranks_on_node));
+  const double ranks = fmax(nodes * ranks_on_node, fmax(indexed, roomy));
   PetscCall(PetscSNPrintf(advice, TEXT_SIZE, "%.0f rank%s%s on %.0f node%s%s%s", ranks, ranks > 1 ? "s" : "",
                           method->on_gpu ? ", each with its own GPU," : "", nodes, nodes > 1 ? "s" : " or more",
                           fmax(unknowns, cells) > (double)PETSC_INT_MAX ? ", with a PETSc that has 64-bit indices" : "",
@@ -89,12 +72,15 @@ static double DescribeFullest(const Pool pools[], const double need[], char text
 
 static PetscErrorCode CheckMemory(const Budget *budget, const Method *method, const Census *census) {
   char shortage[TEXT_SIZE], advice[TEXT_SIZE], complaint[3 * TEXT_SIZE];
-  Demand demand;
+  double need[NUM_POOLS];
 
   PetscFunctionBeginUser;
-  PetscCall(FindDemand(budget, method, census->share, &demand));
-  const double fullness = DescribeFullest(budget->pools, demand.need, shortage);
-  PetscCall(Advise(method, census, &demand, advice));
+  for (int p = 0; p < NUM_POOLS; p++) {
+    const double own = census->share * (p == OF_GPU ? budget->footprint.gpu : budget->footprint.host);
+    PetscCallMPI(MPI_Allreduce(&own, &need[p], 1, MPI_DOUBLE, MPI_SUM, budget->pools[p].sharers));
+  }
+  const double fullness = DescribeFullest(budget->pools, need, shortage);
+  PetscCall(Advise(budget, method, census, advice));
   PetscCall(PetscSNPrintf(complaint, sizeof complaint,
                           "At degree %d, %.0f cells have %.0f unknowns and need about %s; use %s, or %s",
                           method->options->degree, CensusCountCells(census), MethodCountUnknowns(method, census),
