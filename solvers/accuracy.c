@@ -30,15 +30,12 @@ static bool IsCurl(Form form) {
 // slightly different field, and does not act as a source on floating conductors, as that of stored entries would.
 static PetscErrorCode FindResidual(Iterate *it, bool zero) {
   PetscFunctionBeginUser;
-  PetscCall(VecZeroEntries(it->residual));
   if (!zero) {
     PetscCall(CurlewFormApply(it->form, it->local, it->work, &it->energy));
     PetscCall(CurlewFormSumToGlobal(it->form, it->work, it->residual));
-    PetscCall(VecScale(it->residual, -1));
   }
   it->energy = fabs(it->energy);
-  if (it->source) PetscCall(VecAXPY(it->residual, 1, it->source));
-  if (it->form->traits.symmetric) PetscCall(NodeSetsRemoveSums(&it->form->floating, NULL, it->residual));
+  PetscCall(it->source ? VecAYPX(it->residual, -1, it->source) : VecScale(it->residual, -1));
   PetscCall(VecNorm(it->residual, NORM_2, &it->residual_norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -174,10 +171,13 @@ static PetscErrorCode FindIfNoEnergy(const Iterate *it, bool *none) {
   PetscFunctionBeginUser;
   PetscCall(FindScales(it, &scales));
   *none = it->energy <= PetscSqr(rounding) * scales.gross_energy;
-  if (*none && it->source) PetscCall(VecNorm(it->source, NORM_1, &source_norm));
-  if (IsCurl(form)) *none &= form->traits.singular && FormFindContrast(form) <= most_contrast;
-  *none &= source_norm == 0;
-  if (*none && !IsCurl(form)) PetscCall(FormFixesConstants(form, it->local, none));
+  if (IsCurl(form)) {
+    *none &= form->traits.singular && FormFindContrast(form) <= most_contrast;
+  } else if (*none) {
+    if (it->source) PetscCall(VecNorm(it->source, NORM_1, &source_norm));
+    PetscCall(FormFixesConstants(form, it->local, none));
+    *none &= source_norm == 0;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -198,6 +198,7 @@ static PetscErrorCode Refine(Iterate *it) {
   PetscFunctionBeginUser;
   while (!finished && outcome->converged) {
     const double last_gain = gain, goal = PetscSqr(tolerance) * it->energy;
+    if (it->form->traits.symmetric) PetscCall(NodeSetsRemoveSums(&it->form->floating, NULL, it->residual));  // rounding
     PetscCall(EstimateError(it, &error));
     if (error <= goal) break;
     PetscCall(FindIfNoEnergy(it, &no_energy));
