@@ -15,7 +15,7 @@ static void BadTermsLeaveTheFormAsItWas(PETSC_UNUSED void **state) {
   Mat matrix;
 
   OK(CurlewQFunctionCreateFromSource(backend, "one.h", "QFUNCTION One(real v[1]) { v[0] = 1; }", &source));
-  ASSERT_FAILS(CurlewFormAddTerm(form, &(CurlewTerm){NULL}), "either a QFunction or the name");
+  ASSERT_FAILS(CurlewFormAddTerm(form, &(CurlewTerm){.built_in = NULL}), "either a QFunction or the name");
   ASSERT_FAILS(CurlewFormAddTerm(form, &(CurlewTerm){.built_in = "stiffness"}), "No QFunction named stiffness");
   ASSERT_FAILS(CurlewFormAddTerm(form, &(CurlewTerm){.built_in = "diffusion"}), "no input named alpha");
   ASSERT_FAILS(CurlewFormAddTerm(form, &(CurlewTerm){.qfunction = source}), "must read u or its derivative");
