@@ -217,6 +217,6 @@ class Options(MultigridTest):
         self.assertIn("type: lu", self.solve(default, **options, coarse_pc_type="lu")["view"])
 
     def test_bad_values_are_refused(self):
-        self.assert_refused("must fall from -degree to 1", **POISSON, multigrid_degrees="3,1")
+        self.assert_refused("must fall from the space's degree to 1", **POISSON, multigrid_degrees="3,1")
         self.assert_refused("-multigrid_steps must be", **POISSON, multigrid_steps=0)
         self.assert_refused("only for H1 on quads and hexes", **MAXWELL, multigrid_schwarz=True)
