@@ -1,5 +1,4 @@
-// The fused operator on facets and on cells without tensor structure, or its diagonal: dense products, batched over
-// cells.
+// The fused operator on facets and on cells without tensor structure, or its diagonal: batched dense products.
 //
 // A team of TEAM threads works on a cell, and member m holds nodes and points m, m + TEAM, ... in registers. Points
 // come in tiles of TEAM * SPAN. With FP64 tensor cores a team is four threads, which is how one instruction spreads a

@@ -54,8 +54,7 @@ INLINE PointMap MapAffinePoint(const reals *geometry, const real point[3]) {
 }
 
 #ifdef ON_FACETS
-// Afterwards the map gives only the parts that the facet's own unknowns decide: tangential ones, and a curl's normal
-// one.
+// Afterwards the map gives only what the facet's own unknowns decide: tangential parts, and a curl's normal part.
 INLINE void RestrictToFacet(const real *reference_normal, PointMap *map) {
   UNROLLED(c, CELL_DIM) {
     map->outward[c] = EmptySum();

@@ -33,6 +33,7 @@ typedef struct {
   int degree;
   const char *surface;  // NULL for the boundary
   double beta, gamma;
+  enum { NO_TERM, UNIFORM, BY_POINT } kind;  // of gamma
 } RobinProblem;
 
 static Vec CreateLoad(TestForm made, RobinProblem p) {
@@ -63,31 +64,51 @@ static Vec CreateLoad(TestForm made, RobinProblem p) {
   return load;
 }
 
-// Returns multigrid's count. The error is in the energy norm, since without beta the solution need not be unique.
-static PetscInt Solve(RobinProblem p) {
+static PetscErrorCode Repeat(void *value, PetscInt count, const double points[], double values[]) {
+  (void)points;
+  for (PetscInt i = 0; i < count; i++) values[i] = *(const double *)value;
+  return PETSC_SUCCESS;
+}
+
+static TestForm CreateForm(RobinProblem p) {
   TestForm made = TestFormCreate(p.mesh, p.family, p.degree, 1);
-  CurlewOutcome outcome;
-  double incompatible;
-  Vec solution;
-  Mat matrix;
-  KSP ksp;
+  CurlewTerm robin = {
+      .built_in = "robin", .surface = FindSurface(p.mesh, p.surface), .coefficients = {{"gamma", NULL}}};
+  CurlewCoefficient *gamma = &robin.coefficients[0].values;
 
   Describe("%s, beta %g, gamma %g", CurlewFamilyGetInfo(p.family)->name, p.beta, p.gamma);
   AddTerm(made,
           (CurlewTerm){.built_in = p.family == CURLEW_H1 ? "diffusion_reaction" : "maxwell",
                        .coefficients = {{"alpha", Uniform(made, 1)}, {"beta", Uniform(made, p.beta)}}},
           NULL);
-  if (p.gamma > 0)
-    AddTerm(made,
-            (CurlewTerm){.built_in = "robin",
-                         .surface = FindSurface(p.mesh, p.surface),
-                         .coefficients = {{"gamma", Uniform(made, p.gamma)}}},
-            NULL);
-  Vec load = CreateLoad(made, p), exact = Interpolate(made, (CurlewFunction){Exact, &p.family});
+  if (p.kind == NO_TERM) return made;
+  OK(p.kind == UNIFORM
+         ? CurlewCoefficientCreateUniform(made.form, 1, &p.gamma, gamma)
+         : CurlewCoefficientCreateOnSurface(made.form, robin.surface, 1, (CurlewFunction){Repeat, &p.gamma}, gamma));
+  AddTerm(made, robin, NULL);
+  return made;
+}
+
+static KSP CreateSolver(TestForm made) {
+  Mat matrix;
+  KSP ksp;
+
   OK(CurlewFormGetMatrix(made.form, &matrix));
   OK(CurlewKSPCreate(PETSC_COMM_WORLD, backend, &ksp));
   OK(KSPSetFromOptions(ksp));
   OK(KSPSetOperators(ksp, matrix, matrix));
+  return ksp;
+}
+
+// Returns multigrid's count. The error is in the energy norm, since without beta the solution need not be unique.
+static PetscInt Solve(RobinProblem p) {
+  TestForm made = CreateForm(p);
+  KSP ksp = CreateSolver(made);
+  CurlewOutcome outcome;
+  double incompatible;
+  Vec solution;
+
+  Vec load = CreateLoad(made, p), exact = Interpolate(made, (CurlewFunction){Exact, &p.family});
   OK(CurlewFormMakeCompatible(made.form, ksp, load, &incompatible));
   Expect(incompatible < 1e-6, "the load is compatible");
   OK(CurlewFormCreateLocalVector(made.form, &solution));
@@ -95,7 +116,6 @@ static PetscInt Solve(RobinProblem p) {
   Expect(outcome.converged, outcome.reason);
   OK(VecAXPY(solution, -1, exact));
   Expect(Energy(made, solution) < 1e-11 * Energy(made, exact), "the solution is exact");
-  OK(PetscInfo(NULL, "%" PetscInt_FMT " iterations\n", outcome.iterations));
   OK(VecDestroy(&solution));
   OK(VecDestroy(&exact));
   OK(VecDestroy(&load));
@@ -105,20 +125,49 @@ static PetscInt Solve(RobinProblem p) {
 }
 
 static void ExpectFlatCounts(CurlewFamily family) {
-  const double gammas[] = {1e-3, 1, 1e3, 1e6};
-  RobinProblem p = {CreateBox(CURLEW_TET, 4, 0.2), family, 2, NULL, 0, 0};
+  const RobinProblem cases[] = {{.beta = 0, .kind = NO_TERM},
+                                {.beta = 0, .kind = UNIFORM, .gamma = 1e-3, .surface = "xmax"},
+                                {.beta = 0, .kind = BY_POINT, .gamma = 10},
+                                {.beta = 0, .kind = UNIFORM, .gamma = 1e6},
+                                {.beta = 1, .kind = UNIFORM, .gamma = 1e6, .surface = "xmax"}};
+  Mesh mesh = CreateBox(CURLEW_TET, 4, 0.2);
+  PetscInt without = 0;
 
-  for (int beta = 0; beta < 2; beta++) {
-    p.beta = beta;
-    p.gamma = 0;
-    const PetscInt without = Solve(p);
-    for (int g = 0; g < COUNT(gammas); g++) {
-      p.gamma = gammas[g];
-      p.surface = g % 2 ? NULL : "xmax";
-      Expect(Solve(p) <= without + without / 3, "the count stays near that without the term");
-    }
+  for (int c = 0; c < COUNT(cases); c++) {
+    RobinProblem p = cases[c];
+    p.mesh = mesh, p.family = family, p.degree = 2;
+    const PetscInt count = Solve(p);
+    if (p.kind == NO_TERM) without = count;
+    Expect(count <= without + 2, "the count stays near that without the term");
   }
+  OK(CurlewMeshDestroy(&mesh));
+}
+
+// Of the load that is made for beta = 1, in a form with none.
+static double FindIncompatiblePart(CurlewFamily family, double gamma) {
+  RobinProblem p = {CreateBox(CURLEW_TET, 4, 0.2), family, 2, "xmax", 0, gamma, UNIFORM};
+  TestForm made = CreateForm(p);
+  KSP ksp = CreateSolver(made);
+  double incompatible;
+
+  p.beta = 1;
+  Vec load = CreateLoad(made, p);
+  OK(CurlewFormMakeCompatible(made.form, ksp, load, &incompatible));
+  OK(VecDestroy(&load));
+  OK(KSPDestroy(&ksp));
+  TestFormDestroy(&made);
   OK(CurlewMeshDestroy(&p.mesh));
+  return incompatible;
+}
+
+// The mean of u in H1 is 7 / 12.
+static void OnlyWhatGammaHoldsLeavesTheNullSpace(void **state) {
+  (void)state;
+  ASSERT_NEAR(FindIncompatiblePart(CURLEW_H1, 0), 7.0 / 12, 1e-10);
+  assert_true(FindIncompatiblePart(CURLEW_H1, 1) == 0);
+  const double tied = FindIncompatiblePart(CURLEW_HCURL, 1);
+  ASSERT_BELOW(0.1, tied);
+  ASSERT_BELOW(tied, 0.99 * FindIncompatiblePart(CURLEW_HCURL, 0));
 }
 
 static void MultigridSolvesInH1(void **state) {
@@ -132,7 +181,8 @@ static void MultigridSolvesInHcurl(void **state) {
 }
 
 int main(int argc, char **argv) {
-  const struct CMUnitTest tests[] = {TEST(MultigridSolvesInH1), TEST(MultigridSolvesInHcurl)};
+  const struct CMUnitTest tests[] = {TEST(MultigridSolvesInH1), TEST(MultigridSolvesInHcurl),
+                                     TEST(OnlyWhatGammaHoldsLeavesTheNullSpace)};
   Start(&argc, &argv);
   return Finish(cmocka_run_group_tests(tests, NULL, NULL));
 }
