@@ -16,6 +16,7 @@ PetscErrorCode SpaceCreateLike(Space space, Mesh mesh, CurlewFamily family, int 
 }
 
 static PetscErrorCode CreateEmpty(Form form, CurlewFamily family, int degree, int order, Form *created) {
+  Discretization owner = form->discretization;
   Form empty;
 
   PetscFunctionBeginUser;
@@ -24,7 +25,7 @@ static PetscErrorCode CreateEmpty(Form form, CurlewFamily family, int degree, in
   empty->owns_space = true;
   empty->traits.symmetric = form->traits.symmetric;
   PetscCall(SpaceCreateLike(form->space, form->space->mesh, family, degree, &empty->space));
-  PetscCall(DiscretizationCreateSharing(form->discretization, empty->space, order, &empty->discretization));
+  PetscCall(DiscretizationCreate(owner->backend, empty->space, owner, owner->rule, order, &empty->discretization));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

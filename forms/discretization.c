@@ -17,7 +17,7 @@ static PetscErrorCode CreateBlock(CurlewBackend backend, Space space, Discretiza
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Create(CurlewBackend backend, Space space, Discretization owner, CurlewRule rule, int order,
+PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, Discretization owner, CurlewRule rule, int order,
                              Discretization *created) {
   Discretization discretization;
 
@@ -32,15 +32,6 @@ static PetscErrorCode Create(CurlewBackend backend, Space space, Discretization 
   }
   PetscCall(DiscretizationSetQuadrature(discretization, rule, order));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
-                                    Discretization *created) {
-  return Create(backend, space, NULL, rule, order, created);
-}
-
-PetscErrorCode DiscretizationCreateSharing(Discretization owner, Space space, int order, Discretization *created) {
-  return Create(owner->backend, space, owner, owner->rule, order, created);
 }
 
 PetscErrorCode DiscretizationDestroy(Discretization *discretization) {

@@ -25,10 +25,9 @@ typedef struct Discretization {
   FacetBatches facets;
 } * Discretization;
 
-PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, CurlewRule rule, int order,
+// With an `owner`, on the same mesh, it shares that one's geometry. The first owner must outlive it.
+PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, Discretization owner, CurlewRule rule, int order,
                                     Discretization *created);
-// Another space on the same mesh, with the geometry and the rule of `owner`. The first owner must outlive it.
-PetscErrorCode DiscretizationCreateSharing(Discretization owner, Space space, int order, Discretization *created);
 // Collective. The traces of the same space on a surface, with the Gauss rule of this order.
 PetscErrorCode DiscretizationCreateOnSurface(Discretization cells, const Group *surface, int order,
                                              Discretization *created);

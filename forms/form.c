@@ -9,7 +9,7 @@ PetscErrorCode CurlewFormCreate(CurlewBackend backend, Space space, CurlewRule r
   PetscFunctionBeginUser;
   PetscCall(PetscNew(form));
   (*form)->space = space;
-  PetscCall(DiscretizationCreate(backend, space, rule, order, &(*form)->discretization));
+  PetscCall(DiscretizationCreate(backend, space, NULL, rule, order, &(*form)->discretization));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

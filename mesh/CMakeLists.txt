@@ -1,6 +1,7 @@
 add_library(
   curlew_mesh STATIC
   arrays.c
+  cell_sizes.c
   cells/geometry.c
   cells/hilbert.c
   cells/list.c

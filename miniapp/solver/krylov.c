@@ -37,15 +37,19 @@ PetscErrorCode KrylovCreate(MPI_Comm comm, CurlewBackend backend, const Options 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode NeedsEntries(PC pc, bool *needs) {
-  PetscBool none, jacobi;
-  PCJacobiType kind = PC_JACOBI_DIAGONAL;
+PetscErrorCode KrylovFindStorage(KSP ksp, Storage *storage) {
+  PCJacobiType kind = PC_JACOBI_ROWMAX;
+  PCType type;
+  PC pc;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCNONE, &none));
-  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCJACOBI, &jacobi));
-  if (jacobi) PetscCall(PCJacobiGetType(pc, &kind));
-  *needs = !none && !(jacobi && kind == PC_JACOBI_DIAGONAL);
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCGetType(pc, &type));
+  if (!strcmp(type, PCJACOBI)) PetscCall(PCJacobiGetType(pc, &kind));
+  *storage = !strcmp(type, PCNONE)        ? STORES_NOTHING
+             : kind == PC_JACOBI_DIAGONAL ? STORES_DIAGONAL
+             : !strcmp(type, PCCURLEWMG)  ? STORES_LEVELS
+                                          : STORES_MATRIX;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -82,20 +86,19 @@ static PetscErrorCode ApplyOnce(PC pc, Mat matrix) {
 
 static PetscErrorCode Build(KSP ksp, System system) {
   Mat assembled = NULL;
-  PC pc, multigrid;
-  bool needs_entries = false;
+  Storage storage;
+  PC pc;
 
   PetscFunctionBeginUser;
   PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(KrylovGetMultigrid(ksp, &multigrid));
-  if (!multigrid) PetscCall(NeedsEntries(pc, &needs_entries));
-  if (needs_entries) PetscCall(ProgressAnnounce("assembling a matrix"));
-  if (needs_entries) PetscCall(CurlewFormAssemble(system->form, &assembled));
+  PetscCall(KrylovFindStorage(ksp, &storage));
+  if (storage == STORES_MATRIX) PetscCall(ProgressAnnounce("assembling a matrix"));
+  if (storage == STORES_MATRIX) PetscCall(CurlewFormAssemble(system->form, &assembled));
   PetscCall(KSPSetOperators(ksp, system->matrix, assembled ? assembled : system->matrix));
   PetscCall(MatDestroy(&assembled));
   PetscCall(ProgressAnnounce("setting up the solver"));
   FailureBlame("the solver options");
-  PetscCall(AdaptMethod(ksp, system, multigrid != NULL));
+  PetscCall(AdaptMethod(ksp, system, storage == STORES_LEVELS));
   PetscCall(KSPSetUp(ksp));
   PetscCall(KSPSetUpOnBlocks(ksp));
   if (!system->options->benchmark) PetscCall(ApplyOnce(pc, system->matrix));

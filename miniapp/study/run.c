@@ -9,18 +9,13 @@
 #include "miniapp/system/load.h"
 
 static PetscErrorCode ChooseMethod(CurlewBackend backend, const Options *options, KSP ksp, Method *method) {
-  PCType type;
   PC pc;
 
   PetscFunctionBeginUser;
   *method = (Method){.options = options, .on_gpu = CurlewBackendGetInfo(backend)->type == CURLEW_CUDA};
   PetscCall(ProblemFind(options->problem, &method->problem));
   PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCGetType(pc, &type));
-  method->storage = !strcmp(type, PCNONE)       ? STORES_NOTHING
-                    : !strcmp(type, PCJACOBI)   ? STORES_DIAGONAL
-                    : !strcmp(type, PCCURLEWMG) ? STORES_LEVELS
-                                                : STORES_MATRIX;
+  PetscCall(KrylovFindStorage(ksp, &method->storage));
   if (method->storage == STORES_LEVELS) PetscCall(CurlewPCGetMultigridSettings(pc, &method->settings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,7 +4,7 @@
 #include "forms/matrix.h"
 #include "solvers/cycle/cycle.h"
 #include "solvers/multigrid/multigrid.h"
-#include "solvers/multigrid/settings.h"
+#include "solvers/multigrid/plan/plan.h"
 
 static PetscErrorCode Apply(PC pc, Vec r, Vec z) {
   return MultigridApply(pc->data, r, z);

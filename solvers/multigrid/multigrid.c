@@ -3,8 +3,6 @@
 #include "forms/derived.h"
 #include "forms/transfer.h"
 #include "solvers/multigrid/coarse/coarse.h"
-#include "solvers/multigrid/schwarz.h"
-#include "solvers/multigrid/tiny_beta.h"
 
 static PetscErrorCode CreateSmoother(Form form, const CurlewSmoothing *smoothing, int l, CurlewSmoother *smoother) {
   PetscFunctionBeginUser;
@@ -75,7 +73,7 @@ PetscErrorCode MultigridDestroyCycle(CurlewCycle *cycle) {
   CurlewLevel *levels = (CurlewLevel *)cycle->levels;
 
   PetscFunctionBeginUser;
-  for (CurlewLevel *level = levels; level < levels + cycle->num_levels; level++) {
+  for (CurlewLevel *level = levels; level <= levels + cycle->num_levels; level++) {  // and the one that was inverted
     PetscCall(MatDestroy(&level->smoother.matrix));
     PetscCall(MatDestroy(&level->smoother.model_inverse));
     PetscCall(VecDestroy(&level->smoother.model_diagonal));

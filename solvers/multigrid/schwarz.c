@@ -1,9 +1,9 @@
-#include "solvers/multigrid/schwarz.h"
+#include "solvers/multigrid/multigrid.h"
 
 #include <math.h>
 #include <petscblaslapack.h>
 
-#include "solvers/multigrid/cell_sizes.h"
+#include "mesh/cell_sizes.h"
 
 enum { MAX_NODES = CURLEW_MAX_DEGREE + 1 };
 

@@ -3,13 +3,13 @@
 //
 // A material that is largely below that share can no longer have its gradients resolved, and the rounding in them would
 // stall the iteration. Its beta is raised so far that they go unseen, like those in air.
-#include "solvers/multigrid/tiny_beta.h"
+#include "solvers/multigrid/multigrid.h"
 
 #include <float.h>
 #include <math.h>
 
 #include "forms/derived.h"
-#include "solvers/multigrid/cell_sizes.h"
+#include "mesh/cell_sizes.h"
 
 static const double least_share = 1e-14, unseen_share = 1e-8;
 

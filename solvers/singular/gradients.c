@@ -1,4 +1,4 @@
-#include "solvers/singular/gradients.h"
+#include "solvers/singular/curl_free.h"
 
 #include "forms/derived.h"
 #include "forms/matrix.h"
@@ -6,11 +6,11 @@
 #include "forms/transfer.h"
 #include "solvers/krylov.h"
 
-PetscErrorCode GradientsCreate(Form form, KSP outer, Gradients *gradients) {
+PetscErrorCode GradientsCreate(Form form, KSP outer, Incompatibility *part, Gradients *gradients) {
   Components conductors;
 
   PetscFunctionBeginUser;
-  *gradients = (Gradients){.form = form, .outer = outer};
+  *gradients = (Gradients){.form = form, .part = part, .outer = outer};
   PetscCall(FormCreateBeside(form, CurlewFamilyGetInfo(form->space->family)->previous->family, &gradients->poisson));
   PetscCall(CurlewFormAddTerm(gradients->poisson, &(CurlewTerm){.built_in = "laplace"}));
   PetscCall(CurlewFormGetMatrix(gradients->poisson, NULL));
@@ -161,14 +161,12 @@ PetscErrorCode GradientsRemoveFromField(Gradients *gradients, bool tied, Vec fie
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// After the Poisson problem for the source's divergence has been solved.
-static PetscErrorCode AddProjection(Gradients *gradients, const Components *pieces, double squares[]) {
+PetscErrorCode GradientsAddSquares(const Gradients *gradients, Space space, Vec field, Vec integrals) {
   NodeSets by_piece;
 
   PetscFunctionBeginUser;
-  if (gradients->conductors.count) PetscCall(SolveTied(gradients));
-  PetscCall(NodeSetsCreate(pieces, NULL, gradients->poisson->space, &by_piece));
-  PetscCall(NodeSetsAddProducts(&by_piece, gradients->potential, gradients->divergence, squares));
+  PetscCall(NodeSetsCreate(&gradients->part->pieces, NULL, space, &by_piece));
+  PetscCall(NodeSetsAddProducts(&by_piece, field, integrals, gradients->part->squares));
   PetscCall(NodeSetsDestroy(&by_piece));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -176,8 +174,7 @@ static PetscErrorCode AddProjection(Gradients *gradients, const Components *piec
 // The projection itself is not what is subtracted. It ends on the conductors, so the source would drive a current
 // through them, whose energy grows without bound as beta falls. The gradient that is subtracted has the same divergence
 // outside them, and passes through them.
-PetscErrorCode GradientsRemoveDivergence(Gradients *gradients, const Components *pieces, Vec source, Vec removed,
-                                         double squares[]) {
+PetscErrorCode GradientsRemoveDivergence(Gradients *gradients, Vec source, Vec removed) {
   const double negligible = 1e-14, rounding = 1e-16;
   double source_norm, norm;
   Vec wanted, integrals;
@@ -196,7 +193,8 @@ PetscErrorCode GradientsRemoveDivergence(Gradients *gradients, const Components 
     PetscCall(MatMultAdd(gradients->gradient, gradients->potential, removed, removed));
     PetscCall(GradientsApplyMass(gradients, removed, integrals));
     if (pass > 0) break;
-    PetscCall(AddProjection(gradients, pieces, squares));
+    if (gradients->conductors.count) PetscCall(SolveTied(gradients));
+    PetscCall(GradientsAddSquares(gradients, gradients->poisson->space, gradients->potential, gradients->divergence));
     PetscCall(MatMultTranspose(gradients->gradient, integrals, gradients->divergence));
     PetscCall(VecAYPX(gradients->divergence, -1, wanted));
   }

@@ -1,14 +1,13 @@
 // With A the matrix and B the preconditioner, the compatible load nearest to b in the norm of B is the c in the range
 // of A with A B c = A B b. That system is always compatible, so conjugate gradients solve it, and B (b - c) is then a
 // null vector on which b does not vanish. Less its gradient, that is a harmonic field.
-#include "solvers/singular/harmonic.h"
+#include "solvers/singular/curl_free.h"
 
 #include <math.h>
 
 #include "forms/derived.h"
 #include "forms/transfer.h"
 #include "solvers/krylov.h"
-#include "solvers/singular/topology.h"
 
 typedef struct {
   Mat matrix;
@@ -82,37 +81,22 @@ static void SetWhereNotZero(void *value, PETSC_UNUSED PetscInt first_cell, Petsc
   for (PetscCount i = 0; i < cells * points; i++) values[i] = values[i] != 0 ? *(const double *)value : 0;
 }
 
-// Every harmonic field differs by only a gradient from one of degree 1.
-PetscErrorCode HarmonicSearchCreate(Gradients *gradients, const Components *pieces, Vec original,
-                                    HarmonicSearch *search) {
-  Form form = gradients->form;
-  const int degree = NullSpaceIsKnown(form) ? 1 : form->space->degree;
-  double alpha = 1, beta = 100 / PetscSqr(MeshGetDiameter(form->space->mesh)), tolerance;
+enum { MAX_HARMONIC_FIELDS = 100 };
 
-  PetscFunctionBeginUser;
-  PetscCall(KSPGetTolerances(gradients->outer, &tolerance, NULL, NULL, NULL));
-  *search = (HarmonicSearch){
-      .gradients = gradients, .pieces = pieces, .original = original, .tolerance = fmin(tolerance, 1e-8) / 100};
-  if (NullSpaceIsKnown(form)) PetscCall(RuleOutHarmonicFields(pieces, form->space, &search->finished));
-  if (search->finished) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(FormCreateAtDegree(form, degree, &search->tame));
-  PetscCall(FormEditCoefficient(search->tame, ROLE_ALPHA, (CoefficientEdit){SetWhereNotZero, &alpha}));
-  PetscCall(FormEditCoefficient(search->tame, ROLE_BETA, (CoefficientEdit){SetWhereNotZero, &beta}));
-  PetscCall(GradientsCreateSolver(gradients, search->tame, &search->ksp));
-  if (degree < form->space->degree)
-    PetscCall(TransferCreateBetween(search->tame->discretization, form->discretization, &search->prolongation));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+// Orthonormal in L2.
+typedef struct {
+  int count;
+  Vec fields[MAX_HARMONIC_FIELDS];
+} HarmonicBasis;
 
-PetscErrorCode HarmonicSearchDestroy(HarmonicSearch *search) {
-  PetscFunctionBeginUser;
-  for (int i = 0; i < search->passing.count; i++) PetscCall(VecDestroy(&search->passing.fields[i]));
-  for (int i = 0; i < search->null.count; i++) PetscCall(VecDestroy(&search->null.fields[i]));
-  PetscCall(MatDestroy(&search->prolongation));
-  PetscCall(KSPDestroy(&search->ksp));
-  PetscCall(CurlewFormDestroy(&search->tame));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+typedef struct {
+  Gradients *gradients;
+  Mat prolongation;  // from the space that is searched, if its degree is lower
+  // The fields found so far. Those that are subtracted pass through conductors, and have no divergence anywhere. Those
+  // of the null space, which measure the share, vanish in conductors; without any, this second basis stays empty.
+  HarmonicBasis passing, null;
+  Vec original, source;
+} HarmonicSearch;
 
 // A null vector, in the form's space.
 typedef struct {
@@ -142,16 +126,11 @@ static PetscErrorCode Extend(HarmonicSearch *search, HarmonicBasis *basis, NullV
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Scales the vector to the source's projection on it.
-static PetscErrorCode AddSquares(const HarmonicSearch *search, const NullVector *null, double squares[]) {
-  NodeSets by_piece;
-
+// Of the source's projection on the vector, which this spoils.
+static PetscErrorCode AddSquares(const HarmonicSearch *search, const NullVector *null) {
   PetscFunctionBeginUser;
-  PetscCall(VecScale(null->field, null->along / null->square));
-  PetscCall(VecScale(null->integrals, null->along / null->square));
-  PetscCall(NodeSetsCreate(search->pieces, NULL, search->gradients->form->space, &by_piece));
-  PetscCall(NodeSetsAddProducts(&by_piece, null->field, null->integrals, squares));
-  PetscCall(NodeSetsDestroy(&by_piece));
+  PetscCall(VecScale(null->field, PetscSqr(null->along / null->square)));
+  PetscCall(GradientsAddSquares(search->gradients, search->gradients->form->space, null->field, null->integrals));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -165,8 +144,7 @@ static PetscErrorCode FindNullVector(const HarmonicSearch *search, const Nearest
 }
 
 // Gives false in `found` if the null vector is a gradient.
-static PetscErrorCode RemoveField(HarmonicSearch *search, const NearestCompatible *p, NullVector *null, Vec source,
-                                  double squares[], bool *found) {
+static PetscErrorCode RemoveField(HarmonicSearch *search, const NearestCompatible *p, NullVector *null, bool *found) {
   const double least_harmonic = 1e-8;
 
   PetscFunctionBeginUser;
@@ -175,54 +153,89 @@ static PetscErrorCode RemoveField(HarmonicSearch *search, const NearestCompatibl
   PetscCall(Extend(search, &search->passing, null));
   *found = null->square > least_harmonic * whole;
   if (!*found) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(VecAXPY(source, -null->along / null->square, null->integrals));
+  PetscCall(VecAXPY(search->source, -null->along / null->square, null->integrals));
   if (search->gradients->conductors.count) {
     PetscCall(FindNullVector(search, p, null));
     PetscCall(Extend(search, &search->null, null));
     PetscCall(VecDot(search->original, null->field, &null->along));
   }
-  PetscCall(AddSquares(search, null, squares));
+  PetscCall(AddSquares(search, null));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The rest itself would make the source compatible at once, but it is no projection in L2. It is subtracted only for
 // null vectors that are neither harmonic nor known, of which there may be too many to find one by one.
-static PetscErrorCode Remove(HarmonicSearch *search, const NearestCompatible *p, Vec source, double squares[]) {
+static PetscErrorCode Remove(HarmonicSearch *search, const NearestCompatible *p, bool *found) {
   Form form = search->gradients->form;
   const int most = NullSpaceIsKnown(form) ? MAX_HARMONIC_FIELDS : 3;
   NullVector null;
-  bool found = false;
 
   PetscFunctionBeginUser;
   PetscCall(MatCreateVecs(form->matrix, &null.field, &null.integrals));
-  if (search->passing.count < most) PetscCall(RemoveField(search, p, &null, source, squares, &found));
-  if (!found && !NullSpaceIsKnown(form)) {
+  if (search->passing.count < most) PetscCall(RemoveField(search, p, &null, found));
+  if (!*found && !NullSpaceIsKnown(form)) {
     PetscCall(FindNullVector(search, p, &null));
-    PetscCall(AddSquares(search, &null, squares));
-    PetscCall(VecAXPY(source, -1, p->rest));
+    PetscCall(AddSquares(search, &null));
+    PetscCall(VecAXPY(search->source, -1, p->rest));
   }
-  search->finished |= !found;
   PetscCall(VecDestroy(&null.field));
   PetscCall(VecDestroy(&null.integrals));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HarmonicSearchRemoveNext(HarmonicSearch *search, Vec source, double squares[]) {
+// Each round costs about one solve with the KSP.
+static PetscErrorCode Search(HarmonicSearch *search, KSP ksp, ProjectionJudge judge) {
   const double last_resolved = 1e-10;
-  NearestCompatible p = {.matrix = search->tame->matrix};
+  NearestCompatible p;
   Vec *const vectors[] = {&p.rest, &p.residual, &p.direction, &p.preconditioned, &p.product, &p.work};
   PetscInt most_iterations;
-  double rest_norm;
+  double tolerance, rest_norm;
 
   PetscFunctionBeginUser;
-  PetscCall(KrylovGetWatcher(search->ksp, &p.watcher));
-  PetscCall(KSPGetPC(search->ksp, &p.pc));
-  PetscCall(KSPGetTolerances(search->ksp, NULL, NULL, NULL, &most_iterations));
+  PetscCall(KSPGetOperators(ksp, &p.matrix, NULL));
+  PetscCall(KSPGetPC(ksp, &p.pc));
+  PetscCall(KrylovGetWatcher(ksp, &p.watcher));
+  PetscCall(KSPGetTolerances(ksp, NULL, NULL, NULL, &most_iterations));
+  PetscCall(KSPGetTolerances(search->gradients->outer, &tolerance, NULL, NULL, NULL));
+  tolerance = fmin(tolerance, 1e-8) / 100;
   for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(MatCreateVecs(p.matrix, vectors[v], NULL));
-  PetscCall(search->prolongation ? MatMultTranspose(search->prolongation, source, p.rest) : VecCopy(source, p.rest));
-  PetscCall(Project(&p, most_iterations, search->tolerance, &rest_norm));
-  search->finished = !(rest_norm > last_resolved);
-  if (rest_norm > search->tolerance) PetscCall(Remove(search, &p, source, squares));
+  for (bool more = true; more;) {
+    bool found = false;
+    PetscCall(search->prolongation ? MatMultTranspose(search->prolongation, search->source, p.rest)
+                                   : VecCopy(search->source, p.rest));
+    PetscCall(Project(&p, most_iterations, tolerance, &rest_norm));
+    if (rest_norm > tolerance) PetscCall(Remove(search, &p, &found));
+    if (judge.judge) PetscCall(judge.judge(judge.context, NULL));
+    more = found && rest_norm > last_resolved;
+  }
   for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(VecDestroy(vectors[v]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The search runs on a tame form: it has the same null space, but alpha = 1 and a moderate beta. Its degree may be 1,
+// since every harmonic field differs by only a gradient from one of that degree.
+PetscErrorCode RemoveHarmonicFields(Gradients *gradients, ProjectionJudge judge, Vec original, Vec source) {
+  Form form = gradients->form, tame;
+  const int degree = NullSpaceIsKnown(form) ? 1 : form->space->degree;
+  double alpha = 1, beta = 100 / PetscSqr(MeshGetDiameter(form->space->mesh));
+  HarmonicSearch search = {.gradients = gradients, .original = original, .source = source};
+  bool none = false;
+  KSP ksp;
+
+  PetscFunctionBeginUser;
+  if (NullSpaceIsKnown(form)) PetscCall(RuleOutHarmonicFields(&gradients->part->pieces, form->space, &none));
+  if (none) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(FormCreateAtDegree(form, degree, &tame));
+  PetscCall(FormEditCoefficient(tame, ROLE_ALPHA, (CoefficientEdit){SetWhereNotZero, &alpha}));
+  PetscCall(FormEditCoefficient(tame, ROLE_BETA, (CoefficientEdit){SetWhereNotZero, &beta}));
+  PetscCall(GradientsCreateSolver(gradients, tame, &ksp));
+  if (degree < form->space->degree)
+    PetscCall(TransferCreateBetween(tame->discretization, form->discretization, &search.prolongation));
+  PetscCall(Search(&search, ksp, judge));
+  for (int i = 0; i < search.passing.count; i++) PetscCall(VecDestroy(&search.passing.fields[i]));
+  for (int i = 0; i < search.null.count; i++) PetscCall(VecDestroy(&search.null.fields[i]));
+  PetscCall(MatDestroy(&search.prolongation));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(CurlewFormDestroy(&tame));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

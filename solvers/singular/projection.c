@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "forms/matrix.h"
-#include "solvers/singular/harmonic.h"
+#include "solvers/singular/curl_free.h"
 
 PetscErrorCode IncompatibilityCreate(Mesh mesh, Incompatibility *part) {
   PetscFunctionBeginUser;
@@ -23,7 +23,7 @@ PetscErrorCode IncompatibilityDestroy(Incompatibility *part) {
 static PetscErrorCode RemoveConstants(Form form, Vec load, Incompatibility *part) {
   const NodeSets *sets = &form->floating;
   const int components = form->space->components;
-  CurlewTerm unit = {.built_in = "mass", .coefficients = {{"u"}}};
+  CurlewTerm unit = {.built_in = "mass", .coefficients = {{"u", NULL}}};
   double *ones, *net, *sizes;
   Vec integrals;
 
@@ -49,22 +49,16 @@ static PetscErrorCode RemoveConstants(Form form, Vec load, Incompatibility *part
 // The null space of H(curl) is the fields with no curl that vanish in conductors: gradients, and harmonic fields.
 static PetscErrorCode RemoveCurlFree(Form form, KSP ksp, ProjectionJudge judge, Vec load, Incompatibility *part) {
   Gradients gradients;
-  HarmonicSearch search;
   Vec original, removed;
 
   PetscFunctionBeginUser;
-  PetscCall(GradientsCreate(form, ksp, &gradients));
+  PetscCall(GradientsCreate(form, ksp, part, &gradients));
   PetscCall(MatCreateVecs(form->matrix, &removed, &original));
   PetscCall(VecCopy(load, original));
-  PetscCall(GradientsRemoveDivergence(&gradients, &part->pieces, load, removed, part->squares));
+  PetscCall(GradientsRemoveDivergence(&gradients, load, removed));
   if (judge.judge) PetscCall(judge.judge(judge.context, removed));
   PetscCall(VecDestroy(&removed));
-  PetscCall(HarmonicSearchCreate(&gradients, &part->pieces, original, &search));
-  while (!search.finished) {
-    PetscCall(HarmonicSearchRemoveNext(&search, load, part->squares));
-    if (judge.judge) PetscCall(judge.judge(judge.context, NULL));
-  }
-  PetscCall(HarmonicSearchDestroy(&search));
+  PetscCall(RemoveHarmonicFields(&gradients, judge, original, load));
   PetscCall(VecDestroy(&original));
   PetscCall(GradientsDestroy(&gradients));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -85,7 +79,7 @@ PetscErrorCode CurlewFormMakeCompatible(Form form, KSP ksp, Vec load, double *in
   if (!form->traits.singular) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(form->traits.symmetric, form->space->mesh->comm, PETSC_ERR_SUP, "The form must be symmetric");
   PetscCall(IncompatibilityCreate(form->space->mesh, &part));
-  PetscCall(RemoveIncompatible(form, ksp, (ProjectionJudge){NULL}, load, &part));
+  PetscCall(RemoveIncompatible(form, ksp, (ProjectionJudge){NULL, NULL}, load, &part));
   for (int p = 0; p < part.pieces.count; p++) *incompatible += part.squares[p];
   *incompatible = sqrt(fabs(*incompatible));
   PetscCall(IncompatibilityDestroy(&part));

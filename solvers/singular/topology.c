@@ -1,4 +1,4 @@
-#include "solvers/singular/topology.h"
+#include "solvers/singular/curl_free.h"
 
 // Vertices less edges plus faces less cells, of a mesh without hanging nodes.
 static PetscErrorCode FindEulerCharacteristic(Mesh mesh, PetscInt64 *characteristic) {

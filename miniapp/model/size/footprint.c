@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "solvers/multigrid/plan.h"
+#include "solvers/multigrid/plan/plan.h"
 
 // On the CPU backend, the backend's memory is the host's too.
 typedef struct {

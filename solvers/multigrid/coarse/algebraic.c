@@ -53,9 +53,9 @@ PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, const MultigridPlan *pla
   PC pc;
 
   PetscFunctionBeginUser;
-  PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
+  PetscCall(MatGetSize(LastStage(hierarchy)->smoother.matrix, &size, NULL));
   if (size <= plan->chosen.direct_size) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SetUpGamg(LastStage(hierarchy)->matrix, plan, aggressive, threshold, &pc));
+  PetscCall(SetUpGamg(LastStage(hierarchy)->smoother.matrix, plan, aggressive, threshold, &pc));
   PetscCall(PCMGGetLevels(pc, &levels));
   for (PetscInt l = levels - 1; l > 0; l--) {
     Mat prolongation, matrix;

@@ -3,7 +3,7 @@
 // so that a single cycle of algebraic multigrid serves them all.
 #include "forms/derived.h"
 #include "solvers/multigrid/coarse/methods.h"
-#include "solvers/multigrid/coarse/potentials.h"
+#include "solvers/multigrid/coarse/hierarchy.h"
 #include "solvers/multigrid/coarse/rows.h"
 #include "solvers/multigrid/coarse/skeleton.h"
 
@@ -102,7 +102,7 @@ static PetscErrorCode Regularize(Mat matrix, Mat prolongation) {
 }
 
 PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, Space space) {
-  const CoarseStage *stage = LastStage(hierarchy);
+  const CurlewLevel *stage = LastStage(hierarchy);
   const int dim = space->mesh->dim, count = dim + (stage->gradient != NULL);
   MPI_Comm comm = hierarchy->last_mesh->comm;
   Mat maps[MAX_SPACES], blocks[MAX_SPACES * MAX_SPACES] = {NULL}, prolongation, matrix;
@@ -113,8 +113,8 @@ PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, Space space) {
   for (int s = 0; s < count; s++) {
     Mat *block = &blocks[s * count + s];
     maps[s] = s < dim ? vertex_maps.components[s] : stage->gradient;
-    *block = stage->potentials;
-    if (s < dim) PetscCall(CurlewMatCreateGalerkin(stage->matrix, maps[s], block));
+    *block = stage->potentials.matrix;
+    if (s < dim) PetscCall(CurlewMatCreateGalerkin(stage->smoother.matrix, maps[s], block));
   }
   PetscCall(Join(comm, 1, count, maps, &prolongation));
   PetscCall(Join(comm, count, count, blocks, &matrix));

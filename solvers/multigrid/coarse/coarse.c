@@ -23,23 +23,20 @@ static PetscErrorCode InvertLast(Mat matrix, PetscInt direct_size, Mat *inverse)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Takes over the stage's matrices.
-static PetscErrorCode MoveStage(Form form, const CurlewMultigridSettings *chosen, CoarseStage *stage,
-                                CurlewLevel *level) {
+static PetscErrorCode MoveStage(Form form, const CurlewMultigridSettings *chosen, CurlewLevel *stage) {
   CurlewBackend backend = form->discretization->backend;
   const PetscInt l = chosen->num_degrees - 1;
 
   PetscFunctionBeginUser;
-  *level = (CurlewLevel){SmoothingOfLevel(&chosen->smoothing, l, stage->matrix), stage->gradient,
-                         SmoothingOfLevel(&chosen->potential_smoothing, l, stage->potentials), stage->prolongation};
-  *stage = (CoarseStage){.matrix = NULL};
-  PetscCall(MoveMatrixToBackend(backend, false, &level->smoother.matrix));
-  PetscCall(MatSetOption(level->smoother.matrix, MAT_SYMMETRIC, form->traits.symmetric));
-  PetscCall(MoveMatrixToBackend(backend, true, &level->prolongation));
-  if (!level->gradient) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MoveMatrixToBackend(backend, false, &level->potentials.matrix));
-  PetscCall(MatSetOption(level->potentials.matrix, MAT_SYMMETRIC, form->traits.symmetric));
-  PetscCall(MoveMatrixToBackend(backend, true, &level->gradient));
+  stage->smoother = SmoothingOfLevel(&chosen->smoothing, l, stage->smoother.matrix);
+  PetscCall(MoveMatrixToBackend(backend, false, &stage->smoother.matrix));
+  PetscCall(MatSetOption(stage->smoother.matrix, MAT_SYMMETRIC, form->traits.symmetric));
+  PetscCall(MoveMatrixToBackend(backend, true, &stage->prolongation));
+  if (!stage->gradient) PetscFunctionReturn(PETSC_SUCCESS);
+  stage->potentials = SmoothingOfLevel(&chosen->potential_smoothing, l, stage->potentials.matrix);
+  PetscCall(MoveMatrixToBackend(backend, false, &stage->potentials.matrix));
+  PetscCall(MatSetOption(stage->potentials.matrix, MAT_SYMMETRIC, form->traits.symmetric));
+  PetscCall(MoveMatrixToBackend(backend, true, &stage->gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -50,26 +47,24 @@ static PetscErrorCode AddStagesWithoutGeometry(Form form, const MultigridPlan *p
   PetscInt size;
 
   PetscFunctionBeginUser;
-  PetscCall(MatGetSize(LastStage(hierarchy)->matrix, &size, NULL));
+  PetscCall(MatGetSize(LastStage(hierarchy)->smoother.matrix, &size, NULL));
   if (size <= plan->chosen.direct_size || !hierarchy->last_mesh) PetscFunctionReturn(PETSC_SUCCESS);
   if (auxiliary) PetscCall(AddAuxiliaryStage(hierarchy, form->space));
-  PetscCall(OfferRigidMotions(form, hierarchy->last_mesh, LastStage(hierarchy)->matrix));
+  PetscCall(OfferRigidMotions(form, hierarchy->last_mesh, LastStage(hierarchy)->smoother.matrix));
   PetscCall(AddAlgebraicStages(hierarchy, plan, auxiliary, threshold));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode AddLevels(LevelForms forms, const MultigridPlan *plan, CurlewLevel added[], CurlewCycle *cycle) {
-  Hierarchy hierarchy;
+  Hierarchy hierarchy = {.stages = added};
 
   PetscFunctionBeginUser;
-  PetscCall(HierarchyCreate(forms, &plan->chosen, &hierarchy));
+  PetscCall(AddGeometricStages(forms, &plan->chosen, &hierarchy));
   PetscCall(AddStagesWithoutGeometry(forms.form, plan, &hierarchy));
-  for (int s = 0; s + 1 < hierarchy.count; s++)
-    PetscCall(MoveStage(forms.form, &plan->chosen, &hierarchy.stages[s], &added[s]));
+  for (int s = 0; s + 1 < hierarchy.count; s++) PetscCall(MoveStage(forms.form, &plan->chosen, &added[s]));
   cycle->num_levels += hierarchy.count - 1;
-  PetscCall(InvertLast(LastStage(&hierarchy)->matrix, plan->chosen.direct_size, &cycle->coarse_inverse));
+  PetscCall(InvertLast(LastStage(&hierarchy)->smoother.matrix, plan->chosen.direct_size, &cycle->coarse_inverse));
   PetscCall(MoveMatrixToBackend(cycle->backend, false, &cycle->coarse_inverse));
-  PetscCall(HierarchyDestroy(&hierarchy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solvers/multigrid/coarse/hierarchy.h"
+#include "solvers/multigrid/plan/plan.h"
 
 // Gives the cycle up to MAX_STAGES more levels, in `added`, and its coarse solver; or only the solver that
 // -coarse_pc_type chooses.

@@ -1,4 +1,4 @@
-// The matrices between a grid's spaces, and from them to finer ones.
+// The matrices between a grid's spaces, from them to finer ones, and on them.
 #pragma once
 
 #include "solvers/multigrid/coarse/grid.h"
@@ -8,3 +8,6 @@
 PetscErrorCode GridCreateProlongation(const Grid *coarse, const Grid *fine, const Skeleton *skeleton,
                                       CurlewFamily family, Mat *prolongation);
 PetscErrorCode GridCreateGradient(const Grid *grid, Mat *gradient);
+
+// The prolongation is from the grid's space of this family. The product is a MATAIJ.
+PetscErrorCode ProbeGalerkinProduct(const Grid *grid, CurlewFamily family, Mat matrix, Mat prolongation, Mat *product);

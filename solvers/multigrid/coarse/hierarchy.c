@@ -2,8 +2,6 @@
 
 #include "forms/derived.h"
 #include "solvers/multigrid/coarse/grid_maps.h"
-#include "solvers/multigrid/coarse/potentials.h"
-#include "solvers/multigrid/coarse/probe.h"
 
 // The form's unknowns, and the potentials if it has them.
 enum { UNKNOWNS, POTENTIALS, NUM_FIELDS };
@@ -33,7 +31,7 @@ PetscErrorCode MoveMatrixToBackend(CurlewBackend backend, bool transfer, Mat *ma
 
 static PetscErrorCode AddGradient(const HierarchyBuilder *builder) {
   const Skeleton *skeletons = builder->skeletons;
-  CoarseStage *stage = LastStage(builder->hierarchy);
+  CurlewLevel *stage = LastStage(builder->hierarchy);
 
   PetscFunctionBeginUser;
   if (builder->fields == 1) PetscFunctionReturn(PETSC_SUCCESS);
@@ -43,15 +41,15 @@ static PetscErrorCode AddGradient(const HierarchyBuilder *builder) {
 
 // The potentials' matrix is not formed as G^T A G, where the rounding of the curl term could drown it.
 static PetscErrorCode AddFirstStage(HierarchyBuilder *builder, LevelForms forms) {
-  CoarseStage *stage = &builder->hierarchy->stages[builder->hierarchy->count++];
+  CurlewLevel *stage = &builder->hierarchy->stages[builder->hierarchy->count++];
 
   PetscFunctionBeginUser;
-  PetscCall(builder->matrix_free ? FormCreateMatrixFree(forms.form, &stage->matrix)
-                                 : FormCreateAssembled(forms.form, CURLEW_HOST, &stage->matrix));
+  PetscCall(builder->matrix_free ? FormCreateMatrixFree(forms.form, &stage->smoother.matrix)
+                                 : FormCreateAssembled(forms.form, CURLEW_HOST, &stage->smoother.matrix));
   PetscCall(SkeletonCreate(forms.form->space, &builder->skeletons[UNKNOWNS]));
   if (!forms.potentials) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(builder->matrix_free ? FormCreateMatrixFree(forms.potentials, &stage->potentials)
-                                 : AssemblePotentials(forms, &stage->potentials));
+  PetscCall(builder->matrix_free ? FormCreateMatrixFree(forms.potentials, &stage->potentials.matrix)
+                                 : AssemblePotentials(forms, &stage->potentials.matrix));
   PetscCall(SkeletonCreate(forms.potentials->space, &builder->skeletons[POTENTIALS]));
   PetscCall(AddGradient(builder));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -59,8 +57,8 @@ static PetscErrorCode AddFirstStage(HierarchyBuilder *builder, LevelForms forms)
 
 // Takes over the prolongations, which are from `grid` if the last stage is matrix-free.
 static PetscErrorCode AddStage(HierarchyBuilder *builder, const Grid *grid, Mat prolongations[NUM_FIELDS]) {
-  const CoarseStage *fine = LastStage(builder->hierarchy);
-  Mat matrices[NUM_FIELDS] = {fine->matrix, fine->potentials}, products[NUM_FIELDS] = {NULL};
+  const CurlewLevel *fine = LastStage(builder->hierarchy);
+  Mat matrices[NUM_FIELDS] = {fine->smoother.matrix, fine->potentials.matrix}, products[NUM_FIELDS] = {NULL};
 
   PetscFunctionBeginUser;
   for (int f = 0; f < NUM_FIELDS && matrices[f]; f++) {
@@ -73,7 +71,7 @@ static PetscErrorCode AddStage(HierarchyBuilder *builder, const Grid *grid, Mat 
   }
   builder->matrix_free = false;
   HierarchyAppend(builder->hierarchy, prolongations[UNKNOWNS], products[UNKNOWNS]);
-  LastStage(builder->hierarchy)->potentials = products[POTENTIALS];
+  LastStage(builder->hierarchy)->potentials.matrix = products[POTENTIALS];
   PetscCall(MatDestroy(&prolongations[POTENTIALS]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -139,7 +137,7 @@ static PetscErrorCode AddCoarserStages(HierarchyBuilder *builder, PetscInt direc
   while (hierarchy->count < MAX_GEOMETRIC_STAGES) {
     Mesh mesh = hierarchy->last_mesh;
     PetscInt size;
-    PetscCall(MatGetSize(LastStage(builder->hierarchy)->matrix, &size, NULL));
+    PetscCall(MatGetSize(LastStage(builder->hierarchy)->smoother.matrix, &size, NULL));
     if ((size <= direct_size && !builder->matrix_free) || (mesh && !mesh->coarser && !mesh->box)) break;
     if (mesh && mesh->coarser) {
       PetscCall(AddMeshStage(builder, mesh->coarser));
@@ -158,7 +156,7 @@ static bool HasCoarserGrid(Form form) {
   return GridCoarsen(&grid);
 }
 
-PetscErrorCode HierarchyCreate(LevelForms forms, const CurlewMultigridSettings *chosen, Hierarchy *hierarchy) {
+PetscErrorCode AddGeometricStages(LevelForms forms, const CurlewMultigridSettings *chosen, Hierarchy *hierarchy) {
   HierarchyBuilder builder = {.form = forms.form,
                               .fields = forms.potentials ? 2 : 1,
                               .matrix_free = chosen->probe && HasCoarserGrid(forms.form),
@@ -167,20 +165,9 @@ PetscErrorCode HierarchyCreate(LevelForms forms, const CurlewMultigridSettings *
 
   PetscFunctionBeginUser;
   if (forms.potentials) builder.families[POTENTIALS] = forms.potentials->space->family;
-  *hierarchy = (Hierarchy){.last_mesh = forms.form->space->mesh};
+  hierarchy->last_mesh = forms.form->space->mesh;
   PetscCall(AddFirstStage(&builder, forms));
   if (chosen->geometric) PetscCall(AddCoarserStages(&builder, chosen->direct_size));
   for (int f = 0; f < builder.fields; f++) PetscCall(ReleaseSpace(&builder, f));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HierarchyDestroy(Hierarchy *hierarchy) {
-  PetscFunctionBeginUser;
-  for (CoarseStage *stage = hierarchy->stages; stage < hierarchy->stages + hierarchy->count; stage++) {
-    PetscCall(MatDestroy(&stage->matrix));
-    PetscCall(MatDestroy(&stage->gradient));
-    PetscCall(MatDestroy(&stage->potentials));
-    PetscCall(MatDestroy(&stage->prolongation));
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solvers/multigrid/coarse/hierarchy.h"
+#include "solvers/multigrid/plan/plan.h"
 
 // Of a small matrix, which may be singular.
 PetscErrorCode CreateInverse(Mat matrix, Mat *inverse);

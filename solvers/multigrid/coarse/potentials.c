@@ -1,6 +1,6 @@
 // A constant on a conductor that touches no Dirichlet surface is a null vector, and coarse levels would divide its
 // rounding by almost nothing. So one vertex of each such conductor gets twice its diagonal.
-#include "solvers/multigrid/coarse/potentials.h"
+#include "solvers/multigrid/coarse/hierarchy.h"
 
 #include "forms/null_space.h"
 #include "solvers/multigrid/coarse/rows.h"

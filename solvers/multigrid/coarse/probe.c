@@ -1,6 +1,6 @@
 // Unknowns meet only those within one line of their own. So those of one kind and component that are three lines apart
 // share no row, and one product gives all their columns.
-#include "solvers/multigrid/coarse/probe.h"
+#include "solvers/multigrid/coarse/grid_maps.h"
 
 #include "solvers/multigrid/coarse/rows.h"
 

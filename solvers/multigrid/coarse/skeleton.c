@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "mesh/topology/masks.h"
-#include "solvers/multigrid/cell_sizes.h"
+#include "mesh/cell_sizes.h"
 #include "solvers/multigrid/coarse/rows.h"
 
 static PetscInt64 VertexId(Mesh mesh, Site site) {

@@ -32,3 +32,8 @@ PetscErrorCode MultigridPlanCreate(const MultigridProblem *problem, const Curlew
 static inline CurlewSmoother SmoothingOfLevel(const CurlewSmoothing *smoothing, PetscInt l, Mat matrix) {
   return (CurlewSmoother){.matrix = matrix, .steps = (int)smoothing->steps[l], .range = smoothing->ranges[l]};
 }
+
+extern const CurlewMultigridSettings default_multigrid_settings;
+
+// Between PetscOptionsBegin and PetscOptionsEnd.
+PetscErrorCode MultigridSettingsRead(PetscOptionItems PetscOptionsObject, CurlewMultigridSettings *settings);

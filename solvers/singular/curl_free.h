@@ -1,12 +1,11 @@
-// The gradients within a space of H(curl), and L2 projections on them by a Poisson problem.
+// Removes from a load in H(curl) its parts along gradients and along harmonic fields.
 #pragma once
 
-#include <petscksp.h>
-
-#include "forms/form.h"
+#include "solvers/singular/projection.h"
 
 typedef struct {
   Form form;
+  Incompatibility *part;
   KSP outer;  // the solver that the projection serves
   Form poisson;
   KSP ksp;              // for that, made when it is first needed
@@ -17,7 +16,7 @@ typedef struct {
   Vec divergence, potential;
 } Gradients;
 
-PetscErrorCode GradientsCreate(Form form, KSP outer, Gradients *gradients);
+PetscErrorCode GradientsCreate(Form form, KSP outer, Incompatibility *part, Gradients *gradients);
 PetscErrorCode GradientsDestroy(Gradients *gradients);
 
 // A solver for another form that serves the projection. It has multigrid if the outer one does and the form is not
@@ -27,8 +26,15 @@ PetscErrorCode GradientsCreateSolver(const Gradients *gradients, Form form, KSP 
 PetscErrorCode GradientsApplyMass(Gradients *gradients, Vec field, Vec integrals);
 // Makes a field orthogonal to all gradients; or if `tied`, and less exactly, to those that vanish in conductors.
 PetscErrorCode GradientsRemoveFromField(Gradients *gradients, bool tied, Vec field);
+// Adds to the part's squares the products of two vectors on this space.
+PetscErrorCode GradientsAddSquares(const Gradients *gradients, Space space, Vec field, Vec integrals);
 // Makes a source's integrals vanish on the gradients that vanish in conductors. Leaves the field that it subtracts in
-// `removed`, which starts as zero, and adds the squared norm of the source's projection on those gradients to
-// squares[piece].
-PetscErrorCode GradientsRemoveDivergence(Gradients *gradients, const Components *pieces, Vec source, Vec removed,
-                                         double squares[]);
+// `removed`, which starts as zero.
+PetscErrorCode GradientsRemoveDivergence(Gradients *gradients, Vec source, Vec removed);
+
+// Collective. Whether every field with no curl and no tangential part on the space's Dirichlet surfaces is surely the
+// gradient of a potential that vanishes on them.
+PetscErrorCode RuleOutHarmonicFields(const Components *pieces, Space space, bool *none);
+// Those of holes, of periods and of separate Dirichlet surfaces, one by one. `source` has no divergence left, and
+// `original` is what it was before.
+PetscErrorCode RemoveHarmonicFields(Gradients *gradients, ProjectionJudge judge, Vec original, Vec source);

@@ -1,4 +1,4 @@
-#include "solvers/multigrid/cell_sizes.h"
+#include "mesh/cell_sizes.h"
 
 #include <curlew/unknowns.h>
 #include <math.h>

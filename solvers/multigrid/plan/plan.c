@@ -1,9 +1,8 @@
-#include "solvers/multigrid/plan.h"
+#include "solvers/multigrid/plan/plan.h"
 
 #include <math.h>
 
-#include "solvers/multigrid/cell_sizes.h"
-#include "solvers/multigrid/schwarz.h"
+#include "mesh/cell_sizes.h"
 
 // Rounding in the curl term must not drown the term in beta, which alone holds the gradients. A singular problem needs
 // a cycle that is linear to the last digits, for the projection of its source.
@@ -14,6 +13,10 @@ static bool FloatsSuffice(Form form, CellSizes sizes) {
 
   if (traits->singular || traits->custom || traits->alpha.most > most_contrast * traits->alpha.least) return false;
   return traits->anchored || traits->beta.least * PetscSqr(spacing) >= least_mass_share * traits->alpha.most;
+}
+
+static bool SchwarzApplies(FormShape shape) {
+  return CurlewFamilyGetInfo(shape.family)->map == CURLEW_IDENTITY && shape.tensor;
 }
 
 // The diagonal of a Lobatto basis misses more as the degree rises and the cells stretch. Schwarz's model has no term in

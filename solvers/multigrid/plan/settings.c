@@ -1,4 +1,4 @@
-#include "solvers/multigrid/settings.h"
+#include "solvers/multigrid/plan/plan.h"
 
 const CurlewMultigridSettings default_multigrid_settings = {.single_precision = PETSC_BOOL3_UNKNOWN,
                                                             .schwarz = PETSC_BOOL3_UNKNOWN,
