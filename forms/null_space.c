@@ -102,21 +102,18 @@ PetscErrorCode FormFindConductors(Form form, Components *conductors) {
 
 static PetscErrorCode FindFloatingPieces(Form form) {
   Mesh mesh = form->space->mesh;
-  Components pieces;
-  bool *held, *conducting;
-  Group sheets;
+  Components pieces, conductors;
+  bool *held;
 
   PetscFunctionBeginUser;
   PetscCall(ComponentsCreate(mesh, NULL, &pieces));
   PetscCall(ComponentsFindAnchored(&pieces, form->space, &held));
   for (int p = 0; p < pieces.count; p++) form->traits.anchored &= held[p];
   if (!form->traits.anchored) {
-    PetscCall(FindConductingCells(form, &conducting));
-    PetscCall(FindConductingFacets(form, &sheets));
-    for (PetscInt f = 0; f < sheets.count; f++) held[pieces.entities[FacetGetEntity(mesh, sheets.facets[f])]] = true;
-    PetscCall(PetscFree(sheets.facets));
-    for (PetscInt cell = 0; cell < mesh->cells; cell++) held[pieces.cells[cell]] |= conducting[cell];
-    PetscCall(PetscFree(conducting));
+    PetscCall(FormFindConductors(form, &conductors));
+    for (PetscInt e = 0; e < mesh->entities; e++)
+      if (conductors.entities[e] != NO_COMPONENT) held[pieces.entities[e]] = true;
+    PetscCall(ComponentsDestroy(&conductors));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, held, pieces.count, MPI_C_BOOL, MPI_LOR, mesh->comm));
   }
   bool *floating = held;

@@ -26,8 +26,8 @@ static PetscErrorCode TakeQFunction(Discretization discretization, const CurlewT
              "A term needs either a QFunction or the name of a built-in one");
   if (term->built_in) PetscCall(QFunctionCreateBuiltIn(discretization->backend, given->built_in, &qfunction));
   if (qfunction->references == 1) {
-    const int copies =
-        term->built_in ? CurlewFamilyGetInfo(space->family)->value_sizes[dim] : 1;  // for "mass" and "robin"
+    // The built-in "mass" and "robin" take a vector of H(curl) for so many components.
+    const int copies = term->built_in ? CurlewFamilyGetInfo(space->family)->value_sizes[dim] : 1;
     PetscCall(CurlewQFunctionDefine(qfunction, "DIM", dim));
     PetscCall(CurlewQFunctionDefine(qfunction, "CURL_DIM", dim == 3 ? 3 : 1));
     PetscCall(CurlewQFunctionDefine(qfunction, "COMPONENTS", copies * space->components));

@@ -1,6 +1,6 @@
 #include "miniapp/study/run.h"
 
-#include "miniapp/model/domain.h"
+#include "miniapp/study/domain.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"

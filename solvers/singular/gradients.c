@@ -80,7 +80,7 @@ PetscErrorCode GradientsApplyMass(Gradients *gradients, Vec field, Vec integrals
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// From the divergence to the potential. A singular Laplacian allows no much tighter tolerance, so callers solve twice.
+// From the divergence to the potential. A singular Laplacian allows no tolerance near rounding, so callers solve twice.
 static PetscErrorCode SolvePoisson(Gradients *gradients, double absolute) {
   KSPConvergedReason reason;
 

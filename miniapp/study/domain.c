@@ -1,4 +1,4 @@
-#include "miniapp/model/domain.h"
+#include "miniapp/study/domain.h"
 
 #include <math.h>
 
