@@ -37,7 +37,6 @@ add_library(
   runtime/cuda.c
   runtime/nvrtc.c
   runtime/profile.c
-  runtime/recording.c
   runtime/source.c
   runtime/text.c)
 target_include_directories(curlew_operators PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE .)

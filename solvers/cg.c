@@ -61,9 +61,8 @@ static PetscErrorCode LaunchPass(Solve *solve, int pass, CgArguments *args) {
   Kernel *kernel = &solve->cg->kernels[solve->preconditioner][pass];
 
   PetscFunctionBeginUser;
-  if (!*kernel)
-    PetscCall(KernelGetFromFile(solve->cg->backend, "cg_kernel.h", kernel,
-                                "#define CG_PASS %d\n#define PRECONDITIONER %d\n", pass, solve->preconditioner));
+  PetscCall(KernelGetFromFile(solve->cg->backend, "cg_kernel.h", kernel,
+                              "#define CG_PASS %d\n#define PRECONDITIONER %d\n", pass, solve->preconditioner));
   PetscCall(KernelLaunch(solve->cg->backend, *kernel, solve->shape, args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -251,13 +250,11 @@ static PetscErrorCode StartVectors(Solve *solve) {
 static PetscErrorCode SolveFused(KSP ksp) {
   FusedCG *cg = ksp->data;
   Solve solve = {.ksp = ksp, .cg = cg};
-  ShellMatrix *shell;
   PetscInt size;
 
   PetscFunctionBeginUser;
   PetscCall(PCGetOperators(ksp->pc, &solve.mat, NULL));
-  PetscCall(GetShellMatrix(solve.mat, &shell));
-  if (shell) solve.distributed = shell->forward;
+  PetscCall(GetDistributed(solve.mat, &solve.distributed));
   if (!cg->backend && solve.distributed) PetscCall(CurlewKSPSetFusedCG(ksp, solve.distributed->backend));
   PetscCheck(cg->backend, PetscObjectComm((PetscObject)ksp), PETSC_ERR_ORDER, "Call CurlewKSPSetFusedCG first");
   PetscCheck(!ksp->transpose_solve, PetscObjectComm((PetscObject)ksp), PETSC_ERR_SUP, "No transposed solves");
@@ -306,8 +303,6 @@ static PetscErrorCode Create(KSP ksp) {
   ksp->ops->setup = SetUp;
   ksp->ops->solve = SolveFused;
   ksp->ops->destroy = Destroy;
-  ksp->ops->buildsolution = KSPBuildSolutionDefault;
-  ksp->ops->buildresidual = KSPBuildResidualDefault;
   PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_UNPRECONDITIONED, PC_LEFT, 2));
   PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_NONE, PC_LEFT, 1));
   PetscFunctionReturn(PETSC_SUCCESS);

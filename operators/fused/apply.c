@@ -101,23 +101,20 @@ static SplitVector Overwritten(const Output *output, double *array) {
   return vector;
 }
 
-void GetPassiveVectors(FusedTerm term, SplitVector vectors[]) {
-  for (int p = 0; p < term->num_operands; p++) vectors[p] = WholeVector(term->operands[p].passive);
-}
-
 PetscErrorCode OperatorRunTerm(CurlewOperator op, FusedTerm term, PetscInt first, PetscInt end,
                                const Application *application) {
   SplitVector vectors[OPERAND_COUNT] = {0};
 
   PetscFunctionBeginUser;
   if (first == end) PetscFunctionReturn(PETSC_SUCCESS);
-  GetPassiveVectors(term, vectors);
   for (int p = 0; p < term->num_operands; p++) {
     const Operand *operand = &term->operands[p];
     if (operand->shape.active)
       vectors[p] = operand->shape.output ? application->y : application->x;
     else if (operand->shape.output && application->overwrites_passive)
       vectors[p] = Overwritten(FindOutput(op, operand->passive), operand->passive);
+    else
+      vectors[p] = WholeVector(operand->passive);
   }
   if (!SumsByOwner(op->backend)) {
     PetscCall(TermRun(term,

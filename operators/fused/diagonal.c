@@ -86,14 +86,12 @@ static PetscErrorCode ProbeDiagonals(FusedTerm term, Operand *test) {
 
 static PetscErrorCode AddFromKernel(FusedTerm term, double diagonal[]) {
   Operand *test = TermGetActiveOperand(term, PETSC_TRUE);
-  SplitVector vectors[OPERAND_COUNT];
 
   PetscFunctionBeginUser;
-  GetPassiveVectors(term, vectors);
   // Freed first so that the kernel gets a zeroed one, and afterwards since it is larger than the vectors.
   PetscCall(CurlewFree(term->backend, &test->cell_vector));
   PetscCall(IsConstrained(test->restriction) ? ProbeDiagonals(term, test)
-                                             : TermRun(term, CELL_DIAGONAL, 0, term->cells, vectors, NULL));
+                                             : TermRun(term, CELL_DIAGONAL, 0, term->cells, NULL, NULL));
   PetscCall(CurlewRestrictionApplyTranspose(test->restriction, CURLEW_UNORIENTED, test->cell_vector, diagonal));
   PetscCall(CurlewFree(term->backend, &test->cell_vector));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -15,15 +15,12 @@ static int EntriesACell(const Operand *operand) {
 
 PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column) {
   const double one = 1;
-  SplitVector vectors[OPERAND_COUNT];
-  double *unit;
 
   PetscFunctionBeginUser;
-  GetPassiveVectors(term, vectors);
-  PetscCall(OperandGetCellVector(trial, &unit));
-  PetscCall(CurlewCopy(term->backend, unit + column, &one, sizeof one));
-  PetscCall(TermRun(term, CELL_MATRIX, 0, term->cells, vectors, NULL));
-  PetscCall(CurlewZero(term->backend, unit + column, sizeof one));
+  PetscCall(OperandMakeCellVector(trial));
+  PetscCall(CurlewCopy(term->backend, trial->cell_vector + column, &one, sizeof one));
+  PetscCall(TermRun(term, CELL_MATRIX, 0, term->cells, NULL, NULL));
+  PetscCall(CurlewZero(term->backend, trial->cell_vector + column, sizeof one));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

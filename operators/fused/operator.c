@@ -1,6 +1,7 @@
 #include "fused/operator.h"
 
-static void HoldTerm(FusedTerm term) {
+static void HoldTerm(CurlewOperator op, FusedTerm term) {
+  op->terms[op->num_terms++] = term;
   if (term->references++) return;
   term->qfunction->references++;
   if (term->geometry) term->geometry->references++;
@@ -35,11 +36,6 @@ static PetscErrorCode NewOperator(CurlewBackend backend, PetscCount x_size, Pets
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void AddTerm(CurlewOperator op, FusedTerm term) {
-  HoldTerm(term);
-  op->terms[op->num_terms++] = term;
-}
-
 PetscErrorCode CurlewOperatorCreate(CurlewQFunction qfunction, CurlewGeometry geometry, int count,
                                     const CurlewField fields[], CurlewOperator *op) {
   PetscCount sizes[2] = {0, 0};
@@ -51,7 +47,7 @@ PetscErrorCode CurlewOperatorCreate(CurlewQFunction qfunction, CurlewGeometry ge
     if (operand->shape.active)
       sizes[operand->shape.output] = PetscMax(sizes[operand->shape.output], operand->restriction->layout.vector_size);
   PetscCall(NewOperator(term->backend, sizes[0], sizes[1], 1, op));
-  AddTerm(*op, term);
+  HoldTerm(*op, term);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,13 +58,13 @@ PetscErrorCode CurlewOperatorCreateSum(CurlewBackend backend, PetscCount x_size,
   PetscFunctionBeginUser;
   for (int i = 0; i < count; i++) {
     PetscCheck(terms[i]->backend == backend && terms[i]->x_size <= x_size && terms[i]->y_size <= y_size,
-               PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
-               "FusedTerm %d has another backend, or longer vectors, than the sum", i);
+               PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP, "Term %d has another backend, or longer vectors, than the sum",
+               i);
     total += terms[i]->num_terms;
   }
   PetscCall(NewOperator(backend, x_size, y_size, total, sum));
   for (int i = 0; i < count; i++)
-    for (int t = 0; t < terms[i]->num_terms; t++) AddTerm(*sum, terms[i]->terms[t]);
+    for (int t = 0; t < terms[i]->num_terms; t++) HoldTerm(*sum, terms[i]->terms[t]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -39,6 +39,3 @@ PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, Pet
 PetscErrorCode TermListEntries(FusedTerm term, Entries *entries);
 // Leaves one column of each cell's matrix in the cell vectors of the active outputs.
 PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column);
-
-// The vectors of a term's passive inputs, by operand.
-void GetPassiveVectors(FusedTerm term, SplitVector vectors[]);

@@ -100,12 +100,12 @@ PetscErrorCode BlockSumsDestroy(CurlewBackend backend, BlockSums *sums);
 // Options that tune a launch shape for another card; each leaves `value` alone unless it is given.
 PetscErrorCode ReadTuningOption(const char name[], int *value);
 
-// Runs cells first to end - 1, with a vector for each operand that does not use its cell vector. A bound within the
-// term is rounded down to a whole block.
+// Runs cells first to end - 1, with a vector for each operand that does not use its cell vector; without `vectors`,
+// that is its passive one. A bound within the term is rounded down to a whole block.
 PetscErrorCode TermRun(FusedTerm term, Variant variant, PetscInt first, PetscInt end, const SplitVector vectors[],
                        double *energy);
 PetscBool UsesCellVector(const Operand *operand, Variant variant);
-PetscErrorCode OperandGetCellVector(Operand *operand, double **cell_vector);
+PetscErrorCode OperandMakeCellVector(Operand *operand);
 
 static inline PetscBool IsTensor(FusedTerm term) {
   return term->rule && term->rule->tensor;

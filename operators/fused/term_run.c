@@ -6,7 +6,7 @@ PetscBool UsesCellVector(const Operand *operand, Variant variant) {
   return variant >= CELL_MATRIX && operand->shape.active;
 }
 
-PetscErrorCode OperandGetCellVector(Operand *operand, double **cell_vector) {
+PetscErrorCode OperandMakeCellVector(Operand *operand) {
   CurlewRestriction restriction = operand->restriction;
   const size_t size =
       operand->shape.output ? CellVectorSize(restriction) : (size_t)CellVectorData(restriction).cell_stride;
@@ -14,7 +14,6 @@ PetscErrorCode OperandGetCellVector(Operand *operand, double **cell_vector) {
   PetscFunctionBeginUser;
   if (!operand->cell_vector)
     PetscCall(CurlewAllocate(restriction->backend, size * sizeof(double), &operand->cell_vector));
-  *cell_vector = operand->cell_vector;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -48,7 +47,6 @@ static PetscErrorCode Compile(FusedTerm term, Variant variant) {
     PetscCall(status);
   } while (launch.kernel->local_bytes > HARMLESS_SPILL && launch.registers < MOST_REGISTERS);
   term->backend->info.kernel_seconds = clock_offset + MPI_Wtime();
-  launch.cell_flops = 0;
   for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++)
     launch.cell_flops += operand->restriction->layout.components * CountOperandFlops(operand);
   term->launches[variant] = launch;
@@ -66,13 +64,14 @@ static PetscErrorCode GetOperandData(FusedTerm term, Operand *operand, Variant v
   *data = (OperandData){.tables = {tables[0], tables[1]}};
   PetscCall(RestrictionGetArray(operand->restriction, MASKS, CURLEW_DEVICE, &data->masks));
   if (!UsesCellVector(operand, variant)) {
-    data->vector = *vector;
+    data->vector = vector ? *vector : WholeVector(operand->passive);
     PetscCall(RestrictionGetData(operand->restriction, CURLEW_SIGNED, &data->index));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   data->index = CellVectorData(operand->restriction);
   if (!operand->shape.output) data->index.cell_stride = 0;
-  PetscCall(OperandGetCellVector(operand, (double **)&data->vector.head));
+  PetscCall(OperandMakeCellVector(operand));
+  data->vector.head = operand->cell_vector;
   // A tensor cell's diagonal is a sum of several passes; all else is stored once.
   data->vector.first_private = variant == CELL_DIAGONAL && IsTensor(term);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -82,7 +81,6 @@ PetscErrorCode TermRun(FusedTerm term, Variant variant, PetscInt first, PetscInt
                        double *energy) {
   const FusedLaunch *launch = &term->launches[variant];
   CurlewQFunction qfunction = term->qfunction;
-  FusedArguments args;
 
   PetscFunctionBeginUser;
   if (first == end) PetscFunctionReturn(PETSC_SUCCESS);
@@ -91,18 +89,16 @@ PetscErrorCode TermRun(FusedTerm term, Variant variant, PetscInt first, PetscInt
   if (!launch->kernel) PetscCall(Compile(term, variant));
   first -= first % launch->cells_a_block;
   if (end < term->cells) end -= end % launch->cells_a_block;
-  args.block_sums = term->block_sums;
-  args.first_cell = (int)first;
-  args.end_cell = (int)end;
-  args.geometry = args.origins = NULL;
+  FusedArguments args = {.first_cell = (int)first,
+                         .end_cell = (int)end,
+                         .points = term->point_table,
+                         .context = qfunction->context,
+                         .energy = energy,
+                         .block_sums = term->block_sums};
   if (term->geometry)
     PetscCall(GeometryGetData(term->geometry, RealBytes(term, variant), &args.geometry, &args.origins));
-  args.points = term->point_table;
-  args.context = qfunction->context;
-  args.energy = energy;
-  args.tridiagonal = NULL;
   for (int p = 0; p < term->num_operands; p++)
-    PetscCall(GetOperandData(term, &term->operands[p], variant, &vectors[p], &args.operands[p]));
+    PetscCall(GetOperandData(term, &term->operands[p], variant, vectors ? &vectors[p] : NULL, &args.operands[p]));
   if (variant == CELL_DIAGONAL)
     PetscCall(RestrictionGetArray(TermGetActiveOperand(term, PETSC_TRUE)->restriction, TRIDIAGONAL, CURLEW_DEVICE,
                                   &args.tridiagonal));

@@ -19,10 +19,13 @@ PetscErrorCode EntriesDestroy(Entries *entries) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode EntriesMoveToMatrix(Entries *entries, Mat matrix) {
+PetscErrorCode EntriesMoveToMatrix(Entries *entries, MPI_Comm comm, PetscInt rows, MatType type, Mat *matrix) {
   PetscFunctionBeginUser;
-  PetscCall(MatSetPreallocationCOO(matrix, entries->count, entries->rows, entries->columns));
-  PetscCall(MatSetValuesCOO(matrix, entries->values, INSERT_VALUES));
+  PetscCall(MatCreate(comm, matrix));
+  PetscCall(MatSetSizes(*matrix, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetType(*matrix, type));
+  PetscCall(MatSetPreallocationCOO(*matrix, entries->count, entries->rows, entries->columns));
+  PetscCall(MatSetValuesCOO(*matrix, entries->values, INSERT_VALUES));
   PetscCall(EntriesDestroy(entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

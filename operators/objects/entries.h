@@ -15,8 +15,8 @@ typedef struct {
 
 PetscErrorCode EntriesReserve(Entries *entries, PetscCount more);
 PetscErrorCode EntriesDestroy(Entries *entries);
-// Sets the matrix by COO, and destroys the entries.
-PetscErrorCode EntriesMoveToMatrix(Entries *entries, Mat matrix);
+// Creates a matrix of which this rank owns `rows`, and destroys the entries.
+PetscErrorCode EntriesMoveToMatrix(Entries *entries, MPI_Comm comm, PetscInt rows, MatType type, Mat *matrix);
 
 // One row while its terms arrive.
 typedef struct {

@@ -74,27 +74,26 @@ static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSum *sum, PetscBool single, const void *terms,
+PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSumArguments *sum, PetscBool single, const void *terms,
                            SplitVector vector) {
-  Kernel *kernel = &sum->kernels[single];
+  Kernel *kernel = &backend->owner_sum_kernels[single];
 
   PetscFunctionBeginUser;
-  if (!*kernel) PetscCall(KernelGetFromFile(backend, "owner_sum_kernel.h", kernel, "%s", PrecisionLine(single)));
-  sum->arguments.cell_vector = terms;
-  sum->arguments.vector = vector;
-  PetscCall(KernelLaunch(backend, *kernel, ShapeForItems(sum->arguments.count), &sum->arguments));
+  PetscCall(KernelGetFromFile(backend, "owner_sum_kernel.h", kernel, "%s", PrecisionLine(single)));
+  sum->cell_vector = terms;
+  sum->vector = vector;
+  PetscCall(KernelLaunch(backend, *kernel, ShapeForItems(sum->count), sum));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
                                      SplitVector vector) {
   const PetscBool offsets_alone = signs == CURLEW_UNORIENTED && HasIrregularRows(restriction);
-  OwnerSum *sum = &restriction->owner_sums[offsets_alone];
+  OwnerSumArguments *sum = &restriction->owner_sums[offsets_alone];
 
   PetscFunctionBeginUser;
-  if (!sum->arguments.starts)
-    PetscCall(OwnerSumCreate(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, &sum->arguments));
-  sum->arguments.use_signs = signs == CURLEW_SIGNED;
+  if (!sum->starts) PetscCall(OwnerSumCreate(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, sum));
+  sum->use_signs = signs == CURLEW_SIGNED;
   PetscCall(OwnerSumRun(restriction->backend, sum, PETSC_FALSE, cell_vector, vector));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

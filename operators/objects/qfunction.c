@@ -22,14 +22,12 @@ PetscErrorCode CurlewQFunctionCreateFromSource(CurlewBackend backend, const char
 
 PetscErrorCode CurlewQFunctionCreate(CurlewBackend backend, const char path[], CurlewQFunction *qfunction) {
   Text source = {0};
-  PetscBool found;
 
   PetscFunctionBeginUser;
-  PetscCall(TextAppendFile(&source, path, &found));
-  const PetscErrorCode status =
-      found ? CurlewQFunctionCreateFromSource(backend, path, source.data, qfunction) : PETSC_SUCCESS;
+  PetscCall(TextReadFile(&source, path));
+  PetscCheck(source.data, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot read the QFunction file %s", path);
+  const PetscErrorCode status = CurlewQFunctionCreateFromSource(backend, path, source.data, qfunction);
   PetscCall(TextDestroy(&source));
-  PetscCheck(found, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot read the QFunction file %s", path);
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

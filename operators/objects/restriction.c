@@ -142,12 +142,12 @@ PetscErrorCode CurlewRestrictionCreateStrided(CurlewBackend backend, CurlewLayou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSum *sum) {
+PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum) {
   PetscFunctionBeginUser;
-  PetscCall(CurlewFree(backend, &sum->arguments.entries));
-  PetscCall(CurlewFree(backend, &sum->arguments.starts));
-  PetscCall(CurlewFree(backend, &sum->arguments.words));
-  PetscCall(CurlewFree(backend, &sum->arguments.magnitudes));
+  PetscCall(CurlewFree(backend, &sum->entries));
+  PetscCall(CurlewFree(backend, &sum->starts));
+  PetscCall(CurlewFree(backend, &sum->words));
+  PetscCall(CurlewFree(backend, &sum->magnitudes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,7 +3,6 @@
 
 #include <curlew/restriction.h>
 
-#include "kernels/arguments.h"
 #include "runtime/runtime.h"
 
 enum { OFFSETS, FLIPS, TRIDIAGONAL, SKIPS, MASKS, INDEX_ARRAYS };
@@ -14,12 +13,6 @@ typedef struct {
   PetscBool owns_host, owns_device;
 } MirroredArray;
 
-// Sums in a fixed order, with one writer for each entry of a vector.
-typedef struct {
-  OwnerSumArguments arguments;
-  Kernel kernels[2];  // for doubles and for floats
-} OwnerSum;
-
 struct CurlewRestriction {
   int references;
   CurlewBackend backend;
@@ -28,9 +21,9 @@ struct CurlewRestriction {
   MirroredArray arrays[INDEX_ARRAYS];
   CurlewRestriction offsets_source;  // if they are another's
   IndexForm form;
-  IndexData packed;        // made on first use
-  OwnerSum owner_sums[2];  // likewise: of the restriction, and of its offsets alone
-  Kernel kernels[3][2];    // by CurlewSigns, then transpose
+  IndexData packed;                 // made on first use
+  OwnerSumArguments owner_sums[2];  // likewise: of the restriction, and of its offsets alone
+  Kernel kernels[3][2];             // by CurlewSigns, then transpose
 };
 
 // One product of a row of E, for component 0.
@@ -123,7 +116,7 @@ PetscErrorCode RestrictionTranspose(CurlewRestriction restriction, CurlewSigns s
 // vector += E^T cell_vector, in a fixed order.
 PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
                                      SplitVector vector);
-// On floats if `single`.
-PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSum *sum, PetscBool single, const void *terms,
+// Sums in a fixed order, with one writer for each entry of the vector; on floats if `single`.
+PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSumArguments *sum, PetscBool single, const void *terms,
                            SplitVector vector);
-PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSum *sum);
+PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum);

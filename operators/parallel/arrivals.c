@@ -37,7 +37,7 @@ PetscErrorCode ArrivalsCreate(CurlewBackend backend, PetscSF halo, Arrivals *arr
   PetscCall(PetscSFSetUp(halo));
   PetscCall(PetscSFGetGraph(halo, &owned, &ghosts, &leaves, &owners));
   PetscCall(PetscMalloc3(owned, &next, ghosts, &ones, ghosts, &places));
-  PetscCall(ListRoots(backend, halo, next, &count, &arrivals->sum.arguments));
+  PetscCall(ListRoots(backend, halo, next, &count, &arrivals->sum));
   for (PetscInt i = 0; i < ghosts; i++) ones[i] = 1;
   PetscCall(PetscSFFetchAndOpBegin(halo, MPIU_INT, next, ones, places, MPI_SUM));
   PetscCall(PetscSFFetchAndOpEnd(halo, MPIU_INT, next, ones, places, MPI_SUM));

@@ -9,7 +9,7 @@
 typedef struct {
   PetscSF sf;  // from the ghosts to the places
   void *places;
-  OwnerSum sum;
+  OwnerSumArguments sum;
 } Arrivals;
 
 // Collective. Its cost follows the ghosts, not the owned unknowns.

@@ -17,18 +17,16 @@ PetscErrorCode CurlewNumberGlobally(PetscSF halo, PetscCount size, PetscInt **cr
 }
 
 PetscErrorCode CurlewMatCreateAssembled(CurlewOperator op, PetscSF halo, CurlewMemory memory, Mat *mat) {
+  MatType type = memory == CURLEW_DEVICE && OnGpu(op->backend) ? MATAIJCUSPARSE : MATAIJ;
   PetscInt owned, *numbers;
 
   PetscFunctionBeginUser;
   PetscCheck(op->x_size == op->y_size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "The operator must be square");
   PetscCall(CurlewNumberGlobally(halo, op->x_size, &numbers));
   PetscCall(PetscSFGetGraph(halo, &owned, NULL, NULL, NULL));
-  PetscCall(MatCreate(PetscObjectComm((PetscObject)halo), mat));
-  PetscCall(MatSetSizes(*mat, owned, owned, PETSC_DETERMINE, PETSC_DETERMINE));
-  PetscCall(MatSetType(*mat, memory == CURLEW_DEVICE && OnGpu(op->backend) ? MATAIJCUSPARSE : MATAIJ));
   Entries entries = {.numbers = numbers};
   for (int t = 0; t < op->num_terms; t++) PetscCall(TermListEntries(op->terms[t], &entries));
   PetscCall(PetscFree(numbers));
-  PetscCall(EntriesMoveToMatrix(&entries, *mat));
+  PetscCall(EntriesMoveToMatrix(&entries, PetscObjectComm((PetscObject)halo), owned, type, mat));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

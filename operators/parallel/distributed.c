@@ -77,30 +77,10 @@ PetscErrorCode DistributedFindPrivate(Distributed distributed) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DistributedCreateSparse(CurlewBackend backend, Mat aij, Distributed *handle) {
-  PetscInt rows, columns, ghosts;
-  PetscMPIInt ranks;
-  PetscSF halo;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscNew(handle));
-  Distributed distributed = *handle;
-  distributed->backend = backend;
-  PetscCall(SparseCreate(backend, aij, &distributed->sparse, &halo));
-  PetscCall(MatGetLocalSize(aij, &rows, &columns));
-  PetscCall(PetscSFGetGraph(halo, NULL, &ghosts, NULL, NULL));
-  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)aij), &ranks));
-  distributed->in = (Side){halo, columns, ghosts, (PetscCount)columns + ghosts, .exchanges = ranks > 1};
-  distributed->out = (Side){.owned = rows, .size = rows};
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode DistributedDestroy(Distributed *handle) {
-  Distributed distributed = *handle;
-
-  PetscFunctionBeginUser;
-  if (!distributed) PetscFunctionReturn(PETSC_SUCCESS);
+PetscErrorCode DistributedDestroy(Distributed distributed) {
   CurlewBackend backend = distributed->backend;
+
+  PetscFunctionBeginUser;
   for (int single = 0; single < 2; single++) {
     PetscCall(CurlewFree(backend, &distributed->in.tails[single]));
     PetscCall(CurlewFree(backend, &distributed->out.tails[single]));
@@ -109,9 +89,14 @@ PetscErrorCode DistributedDestroy(Distributed *handle) {
   PetscCall(PetscSFDestroy(&distributed->out.halo));
   PetscCall(ArrivalsDestroy(backend, &distributed->arrivals));
   PetscCall(CurlewOperatorDestroy(&distributed->op));
-  PetscCall(SparseDestroy(&distributed->sparse));
+  for (int p = 0; p < SPARSE_PARTS; p++) {
+    PetscCall(CurlewFree(backend, &distributed->sparse.parts[p].starts));
+    PetscCall(CurlewFree(backend, &distributed->sparse.parts[p].columns));
+    PetscCall(CurlewFree(backend, &distributed->sparse.parts[p].values));
+  }
+  PetscCall(CurlewFree(backend, &distributed->sparse.diagonal));
   PetscCall(PetscFree(distributed->interior_cells));
-  PetscCall(PetscFree(*handle));
+  PetscCall(PetscFree(distributed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -178,9 +163,8 @@ static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, vo
 
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   CurlewBackend backend = distributed->backend;
-  Sparse sparse = distributed->sparse;
   Side *in = &distributed->in, *out = &distributed->out;
-  const PetscBool single = product.single;
+  const PetscBool single = product.single, sparse = !distributed->op;
   const PetscMemType memory = MemoryOf(distributed);
   MPI_Datatype type = single ? MPI_FLOAT : MPI_DOUBLE;
   Application application = {.single = single, .energy = product.energy};
@@ -200,11 +184,12 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   if (product.update == OVERWRITE)
     PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
   if (out->exchanges) PetscCall(CurlewZero(backend, out->tails[single], out->ghosts * NumberBytes(single)));
-  if (sparse) PetscCall(SparseMultiply(sparse, OWNED_COLUMNS, product.update == ADD, product.x, product.y));
+  if (sparse)
+    PetscCall(DistributedMultiplySparse(distributed, OWNED_COLUMNS, product.update == ADD, product.x, product.y));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
   if (in->exchanges)
     CallInPhase(backend, CURLEW_IN_HALO, PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
-  if (sparse) PetscCall(SparseMultiply(sparse, GHOST_COLUMNS, PETSC_TRUE, in->tails[0], product.y));
+  if (sparse) PetscCall(DistributedMultiplySparse(distributed, GHOST_COLUMNS, PETSC_TRUE, in->tails[0], product.y));
   PetscCall(RunStage(distributed, WITH_GHOSTS, &application));
   PetscCall(ReturnGhosts(distributed, single, product.y, &application));
   PetscCall(PetscLogEventEnd(backend->operator_event, NULL, NULL, NULL, NULL));
@@ -217,8 +202,8 @@ PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]
   double *local;
 
   PetscFunctionBeginUser;
-  if (distributed->sparse) {
-    PetscCall(CurlewCopy(backend, diagonal, distributed->sparse->diagonal, side->owned * sizeof *diagonal));
+  if (!distributed->op) {
+    PetscCall(CurlewCopy(backend, diagonal, distributed->sparse.diagonal, side->owned * sizeof *diagonal));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(MakeTail(backend, side, PETSC_FALSE));

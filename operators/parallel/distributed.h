@@ -6,7 +6,7 @@
 
 #include "fused/operator.h"
 #include "parallel/arrivals.h"
-#include "parallel/sparse.h"
+#include "parallel/host_rows.h"
 
 // A rank's unknowns of one space, as [owned | ghosts | fixed].
 typedef struct {
@@ -17,14 +17,24 @@ typedef struct {
   void *tails[2];       // the ghosts and the fixed unknowns, as doubles and as floats
 } Side;
 
+// A rank's rows of an assembled matrix, in the backend's memory.
+typedef struct {
+  Kernel kernel;
+  SparseArguments parts[SPARSE_PARTS];  // each numbers its columns from 0
+  PetscCount entries[SPARSE_PARTS];
+  double *diagonal;  // if it is square
+} Sparse;
+
 typedef struct Distributed {
   CurlewBackend backend;
   CurlewOperator op;
-  Sparse sparse;  // in its place; only for doubles
+  Sparse sparse;  // where that is NULL; only for doubles
   Side in, out;
-  PetscCount first_private;  // owned entries of the output from here on need no zeroing
-  PetscInt *interior_cells;  // of each term: those before the first that touches a ghost
-  Arrivals arrivals;         // made on first use
+  PetscCount first_private;       // owned entries of the output from here on need no zeroing
+  PetscInt *interior_cells;       // of each term: those before the first that touches a ghost
+  Arrivals arrivals;              // made on first use
+  struct Distributed *transpose;  // only of a transfer
+  PetscObjectState state;         // of its Mat when that was made
 } * Distributed;
 
 typedef enum { OVERWRITE, OVERWRITE_ZEROED, ADD } Update;  // the second finds y zero before first_private
@@ -41,12 +51,15 @@ typedef struct {
 PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side);
 
 PetscErrorCode DistributedCreate(CurlewOperator op, PetscSF in, PetscSF out, Distributed *distributed);
+// From a MATAIJ.
 PetscErrorCode DistributedCreateSparse(CurlewBackend backend, Mat aij, Distributed *distributed);
-PetscErrorCode DistributedDestroy(Distributed *distributed);
+PetscErrorCode DistributedDestroy(Distributed distributed);
 // Sets first_private, which is otherwise -1 until a product overwrites.
 PetscErrorCode DistributedFindPrivate(Distributed distributed);
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product);
 PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]);
+PetscErrorCode DistributedMultiplySparse(Distributed distributed, int part, PetscBool adds, const double x[],
+                                         double y[]);
 
 static inline size_t NumberBytes(PetscBool single) {
   return single ? sizeof(float) : sizeof(double);

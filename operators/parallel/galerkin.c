@@ -126,10 +126,6 @@ PetscErrorCode CurlewMatCreateGalerkin(Mat matrix, Mat prolongation, Mat *produc
   PetscCall(HostRowsRestore(&p.whole));
   PetscCall(MatDestroySubMatrices(1, &p.gathered));
   PetscCall(HostRowsRestore(&a));
-
-  PetscCall(MatCreate(PetscObjectComm((PetscObject)matrix), product));
-  PetscCall(MatSetSizes(*product, end - first, end - first, PETSC_DETERMINE, PETSC_DETERMINE));
-  PetscCall(MatSetType(*product, MATAIJ));
-  PetscCall(EntriesMoveToMatrix(&entries, *product));
+  PetscCall(EntriesMoveToMatrix(&entries, PetscObjectComm((PetscObject)matrix), end - first, MATAIJ, product));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -11,14 +11,14 @@ PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType me
 }
 
 static PetscErrorCode MultiplyVectors(Mat mat, PetscBool transpose, Vec x, Vec y) {
-  ShellMatrix *matrix;
+  Distributed distributed;
   PetscMemType x_memory, y_memory;
   const double *in;
   double *out;
 
   PetscFunctionBeginUser;
-  PetscCall(MatShellGetContext(mat, &matrix));
-  Distributed distributed = transpose ? matrix->transpose : matrix->forward;
+  PetscCall(MatShellGetContext(mat, &distributed));
+  if (transpose) distributed = distributed->transpose;
   PetscCall(VecGetArrayReadAndMemType(x, &in, &x_memory));
   PetscCall(VecGetArrayWriteAndMemType(y, &out, &y_memory));
   PetscCall(CheckMemory(distributed->backend, distributed->in.owned, x_memory));
@@ -38,44 +38,40 @@ static PetscErrorCode MultiplyTranspose(Mat mat, Vec x, Vec y) {
 }
 
 static PetscErrorCode GetDiagonal(Mat mat, Vec diagonal) {
-  ShellMatrix *matrix;
+  Distributed distributed;
   PetscMemType memory;
   double *owned;
 
   PetscFunctionBeginUser;
-  PetscCall(MatShellGetContext(mat, &matrix));
+  PetscCall(MatShellGetContext(mat, &distributed));
   PetscCall(VecGetArrayWriteAndMemType(diagonal, &owned, &memory));
-  PetscCall(CheckMemory(matrix->forward->backend, matrix->forward->out.owned, memory));
-  PetscCall(DistributedGetDiagonal(matrix->forward, owned));
+  PetscCall(CheckMemory(distributed->backend, distributed->out.owned, memory));
+  PetscCall(DistributedGetDiagonal(distributed, owned));
   PetscCall(VecRestoreArrayWriteAndMemType(diagonal, &owned));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Destroy(Mat mat) {
-  ShellMatrix *matrix;
+  Distributed distributed;
 
   PetscFunctionBeginUser;
-  PetscCall(MatShellGetContext(mat, &matrix));
-  PetscCall(DistributedDestroy(&matrix->forward));
-  PetscCall(DistributedDestroy(&matrix->transpose));
-  PetscCall(PetscFree(matrix));
+  PetscCall(MatShellGetContext(mat, &distributed));
+  if (distributed->transpose) PetscCall(DistributedDestroy(distributed->transpose));
+  PetscCall(DistributedDestroy(distributed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode CreateShell(Distributed forward, Distributed transpose, Mat *mat) {
-  ShellMatrix *matrix;
-
   PetscFunctionBeginUser;
-  PetscCall(PetscNew(&matrix));
-  *matrix = (ShellMatrix){.forward = forward, .transpose = transpose};
+  forward->transpose = transpose;
   PetscCall(MatCreateShell(PetscObjectComm((PetscObject)forward->in.halo), forward->out.owned, forward->in.owned,
-                           PETSC_DETERMINE, PETSC_DETERMINE, matrix, mat));
+                           PETSC_DETERMINE, PETSC_DETERMINE, forward, mat));
   PetscCall(MatShellSetVecType(*mat, OnGpu(forward->backend) ? VECCUDA : VECSTANDARD));
   PetscCall(MatShellSetOperation(*mat, MATOP_MULT, (PetscErrorCodeFn *)Multiply));
   PetscCall(transpose ? MatShellSetOperation(*mat, MATOP_MULT_TRANSPOSE, (PetscErrorCodeFn *)MultiplyTranspose)
                       : MatShellSetOperation(*mat, MATOP_GET_DIAGONAL, (PetscErrorCodeFn *)GetDiagonal));
   PetscCall(MatShellSetOperation(*mat, MATOP_DESTROY, (PetscErrorCodeFn *)Destroy));
-  PetscCall(PetscObjectStateGet((PetscObject)*mat, &matrix->state));
+  PetscCall(PetscObjectStateGet((PetscObject)*mat, &forward->state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -127,18 +123,18 @@ PetscErrorCode CurlewMatCreateTransferCopy(CurlewBackend backend, Mat aij, Mat *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode GetShellMatrix(Mat mat, ShellMatrix **matrix) {
+PetscErrorCode GetDistributed(Mat mat, Distributed *distributed) {
   PetscErrorCodeFn *multiply = NULL;
   PetscObjectState state;
   PetscBool shell;
 
   PetscFunctionBeginUser;
-  *matrix = NULL;
+  *distributed = NULL;
   PetscCall(PetscObjectTypeCompare((PetscObject)mat, MATSHELL, &shell));
   if (shell) PetscCall(MatShellGetOperation(mat, MATOP_MULT, &multiply));
   if (multiply != (PetscErrorCodeFn *)Multiply) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(MatShellGetContext(mat, matrix));
+  PetscCall(MatShellGetContext(mat, distributed));
   PetscCall(PetscObjectStateGet((PetscObject)mat, &state));
-  if (state != (*matrix)->state) *matrix = NULL;
+  if (state != (*distributed)->state) *distributed = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

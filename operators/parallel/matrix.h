@@ -5,13 +5,8 @@
 
 #include "parallel/distributed.h"
 
-typedef struct {
-  Distributed forward, transpose;  // the latter only of a transfer
-  PetscObjectState state;          // of the Mat when it was made
-} ShellMatrix;
-
 // NULL for a Mat that is not one of ours, or that has been shifted or scaled since.
-PetscErrorCode GetShellMatrix(Mat mat, ShellMatrix **matrix);
+PetscErrorCode GetDistributed(Mat mat, Distributed *distributed);
 
 // Refuses a vector whose memory the backend's kernels cannot use.
 PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType memory);

@@ -1,5 +1,5 @@
-#include "parallel/sparse.h"
-
+// A distributed operator that is a copy of an assembled matrix.
+#include "parallel/distributed.h"
 #include "runtime/source.h"
 
 static PetscErrorCode UploadIndices(CurlewBackend backend, const PetscInt indices[], PetscCount count,
@@ -25,20 +25,20 @@ static int ChooseWidth(PetscCount rows, PetscCount entries) {
   return width;
 }
 
-static PetscErrorCode UploadPart(Sparse sparse, int p, const HostPart *host) {
+static PetscErrorCode UploadPart(CurlewBackend backend, Sparse *sparse, int p, const HostPart *host) {
   const PetscInt entries = host->starts[host->rows];
   SparseArguments *part = &sparse->parts[p];
 
   PetscFunctionBeginUser;
   sparse->entries[p] = entries;
   *part = (SparseArguments){.rows = (int)host->rows, .width = ChooseWidth(host->rows, entries)};
-  PetscCall(UploadIndices(sparse->backend, host->starts, host->rows + 1, &part->starts));
-  PetscCall(UploadIndices(sparse->backend, host->columns, entries, &part->columns));
-  PetscCall(Upload(sparse->backend, host->values, entries * sizeof *host->values, &part->values));
+  PetscCall(UploadIndices(backend, host->starts, host->rows + 1, &part->starts));
+  PetscCall(UploadIndices(backend, host->columns, entries, &part->columns));
+  PetscCall(Upload(backend, host->values, entries * sizeof *host->values, &part->values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode UploadDiagonal(Sparse sparse, Mat block) {
+static PetscErrorCode UploadDiagonal(CurlewBackend backend, Sparse *sparse, Mat block) {
   const double *values;
   Vec diagonal;
 
@@ -46,55 +46,51 @@ static PetscErrorCode UploadDiagonal(Sparse sparse, Mat block) {
   PetscCall(MatCreateVecs(block, NULL, &diagonal));
   PetscCall(MatGetDiagonal(block, diagonal));
   PetscCall(VecGetArrayRead(diagonal, &values));
-  PetscCall(Upload(sparse->backend, values, sparse->parts->rows * sizeof *values, &sparse->diagonal));
+  PetscCall(Upload(backend, values, sparse->parts->rows * sizeof *values, &sparse->diagonal));
   PetscCall(VecRestoreArrayRead(diagonal, &values));
   PetscCall(VecDestroy(&diagonal));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SparseCreate(CurlewBackend backend, Mat aij, Sparse *sparse, PetscSF *halo) {
-  PetscLayout columns;
+PetscErrorCode DistributedCreateSparse(CurlewBackend backend, Mat aij, Distributed *distributed) {
+  MPI_Comm comm = PetscObjectComm((PetscObject)aij);
+  PetscLayout rows, columns;
+  PetscMPIInt ranks;
   PetscBool square;
   HostRows host;
+  PetscSF halo;
 
   PetscFunctionBeginUser;
   PetscCall(HostRowsGet(aij, &host));
-  PetscCall(MatGetLayouts(aij, NULL, &columns));
-  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)aij), halo));
-  PetscCall(PetscSFSetGraphLayout(*halo, columns, host.ghosts, NULL, PETSC_COPY_VALUES, host.ghost_numbers));
-  PetscCall(PetscNew(sparse));
-  (*sparse)->backend = backend;
-  PetscCall(KernelGetFromFile(backend, "sparse_kernel.h", &(*sparse)->kernel, "%s", PrecisionLine(PETSC_FALSE)));
-  for (int p = 0; p <= (host.ghosts > 0); p++) PetscCall(UploadPart(*sparse, p, &host.parts[p]));
+  PetscCall(MatGetLayouts(aij, &rows, &columns));
+  PetscCall(PetscSFCreate(comm, &halo));
+  PetscCall(PetscSFSetGraphLayout(halo, columns, host.ghosts, NULL, PETSC_COPY_VALUES, host.ghost_numbers));
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  PetscCall(PetscNew(distributed));
+  **distributed = (struct Distributed){
+      .backend = backend,
+      .in = {halo, columns->n, host.ghosts, (PetscCount)columns->n + host.ghosts, .exchanges = ranks > 1},
+      .out = {.owned = rows->n, .size = rows->n}};
+  Sparse *sparse = &(*distributed)->sparse;
+  PetscCall(KernelGetFromFile(backend, "sparse_kernel.h", &sparse->kernel, "%s", PrecisionLine(PETSC_FALSE)));
+  for (int p = 0; p <= (host.ghosts > 0); p++) PetscCall(UploadPart(backend, sparse, p, &host.parts[p]));
   PetscCall(MatHasCongruentLayouts(aij, &square));
-  if (square) PetscCall(UploadDiagonal(*sparse, host.parts[OWNED_COLUMNS].block));
+  if (square) PetscCall(UploadDiagonal(backend, sparse, host.parts[OWNED_COLUMNS].block));
   PetscCall(HostRowsRestore(&host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SparseDestroy(Sparse *handle) {
-  Sparse sparse = *handle;
-
-  PetscFunctionBeginUser;
-  if (!sparse) PetscFunctionReturn(PETSC_SUCCESS);
-  for (SparseArguments *part = sparse->parts; part < sparse->parts + SPARSE_PARTS; part++) {
-    PetscCall(CurlewFree(sparse->backend, &part->starts));
-    PetscCall(CurlewFree(sparse->backend, &part->columns));
-    PetscCall(CurlewFree(sparse->backend, &part->values));
-  }
-  PetscCall(CurlewFree(sparse->backend, &sparse->diagonal));
-  PetscCall(PetscFree(*handle));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SparseMultiply(Sparse sparse, int part, PetscBool adds, const double x[], double y[]) {
+PetscErrorCode DistributedMultiplySparse(Distributed distributed, int part, PetscBool adds, const double x[],
+                                         double y[]) {
+  const Sparse *sparse = &distributed->sparse;
   SparseArguments args = sparse->parts[part];
 
   PetscFunctionBeginUser;
   args.adds = adds;
   args.x = x;
   args.y = y;
-  PetscCall(KernelLaunch(sparse->backend, sparse->kernel, ShapeForItems((PetscCount)args.rows * args.width), &args));
-  PetscCall(LogFlops(sparse->backend, 2.0 * (double)sparse->entries[part]));
+  PetscCall(
+      KernelLaunch(distributed->backend, sparse->kernel, ShapeForItems((PetscCount)args.rows * args.width), &args));
+  PetscCall(LogFlops(distributed->backend, 2.0 * (double)sparse->entries[part]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

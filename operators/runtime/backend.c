@@ -1,4 +1,3 @@
-#include "kernels/arguments.h"
 #include "runtime/runtime.h"
 
 static PetscErrorCode ReadOptions(CurlewBackend backend) {

@@ -13,12 +13,11 @@
 
 static PetscErrorCode ReadEntry(const char path[], const Text *key, Text *binary) {
   Text entry = {0};
-  PetscBool found;
   uint64_t hash;
 
   PetscFunctionBeginUser;
-  PetscCall(TextAppendFile(&entry, path, &found));
-  if (found && entry.size > key->size + sizeof hash && !memcmp(entry.data, key->data, key->size)) {
+  PetscCall(TextReadFile(&entry, path));
+  if (entry.size > key->size + sizeof hash && !memcmp(entry.data, key->data, key->size)) {
     const size_t hashed = entry.size - sizeof hash;
     PetscCall(PetscMemcpy(&hash, entry.data + hashed, sizeof hash));
     if (hash == HashBytes(entry.data, hashed))

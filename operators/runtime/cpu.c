@@ -21,11 +21,10 @@
 
 static PetscErrorCode NameProcessor(CurlewBackend backend) {
   Text processors = {0};
-  PetscBool found;
 
   PetscFunctionBeginUser;
-  PetscCall(TextAppendFile(&processors, "/proc/cpuinfo", &found));
-  const char *model = found ? strstr(processors.data, "model name") : NULL;
+  PetscCall(TextReadFile(&processors, "/proc/cpuinfo"));
+  const char *model = processors.data ? strstr(processors.data, "model name") : NULL;
   if (!model || sscanf(model, "model name : %255[^\n]", backend->info.device) != 1)
     PetscCall(PetscStrncpy(backend->info.device, "CPU", sizeof backend->info.device));
   PetscCall(TextDestroy(&processors));
@@ -112,7 +111,7 @@ static PetscErrorCode Compile(CurlewBackend backend, const char source[], Text *
   PetscCall(
       RunCompiler(backend, folder, "-shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm", log, &succeeded));
   PetscCall(PetscSNPrintf(path, sizeof path, "%s/kernel.so", folder));
-  if (succeeded) PetscCall(TextAppendFile(binary, path, &succeeded));
+  if (succeeded) PetscCall(TextReadFile(binary, path));
   PetscCall(PetscRMTree(folder));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -11,9 +11,15 @@ const Driver cuda_driver = {0};
 
 #else
 
+#include <cuda_runtime_api.h>
 #include <petscdevice.h>
 
-#include "runtime/call_cuda.h"
+// The header with PETSc's own macro needs those of every CUDA library, and NVML's, which not all toolkits have.
+#define CallCuda(call)                                                                                                \
+  do {                                                                                                                \
+    const cudaError_t status_ = (call);                                                                               \
+    PetscCheck(status_ == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "%s: %s", #call, cudaGetErrorString(status_)); \
+  } while (0)
 
 const char *CurlewWhyNoCuda(void) {
   int count = 0;
@@ -141,6 +147,39 @@ static PetscErrorCode Launch(CurlewBackend backend, Kernel kernel, LaunchShape s
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// PETSc's stream is usually CUDA's default one, which cannot be recorded.
+static PetscErrorCode Record(CurlewBackend backend, PetscErrorCode (*work)(void *), void *context,
+                             Recording *recording) {
+  cudaStream_t usual = backend->stream, own;
+  cudaGraph_t graph;
+
+  PetscFunctionBeginUser;
+  CallCuda(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
+  CallCuda(cudaStreamBeginCapture(own, cudaStreamCaptureModeRelaxed));
+  backend->stream = own;
+  const PetscErrorCode status = work(context);
+  backend->stream = usual;
+  PetscCall(status);
+  CallCuda(cudaStreamEndCapture(own, &graph));
+  CallCuda(cudaGraphInstantiate((cudaGraphExec_t *)recording, graph, 0));
+  CallCuda(cudaGraphUpload((cudaGraphExec_t)*recording, usual));
+  CallCuda(cudaGraphDestroy(graph));
+  CallCuda(cudaStreamDestroy(own));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Play(CurlewBackend backend, Recording recording) {
+  PetscFunctionBeginUser;
+  CallCuda(cudaGraphLaunch((cudaGraphExec_t)recording, backend->stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Erase(Recording recording) {
+  PetscFunctionBeginUser;
+  CallCuda(cudaGraphExecDestroy((cudaGraphExec_t)recording));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 const Driver cuda_driver = {.open = Open,
                             .close = Close,
                             .allocate = Allocate,
@@ -152,6 +191,9 @@ const Driver cuda_driver = {.open = Open,
                             .compile = Compile,
                             .load = Load,
                             .unload = Unload,
-                            .launch = Launch};
+                            .launch = Launch,
+                            .record = Record,
+                            .play = Play,
+                            .erase = Erase};
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <curlew/backend.h>
 
+#include "kernels/arguments.h"
 #include "runtime/text.h"
 
 // A compiled source, whose entry point is CurlewKernel. The backend keeps it until it is destroyed.
@@ -26,6 +27,9 @@ typedef struct {
   size_t shared_bytes;  // the most that a block may have
 } DeviceLimits;
 
+// Kernel launches that are recorded once and then queued with one call, as a CUDA graph.
+typedef struct Recording *Recording;
+
 typedef struct {
   // Fills in the device, its limits and the compiler's description.
   PetscErrorCode (*open)(CurlewBackend backend);
@@ -43,6 +47,10 @@ typedef struct {
   PetscErrorCode (*load)(CurlewBackend backend, const Text *binary, Kernel kernel);
   PetscErrorCode (*unload)(Kernel kernel);
   PetscErrorCode (*launch)(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments);
+  // Only on a GPU. Records what `work` launches, without running it; it may not allocate, wait or communicate.
+  PetscErrorCode (*record)(CurlewBackend backend, PetscErrorCode (*work)(void *), void *context, Recording *recording);
+  PetscErrorCode (*play)(CurlewBackend backend, Recording recording);
+  PetscErrorCode (*erase)(Recording recording);
 } Driver;
 
 struct CurlewBackend {
@@ -53,6 +61,7 @@ struct CurlewBackend {
   char cache_folder[PETSC_MAX_PATH_LEN], c_compiler[PETSC_MAX_PATH_LEN];
   Text compiler_description;  // with its options and its target, for the cache's key
   Kernel kernels;
+  Kernel owner_sum_kernels[2], mix_kernels[2][MIX_KINDS];  // those that all objects share, by whether `real` is float
   void *stream, *event;
   PetscLogEvent phase_events[CURLEW_NUM_PHASES], operator_event;
   PetscBool timing;

@@ -52,13 +52,13 @@ static PetscErrorCode MarkLine(Text *source, int line, const char path[]) {
 static PetscErrorCode Include(Text *source, const OpenFile *from, const char name[]) {
   Text path = {0}, text = {0};
   const char *slash = strrchr(from->path, '/');
-  PetscBool found = PETSC_TRUE, cyclic = PETSC_FALSE;
+  PetscBool cyclic = PETSC_FALSE;
 
   PetscFunctionBeginUser;
   PetscCall(TextPrint(&path, "%.*s%s", slash && name[0] != '/' ? (int)(slash + 1 - from->path) : 0, from->path, name));
-  if (!from->embedded) PetscCall(TextAppendFile(&text, path.data, &found));
+  if (!from->embedded) PetscCall(TextReadFile(&text, path.data));
   const OpenFile file = {path.data, from->embedded ? FindEmbedded(name) : text.data, from->embedded, from};
-  if (!found || !file.text) {
+  if (!file.text) {
     // Left to the compiler, since the line may be one that an #if skips.
     PetscCall(TextPrint(source, "#error cannot read the included file \"%s\"\n", name));
   } else {
@@ -128,6 +128,7 @@ PetscErrorCode KernelGetFromFile(CurlewBackend backend, const char name[], Kerne
   va_list arguments;
 
   PetscFunctionBeginUser;
+  if (*kernel) PetscFunctionReturn(PETSC_SUCCESS);
   va_start(arguments, glue);
   (void)vsnprintf(lines, sizeof lines, glue, arguments);
   va_end(arguments);

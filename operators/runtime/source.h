@@ -10,7 +10,7 @@ PetscErrorCode SourceAppendUserText(Text *source, const char path[], const char 
 // Turns the comments of C source into spaces, keeping its lines.
 void BlankComments(char *code);
 
-// The kernel of one file of kernels/, after some lines of glue.
+// The kernel of one file of kernels/, after some lines of glue. Does nothing once `kernel` is set.
 PetscErrorCode KernelGetFromFile(CurlewBackend backend, const char name[], Kernel *kernel, const char glue[], ...)
     PETSC_ATTRIBUTE_FORMAT(4, 5);
 

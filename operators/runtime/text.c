@@ -46,15 +46,14 @@ PetscErrorCode TextAppendStream(Text *text, FILE *stream) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TextAppendFile(Text *text, const char path[], PetscBool *found) {
+PetscErrorCode TextReadFile(Text *text, const char path[]) {
   FILE *file = fopen(path, "rb");
 
   PetscFunctionBeginUser;
-  *found = PETSC_FALSE;
   if (!file) PetscFunctionReturn(PETSC_SUCCESS);
   const PetscErrorCode status = TextAppendStream(text, file);
   const bool read = !ferror(file);
-  *found = fclose(file) == 0 && read;
+  if (fclose(file) != 0 || !read) PetscCall(TextDestroy(text));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

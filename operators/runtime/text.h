@@ -11,8 +11,8 @@ typedef struct {
 PetscErrorCode TextAppend(Text *text, const void *bytes, size_t count);
 PetscErrorCode TextPrint(Text *text, const char format[], ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
 PetscErrorCode TextAppendStream(Text *text, FILE *stream);
-// Appends nothing if the file cannot be opened.
-PetscErrorCode TextAppendFile(Text *text, const char path[], PetscBool *found);
+// Fills an empty text. Its `data` stays NULL if the file cannot be read.
+PetscErrorCode TextReadFile(Text *text, const char path[]);
 // Whether all of it reached the stream, which this closes.
 PetscBool TextWriteAndClose(const Text *text, FILE *stream);
 PetscErrorCode TextDestroy(Text *text);

@@ -2,20 +2,14 @@
 #include "solvers/cycle/smoother.h"
 
 // The smoother's preconditioner, on PETSc's vectors.
-typedef struct {
-  const Smoother *smoother;
-  Vec scaled;
-} Preconditioner;
-
 static PetscErrorCode Precondition(PC pc, Vec x, Vec y) {
-  const Preconditioner *context;
+  const Smoother *smoother;
 
   PetscFunctionBeginUser;
-  PetscCall(PCShellGetContext(pc, &context));
-  const Smoother *smoother = context->smoother;
+  PetscCall(PCShellGetContext(pc, &smoother));
   if (smoother->model_inverse) {
-    PetscCall(VecPointwiseMult(context->scaled, smoother->model_scale, x));
-    PetscCall(MatMult(smoother->given.model_inverse, context->scaled, y));
+    PetscCall(VecPointwiseMult(smoother->model_input, smoother->model_scale, x));
+    PetscCall(MatMult(smoother->given.model_inverse, smoother->model_input, y));
     PetscCall(VecPointwiseMult(y, smoother->model_scale, y));
   } else {
     PetscCall(VecPointwiseMult(y, smoother->inverse_diagonal, x));
@@ -33,13 +27,14 @@ static PetscErrorCode FillWithNoise(Smoother *smoother, Vec noise) {
   args.seed = first;
   PetscCall(VecGetArrayReadAndMemType(smoother->inverse_diagonal, &args.source, NULL));
   PetscCall(VecGetArrayWriteAndMemType(noise, (double **)&args.result, NULL));
-  PetscCall(Mix(smoother->mixer, PETSC_FALSE, MIX_NOISE, args));
+  PetscCall(Mix(smoother->backend, PETSC_FALSE, MIX_NOISE, args));
   PetscCall(VecRestoreArrayWriteAndMemType(noise, (double **)&args.result));
   PetscCall(VecRestoreArrayReadAndMemType(smoother->inverse_diagonal, &args.source));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateEstimator(Mat matrix, PetscInt steps, Preconditioner *preconditioner, KSP *ksp) {
+static PetscErrorCode CreateEstimator(Smoother *smoother, PetscInt steps, KSP *ksp) {
+  Mat matrix = smoother->given.matrix;
   PetscBool known, symmetric = PETSC_TRUE;
   PC pc;
 
@@ -53,7 +48,7 @@ static PetscErrorCode CreateEstimator(Mat matrix, PetscInt steps, Preconditioner
   PetscCall(KSPSetComputeEigenvalues(*ksp, PETSC_TRUE));
   PetscCall(KSPGetPC(*ksp, &pc));
   PetscCall(PCSetType(pc, PCSHELL));
-  PetscCall(PCShellSetContext(pc, preconditioner));
+  PetscCall(PCShellSetContext(pc, smoother));
   PetscCall(PCShellSetApply(pc, Precondition));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -61,27 +56,26 @@ static PetscErrorCode CreateEstimator(Mat matrix, PetscInt steps, Preconditioner
 // By Lanczos or Arnoldi. The right-hand side is in the matrix's range, so a singular matrix does no harm.
 static PetscErrorCode EstimateEigenvalue(Smoother *smoother, Vec image, Vec work) {
   enum { STEPS = 12 };
-  Preconditioner preconditioner = {smoother, NULL};
   double real[STEPS], imaginary[STEPS];
   PetscInt count;
   KSP ksp;
 
   PetscFunctionBeginUser;
-  if (smoother->model_inverse) PetscCall(VecDuplicate(work, &preconditioner.scaled));
-  PetscCall(CreateEstimator(smoother->given.matrix, STEPS, &preconditioner, &ksp));
+  if (smoother->model_inverse) PetscCall(VecDuplicate(work, &smoother->model_input));
+  PetscCall(CreateEstimator(smoother, STEPS, &ksp));
   PetscCall(KSPSolve(ksp, image, work));
   PetscCall(KSPComputeEigenvalues(ksp, STEPS, real, imaginary, &count));
   smoother->largest_eigenvalue = 1;  // the scaled matrix has ones on its diagonal
   for (PetscInt i = 0; i < count; i++)
     smoother->largest_eigenvalue = PetscMax(smoother->largest_eigenvalue, hypot(real[i], imaginary[i]));
   PetscCall(KSPDestroy(&ksp));
-  PetscCall(VecDestroy(&preconditioner.scaled));
+  PetscCall(VecDestroy(&smoother->model_input));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Replaces x by A x, computed in single precision.
 static PetscErrorCode MultiplyInSingle(Smoother *smoother, Vec x) {
-  CurlewBackend backend = smoother->mixer->backend;
+  CurlewBackend backend = smoother->backend;
   float *in, *out;
   double *array;
 
@@ -89,9 +83,9 @@ static PetscErrorCode MultiplyInSingle(Smoother *smoother, Vec x) {
   PetscCall(CurlewAllocate(backend, smoother->size * sizeof *in, &in));
   PetscCall(CurlewAllocate(backend, smoother->size * sizeof *out, &out));
   PetscCall(VecGetArrayAndMemType(x, &array, NULL));
-  PetscCall(MixFromDoubles(smoother->mixer, PETSC_TRUE, smoother->size, array, in));
+  PetscCall(MixFromDoubles(smoother->backend, PETSC_TRUE, smoother->size, array, in));
   PetscCall(DistributedMultiply(smoother->distributed, (Product){in, out, OVERWRITE_ZEROED, PETSC_TRUE, NULL}));
-  PetscCall(MixToDoubles(smoother->mixer, PETSC_TRUE, smoother->size, out, array));
+  PetscCall(MixToDoubles(smoother->backend, PETSC_TRUE, smoother->size, out, array));
   PetscCall(VecRestoreArrayAndMemType(x, &array));
   PetscCall(CurlewFree(backend, &in));
   PetscCall(CurlewFree(backend, &out));

@@ -2,14 +2,14 @@
 
 PetscErrorCode CoarseSolverCreate(const CurlewCycle *cycle, CoarseSolver *solver) {
   Mat matrix = cycle->coarse_inverse;
-  ShellMatrix *shell = NULL;
+  Distributed product = NULL;
 
   PetscFunctionBeginUser;
-  if (matrix) PetscCall(GetShellMatrix(matrix, &shell));
-  PetscCheck(cycle->coarse ? !matrix : shell != NULL, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+  if (matrix) PetscCall(GetDistributed(matrix, &product));
+  PetscCheck(cycle->coarse ? !matrix : product != NULL, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "A cycle needs either a coarse solver, or an inverse from CurlewMatCreate or CurlewMatCreateCopy");
   PetscCall(PetscObjectReference(matrix ? (PetscObject)matrix : (PetscObject)cycle->coarse));
-  *solver = (CoarseSolver){cycle->backend, matrix, cycle->coarse, .product = shell ? shell->forward : NULL};
+  *solver = (CoarseSolver){cycle->backend, matrix, cycle->coarse, .product = product};
   if (solver->ksp) PetscCall(KSPGetOperators(solver->ksp, &matrix, NULL));
   if (solver->ksp) PetscCall(MatCreateVecs(matrix, &solver->ksp_x, &solver->ksp_b));
   PetscCall(MatGetLocalSize(matrix, &solver->size, NULL));

@@ -8,7 +8,7 @@ static PetscErrorCode Charge(Multigrid *mg, double *seconds) {
 
   PetscFunctionBeginUser;
   if (!mg->timed) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CurlewBackendSynchronize(mg->mixer.backend));
+  PetscCall(CurlewBackendSynchronize(mg->backend));
   PetscCall(PetscTime(&now));
   if (seconds && mg->cycles > 1) *seconds += now - mg->clock;  // the first cycle compiles
   mg->clock = now;
@@ -16,7 +16,7 @@ static PetscErrorCode Charge(Multigrid *mg, double *seconds) {
 }
 
 // Takes a level's residual down through a transfer.
-static PetscErrorCode Restrict(Multigrid *mg, CycleLevel *level, const ShellMatrix *transfer, void *b) {
+static PetscErrorCode Restrict(Multigrid *mg, CycleLevel *level, Distributed transfer, void *b) {
   PetscFunctionBeginUser;
   PetscCall(SmootherFindResidual(&level->smoother));
   PetscCall(Charge(mg, &level->seconds[SMOOTHING]));
@@ -26,9 +26,9 @@ static PetscErrorCode Restrict(Multigrid *mg, CycleLevel *level, const ShellMatr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Correct(Multigrid *mg, CycleLevel *level, const ShellMatrix *transfer, const void *x) {
+static PetscErrorCode Correct(Multigrid *mg, CycleLevel *level, Distributed transfer, const void *x) {
   PetscFunctionBeginUser;
-  PetscCall(DistributedMultiply(transfer->forward, (Product){x, level->smoother.x, ADD, level->smoother.single, NULL}));
+  PetscCall(DistributedMultiply(transfer, (Product){x, level->smoother.x, ADD, level->smoother.single, NULL}));
   PetscCall(Charge(mg, &level->seconds[TRANSFERS]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -65,7 +65,7 @@ static PetscErrorCode Descend(Multigrid *mg, int l, Boundary boundary) {
   PetscCall(Smooth(&level->smoother, PETSC_TRUE, boundary));
   PetscCall(SmoothPotentials(mg, level));
   PetscCall(Restrict(mg, level, level->prolongation, below.widens ? mg->narrow : below.b));
-  if (below.widens) PetscCall(MixToDoubles(&mg->mixer, PETSC_TRUE, below.size, mg->narrow, below.b));
+  if (below.widens) PetscCall(MixToDoubles(mg->backend, PETSC_TRUE, below.size, mg->narrow, below.b));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -74,7 +74,7 @@ static PetscErrorCode Ascend(Multigrid *mg, int l, Boundary boundary) {
   const Below below = FindBelow(mg, l);
 
   PetscFunctionBeginUser;
-  if (below.widens) PetscCall(MixFromDoubles(&mg->mixer, PETSC_TRUE, below.size, below.x, mg->narrow));
+  if (below.widens) PetscCall(MixFromDoubles(mg->backend, PETSC_TRUE, below.size, below.x, mg->narrow));
   PetscCall(Correct(mg, level, level->prolongation, below.widens ? mg->narrow : below.x));
   PetscCall(SmoothPotentials(mg, level));
   PetscCall(Smooth(&level->smoother, PETSC_FALSE, boundary));
@@ -97,19 +97,20 @@ static PetscErrorCode RunLowerLevels(void *context) {
 
 // Their kernels are many and short. A recording cannot hold messages, and would hide the kernels from timers and logs.
 static PetscErrorCode RecordLowerLevels(Multigrid *mg, MPI_Comm comm) {
+  CurlewBackend backend = mg->backend;
   PetscMPIInt ranks;
   PetscBool logged;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   PetscCall(PetscLogIsActive(&logged));
-  if (ranks == 1 && mg->coarse.inverse && !logged && !mg->timed && !mg->mixer.backend->timing)
-    PetscCall(RecordingCreate(mg->mixer.backend, RunLowerLevels, mg, &mg->lower_levels));
+  if (OnGpu(backend) && ranks == 1 && mg->coarse.inverse && !logged && !mg->timed && !backend->timing)
+    PetscCall(backend->driver->record(backend, RunLowerLevels, mg, &mg->lower_levels));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode RunCycle(Multigrid *mg, const double r[], double z[], double scale) {
-  CurlewBackend backend = mg->mixer.backend;
+  CurlewBackend backend = mg->backend;
   const size_t coarse_bytes = mg->coarse.size * sizeof(double);
   const bool replay = mg->lower_levels && !backend->timing;
 
@@ -117,7 +118,7 @@ static PetscErrorCode RunCycle(Multigrid *mg, const double r[], double z[], doub
   mg->replays += replay;
   PetscCall(mg->num_levels ? Descend(mg, 0, (Boundary){r, NULL, scale})
                            : CurlewCopy(backend, mg->coarse.b, r, coarse_bytes));
-  PetscCall(replay ? RecordingPlay(backend, mg->lower_levels) : RunLowerLevels(mg));
+  PetscCall(replay ? backend->driver->play(backend, mg->lower_levels) : RunLowerLevels(mg));
   PetscCall(mg->num_levels ? Ascend(mg, 0, (Boundary){NULL, z, scale})
                            : CurlewCopy(backend, z, mg->coarse.x, coarse_bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -137,7 +138,7 @@ PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z) {
   const double scale = norm > 0 ? sqrt(mg->levels->smoother.largest_diagonal) / norm : 1;
   PetscCall(VecGetLocalSize(r, &size));
   PetscCall(VecGetArrayReadAndMemType(r, &in, &memory));
-  PetscCall(CheckMemory(mg->mixer.backend, size, memory));
+  PetscCall(CheckMemory(mg->backend, size, memory));
   PetscCall(VecGetArrayWriteAndMemType(z, &out, NULL));
   PetscCall(RunCycle(mg, in, out, scale));
   PetscCall(VecRestoreArrayWriteAndMemType(z, &out));

@@ -1,7 +1,6 @@
 // The V-cycle.
 #pragma once
 
-#include "runtime/recording.h"
 #include "solvers/cycle/coarse.h"
 #include "solvers/cycle/smoother.h"
 
@@ -10,14 +9,14 @@ enum { SMOOTHING, POTENTIALS, TRANSFERS, PHASES };
 typedef struct {
   Smoother smoother, potentials;
   Mat gradient_mat, prolongation_mat;
-  ShellMatrix *gradient, *prolongation;
+  Distributed gradient, prolongation;
   double seconds[PHASES];
 } CycleLevel;
 
 typedef struct {
   CurlewMultigridSettings settings;
   PetscBool given;  // the levels are the caller's, not a form's
-  Mixer mixer;
+  CurlewBackend backend;
   int num_levels, num_single;  // the first levels are in single precision
   CycleLevel *levels;
   float *narrow;  // what the last of those restricts to, and corrects from

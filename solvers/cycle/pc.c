@@ -12,7 +12,7 @@ static PetscErrorCode Apply(PC pc, Vec r, Vec z) {
 
 // Either all the levels that may use floats do, or none.
 static PetscErrorCode AnalyseLevels(Multigrid *mg) {
-  PetscBool single = !mg->mixer.backend->deterministic, never = PETSC_FALSE;
+  PetscBool single = !mg->backend->deterministic, never = PETSC_FALSE;
 
   PetscFunctionBeginUser;
   for (int l = 0; l < mg->num_levels; l++) {
@@ -31,7 +31,7 @@ static PetscErrorCode ViewSmoother(const Smoother *smoother, const char name[], 
   PetscCall(MatGetSize(smoother->given.matrix, &size, NULL));
   PetscCall(PetscViewerASCIIPrintf(
       viewer, "  %s: %" PetscInt_FMT " unknowns, %s, %d steps on %s, largest eigenvalue %.3g, range %g\n", name, size,
-      smoother->distributed->sparse ? "stored" : "matrix-free", smoother->given.steps,
+      smoother->distributed->op ? "matrix-free" : "stored", smoother->given.steps,
       smoother->model_inverse ? "a model's inverse" : "the diagonal", smoother->largest_eigenvalue,
       smoother->given.range));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -44,7 +44,7 @@ static PetscErrorCode View(PC pc, PetscViewer viewer) {
 
   PetscFunctionBeginUser;
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
-  if (!ascii || !mg->mixer.backend) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!ascii || !mg->backend) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscViewerASCIIPrintf(viewer, "  V-cycle; its first %d levels are in single precision\n", mg->num_single));
   if (mg->replays)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  lower levels replayed as a CUDA graph in %d of %d cycles\n",
@@ -73,8 +73,8 @@ static PetscErrorCode Reset(PC pc) {
     PetscCall(MatDestroy(&mg->levels[l].gradient_mat));
     PetscCall(MatDestroy(&mg->levels[l].prolongation_mat));
   }
-  if (mg->narrow) PetscCall(CurlewFree(mg->mixer.backend, &mg->narrow));
-  PetscCall(RecordingDestroy(&mg->lower_levels));
+  if (mg->narrow) PetscCall(CurlewFree(mg->backend, &mg->narrow));
+  if (mg->lower_levels) PetscCall(mg->backend->driver->erase(mg->lower_levels));
   PetscCall(CoarseSolverDestroy(&mg->coarse));
   PetscCall(PetscFree(mg->levels));
   *mg = (Multigrid){.settings = mg->settings};
@@ -89,47 +89,45 @@ static PetscErrorCode Destroy(PC pc) {
 }
 
 static PetscErrorCode HoldModel(Smoother *smoother) {
-  ShellMatrix *shell;
-
   PetscFunctionBeginUser;
   PetscCall(PetscObjectReference((PetscObject)smoother->given.model_inverse));
-  PetscCall(GetShellMatrix(smoother->given.model_inverse, &shell));
-  PetscCheck(shell && !shell->transpose && shell->forward->op && shell->forward->in.owned == smoother->size &&
-                 smoother->given.model_diagonal,
-             PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "A model's inverse must come from CurlewMatCreate, fit its level, and have the model's diagonal with it");
-  smoother->model_inverse = shell->forward;
-  smoother->first_private = PetscMax(smoother->first_private, shell->forward->first_private);
+  PetscCall(GetDistributed(smoother->given.model_inverse, &smoother->model_inverse));
+  Distributed model = smoother->model_inverse;
+  PetscCheck(
+      model && !model->transpose && model->op && model->in.owned == smoother->size && smoother->given.model_diagonal,
+      PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+      "A model's inverse must come from CurlewMatCreate, fit its level, and have the model's diagonal with it");
+  smoother->first_private = PetscMax(smoother->first_private, model->first_private);
   PetscCall(MatCreateVecs(smoother->given.matrix, &smoother->model_scale, NULL));
   PetscCall(VecCopy(smoother->given.model_diagonal, smoother->model_scale));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode HoldSmoother(Multigrid *mg, CurlewSmoother given, Smoother *smoother) {
-  ShellMatrix *shell;
+  Distributed matrix;
 
   PetscFunctionBeginUser;
-  PetscCall(GetShellMatrix(given.matrix, &shell));
-  PetscCheck(shell && !shell->transpose && given.steps > 0 && given.range > 1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+  PetscCall(GetDistributed(given.matrix, &matrix));
+  PetscCheck(matrix && !matrix->transpose && given.steps > 0 && given.range > 1, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
              "A smoother needs a matrix from CurlewMatCreate or a copy, at least one step, and a range above 1");
   PetscCall(PetscObjectReference((PetscObject)given.matrix));
   *smoother = (Smoother){.given = given,
-                         .mixer = &mg->mixer,
-                         .distributed = shell->forward,
-                         .size = shell->forward->in.owned,
-                         .first_private = shell->forward->first_private};
+                         .backend = mg->backend,
+                         .distributed = matrix,
+                         .size = matrix->in.owned,
+                         .first_private = matrix->first_private};
   if (given.model_inverse) PetscCall(HoldModel(smoother));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode HoldTransfer(Mat given, PetscCount from_size, const Smoother *to, Mat *held,
-                                   ShellMatrix **shell) {
+                                   Distributed *transfer) {
   PetscFunctionBeginUser;
-  PetscCall(GetShellMatrix(given, shell));
-  PetscCheck(*shell && (*shell)->transpose && (*shell)->forward->out.owned == to->size &&
-                 (*shell)->forward->in.owned == from_size,
-             PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "A transfer must come from CurlewMatCreateTransfer or be a copy, and fit its two levels");
+  PetscCall(GetDistributed(given, transfer));
+  PetscCheck(
+      *transfer && (*transfer)->transpose && (*transfer)->out.owned == to->size && (*transfer)->in.owned == from_size,
+      PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
+      "A transfer must come from CurlewMatCreateTransfer or be a copy, and fit its two levels");
   PetscCall(PetscObjectReference((PetscObject)given));
   *held = given;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -148,15 +146,15 @@ static PetscErrorCode HoldLevel(Multigrid *mg, const CurlewLevel *given, PetscCo
 }
 
 static PetscBool HasCopy(const CycleLevel *level) {
-  return level->smoother.distributed->sparse || level->prolongation->forward->sparse ||
-         (level->gradient && (level->potentials.distributed->sparse || level->gradient->forward->sparse));
+  return !level->smoother.distributed->op || !level->prolongation->op ||
+         (level->gradient && (!level->potentials.distributed->op || !level->gradient->op));
 }
 
 static PetscErrorCode HoldCycle(Multigrid *mg, const CurlewCycle *cycle) {
   PetscFunctionBeginUser;
   PetscCall(CoarseSolverCreate(cycle, &mg->coarse));
   PetscCall(PetscCalloc1(cycle->num_levels, &mg->levels));
-  mg->mixer.backend = cycle->backend;
+  mg->backend = cycle->backend;
   mg->num_levels = cycle->num_levels;
   for (int l = mg->num_levels - 1; l >= 0; l--) {
     const PetscCount coarser_size = l + 1 < mg->num_levels ? mg->levels[l + 1].smoother.size : mg->coarse.size;
@@ -197,7 +195,7 @@ static PetscErrorCode SetUp(PC pc) {
     PetscCall(SmootherCreateVectors(&level->smoother, l < mg->num_single));
     if (level->gradient) PetscCall(SmootherCreateVectors(&level->potentials, l < mg->num_single));
     if (l + 1 == mg->num_single)
-      PetscCall(CurlewAllocate(mg->mixer.backend, level->prolongation->forward->in.owned * sizeof(float), &mg->narrow));
+      PetscCall(CurlewAllocate(mg->backend, level->prolongation->in.owned * sizeof(float), &mg->narrow));
   }
   if (mg->coarse.ksp) PetscCall(KSPSetUp(mg->coarse.ksp));
   mg->ready = PETSC_TRUE;
@@ -228,34 +226,29 @@ static PetscErrorCode Create(PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MakeMultigrid(PC pc, Multigrid **mg) {
+static PetscErrorCode MakeMultigrid(PC pc) {
   PetscFunctionBeginUser;
   PetscCall(PCRegister(PCCURLEWMG, Create));
   PetscCall(PCSetType(pc, PCCURLEWMG));
-  *mg = pc->data;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CurlewPCGetMultigridSettings(PC pc, CurlewMultigridSettings *settings) {
-  Multigrid *mg = NULL;
-
   PetscFunctionBeginUser;
-  PetscCall(MakeMultigrid(pc, &mg));
-  *settings = mg->settings;
+  PetscCall(MakeMultigrid(pc));
+  *settings = ((Multigrid *)pc->data)->settings;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CurlewPCSetMultigridSettings(PC pc, const CurlewMultigridSettings *settings) {
-  Multigrid *mg = NULL;
-
   PetscFunctionBeginUser;
   if (!settings) settings = &default_multigrid_settings;
   PetscCheck((size_t)settings->num_degrees <= CURLEW_MAX_DEGREE, PetscObjectComm((PetscObject)pc),
              PETSC_ERR_ARG_OUTOFRANGE, "The list of degrees has from 0 to %d entries", CURLEW_MAX_DEGREE);
-  PetscCall(MakeMultigrid(pc, &mg));
+  PetscCall(MakeMultigrid(pc));
   PetscCall(Reset(pc));
   pc->setupcalled = PETSC_FALSE;
-  mg->settings = *settings;
+  ((Multigrid *)pc->data)->settings = *settings;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -13,7 +13,7 @@ static PetscErrorCode MixAndClear(Smoother *smoother, int more, MixArguments arg
   args.cleared = smoother->w;
   args.inverse = smoother->scale;
   smoother->w_cleared = PETSC_TRUE;
-  return Mix(smoother->mixer, smoother->single, more, args);
+  return Mix(smoother->backend, smoother->single, more, args);
 }
 
 PetscErrorCode SmootherFindResidual(Smoother *smoother) {
@@ -22,7 +22,7 @@ PetscErrorCode SmootherFindResidual(Smoother *smoother) {
 
   PetscFunctionBeginUser;
   PetscCall(MultiplyIntoW(smoother, smoother->distributed, smoother->x));
-  PetscCall(Mix(smoother->mixer, smoother->single, 0, args));
+  PetscCall(Mix(smoother->backend, smoother->single, 0, args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -80,9 +80,9 @@ PetscErrorCode SmootherCreateVectors(Smoother *smoother, PetscBool single) {
   PetscFunctionBeginUser;
   smoother->single = single;
   for (size_t v = 0; v < count; v++)
-    PetscCall(CurlewAllocate(smoother->mixer->backend, smoother->size * NumberBytes(single), vectors[v]));
+    PetscCall(CurlewAllocate(smoother->backend, smoother->size * NumberBytes(single), vectors[v]));
   PetscCall(VecGetArrayReadAndMemType(scale, &array, NULL));
-  PetscCall(MixFromDoubles(smoother->mixer, single, smoother->size, array, smoother->scale));
+  PetscCall(MixFromDoubles(smoother->backend, single, smoother->size, array, smoother->scale));
   PetscCall(VecRestoreArrayReadAndMemType(scale, &array));
   PetscCall(VecDestroy(&smoother->inverse_diagonal));
   PetscCall(VecDestroy(&smoother->model_scale));
@@ -94,9 +94,8 @@ PetscErrorCode SmootherDestroy(Smoother *smoother) {
                             &smoother->w, &smoother->scale, &smoother->scaled};
 
   PetscFunctionBeginUser;
-  if (!smoother->mixer) PetscFunctionReturn(PETSC_SUCCESS);
-  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++)
-    PetscCall(CurlewFree(smoother->mixer->backend, vectors[v]));
+  if (!smoother->backend) PetscFunctionReturn(PETSC_SUCCESS);
+  for (size_t v = 0; v < PETSC_STATIC_ARRAY_LENGTH(vectors); v++) PetscCall(CurlewFree(smoother->backend, vectors[v]));
   PetscCall(VecDestroy(&smoother->inverse_diagonal));
   PetscCall(VecDestroy(&smoother->model_scale));
   PetscCall(MatDestroy(&smoother->given.matrix));

@@ -8,14 +8,15 @@
 
 typedef struct {
   CurlewSmoother given;
-  Mixer *mixer;
+  CurlewBackend backend;
   Distributed distributed, model_inverse;
   PetscCount size, first_private;  // the second for both matrices
   PetscBool single;
   double largest_eigenvalue, largest_diagonal;
   Vec inverse_diagonal, model_scale;  // until the vectors are made
+  Vec model_input;                    // only while the eigenvalue is estimated
   void *b, *x, *old, *w;
-  void *scale;   // one of the two above
+  void *scale;   // the inverse diagonal, or the model's scale
   void *scaled;  // what the model's inverse is applied to
   PetscBool w_cleared;
 } Smoother;
