@@ -57,20 +57,14 @@ static PetscErrorCode HoldArrays(Solve *solve, PetscBool hold) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode LaunchPass(Solve *solve, int pass, CgArguments *args) {
+static PetscErrorCode RunPass(Solve *solve, int pass, CgArguments *args) {
   Kernel *kernel = &solve->cg->kernels[solve->preconditioner][pass];
 
   PetscFunctionBeginUser;
+  PetscCall(HoldArrays(solve, PETSC_TRUE));
   PetscCall(KernelGetFromFile(solve->cg->backend, "cg_kernel.h", kernel,
                               "#define CG_PASS %d\n#define PRECONDITIONER %d\n", pass, solve->preconditioner));
   PetscCall(KernelLaunch(solve->cg->backend, *kernel, solve->shape, args));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode RunPass(Solve *solve, int pass) {
-  PetscFunctionBeginUser;
-  PetscCall(HoldArrays(solve, PETSC_TRUE));
-  PetscCall(LaunchPass(solve, pass, &solve->args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -78,7 +72,7 @@ static PetscErrorCode Dot(Solve *solve, int a, int b, double *partial_sums) {
   PetscFunctionBeginUser;
   PetscCall(HoldArrays(solve, PETSC_TRUE));
   CgArguments args = {.size = solve->args.size, .p = solve->arrays[a], .w = solve->arrays[b], .pw = partial_sums};
-  PetscCall(LaunchPass(solve, CG_DOT, &args));
+  PetscCall(RunPass(solve, CG_DOT, &args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -151,7 +145,7 @@ static PetscErrorCode Turn(Solve *solve) {
   double total;
 
   PetscFunctionBeginUser;
-  PetscCall(RunPass(solve, CG_TURN));
+  PetscCall(RunPass(solve, CG_TURN, &solve->args));
   if (solve->distributed) {
     PetscCall(DistributedMultiply(solve->distributed, (Product){solve->args.p, solve->args.w, OVERWRITE_ZEROED,
                                                                 PETSC_FALSE, sums_energy ? solve->args.pw : NULL}));
@@ -197,7 +191,7 @@ static PetscErrorCode Iterate(Solve *solve) {
     solve->args.first_step = ksp->its == 0;
     solve->args.rz = Scalar(solve->cg->scalars, ksp->its % 2 ? RZ : OTHER_RZ);
     solve->args.old_rz = Scalar(solve->cg->scalars, ksp->its % 2 ? OTHER_RZ : RZ);
-    PetscCall(RunPass(solve, CG_UPDATE));
+    PetscCall(RunPass(solve, CG_UPDATE, &solve->args));
     PetscCall(backend->driver->mark(backend));
     PetscCall(LogFlops(backend, 10 * (double)solve->args.size));  // three updates and two dot products
     if (runs_ahead && solve->ranks == 1) PetscCall(Turn(solve));

@@ -10,23 +10,24 @@ typedef struct {
 
 // The nodes are first to end - 1 of all the cells' nodes.
 static PetscErrorCode AddBatch(BlockSumArrays *builder, CurlewRestriction restriction, PetscCount first, PetscCount end,
-                               int first_run, int *runs) {
+                               PetscCount batch) {
   const int32_t *offsets = restriction->arrays[OFFSETS].host;
   unsigned short *counts = builder->counts;
-  int rank = 0;
+  const int first_run = builder->first_runs[batch];
+  int runs = 0, rank = 0;
 
   PetscFunctionBeginUser;
-  *runs = 0;
   for (PetscCount i = first; i < end; i++)
-    if (!counts[offsets[i]]++) builder->sorted[(*runs)++] = offsets[i];
-  PetscCall(PetscSortInt(*runs, builder->sorted));
-  for (int run = 0; run < *runs; run++) {
+    if (!counts[offsets[i]]++) builder->sorted[runs++] = offsets[i];
+  PetscCall(PetscSortInt(runs, builder->sorted));
+  for (int run = 0; run < runs; run++) {
     rank += counts[builder->sorted[run]];
     builder->entries[first_run + run] = (int)builder->sorted[run];
     builder->run_ends[first_run + run] = counts[builder->sorted[run]] = (unsigned short)rank;
   }
   for (PetscCount i = first; i < end; i++) builder->ranks[i] = --counts[offsets[i]];
-  for (int run = 0; run < *runs; run++) counts[builder->sorted[run]] = 0;
+  for (int run = 0; run < runs; run++) counts[builder->sorted[run]] = 0;
+  builder->first_runs[batch + 1] = first_run + runs;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -42,11 +43,8 @@ PetscErrorCode BlockSumsCreate(CurlewRestriction restriction, int cells_a_block,
                          &builder.entries, size, &builder.sorted));
   PetscCall(PetscCalloc1(restriction->layout.vector_size, &builder.counts));
   builder.first_runs[0] = 0;
-  for (PetscCount b = 0; b < batches; b++) {
-    int runs;
-    PetscCall(AddBatch(&builder, restriction, b * size, PetscMin((b + 1) * size, total), builder.first_runs[b], &runs));
-    builder.first_runs[b + 1] = builder.first_runs[b] + runs;
-  }
+  for (PetscCount b = 0; b < batches; b++)
+    PetscCall(AddBatch(&builder, restriction, b * size, PetscMin((b + 1) * size, total), b));
   const size_t runs = (size_t)builder.first_runs[batches];
   PetscCall(Upload(backend, builder.ranks, total * sizeof *builder.ranks, &sums->ranks));
   PetscCall(Upload(backend, builder.first_runs, (batches + 1) * sizeof *builder.first_runs, &sums->first_runs));

@@ -4,7 +4,6 @@
 // by a hash of the key, and appears by renaming, so readers take no lock. The folder only saves time: whatever goes
 // wrong with it, the kernel is compiled again.
 #include <fcntl.h>
-#include <petsctime.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -116,13 +115,12 @@ PetscErrorCode CheckCompiled(const Text *binary, Text *log) {
 
 PetscErrorCode KernelGet(CurlewBackend backend, const char source[], Kernel *kernel) {
   Text binary = {0}, log = {0};
-  PetscLogDouble start, end;
 
   PetscFunctionBeginUser;
   for (*kernel = backend->kernels; *kernel; *kernel = (*kernel)->next)
     if (!strcmp((*kernel)->source.data, source)) PetscFunctionReturn(PETSC_SUCCESS);
   if (backend->view_kernels && PetscGlobalRank == 0) PetscCall(PetscPrintf(PETSC_COMM_SELF, "%s\n", source));
-  PetscCall(PetscTime(&start));
+  const double start = MPI_Wtime();
   PetscCall(FindBinary(backend, source, &binary, &log));
   PetscCall(CheckCompiled(&binary, &log));
 
@@ -133,8 +131,7 @@ PetscErrorCode KernelGet(CurlewBackend backend, const char source[], Kernel *ker
   PetscCall(TextPrint(&loaded->source, "%s", source));
   loaded->next = backend->kernels;
   *kernel = backend->kernels = loaded;
-  PetscCall(PetscTime(&end));
   backend->info.kernels_loaded++;
-  backend->info.kernel_seconds += end - start;
+  backend->info.kernel_seconds += MPI_Wtime() - start;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,15 +1,11 @@
 #include "solvers/cycle/cycle.h"
 
-#include <petsctime.h>
-
 // Charges the time since the last call to an account, if there is one.
 static PetscErrorCode Charge(Multigrid *mg, double *seconds) {
-  PetscLogDouble now;
-
   PetscFunctionBeginUser;
   if (!mg->timed) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CurlewBackendSynchronize(mg->backend));
-  PetscCall(PetscTime(&now));
+  const double now = MPI_Wtime();
   if (seconds && mg->cycles > 1) *seconds += now - mg->clock;  // the first cycle compiles
   mg->clock = now;
   PetscFunctionReturn(PETSC_SUCCESS);
