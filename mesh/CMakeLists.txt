@@ -1,6 +1,5 @@
 add_library(
   curlew_mesh STATIC
-  arrays.c
   cell_sizes.c
   cells/geometry.c
   cells/hilbert.c
@@ -18,6 +17,7 @@ add_library(
   refine/lineage.c
   refine/local.c
   refine/marks.c
+  refine/refiner.c
   refine/uniform.c
   route.c
   shapes.c

@@ -4,4 +4,11 @@
 #include <petscsys.h>
 
 // Makes room for the item after `count` others. `array` is the address of a pointer.
-PetscErrorCode GrowArray(PetscCount count, size_t item_bytes, PetscCount *capacity, void *array);
+static inline PetscErrorCode GrowArray(PetscCount count, size_t item_bytes, PetscCount *capacity, void *array) {
+  PetscFunctionBeginHot;
+  if (count >= *capacity) {
+    *capacity = 2 * count + 64;
+    PetscCall(PetscRealloc(item_bytes * *capacity, array));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -20,6 +20,7 @@ enum { MAX_CHILD_NUMBERS = 16 };
 typedef struct {
   double vertices[CURLEW_MAX_VERTICES][3];  // in the parent's reference cell
   int entities[CURLEW_MAX_VERTICES];        // the parent's entity, or inside, at whose centre each vertex lies
+  unsigned spans[CURLEW_MAX_ENTITIES];      // by entity: a bit for each vertex of the parent's smallest that holds it
   CurlewFrame frame;                        // from the child's reference cell into the parent's
 } Child;
 

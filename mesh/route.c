@@ -1,6 +1,7 @@
 #include "mesh/route.h"
 
-PetscErrorCode RouteCreate(MPI_Comm comm, PetscInt count, const PetscMPIInt destinations[], Route *route) {
+PetscErrorCode RouteCreate(MPI_Comm comm, PetscInt count, const PetscMPIInt destinations[], PetscInt *received,
+                           PetscSF *route) {
   PetscSFNode *mailboxes;
   PetscSF to_mailboxes;
 
@@ -9,23 +10,10 @@ PetscErrorCode RouteCreate(MPI_Comm comm, PetscInt count, const PetscMPIInt dest
   for (PetscInt i = 0; i < count; i++) mailboxes[i] = (PetscSFNode){.rank = destinations[i], .index = 0};
   PetscCall(PetscSFCreate(comm, &to_mailboxes));
   PetscCall(PetscSFSetGraph(to_mailboxes, 1, count, NULL, PETSC_OWN_POINTER, mailboxes, PETSC_OWN_POINTER));
-  PetscCall(PetscSFGetMultiSF(to_mailboxes, &route->sf));
-  PetscCall(PetscObjectReference((PetscObject)route->sf));
+  PetscCall(PetscSFGetMultiSF(to_mailboxes, route));
+  PetscCall(PetscObjectReference((PetscObject)*route));
   PetscCall(PetscSFDestroy(&to_mailboxes));
-  PetscCall(PetscSFGetGraph(route->sf, &route->received, NULL, NULL, NULL));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode RouteDestroy(Route *route) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscSFDestroy(&route->sf));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreateItemType(size_t bytes, MPI_Datatype *type) {
-  PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Type_contiguous((int)bytes, MPI_BYTE, type));
-  PetscCallMPI(MPI_Type_commit(type));
+  PetscCall(PetscSFGetGraph(*route, received, NULL, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -33,7 +21,8 @@ PetscErrorCode CopyToRoots(PetscSF sf, size_t item_bytes, const void *leaves, vo
   MPI_Datatype type;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateItemType(item_bytes, &type));
+  PetscCallMPI(MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &type));
+  PetscCallMPI(MPI_Type_commit(&type));
   PetscCall(PetscSFReduceBegin(sf, type, leaves, roots, MPI_REPLACE));
   PetscCall(PetscSFReduceEnd(sf, type, leaves, roots, MPI_REPLACE));
   PetscCallMPI(MPI_Type_free(&type));
@@ -44,24 +33,23 @@ PetscErrorCode CopyToLeaves(PetscSF sf, size_t item_bytes, const void *roots, vo
   MPI_Datatype type;
 
   PetscFunctionBeginUser;
-  PetscCall(CreateItemType(item_bytes, &type));
+  PetscCallMPI(MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &type));
+  PetscCallMPI(MPI_Type_commit(&type));
   PetscCall(PetscSFBcastBegin(sf, type, roots, leaves, MPI_REPLACE));
   PetscCall(PetscSFBcastEnd(sf, type, roots, leaves, MPI_REPLACE));
   PetscCallMPI(MPI_Type_free(&type));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items) {
+PetscErrorCode RouteSend(PetscSF route, size_t item_bytes, void *items) {
   void **array = (void **)items, *received;
+  PetscInt count;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc(route->received * item_bytes, &received));
-  PetscCall(CopyToRoots(route->sf, item_bytes, *array, received));
+  PetscCall(PetscSFGetGraph(route, &count, NULL, NULL, NULL));
+  PetscCall(PetscMalloc(count * item_bytes, &received));
+  PetscCall(CopyToRoots(route, item_bytes, *array, received));
   PetscCall(PetscFree(*array));
   *array = received;
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode RouteReply(const Route *route, size_t reply_bytes, const void *replies, void *returned) {
-  return CopyToLeaves(route->sf, reply_bytes, replies, returned);
 }

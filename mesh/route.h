@@ -3,18 +3,11 @@
 
 #include <petscsf.h>
 
-// Each item that is sent has a place of its own among those that its destination receives.
-typedef struct {
-  PetscSF sf;
-  PetscInt received;
-} Route;
-
-PetscErrorCode RouteCreate(MPI_Comm comm, PetscInt count, const PetscMPIInt destinations[], Route *route);
-PetscErrorCode RouteDestroy(Route *route);
+// A star forest whose leaves are the items to send, and whose roots are places for the `received` ones that come here.
+PetscErrorCode RouteCreate(MPI_Comm comm, PetscInt count, const PetscMPIInt destinations[], PetscInt *received,
+                           PetscSF *route);
 // Replaces the array from PetscMalloc that `items` points to with one of the items received.
-PetscErrorCode RouteSend(const Route *route, size_t item_bytes, void *items);
-// Returns a reply for each item received to its sender.
-PetscErrorCode RouteReply(const Route *route, size_t reply_bytes, const void *replies, void *returned);
+PetscErrorCode RouteSend(PetscSF route, size_t item_bytes, void *items);
 
 // Items of any size, along any star forest.
 PetscErrorCode CopyToRoots(PetscSF sf, size_t item_bytes, const void *leaves, void *roots);

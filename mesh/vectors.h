@@ -1,7 +1,7 @@
-// Vectors in space, on the host.
+// Vectors and boxes in space, on the host.
 #pragma once
 
-#include <math.h>
+#include <petscsys.h>
 
 static inline double Dot3(const double a[3], const double b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
@@ -30,4 +30,20 @@ static inline double Normalize3(double a[3]) {
 
   for (int d = 0; d < 3 && length > 0; d++) a[d] /= length;
   return length;
+}
+
+typedef struct {
+  double lower[3], upper[3];
+} BoundingBox;
+
+static inline BoundingBox BoundsCreateEmpty(void) {
+  return (BoundingBox){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+}
+
+// Grows the box to hold everything within `margin` of x.
+static inline void BoundsInclude(BoundingBox *bounds, const double x[3], double margin) {
+  for (int d = 0; d < 3; d++) {
+    bounds->lower[d] = PetscMin(bounds->lower[d], x[d] - margin);
+    bounds->upper[d] = PetscMax(bounds->upper[d], x[d] + margin);
+  }
 }

@@ -45,7 +45,7 @@ int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]) {
   return count;
 }
 
-PetscErrorCode CellSetDestroy(CellSet *set) {
+static PetscErrorCode CellSetDestroy(CellSet *set) {
   Column columns[MAX_COLUMNS];
 
   PetscFunctionBeginUser;

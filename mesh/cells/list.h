@@ -36,7 +36,6 @@ enum { MAX_COLUMNS = 7 };
 
 // Returns their number. The nodes come last.
 int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]);
-PetscErrorCode CellSetDestroy(CellSet *set);
 
 typedef struct {
   int dim, number;
@@ -101,5 +100,5 @@ PetscErrorCode CellListShareLabels(MPI_Comm comm, CellList *list);
 PetscErrorCode CellListDestroy(CellList *list);
 
 // Gives straight cells a set of degree 1, and sorts each set along a Hilbert curve through the box from `lower` to
-// `upper`.
+// `upper`. Some sets may be left empty.
 PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3]);

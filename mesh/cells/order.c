@@ -107,8 +107,8 @@ static PetscErrorCode PermuteSet(CellSet *set, PetscInt order[]) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Adds the cells of `from` that start at `first` to the list, by their vertices alone.
-static PetscErrorCode AddStraightened(CellList *list, CellSet *from, PetscInt first) {
+// Moves the cells of `from` that start at `first` to a new set of the list, by their vertices alone.
+static PetscErrorCode SplitOffStraight(CellList *list, CellSet *from, PetscInt first) {
   const size_t ids = CurlewShapeGetCell(from->shape)->vertices;
   const size_t doubles = (size_t)NodesPerCell(from->shape, from->degree) * list->dim;
   Column sources[MAX_COLUMNS], targets[MAX_COLUMNS];
@@ -126,24 +126,8 @@ static PetscErrorCode AddStraightened(CellList *list, CellSet *from, PetscInt fi
     NodeMapApply(&map, list->dim, from->nodes + (first + c) * doubles, set->nodes + c * ids * list->dim);
   }
   PetscCall(NodeMapDestroy(&map));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Hands a sorted set to the list, as two if some cells are straightened.
-static PetscErrorCode AddSorted(CellList *list, CellSet set, PetscInt straightened) {
-  const PetscInt kept = set.cells - straightened;
-  CellSet *place = kept > 0 ? &list->sets[list->num_sets++] : NULL;
-
-  PetscFunctionBeginUser;
-  if (straightened > 0) PetscCall(AddStraightened(list, &set, kept));
-  if (!place) {
-    PetscCall(CellSetDestroy(&set));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  set.cells = kept;
-  if (straightened > 0)
-    PetscCall(PetscRealloc(sizeof(double) * NodesPerCell(set.shape, set.degree) * list->dim * kept, &set.nodes));
-  *place = set;
+  from->cells = first;
+  PetscCall(PetscRealloc(sizeof(double) * doubles * first, &from->nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,7 +146,9 @@ PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double
     if (set->cells > 0) PetscCall(SortSet(set, lower, upper, !list->keeps_degrees, order, &straightened));
     for (PetscInt c = 0; c < set->cells; c++) new_numbers[first + order[c]] = first + c;
     PetscCall(PermuteSet(set, order));
-    PetscCall(AddSorted(list, *set, straightened));
+    CellSet *sorted = &list->sets[list->num_sets++];
+    *sorted = *set;
+    if (straightened > 0) PetscCall(SplitOffStraight(list, sorted, set->cells - straightened));
   }
   for (PetscCount m = 0; m < list->num_members; m++) {
     list->members[m].cell = (int32_t)new_numbers[list->members[m].cell];

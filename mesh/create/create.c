@@ -1,36 +1,26 @@
 #include "mesh/create/create.h"
 
+#include "mesh/vectors.h"
+
 static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
   const int dim = list->dim;
-  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  BoundingBox bounds = BoundsCreateEmpty();
   const PetscInt64 cells = CellListCount(list);
   PetscInt64 hanging = 0;
-  int periodicity = list->periodicity;
 
   PetscFunctionBeginUser;
   for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
     const size_t size = (size_t)set->cells * NodesPerCell(set->shape, set->degree) * dim;
 
     if (set->constrained) hanging += set->cells;
-    for (size_t i = 0; i < size; i += dim) {
-      for (int d = 0; d < 3; d++) {
-        const double x = d < dim ? set->nodes[i + d] : 0;
-        lower[d] = PetscMin(lower[d], x);
-        upper[d] = PetscMax(upper[d], x);
-      }
-    }
-  }
-  for (int d = 0; d < 3; d++) {
-    mesh->lower[d] = lower[d];
-    mesh->upper[d] = upper[d];
+    for (size_t i = 0; i < size; i += dim)
+      BoundsInclude(&bounds, (double[]){set->nodes[i], set->nodes[i + 1], dim == 3 ? set->nodes[i + 2] : 0}, 0);
   }
   mesh->dim = dim;
-  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->lower, 3, MPI_DOUBLE, MPI_MIN, mesh->comm));
-  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, mesh->upper, 3, MPI_DOUBLE, MPI_MAX, mesh->comm));
+  PetscCallMPI(MPIU_Allreduce(bounds.lower, mesh->lower, 3, MPI_DOUBLE, MPI_MIN, mesh->comm));
+  PetscCallMPI(MPIU_Allreduce(bounds.upper, mesh->upper, 3, MPI_DOUBLE, MPI_MAX, mesh->comm));
   PetscCallMPI(MPIU_Allreduce(&cells, &mesh->global_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
   PetscCallMPI(MPIU_Allreduce(&hanging, &mesh->hanging_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &periodicity, 1, MPI_INT, MPI_MAX, mesh->comm));
-  mesh->periodicity = periodicity;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -102,18 +92,19 @@ static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology
 }
 
 // From the blocks, since a curved set of the list may prove straight.
-static PetscErrorCode Classify(Mesh mesh) {
-  enum { SIMPLICES, DEGREE };
-  int most[] = {[SIMPLICES] = 0, [DEGREE] = 1};
+static PetscErrorCode Classify(Mesh mesh, Periodicity periodicity) {
+  enum { SIMPLICES, DEGREE, PERIODICITY, TRAITS };
+  int most[] = {[SIMPLICES] = 0, [DEGREE] = 1, [PERIODICITY] = periodicity};
 
   PetscFunctionBeginUser;
   for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
     most[SIMPLICES] |= !CurlewShapeGetCell(block->shape)->tensor;
     most[DEGREE] = PetscMax(most[DEGREE], block->geometry_degree);
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT, MPI_MAX, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, most, TRAITS, MPI_INT, MPI_MAX, mesh->comm));
   mesh->tensor = !most[SIMPLICES];
   mesh->geometry_degree = most[DEGREE];
+  mesh->periodicity = most[PERIODICITY];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -134,7 +125,7 @@ PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
   if (size > 1) PetscCall(TopologyPutHaloLast((*mesh)->owners, list, &topology));
   PetscCall(MeshCreateGroups(*mesh, list, &topology));
   PetscCall(CreateBlocks(*mesh, list, &topology));
-  PetscCall(Classify(*mesh));
+  PetscCall(Classify(*mesh, list->periodicity));
   PetscCall(TopologyDestroy(&topology));
   PetscCall(CellListDestroy(list));
   PetscFunctionReturn(PETSC_SUCCESS);

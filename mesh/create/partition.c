@@ -54,7 +54,7 @@ static PetscErrorCode GraphCreate(MPI_Comm comm, const CellList *list, CellGraph
     *other = walk.cell;
   }
   for (PetscInt i = 0; i < num_shared; i++) {
-    if (shared[i].neighbour >= 0) AddNeighbour(graph, shared[i].cell, shared[i].neighbour);
+    if (shared[i].neighbour >= 0) AddNeighbour(graph, shared[i].cell - first, shared[i].neighbour);
   }
   PetscCall(CompressRows(graph));
   PetscCall(PetscFree(first_users));
@@ -128,18 +128,17 @@ static PetscErrorCode MoveSet(MPI_Comm comm, CellSet *set, const PetscMPIInt des
                               int32_t new_numbers[]) {
   Column columns[MAX_COLUMNS];
   int32_t *numbers;
-  Route route;
+  PetscSF route;
 
   PetscFunctionBeginUser;
-  PetscCall(RouteCreate(comm, set->cells, destinations, &route));
+  PetscCall(RouteCreate(comm, set->cells, destinations, &set->cells, &route));
   for (int k = CellSetGetColumns(set, columns); k-- > 0;)
-    PetscCall(RouteSend(&route, columns[k].bytes, columns[k].array));
-  set->cells = route.received;
+    PetscCall(RouteSend(route, columns[k].bytes, columns[k].array));
   PetscCall(PetscMalloc1(set->cells, &numbers));
   for (PetscInt c = 0; c < set->cells; c++) numbers[c] = (int32_t)(first + c);
-  PetscCall(RouteReply(&route, sizeof *numbers, numbers, new_numbers));
+  PetscCall(CopyToLeaves(route, sizeof *numbers, numbers, new_numbers));
   PetscCall(PetscFree(numbers));
-  PetscCall(RouteDestroy(&route));
+  PetscCall(PetscSFDestroy(&route));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -147,7 +146,7 @@ static PetscErrorCode MoveMembers(MPI_Comm comm, CellList *list, const PetscMPII
                                   const int32_t new_numbers[]) {
   PetscMPIInt *destinations;
   PetscInt count;
-  Route route;
+  PetscSF route;
 
   PetscFunctionBeginUser;
   PetscCall(PetscIntCast(list->num_members, &count));
@@ -156,10 +155,10 @@ static PetscErrorCode MoveMembers(MPI_Comm comm, CellList *list, const PetscMPII
     destinations[m] = cell_destinations[list->members[m].cell];
     list->members[m].cell = new_numbers[list->members[m].cell];
   }
-  PetscCall(RouteCreate(comm, count, destinations, &route));
-  PetscCall(RouteSend(&route, sizeof(Member), &list->members));
-  list->num_members = list->member_capacity = route.received;
-  PetscCall(RouteDestroy(&route));
+  PetscCall(RouteCreate(comm, count, destinations, &count, &route));
+  PetscCall(RouteSend(route, sizeof(Member), &list->members));
+  list->num_members = list->member_capacity = count;
+  PetscCall(PetscSFDestroy(&route));
   PetscCall(PetscFree(destinations));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,5 @@
-#include "mesh/refine/centres.h"
-
-#include "mesh/refine.h"
+// The ids of the vertices that refinement puts at the centres of a mesh's entities.
+#include "mesh/refine/internal.h"
 #include "mesh/topology/masks.h"
 
 static PetscInt64 Offer(const Centres *centres, PetscInt64 cell_id, int entity) {

@@ -1,7 +1,5 @@
 // The children of the reference cells. Each of their vertices is the centre of a set of the parent's, kept as bits.
-#include "mesh/refine/children.h"
-
-#include "mesh/shapes.h"
+#include "mesh/refine/internal.h"
 
 // Diagonal k of a tet runs from the middle of the edge with the first and third of these vertices to that of the edge
 // with the other two. Where two are equally short, the earlier cuts a tet of a box into eight like itself.
@@ -49,6 +47,7 @@ Child ShapeGetChild(CurlewShape shape, int number) {
     const unsigned span = Span(shape, number, v);
 
     while (EntityVertexSet(reference, child.entities[v]) != span) child.entities[v]++;
+    for (int e = 0; e < reference->first[dim]; e++) child.spans[e] |= EntityLiesIn(reference, v, e) ? span : 0;
     const int count = CurlewShapeGetCell(CurlewShapeGetEntityShape(shape, child.entities[v]))->vertices;
     for (int w = 0; w < reference->vertices; w++) {
       for (int d = 0; d < dim && span >> w & 1; d++) child.vertices[v][d] += reference->coordinates[w][d] / count;
@@ -82,8 +81,9 @@ static int ChooseDiagonal(const double x[]) {
   return choice;
 }
 
-void ChooseChildren(CurlewShape shape, const double vertices[], int numbers[8]) {
-  const int skipped = shape == CURLEW_TET ? 4 * ChooseDiagonal(vertices) : 0;
+// A tet's first nodes are its vertices.
+void ChooseChildren(CurlewShape shape, const double nodes[], int numbers[8]) {
+  const int skipped = shape == CURLEW_TET ? 4 * ChooseDiagonal(nodes) : 0;
 
   for (int k = 0; k < 8; k++) numbers[k] = k < 4 ? k : k + skipped;
 }

@@ -1,6 +1,6 @@
-#include "mesh/refine/lineage.h"
-
+// How the cells of a refined mesh descend from those before, whichever ranks hold them.
 #include "mesh/create/create.h"
+#include "mesh/refine/internal.h"
 #include "mesh/route.h"
 
 // The roots are the whole mesh's cells by id, spread evenly over the ranks, and the leaves this rank's cells.
@@ -116,12 +116,10 @@ PetscErrorCode MeshReplaceWithFiner(CellList *list, const bool marked[], Mesh *m
 
 PetscErrorCode MeshFetchFromParents(Mesh mesh, size_t item_bytes, void *items) {
   void **array = (void **)items, *fetched;
-  PetscInt count;
 
   PetscFunctionBeginUser;
   if (!mesh->lineage.moves) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscSFGetGraph(mesh->lineage.moves, NULL, &count, NULL, NULL));
-  PetscCall(PetscMalloc(count * item_bytes, &fetched));
+  PetscCall(PetscMalloc(mesh->cells * item_bytes, &fetched));
   PetscCall(CopyToLeaves(mesh->lineage.moves, item_bytes, *array, fetched));
   PetscCall(PetscFree(*array));
   *array = fetched;

@@ -1,5 +1,5 @@
-#include "mesh/refine/marks.h"
-
+// What follows from marking some cells for refinement.
+#include "mesh/refine/internal.h"
 #include "mesh/topology/masks.h"
 
 PetscErrorCode MeshCheckLocalRefinement(Mesh mesh) {

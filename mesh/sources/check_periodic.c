@@ -2,6 +2,7 @@
 // same ends and are not copies of each other get different tags, and faces are known by their edges.
 #include "mesh/cells/geometry.h"
 #include "mesh/sources/source.h"
+#include "mesh/vectors.h"
 
 // An edge as one cell sees it, from its vertex of lower id.
 typedef struct {
@@ -13,17 +14,13 @@ typedef struct {
 // Whether two edges with the same vertex ids are one, or periodic copies of each other. Under a rotation that cannot be
 // told for two edges that meet.
 static bool AreCopies(Periodicity periodicity, const Edge *a, const Edge *b) {
-  double along[2][3], lengths[2][3] = {0};
-  bool meet[2] = {true, true};
+  double along[2][3];
 
-  for (int d = 0; d < 3; d++) {
-    for (int i = 0; i < 2; i++) {
-      along[i][d] = (i ? b : a)->ends[1][d] - (i ? b : a)->ends[0][d];
-      lengths[i][0] = hypot(lengths[i][0], along[i][d]);
-      meet[i] &= a->ends[i][d] == b->ends[i][d];
-    }
-  }
+  Subtract3(a->ends[1], a->ends[0], along[0]);
+  Subtract3(b->ends[1], b->ends[0], along[1]);
   if (periodicity == TRANSLATED) return NearlyEqualVectors(along[0], along[1]);
+  const double lengths[2][3] = {{Normalize3(along[0])}, {Normalize3(along[1])}};
+  const bool meet[2] = {Distance3(a->ends[0], b->ends[0]) == 0, Distance3(a->ends[1], b->ends[1]) == 0};
   return meet[0] == meet[1] && NearlyEqualVectors(lengths[0], lengths[1]);
 }
 

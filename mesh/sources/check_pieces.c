@@ -1,5 +1,5 @@
 // Refuses pieces that overlap, or that touch without sharing nodes. Either would solve, to a wrong answer.
-#include "mesh/sources/contact/contact.h"
+#include "mesh/sources/contact/skin.h"
 #include "mesh/sources/source.h"
 
 static const char remedy[] =
@@ -138,7 +138,7 @@ static PetscErrorCode CheckNesting(Survey *survey) {
   for (int32_t p = 0; p < skin->count; p++) {
     PanelState *shell = &survey->verdicts[FindShell(survey->verdicts, p)];
 
-    if (!shell->exposed) PetscCall(SkinSeemsExposed(skin, &skin->panels[p], &shell->exposed));
+    if (!shell->exposed) shell->exposed = SkinSeemsExposed(skin, &skin->panels[p]);
   }
   for (int32_t p = 0; p < skin->count; p++) {
     PetscInt cover;

@@ -59,17 +59,8 @@ static PetscErrorCode RefuseWrapped(const char path[], size_t size) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadGmsh(const MeshFile *file, size_t size, char text[], GmshMesh *mesh, CellList *list) {
-  PetscFunctionBeginUser;
-  PetscCall(ReadBytes(file->path, size, text));
-  PetscCall(GmshMeshParse(text, size, file->periodic, mesh, list));
-  PetscCall(GmshMeshListCells(mesh, list));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, CellList *list) {
   const MeshFile *file = context;
-  GmshMesh mesh = {0};
   struct stat status;
   char *text;
 
@@ -85,8 +76,8 @@ static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, 
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(PetscMalloc1(status.st_size + 1, &text));
-  const PetscErrorCode outcome = ReadGmsh(file, status.st_size, text, &mesh, list);
-  PetscCall(GmshMeshDestroy(&mesh));
+  PetscErrorCode outcome = ReadBytes(file->path, status.st_size, text);
+  if (!outcome) outcome = CellListParseGmsh(text, status.st_size, file->periodic, list);
   PetscCall(PetscFree(text));
   PetscFunctionReturn(outcome);
 }

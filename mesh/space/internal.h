@@ -7,7 +7,7 @@
 #include "mesh/space.h"
 
 // Sets the counts, the starts and the halo, once the elements and entity_sizes are there.
-PetscErrorCode SpaceNumberUnknowns(Space space, const Group *const dirichlet[]);
+PetscErrorCode SpaceNumberUnknowns(Space space);
 
 // Collective, on the host. Gives all ranks that have a fixed unknown the greatest of their values for it.
 PetscErrorCode SpaceShareFixed(Space space, double local[]);

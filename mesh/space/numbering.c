@@ -1,6 +1,7 @@
 // Numbers a space's unknowns entity by entity, and builds its halo.
+#include "mesh/route.h"
+#include "mesh/shapes.h"
 #include "mesh/space/internal.h"
-#include "mesh/topology/topology.h"
 
 // Until an entity has its number, entity_starts holds one of these, or -1 - s for Dirichlet surface s.
 enum { OWNED = 0, GHOST = 1 };
@@ -17,22 +18,15 @@ static void MarkFacet(Mesh mesh, Facet facet, int32_t mark, int32_t marks[]) {
     if (!(EntityVertexSet(cell, e) & outside)) marks[entities[e]] = mark;
 }
 
-// Gives each entity that another rank owns the owner's entry.
-static PetscErrorCode CopyFromOwners(Mesh mesh, int32_t entries[]) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscSFBcastBegin(mesh->owners, MPI_INT, entries, entries, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(mesh->owners, MPI_INT, entries, entries, MPI_REPLACE));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // A rank may touch an edge or vertex of a surface without holding any of its facets, so the marks go by the owners.
-static PetscErrorCode MarkFixed(Space space, const Group *const dirichlet[]) {
+static PetscErrorCode MarkFixed(Space space) {
   Mesh mesh = space->mesh;
   int32_t *marks = space->entity_starts;
 
   PetscFunctionBeginUser;
   for (int s = 0; s < space->num_dirichlet; s++)
-    for (PetscInt f = 0; f < dirichlet[s]->count; f++) MarkFacet(mesh, dirichlet[s]->facets[f], -1 - s, marks);
+    for (PetscInt f = 0; f < space->dirichlet[s]->count; f++)
+      MarkFacet(mesh, space->dirichlet[s]->facets[f], -1 - s, marks);
   PetscCall(MeshCombineEntities(mesh, MPI_INT, MPI_MIN, marks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -81,7 +75,7 @@ static PetscErrorCode NumberGhosts(Space space, const Foreign *foreign) {
   PetscInt next = 0;
 
   PetscFunctionBeginUser;
-  PetscCall(CopyFromOwners(space->mesh, space->entity_starts));
+  PetscCall(CopyToLeaves(space->mesh->owners, sizeof(int32_t), space->entity_starts, space->entity_starts));
   PetscCall(PetscMalloc1(space->ghosts, &roots));
   for (PetscMPIInt r = 0; r < foreign->num_ranks; r++)
     for (PetscInt i = foreign->starts[r]; i < foreign->starts[r + 1]; i++) {
@@ -112,16 +106,16 @@ static void NumberFixed(Space space) {
   }
 }
 
-static PetscErrorCode FindSights(Space space, const Group *const dirichlet[]) {
+static PetscErrorCode FindSights(Space space) {
   Mesh mesh = space->mesh;
 
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(mesh->cells, &space->dirichlet_sights));
   for (int s = 0; s < space->num_dirichlet; s++) {
-    for (PetscInt f = 0; f < dirichlet[s]->count; f++) {
-      const Facet facet = dirichlet[s]->facets[f];
+    for (PetscInt f = 0; f < space->dirichlet[s]->count; f++) {
+      const Facet facet = space->dirichlet[s]->facets[f];
       const CellBlock *block = &mesh->blocks[facet.block];
-      for (int e = 0; e <= facet.entity && !GroupHasImage(dirichlet[s], f); e++) {
+      for (int e = 0; e <= facet.entity && !GroupHasImage(space->dirichlet[s], f); e++) {
         const bool holds = space->entity_starts[CellGetEntities(block, facet.cell)[e]] == -1 - s;
         if (holds && EntityLiesIn(CurlewShapeGetCell(block->shape), e, facet.entity))
           space->dirichlet_sights[block->first_cell + facet.cell] |= 1U << e;
@@ -131,7 +125,7 @@ static PetscErrorCode FindSights(Space space, const Group *const dirichlet[]) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SpaceNumberUnknowns(Space space, const Group *const dirichlet[]) {
+PetscErrorCode SpaceNumberUnknowns(Space space) {
   Mesh mesh = space->mesh;
   Foreign foreign;
 
@@ -141,8 +135,8 @@ PetscErrorCode SpaceNumberUnknowns(Space space, const Group *const dirichlet[]) 
   PetscCall(PetscSFSetUp(mesh->owners));
   PetscCall(
       PetscSFGetRootRanks(mesh->owners, &foreign.num_ranks, &foreign.ranks, &foreign.starts, &foreign.entities, NULL));
-  PetscCall(MarkFixed(space, dirichlet));
-  if (mesh->periodicity != NOT_PERIODIC) PetscCall(FindSights(space, dirichlet));
+  PetscCall(MarkFixed(space));
+  if (mesh->periodicity != NOT_PERIODIC) PetscCall(FindSights(space));
   MarkGhosts(space, &foreign);
   NumberOwned(space);
   PetscCall(NumberGhosts(space, &foreign));
@@ -162,7 +156,7 @@ static PetscErrorCode CreateCopies(Space space, PetscInt first, PetscSF *copies)
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc3(mesh->entities, &starts, most, &leaves, most, &roots));
   PetscCall(PetscArraycpy(starts, space->entity_starts, mesh->entities));
-  PetscCall(CopyFromOwners(mesh, starts));
+  PetscCall(CopyToLeaves(mesh->owners, sizeof *starts, starts, starts));
   PetscCall(PetscSFGetGraph(mesh->owners, NULL, &foreign, &entities, &owners));
   for (PetscInt i = 0; i < foreign; i++) {
     const PetscInt entity = entities ? entities[i] : i;
@@ -182,8 +176,7 @@ PetscErrorCode CurlewSpaceCopyFromOwners(Space space, double local[]) {
 
   PetscFunctionBeginUser;
   PetscCall(CreateCopies(space, 0, &copies));
-  PetscCall(PetscSFBcastBegin(copies, MPI_DOUBLE, local, local, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(copies, MPI_DOUBLE, local, local, MPI_REPLACE));
+  PetscCall(CopyToLeaves(copies, sizeof *local, local, local));
   PetscCall(PetscSFDestroy(&copies));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

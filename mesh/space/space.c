@@ -1,16 +1,6 @@
 // A space's life, and its size.
 #include "mesh/space/internal.h"
 
-static PetscErrorCode CreateElements(Space space) {
-  Mesh mesh = space->mesh;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(mesh->num_blocks, &space->elements));
-  for (int b = 0; b < mesh->num_blocks; b++)
-    PetscCall(CurlewElementCreate(mesh->blocks[b].shape, space->family, space->degree, &space->elements[b]));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // Sets entity_sizes for one component, and gives the nodes that this rank touches and those that it owns.
 static PetscErrorCode CountNodes(Space space, PetscInt64 *touched, PetscInt64 *owned) {
   Mesh mesh = space->mesh;
@@ -61,9 +51,11 @@ static PetscErrorCode SetUp(Space space, const Group *const dirichlet[]) {
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(space->num_dirichlet, &space->dirichlet));
   PetscCall(PetscArraycpy(space->dirichlet, dirichlet, space->num_dirichlet));
-  PetscCall(CreateElements(space));
+  PetscCall(PetscCalloc1(space->mesh->num_blocks, &space->elements));
+  for (int b = 0; b < space->mesh->num_blocks; b++)
+    PetscCall(CurlewElementCreate(space->mesh->blocks[b].shape, space->family, space->degree, &space->elements[b]));
   PetscCall(SetSizes(space));
-  PetscCall(SpaceNumberUnknowns(space, dirichlet));
+  PetscCall(SpaceNumberUnknowns(space));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -24,11 +24,6 @@ typedef struct {
 } Candidate;
 
 typedef struct {
-  PetscSFNode owner;
-  PetscInt holders, neighbour;
-} Ownership;
-
-typedef struct {
   PetscMPIInt rank;
   PetscBT listed, borrowed;  // by entity; the second are no local cell's own
   PetscInt count;
@@ -81,31 +76,27 @@ static PetscErrorCode AnnounceConstrained(CandidateList *lister, const CellSet *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ListCandidates(const CellList *list, const Topology *topology, PetscMPIInt rank,
-                                     PetscInt first_cell, PetscInt *count, Candidate **candidates) {
-  CandidateList lister = {.rank = rank};
-
+static PetscErrorCode ListCandidates(const CellList *list, const Topology *topology, PetscInt first_cell,
+                                     CandidateList *lister) {
   PetscFunctionBeginUser;
-  PetscCall(PetscBTCreate(topology->entities, &lister.listed));
-  PetscCall(PetscBTCreate(topology->entities, &lister.borrowed));
-  PetscCall(FindBorrowed(list, topology, lister.borrowed));
+  PetscCall(PetscBTCreate(topology->entities, &lister->listed));
+  PetscCall(PetscBTCreate(topology->entities, &lister->borrowed));
+  PetscCall(FindBorrowed(list, topology, lister->borrowed));
   for (PetscInt s = 0, first = first_cell; s < list->num_sets; first += list->sets[s++].cells) {
     if (!list->sets[s].constrained) continue;
     PetscCall(
-        AnnounceConstrained(&lister, &list->sets[s], first, topology->own_entities[s], topology->cell_entities[s]));
+        AnnounceConstrained(lister, &list->sets[s], first, topology->own_entities[s], topology->cell_entities[s]));
   }
   for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
     if (topology->uses[walk.cell_entities[walk.side]] > 1) continue;
     for (int e = 0; e <= walk.side; e++) {
       if (!EntityLiesIn(walk.reference, e, walk.side)) continue;
       PetscCall(
-          Announce(&lister, &list->sets[walk.set], walk.cell_in_set, first_cell + walk.cell, e, walk.cell_entities[e]));
+          Announce(lister, &list->sets[walk.set], walk.cell_in_set, first_cell + walk.cell, e, walk.cell_entities[e]));
     }
   }
-  PetscCall(PetscBTDestroy(&lister.listed));
-  PetscCall(PetscBTDestroy(&lister.borrowed));
-  *count = lister.count;
-  *candidates = lister.candidates;
+  PetscCall(PetscBTDestroy(&lister->listed));
+  PetscCall(PetscBTDestroy(&lister->borrowed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -118,8 +109,9 @@ static int CompareCandidates(const void *a, const void *b) {
                                          : (int)(left->holder.rank - right->holder.rank);
 }
 
-// A hash picks the owner, so that each holder gets an equal share. Those that only borrow get none.
-static void Judge(PetscInt count, Candidate met[], Ownership verdicts[]) {
+// A hash picks the owner, so that each holder gets an equal share. Those that only borrow get none. An entity
+// with one holder is answered with NO_ENTITY.
+static void Judge(PetscInt count, Candidate met[], SharedEntity replies[]) {
   for (PetscInt i = 0; i < count; i++) met[i].arrival = i;
   if (count > 0) qsort(met, count, sizeof *met, CompareCandidates);
   for (PetscInt start = 0, holders; start < count; start += holders) {
@@ -131,67 +123,56 @@ static void Judge(PetscInt count, Candidate met[], Ownership verdicts[]) {
     while (eligible > 1 && same[eligible - 1].borrows) eligible--;
     const PetscSFNode owner = same[HashId(same->key.ids[0]) % eligible].holder;
     for (PetscInt i = 0; i < holders; i++) {
-      verdicts[same[i].arrival] = (Ownership){owner, holders, same[holders - 1 - i].cell};
+      const PetscInt entity = holders > 1 ? same[i].holder.index : NO_ENTITY;
+      replies[same[i].arrival] = (SharedEntity){entity, owner, same[i].cell, same[holders - 1 - i].cell};
     }
   }
 }
 
-static PetscErrorCode Meet(MPI_Comm comm, const CellList *list, PetscInt count, const Candidate candidates[],
-                           Ownership verdicts[]) {
+static PetscErrorCode Meet(MPI_Comm comm, const CellList *list, CandidateList *lister, SharedEntity answers[]) {
   PetscMPIInt size, *hosts;
-  Candidate *met;
-  Ownership *replies;
-  Route route;
+  SharedEntity *replies;
+  PetscInt received;
+  PetscSF route;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  PetscCall(PetscMalloc1(count, &hosts));
-  for (PetscInt i = 0; i < count; i++) hosts[i] = ChooseHost(list, candidates[i].key.ids[0], size);
-  PetscCall(RouteCreate(comm, count, hosts, &route));
+  PetscCall(PetscMalloc1(lister->count, &hosts));
+  for (PetscInt i = 0; i < lister->count; i++) hosts[i] = ChooseHost(list, lister->candidates[i].key.ids[0], size);
+  PetscCall(RouteCreate(comm, lister->count, hosts, &received, &route));
   PetscCall(PetscFree(hosts));
-  PetscCall(PetscMalloc1(count, &met));
-  PetscCall(PetscArraycpy(met, candidates, count));
-  PetscCall(RouteSend(&route, sizeof *met, &met));
-  PetscCall(PetscMalloc1(route.received, &replies));
-  Judge(route.received, met, replies);
-  PetscCall(RouteReply(&route, sizeof *replies, replies, verdicts));
+  PetscCall(RouteSend(route, sizeof(Candidate), &lister->candidates));
+  PetscCall(PetscMalloc1(received, &replies));
+  Judge(received, lister->candidates, replies);
+  PetscCall(CopyToLeaves(route, sizeof *replies, replies, answers));
   PetscCall(PetscFree(replies));
-  PetscCall(PetscFree(met));
-  PetscCall(RouteDestroy(&route));
+  PetscCall(PetscSFDestroy(&route));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static int CompareShared(const void *a, const void *b) {
-  return (int)(((const SharedEntity *)a)->entity - ((const SharedEntity *)b)->entity);
 }
 
 PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topology, PetscInt first_cell,
                              PetscInt *count, SharedEntity **shared) {
-  PetscMPIInt rank, size;
-  PetscInt num_candidates = 0;
-  Candidate *candidates = NULL;
-  Ownership *verdicts;
+  CandidateList lister = {0};
+  PetscMPIInt size;
 
   PetscFunctionBeginUser;
   *count = 0;
   *shared = NULL;
-  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  PetscCallMPI(MPI_Comm_rank(comm, &lister.rank));
   PetscCallMPI(MPI_Comm_size(comm, &size));
   if (size == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(ListCandidates(list, topology, rank, first_cell, &num_candidates, &candidates));
-  PetscCall(PetscMalloc1(num_candidates, &verdicts));
-  PetscCall(Meet(comm, list, num_candidates, candidates, verdicts));
-  PetscCall(PetscMalloc1(num_candidates, shared));
-  for (PetscInt i = 0; i < num_candidates; i++) {
-    if (verdicts[i].holders == 1) continue;
-    const PetscInt entity = candidates[i].holder.index;
-    const bool facet = CurlewShapeGetCell(topology->shapes[entity])->dim == list->dim - 1;
-    topology->uses[entity] += facet;
-    (*shared)[(*count)++] =
-        (SharedEntity){entity, verdicts[i].owner, candidates[i].cell - first_cell, facet ? verdicts[i].neighbour : -1};
+  PetscCall(ListCandidates(list, topology, first_cell, &lister));
+  PetscCall(PetscMalloc1(lister.count, shared));
+  PetscCall(Meet(comm, list, &lister, *shared));
+  PetscCall(PetscFree(lister.candidates));
+  for (PetscInt i = 0; i < lister.count; i++) {
+    SharedEntity answer = (*shared)[i];
+
+    if (answer.entity == NO_ENTITY) continue;
+    const bool facet = CurlewShapeGetCell(topology->shapes[answer.entity])->dim == list->dim - 1;
+    topology->uses[answer.entity] += facet;
+    if (!facet) answer.neighbour = -1;
+    (*shared)[(*count)++] = answer;
   }
-  if (*count > 0) qsort(*shared, *count, sizeof **shared, CompareShared);
-  PetscCall(PetscFree(verdicts));
-  PetscCall(PetscFree(candidates));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -53,11 +53,11 @@ int EntityKeyCompare(const void *a, const void *b);
 typedef struct {
   PetscInt entity;
   PetscSFNode owner;
-  PetscInt cell, neighbour;  // of a facet, its cells: in this list, and in the whole mesh; else -1 for the latter
+  PetscInt cell, neighbour;  // of a facet, its cells in the whole mesh; else -1 for the latter
 } SharedEntity;
 
-// Collective. Lists shared entities in increasing order, and counts the other rank's cell in the `uses` of each shared
-// facet. This rank's cells are numbered from `first_cell`. Owners depend only on which ranks have which cells.
+// Collective. Lists shared entities, and counts the other rank's cell in the `uses` of each shared facet. This rank's
+// cells are numbered from `first_cell`. Owners depend only on which ranks have which cells.
 PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topology, PetscInt first_cell,
                              PetscInt *count, SharedEntity **shared);
 // Moves the cells that touch a leaf of `owners` to the end of their sets, in the list and in the topology.

@@ -107,24 +107,6 @@ PetscErrorCode CurlewElementTabulate(CurlewElement element, int count, const dou
                                      double derivatives[]) {
   if (!count) return PETSC_SUCCESS;
   if (element->info.shape == CURLEW_PRISM) return PrismTabulate(element, count, points, values, derivatives);
-  return (element->coefficients ? SimplexTabulate : TensorTabulate)(element, count, points, values, derivatives);
-}
-
-static PetscErrorCode TabulateValues(CurlewElement element, int count, const double points[], double table[]) {
-  return CurlewElementTabulate(element, count, points, table, NULL);
-}
-
-static PetscErrorCode TabulateGradients(CurlewElement element, int count, const double points[], double table[]) {
-  return CurlewElementTabulate(element, count, points, NULL, table);
-}
-
-PetscErrorCode CurlewElementTransfer(CurlewElement from, CurlewElement to, double matrix[]) {
-  const bool same_family = from->info.family == to->info.family;
-
-  PetscFunctionBeginUser;
-  PetscCheck(from->info.shape == to->info.shape && (same_family || from->family == to->family->previous),
-             PETSC_COMM_SELF, PETSC_ERR_ARG_INCOMP,
-             "A transfer keeps the shape, and stays in a family or goes from H1 to H(curl)");
-  PetscCall(MeasureFields(to, same_family ? TabulateValues : TabulateGradients, from, from->info.size, matrix));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return (CurlewShapeGetCell(element->info.shape)->tensor ? TensorTabulate : SimplexTabulate)(element, count, points,
+                                                                                              values, derivatives);
 }

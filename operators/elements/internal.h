@@ -18,9 +18,6 @@ struct CurlewElement {
   CurlewElement triangles[2];  // on a prism, that of its family, and in H(curl) that of H1
 };
 
-// Tabulates the values of some fields, laid out as by CurlewElementTabulate.
-typedef PetscErrorCode Tabulator(CurlewElement element, int count, const double points[], double table[]);
-
 PETSC_INTERN CurlewFrame EntityFrame(const CurlewReferenceCell *cell, const CurlewEntity *side, int orientation);
 
 // Points in rising order on [-1, 1], exactly symmetric. `weights` may be NULL.
@@ -31,9 +28,6 @@ PETSC_INTERN PetscErrorCode PlaceNodes(CurlewElement element, CurlewShape shape,
 PETSC_INTERN PetscErrorCode DeriveTransforms(CurlewShape shape, bool oriented, CurlewUnknowns *unknowns);
 PETSC_INTERN PetscErrorCode UnknownsCreate(CurlewElement element, CurlewShape shape, CurlewUnknowns *unknowns);
 PETSC_INTERN PetscErrorCode UnknownsDestroy(CurlewUnknowns *unknowns);
-// Fills matrix[element's size][size] with the element's unknowns for each of the fields that `source` tabulates.
-PETSC_INTERN PetscErrorCode MeasureFields(CurlewElement element, Tabulator *tabulate, CurlewElement source, int size,
-                                          double matrix[]);
 
 // The function of a tensor element that has this node and points along this axis.
 PETSC_INTERN int TensorFindFunction(CurlewElement element, const double node[], int axis);

@@ -43,19 +43,15 @@ static PetscErrorCode TabulatePolynomials(const CurlewElementInfo *info, int cou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode TabulatePolynomialValues(CurlewElement element, int count, const double points[],
-                                               double table[]) {
-  return TabulatePolynomials(&element->info, count, points, table, NULL);
-}
-
+// Until the element has coefficients, its functions are the polynomials themselves.
 PetscErrorCode SimplexSetUp(CurlewElement element) {
   const int size = element->info.size;
   double *vandermonde;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1((size_t)size * size, &vandermonde));
+  PetscCall(CurlewElementTransfer(element, element, vandermonde));
   PetscCall(PetscCalloc1((size_t)size * size, &element->coefficients));
-  PetscCall(MeasureFields(element, TabulatePolynomialValues, element, size, vandermonde));
   for (int i = 0; i < size; i++) element->coefficients[i * size + i] = 1;
   PetscCall(Solve(size, vandermonde, size, element->coefficients));
   PetscCall(PetscFree(vandermonde));
@@ -83,8 +79,8 @@ PetscErrorCode SimplexTabulate(CurlewElement element, int count, const double po
 
   PetscFunctionBeginUser;
   PetscCall(TabulatePolynomials(info, count, points, values, derivatives));
-  if (values) PetscCall(Combine(element, info->value_size * count, values));
-  if (derivatives) PetscCall(Combine(element, info->derivative_size * count, derivatives));
+  if (values && element->coefficients) PetscCall(Combine(element, info->value_size * count, values));
+  if (derivatives && element->coefficients) PetscCall(Combine(element, info->derivative_size * count, derivatives));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

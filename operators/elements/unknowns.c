@@ -88,25 +88,28 @@ static void Sample(const CurlewElementInfo *info, const CurlewUnknowns *unknowns
       }
 }
 
-PetscErrorCode MeasureFields(CurlewElement element, Tabulator *tabulate, CurlewElement source, int size,
-                             double matrix[]) {
-  const CurlewElementInfo *info = &element->info;
+PetscErrorCode CurlewElementTransfer(CurlewElement from, CurlewElement to, double matrix[]) {
+  const CurlewElementInfo *info = &to->info;
+  const bool same_family = from->family == to->family;
 
   PetscFunctionBeginUser;
+  PetscCheck(from->info.shape == info->shape && (same_family || from->family == to->family->previous), PETSC_COMM_SELF,
+             PETSC_ERR_ARG_INCOMP, "A transfer keeps the shape, and stays in a family or goes from H1 to H(curl)");
   for (int e = 0; e <= CurlewShapeGetCell(info->shape)->first[info->dim]; e++) {
     const int *functions;
-    const CurlewUnknowns *unknowns = CurlewElementGetUnknowns(element, e, &functions);
+    const CurlewUnknowns *unknowns = CurlewElementGetUnknowns(to, e, &functions);
     const CurlewFrame frame = CurlewShapeGetFrame(info->shape, e, 0);
-    const size_t count = unknowns->count, row = size;
+    const size_t count = unknowns->count, row = from->info.size;
     double *points, *table, *samples, *values;
 
     if (!unknowns->size) continue;
     PetscCall(PetscCalloc4(count * info->dim, &points, info->value_size * count * row, &table,
                            count * unknowns->samples * row, &samples, unknowns->size * row, &values));
     CurlewFrameMap(&frame, unknowns->count, unknowns->points, points);
-    PetscCall(tabulate(source, unknowns->count, points, table));
+    PetscCall(
+        CurlewElementTabulate(from, unknowns->count, points, same_family ? table : NULL, same_family ? NULL : table));
     Sample(info, unknowns, &frame, row, table, samples);
-    CurlewUnknownsMeasure(unknowns, size, samples, values);
+    CurlewUnknownsMeasure(unknowns, from->info.size, samples, values);
     for (int i = 0; i < unknowns->size; i++)
       PetscCall(PetscArraycpy(&matrix[functions[i] * row], &values[i * row], row));
     PetscCall(PetscFree4(points, table, samples, values));

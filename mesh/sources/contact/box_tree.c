@@ -39,23 +39,16 @@ static void Build(PetscCount count, BoxNode leaves[], BoxNode *root) {
   BoundsInclude(&root->bounds, right->bounds.upper, 0);
 }
 
-PetscErrorCode BoxTreeCreate(PetscCount count, BoxNode leaves[], BoxTree *tree) {
+PetscErrorCode BoxTreeCreate(PetscCount count, BoxNode leaves[], BoxNode **tree) {
   PetscFunctionBeginUser;
-  *tree = (BoxTree){.size = PetscMax(2 * count - 1, 0)};
-  PetscCall(PetscMalloc1(tree->size, &tree->nodes));
-  if (count > 0) Build(count, leaves, tree->nodes);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode BoxTreeDestroy(BoxTree *tree) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscFree(tree->nodes));
+  PetscCall(PetscMalloc1(PetscMax(2 * count - 1, 0), tree));
+  if (count > 0) Build(count, leaves, *tree);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 bool BoxSearchNext(BoxSearch *search) {
-  while (search->next < search->tree->size) {
-    const BoxNode *node = &search->tree->nodes[search->next];
+  while (search->tree && search->next < search->tree->size) {
+    const BoxNode *node = &search->tree[search->next];
     const bool meets = BoundsMeet(&node->bounds, &search->bounds);
 
     search->next += meets ? 1 : node->size;

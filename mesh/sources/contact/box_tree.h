@@ -1,23 +1,7 @@
 // Finds, among many boxes, those that meet a given one.
 #pragma once
 
-#include <petscsys.h>
-
-typedef struct {
-  double lower[3], upper[3];
-} BoundingBox;
-
-static inline BoundingBox BoundsCreateEmpty(void) {
-  return (BoundingBox){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-}
-
-// Grows the box to hold everything within `margin` of x.
-static inline void BoundsInclude(BoundingBox *bounds, const double x[3], double margin) {
-  for (int d = 0; d < 3; d++) {
-    bounds->lower[d] = PetscMin(bounds->lower[d], x[d] - margin);
-    bounds->upper[d] = PetscMax(bounds->upper[d], x[d] + margin);
-  }
-}
+#include "mesh/vectors.h"
 
 static inline bool BoundsMeet(const BoundingBox *a, const BoundingBox *b) {
   bool meet = true;
@@ -33,18 +17,12 @@ typedef struct {
   int32_t size;  // of the subtree
 } BoxNode;
 
-typedef struct {
-  PetscCount size;
-  BoxNode *nodes;
-} BoxTree;
-
-// `leaves` have their bounds and items, and are left in another order.
-PetscErrorCode BoxTreeCreate(PetscCount count, BoxNode leaves[], BoxTree *tree);
-PetscErrorCode BoxTreeDestroy(BoxTree *tree);
+// `leaves` have their bounds and items, and are left in another order. The tree is from PetscMalloc, or NULL if empty.
+PetscErrorCode BoxTreeCreate(PetscCount count, BoxNode leaves[], BoxNode **tree);
 
 // for (BoxSearch search = {.tree = tree, .bounds = bounds}; BoxSearchNext(&search);) finds each item in turn.
 typedef struct {
-  const BoxTree *tree;
+  const BoxNode *tree;
   BoundingBox bounds;
   PetscCount next;
   int32_t item;

@@ -15,6 +15,7 @@ typedef struct {
   int loops[MAX_SIDES][4];      // each side's vertices, anticlockwise from outside; a segment's are there and back
   int corners[MAX_SIDES];       // in each loop
   CurlewElement element;
+  const double *references;  // the element's nodes
   NodeMap to_vertices, from_vertices;
   double *table;    // values and derivatives at one point
   double *offsets;  // of one cell's nodes from where its vertices would put them
@@ -26,18 +27,18 @@ PetscErrorCode CellMapDestroy(CellMap *map);
 // What a cell's vertices say of it, and how far it departs from that.
 typedef struct {
   const CellMap *map;
-  PetscInt cell;  // in its set
   CellPoint vertices[CURLEW_MAX_VERTICES];
   double bulges[MAX_SIDES];  // bounds on the distance of each side from that which its vertices span
   double noise;              // the rounding in a coordinate
 } CellOutline;
 
-PetscErrorCode CellOutlineCreate(const CellMap *map, PetscInt cell, CellOutline *outline);
+void CellOutlineCreate(const CellMap *map, PetscInt cell, CellOutline *outline);
 // Anticlockwise from outside if the cell is right-handed. Returns their number.
 int CellOutlineGetCorners(const CellOutline *outline, int side, CellPoint corners[4]);
 
 // Sets the point's position from its reference coordinates.
 PetscErrorCode CellMapApply(const CellMap *map, PetscInt cell, CellPoint *point);
-// How far x lies inside each side of the cell: exact near the side, and -INFINITY if x is far outside the cell.
-PetscErrorCode CellMapGetDepths(const CellMap *map, PetscInt cell, const double x[3], double depths[MAX_SIDES]);
-double CellMapGetLeastDepth(const CellMap *map, const double depths[MAX_SIDES]);
+// How far x lies inside one side of the cell, and inside the nearest: exact near that side, and -INFINITY if x is far
+// outside the cell.
+PetscErrorCode CellMapGetDepths(const CellMap *map, PetscInt cell, int side, const double x[3], double *depth,
+                                double *least);

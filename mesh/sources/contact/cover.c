@@ -1,5 +1,5 @@
 // Whether a piece lies inside another, where no panels meet.
-#include "mesh/sources/contact/contact.h"
+#include "mesh/sources/contact/skin.h"
 
 // +1 if a ray along x leaves through the triangle, -1 if it enters, else 0.
 static int CountCrossing(const double origin[3], const double *const corners[3]) {
@@ -20,7 +20,7 @@ static int CountCrossing(const double origin[3], const double *const corners[3])
 
 // The number of cells over a point, if they were all straight.
 static int CountLayers(const Skin *skin, const double x[3]) {
-  BoxSearch ray = {.tree = &skin->tree, .bounds = {{x[0], x[1], x[2]}, {INFINITY, x[1], x[2]}}};
+  BoxSearch ray = {.tree = skin->tree, .bounds = {{x[0], x[1], x[2]}, {INFINITY, x[1], x[2]}}};
   int layers = 0;
 
   while (BoxSearchNext(&ray)) {
@@ -34,48 +34,41 @@ static int CountLayers(const Skin *skin, const double x[3]) {
 
 static PetscErrorCode Holds(const CellMap *map, PetscInt cell, const double x[3], bool *holds) {
   BoundingBox bounds = BoundsCreateEmpty(), point = BoundsCreateEmpty();
-  double depths[MAX_SIDES], bulge = 0;
+  double depth, least, bulge = 0;
   CellOutline outline;
 
   PetscFunctionBeginHot;
-  PetscCall(CellOutlineCreate(map, cell, &outline));
+  CellOutlineCreate(map, cell, &outline);
   for (int side = 0; side < map->sides; side++) bulge = PetscMax(bulge, outline.bulges[side]);
   for (int v = 0; v < map->reference->vertices; v++) BoundsInclude(&bounds, outline.vertices[v].x, bulge);
   BoundsInclude(&point, x, 0);
   *holds = false;
   if (!BoundsMeet(&bounds, &point)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CellMapGetDepths(map, cell, x, depths));
-  *holds = CellMapGetLeastDepth(map, depths) >= 0;
+  PetscCall(CellMapGetDepths(map, cell, 0, x, &depth, &least));
+  *holds = least >= 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The vertices' weights are irregular, so that a ray from the point misses the edges and diagonals of any grid.
-static PetscErrorCode ChooseInnerPoint(const Panel *panel, CellPoint *point) {
+static CellPoint ChooseInnerPoint(const Panel *panel) {
   CellOutline outline;
 
-  PetscFunctionBeginUser;
-  PetscCall(CellOutlineCreate(panel->map, panel->cell_in_set, &outline));
-  *point = outline.vertices[0];
+  CellOutlineCreate(panel->map, panel->cell_in_set, &outline);
+  CellPoint point = outline.vertices[0];
   for (int v = 1; v < panel->map->reference->vertices; v++)
-    *point = CellPointBetween(point, &outline.vertices[v], 1 / (v + 1 + sin(v * v) / 3));
-  PetscFunctionReturn(PETSC_SUCCESS);
+    point = CellPointBetween(&point, &outline.vertices[v], 1 / (v + 1 + sin(v * v) / 3));
+  return point;
 }
 
-PetscErrorCode SkinSeemsExposed(const Skin *skin, const Panel *panel, bool *exposed) {
-  CellPoint point;
-
-  PetscFunctionBeginUser;
-  PetscCall(ChooseInnerPoint(panel, &point));
-  *exposed = CountLayers(skin, point.x) == 1;
-  PetscFunctionReturn(PETSC_SUCCESS);
+bool SkinSeemsExposed(const Skin *skin, const Panel *panel) {
+  return CountLayers(skin, ChooseInnerPoint(panel).x) == 1;
 }
 
 PetscErrorCode SkinFindCover(const Skin *skin, const Panel *panel, PetscInt *cover) {
-  CellPoint point;
+  CellPoint point = ChooseInnerPoint(panel);
 
   PetscFunctionBeginUser;
   *cover = -1;
-  PetscCall(ChooseInnerPoint(panel, &point));
   PetscCall(CellMapApply(panel->map, panel->cell_in_set, &point));
   for (PetscInt cell = 0; cell < CellListCount(skin->list) && *cover < 0; cell++) {
     PetscInt cell_in_set = cell;

@@ -1,5 +1,5 @@
 // Whether two panels touch, or one enters the other's cell.
-#include "mesh/sources/contact/contact.h"
+#include "mesh/sources/contact/skin.h"
 
 // Of the angle between two panels that may stand for one smooth surface: 50 degrees.
 static const double smooth_cosine = 0.64;
@@ -66,16 +66,13 @@ typedef struct {
 static PetscErrorCode TryFacingPoint(PanelPair *trial, CellPoint point) {
   const Panel *a = trial->a, *b = trial->b;
   const double tolerance = fmin(a->tolerance, b->tolerance) + b->noise;
-  double depths[MAX_SIDES], least = -INFINITY;
+  double least = -INFINITY;
 
   PetscFunctionBeginHot;
   if (a->bulge > 0) PetscCall(CellMapApply(a->map, a->cell_in_set, &point));
   trial->depth = -HeightAbove(&b->plane, point.x);
-  if (trial->depth >= -b->bulge - tolerance) {
-    PetscCall(CellMapGetDepths(b->map, b->cell_in_set, point.x, depths));
-    trial->depth = depths[b->side];
-    least = CellMapGetLeastDepth(b->map, depths);
-  }
+  if (trial->depth >= -b->bulge - tolerance)
+    PetscCall(CellMapGetDepths(b->map, b->cell_in_set, b->side, point.x, &trial->depth, &least));
   if (least >= -tolerance && trial->depth <= tolerance)
     trial->contact = TOUCHING;
   else if (least > tolerance)
@@ -134,13 +131,12 @@ static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel 
   const CellPoint centre = CornersGetCentre(part.count, part.corners);
   for (int c = -1; c < (a->bulge + b->bulge > 0 ? part.count : 0) && *contact == APART; c++) {
     CellPoint point = c < 0 ? centre : CellPointBetween(&part.corners[c], &centre, 0.01);
-    double depths[MAX_SIDES];
+    double depth, least;
 
     if (a->bulge > 0) PetscCall(CellMapApply(a->map, a->cell_in_set, &point));
     if (HeightAbove(&b->plane, point.x) > b->bulge) continue;
-    PetscCall(CellMapGetDepths(b->map, b->cell_in_set, point.x, depths));
-    if (CellMapGetLeastDepth(b->map, depths) > a->noise + b->noise)
-      *contact = FacetingExplains(skin, a, b, depths[b->side]) ? TOUCHING : CROSSING;
+    PetscCall(CellMapGetDepths(b->map, b->cell_in_set, b->side, point.x, &depth, &least));
+    if (least > a->noise + b->noise) *contact = FacetingExplains(skin, a, b, depth) ? TOUCHING : CROSSING;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -159,8 +155,8 @@ PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b
   if (facing && !flat && *contact == APART) PetscCall(TryFacing(skin, larger, smaller, joined, contact));
   // Curved neighbours are most of the pairs, and their outlines always seem to meet.
   if (*contact != APART || (!flat && (joined || facing))) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(CellOutlineCreate(a->map, a->cell_in_set, &outlines[0]));
-  PetscCall(CellOutlineCreate(b->map, b->cell_in_set, &outlines[1]));
+  CellOutlineCreate(a->map, a->cell_in_set, &outlines[0]);
+  CellOutlineCreate(b->map, b->cell_in_set, &outlines[1]);
   PetscCall(TryEntering(skin, a, b, outlines, contact));
   if (*contact == APART) PetscCall(TryEntering(skin, b, a, (CellOutline[]){outlines[1], outlines[0]}, contact));
   PetscFunctionReturn(PETSC_SUCCESS);

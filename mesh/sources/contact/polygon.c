@@ -1,7 +1,5 @@
 #include "mesh/sources/contact/polygon.h"
 
-#include <string.h>
-
 CellPoint CellPointBetween(const CellPoint *a, const CellPoint *b, double share) {
   CellPoint point;
 

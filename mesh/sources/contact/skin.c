@@ -15,7 +15,7 @@ static int SideOf(const FacetWalk *walk) {
   return walk->side - walk->reference->first[walk->reference->dim - 1];
 }
 
-static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin) {
+static PetscErrorCode AddPanel(const FacetWalk *walk, bool intended, Skin *skin) {
   // Gaps under this share of a side are rounding, unless they are a fair part of the cell's thickness too.
   const double share_of_size = 1e-7, share_of_thickness = 1e-3;
   const CellMap *map = &skin->maps[walk->set];
@@ -25,7 +25,7 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin)
   CellOutline outline;
 
   PetscFunctionBeginHot;
-  PetscCall(CellOutlineCreate(map, walk->cell_in_set, &outline));
+  CellOutlineCreate(map, walk->cell_in_set, &outline);
   PetscCall(GrowArray(skin->count, sizeof(Panel), &skin->capacity, &skin->panels));
   Panel *panel = &skin->panels[skin->count++];
   *panel = (Panel){.map = map,
@@ -35,7 +35,7 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool periodic, Skin *skin)
                    .side = side,
                    .count = CellOutlineGetCorners(&outline, side, corners),
                    .noise = outline.noise,
-                   .intended = periodic};
+                   .intended = intended};
   for (int c = 0; c < panel->count; c++) {
     const int from = handedness > 0 ? c : panel->count - 1 - c;
 
@@ -65,19 +65,18 @@ static void LocateFacet(const FacetWalk *walk, const CellMap *map, double x[3]) 
 }
 
 // A periodic facet is in a different place for each of its two cells.
-static PetscErrorCode FindPeriodicFacets(const Skin *skin, const Topology *topology, bool **periodic) {
+static PetscErrorCode FindPeriodicFacets(const Skin *skin, const Topology *topology, bool periodic[]) {
   double(*places)[3];
   bool *seen;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(topology->entities, periodic));
   PetscCall(PetscCalloc2(topology->entities, &places, topology->entities, &seen));
   for (FacetWalk walk = FacetWalkStart(skin->list, topology); FacetWalkNext(&walk);) {
     const int32_t facet = walk.cell_entities[walk.side];
     double x[3];
 
     LocateFacet(&walk, &skin->maps[walk.set], x);
-    (*periodic)[facet] = seen[facet] && Distance3(x, places[facet]) > RoundingOfCoordinates(3, x);
+    periodic[facet] = seen[facet] && Distance3(x, places[facet]) > RoundingOfCoordinates(3, x);
     memcpy(places[facet], x, sizeof x);
     seen[facet] = true;
   }
@@ -85,30 +84,21 @@ static PetscErrorCode FindPeriodicFacets(const Skin *skin, const Topology *topol
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static int ComparePanels(const void *a, const void *b) {
-  const Panel *left = a, *right = b;
-
-  return left->cell != right->cell ? (left->cell > right->cell) - (left->cell < right->cell) : left->side - right->side;
-}
-
-static void MarkSurfaces(Skin *skin) {
-  const CellList *list = skin->list;
-
-  for (const Member *member = list->members; member < list->members + list->num_members && skin->count > 0; member++) {
+static void MarkSurfaces(const CellList *list, const Topology *topology, bool in_surface[]) {
+  for (const Member *member = list->members; member < list->members + list->num_members; member++) {
     if (member->entity == WHOLE_CELL) continue;
     PetscInt cell = member->cell;
-    const CurlewReferenceCell *reference = skin->maps[CellListLocate(list, &cell)].reference;
-    const Panel key = {.cell = member->cell, .side = member->entity - reference->first[list->dim - 1]};
-    Panel *panel = bsearch(&key, skin->panels, skin->count, sizeof key, ComparePanels);
+    const int s = CellListLocate(list, &cell);
+    const size_t size = CurlewShapeGetCell(list->sets[s].shape)->first[list->dim];
 
-    if (panel) panel->intended = true;
+    in_surface[topology->cell_entities[s][cell * size + member->entity]] = true;
   }
 }
 
 // The box reaches a little into the cell, to meet a parallel panel that has just passed this one.
 BoxSearch SkinSearchNear(const Skin *skin, const Panel *panel) {
   const double reach = 1e-2 * panel->thickness;
-  BoxSearch search = {.tree = &skin->tree, .bounds = BoundsCreateEmpty()};
+  BoxSearch search = {.tree = skin->tree, .bounds = BoundsCreateEmpty()};
 
   for (int c = 0; c < panel->count; c++) {
     double behind[3];
@@ -133,20 +123,21 @@ static PetscErrorCode CreateTree(Skin *skin) {
 }
 
 PetscErrorCode SkinCreate(const CellList *list, const Topology *topology, const int8_t handedness[], Skin *skin) {
-  bool *periodic = NULL;
+  bool *periodic, *in_surface;  // by entity
 
   PetscFunctionBeginUser;
   *skin = (Skin){.list = list, .handedness = handedness};
   for (int s = 0; s < list->num_sets; s++) PetscCall(CellMapCreate(&list->sets[s], &skin->maps[s]));
-  if (list->periodicity != NOT_PERIODIC) PetscCall(FindPeriodicFacets(skin, topology, &periodic));
+  PetscCall(PetscCalloc2(topology->entities, &periodic, topology->entities, &in_surface));
+  MarkSurfaces(list, topology, in_surface);
+  if (list->periodicity != NOT_PERIODIC) PetscCall(FindPeriodicFacets(skin, topology, periodic));
   for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
     const int32_t facet = walk.cell_entities[walk.side];
-    const bool joined = periodic && periodic[facet];
 
-    if (topology->uses[facet] == 1 || joined) PetscCall(AddPanel(&walk, joined, skin));
+    if (topology->uses[facet] == 1 || periodic[facet])
+      PetscCall(AddPanel(&walk, periodic[facet] || in_surface[facet], skin));
   }
-  PetscCall(PetscFree(periodic));
-  MarkSurfaces(skin);
+  PetscCall(PetscFree2(periodic, in_surface));
   PetscCall(CreateTree(skin));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -155,7 +146,7 @@ PetscErrorCode SkinDestroy(Skin *skin) {
   PetscFunctionBeginUser;
   for (int s = 0; s < skin->list->num_sets; s++) PetscCall(CellMapDestroy(&skin->maps[s]));
   PetscCall(PetscFree(skin->panels));
-  PetscCall(BoxTreeDestroy(&skin->tree));
+  PetscCall(PetscFree(skin->tree));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

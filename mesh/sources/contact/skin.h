@@ -1,4 +1,5 @@
-// The boundary of the space that the cells fill, as panels in a tree.
+// The boundary of the space that the cells fill, as panels in a tree, and how they meet. Straight outlines suggest
+// points to try, and the cells' exact maps decide.
 #pragma once
 
 #include "mesh/sources/contact/box_tree.h"
@@ -28,7 +29,7 @@ typedef struct {
   CellMap maps[MAX_CELL_SETS];
   PetscCount count, capacity;
   Panel *panels;  // in the order of their cells
-  BoxTree tree;
+  BoxNode *tree;
 } Skin;
 
 // Periodic sides are part of the skin, which closes it.
@@ -41,3 +42,17 @@ BoxSearch SkinSearchNear(const Skin *skin, const Panel *panel);
 double CellOutlineGetPlane(const CellOutline *outline, int side, int handedness, HalfSpace *plane);
 // A bit for each corner of a that b has too.
 unsigned PanelFindSharedCorners(const Panel *a, const Panel *b);
+
+typedef enum {
+  APART,
+  PINCHED,     // they share a vertex, and the gap between them is no more than faceting would leave
+  TOUCHING,    // face to face, to within rounding or faceting
+  CROSSING,    // one enters the other's cell from the side
+  OVERLAPPING  // face to face, and deeper than faceting explains
+} Contact;
+
+PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b, Contact *contact);
+// Whether a point inside the panel's cell would be in no other, if all were straight. This looks only at the skin.
+bool SkinSeemsExposed(const Skin *skin, const Panel *panel);
+// Searches all cells for another that holds that point, or gives -1.
+PetscErrorCode SkinFindCover(const Skin *skin, const Panel *panel, PetscInt *cover);

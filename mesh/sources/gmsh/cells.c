@@ -2,22 +2,19 @@
 #include "mesh/cells/idmap.h"
 #include "mesh/sources/gmsh/gmsh.h"
 #include "mesh/topology/topology.h"
+#include "mesh/vectors.h"
 
 static bool HasDimension(const GmshElements *elements, int dim) {
   return elements->count > 0 && CurlewShapeGetCell(elements->type.shape)->dim == dim;
 }
 
 static PetscErrorCode CheckInPlane(const GmshMesh *mesh, const GmshElements *elements) {
-  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  BoundingBox bounds = BoundsCreateEmpty();
 
   PetscFunctionBeginUser;
-  for (PetscCount i = 0; i < elements->count * elements->type.nodes; i++) {
-    for (int d = 0; d < 3; d++) {
-      lower[d] = fmin(lower[d], mesh->nodes[elements->nodes[i]].x[d]);
-      upper[d] = fmax(upper[d], mesh->nodes[elements->nodes[i]].x[d]);
-    }
-  }
-  PetscCall(CheckPlanar(lower, upper));
+  for (PetscCount i = 0; i < elements->count * elements->type.nodes; i++)
+    BoundsInclude(&bounds, mesh->nodes[elements->nodes[i]].x, 0);
+  PetscCall(CheckPlanar(bounds.lower, bounds.upper));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -133,35 +130,25 @@ static PetscErrorCode PatchesCreate(const GmshMesh *mesh, int dim, Patches *all)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Whether a cell's side, which has a patch's vertex ids, is that patch or a copy of it, and not only its twin.
-static bool Coincides(const GmshMesh *mesh, const GmshElements *elements, PetscInt cell, int side, const Patch *patch) {
-  const CurlewShape shape = elements->type.shape;
+// How a cell's side, which has a patch's vertex ids, is related to it. A twin is not even a periodic copy.
+typedef enum { ITSELF, IMAGE, TWIN } Kinship;
+
+static Kinship Relate(const GmshMesh *mesh, CurlewShape shape, PetscInt cell, int side, const Patch *patch) {
+  const GmshElements *elements = &mesh->elements[shape];
   const CurlewEntity *facet = &CurlewShapeGetCell(shape)->entities[side];
+  Kinship kinship = ITSELF;
   double shifts[4][3];
 
-  if (mesh->periodicity != TRANSLATED) return true;
   for (int v = 0; v < CurlewShapeGetCell(facet->shape)->vertices; v++) {
     const int32_t node = elements->nodes[(size_t)cell * elements->type.nodes + CyclicVertex(shape, facet->vertices[v])];
     const int32_t *other = patch->nodes;
 
     while (GmshMeshOriginal(mesh, *other) != GmshMeshOriginal(mesh, node)) other++;
-    for (int d = 0; d < 3; d++) shifts[v][d] = mesh->nodes[node].x[d] - mesh->nodes[*other].x[d];
-    if (!NearlyEqualVectors(shifts[0], shifts[v])) return false;
+    Subtract3(mesh->nodes[node].x, mesh->nodes[*other].x, shifts[v]);
+    if (mesh->periodicity == TRANSLATED && !NearlyEqualVectors(shifts[0], shifts[v])) return TWIN;
+    if (node != *other) kinship = IMAGE;
   }
-  return true;
-}
-
-// Whether a side that coincides with a patch has other nodes, and so is its periodic copy.
-static bool IsImage(const GmshElements *elements, PetscInt cell, int side, const Patch *patch) {
-  const CurlewShape shape = elements->type.shape;
-  const CurlewEntity *facet = &CurlewShapeGetCell(shape)->entities[side];
-  const int32_t *nodes = &elements->nodes[(size_t)cell * elements->type.nodes];
-  const int count = CurlewShapeGetCell(facet->shape)->vertices;
-  int shared = 0;
-
-  for (int v = 0; v < count; v++)
-    for (int w = 0; w < count; w++) shared += nodes[CyclicVertex(shape, facet->vertices[v])] == patch->nodes[w];
-  return shared < count;
+  return kinship;
 }
 
 static PetscErrorCode MatchPatches(const GmshMesh *mesh, const CellSet *set, PetscInt first, Patches *all,
@@ -175,10 +162,11 @@ static PetscErrorCode MatchPatches(const GmshMesh *mesh, const CellSet *set, Pet
 
       for (PetscCount p = all->starts[key.ids[0]]; p < all->starts[key.ids[0] + 1]; p++) {
         if (EntityKeyCompare(&key, &all->patches[p]) != 0) continue;
-        if (!Coincides(mesh, &mesh->elements[set->shape], c, side, &all->patches[p])) continue;
+        const Kinship kinship = Relate(mesh, set->shape, c, side, &all->patches[p]);
+        if (kinship == TWIN) continue;
         all->patches[p].found = true;
-        const bool image = IsImage(&mesh->elements[set->shape], c, side, &all->patches[p]);
-        PetscCall(CellListAddMember(list, (Member){(int32_t)(first + c), all->patches[p].label, side, image}));
+        PetscCall(
+            CellListAddMember(list, (Member){(int32_t)(first + c), all->patches[p].label, side, kinship == IMAGE}));
       }
     }
   }
@@ -228,15 +216,5 @@ PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list) {
   PetscCall(AddSurfaces(mesh, list));
   // "Save all" in version 2 keeps the names of groups and empties them. Data given for one must not pass unnoticed.
   if (list->num_members == 0) PetscCall(CellListDropLabels(list));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode GmshMeshDestroy(GmshMesh *mesh) {
-  PetscFunctionBeginUser;
-  for (int shape = CURLEW_POINT; shape < CURLEW_NUM_SHAPES; shape++) {
-    PetscCall(PetscFree(mesh->elements[shape].nodes));
-    PetscCall(PetscFree(mesh->elements[shape].tags));
-  }
-  PetscCall(PetscFree(mesh->nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -92,15 +92,11 @@ static PetscErrorCode ParseNodeBlock(GmshParser *parser) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParseNodes(GmshParser *parser) {
+PetscErrorCode ParseNodes(GmshParser *parser, bool parametric) {
   PetscFunctionBeginUser;
-  if (parser->version == VERSION_2) PetscFunctionReturn(ParseOldNodes(parser, false));
+  if (parser->version == VERSION_2) PetscFunctionReturn(ParseOldNodes(parser, parametric));
   for (PetscInt64 blocks = GetBlockCount(parser); blocks > 0; blocks--) PetscCall(ParseNodeBlock(parser));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode ParseParametricNodes(GmshParser *parser) {
-  return ParseOldNodes(parser, true);
 }
 
 // Leaves `type` alone if it is the one already.

@@ -41,12 +41,11 @@ typedef struct {
   GmshElements elements[CURLEW_NUM_SHAPES];  // by shape
 } GmshMesh;
 
-// Reads text that has a zero after its end. Labels go to the list.
-PetscErrorCode GmshMeshParse(const char text[], size_t size, bool periodic, GmshMesh *mesh, CellList *list);
+// Reads text that has a zero after its end.
+PetscErrorCode CellListParseGmsh(const char text[], size_t size, bool periodic, CellList *list);
 // Of its cells: 2 unless it has elements of dimension 3.
 int GmshMeshGetDimension(const GmshMesh *mesh);
 PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list);
-PetscErrorCode GmshMeshDestroy(GmshMesh *mesh);
 
 // One of the model's entities as a periodic copy of another.
 typedef struct {

@@ -115,7 +115,7 @@ static PetscErrorCode ParseEntity(GmshParser *parser, int dim, bool partitioned)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ParseEntityList(GmshParser *parser, bool partitioned) {
+PetscErrorCode ParseEntities(GmshParser *parser, bool partitioned) {
   PetscInt64 counts[4];
 
   PetscFunctionBeginUser;
@@ -125,10 +125,6 @@ static PetscErrorCode ParseEntityList(GmshParser *parser, bool partitioned) {
       PetscCall(ParseEntity(parser, dim, partitioned));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode ParseEntities(GmshParser *parser) {
-  return ParseEntityList(parser, false);
 }
 
 PetscErrorCode ParsePartitionedEntities(GmshParser *parser) {
@@ -144,7 +140,7 @@ PetscErrorCode ParsePartitionedEntities(GmshParser *parser) {
     StreamGetInt(stream);
     PetscCall(AddEntity(parser, tag, (ModelEntity){.dim = dim, .whole = EntityId(dim, tag), .ignored = true}));
   }
-  PetscCall(ParseEntityList(parser, true));
+  PetscCall(ParseEntities(parser, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

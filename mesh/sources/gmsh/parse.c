@@ -43,25 +43,27 @@ static void MeasureLongs(GmshStream *stream) {
   stream->size_bytes = halves[1] || halves[3] ? 4 : 8;
 }
 
-typedef PetscErrorCode SectionReader(GmshParser *parser);
-
-// NULL for a section that is of no use here.
-static SectionReader *FindReader(const GmshParser *parser, bool periodic) {
-  const char *name = parser->section;
+// Passes over a section that is of no use here, and any before the format.
+static PetscErrorCode ParseContents(GmshParser *parser, const char end[]) {
+  const char *name = parser->stream.size_bytes > 0 ? parser->section : "";
   const bool old = parser->version == VERSION_2;
 
-  if (parser->stream.size_bytes == 0) return strcmp(name, "MeshFormat") ? NULL : ParseFormat;
-  if (!strcmp(name, "PhysicalNames")) return ParseNames;
-  if (!old && !strcmp(name, "Entities")) return ParseEntities;
-  if (!old && !strcmp(name, "PartitionedEntities")) return ParsePartitionedEntities;
-  if (!strcmp(name, "Nodes")) return ParseNodes;
-  if (old && !strcmp(name, "ParametricNodes")) return ParseParametricNodes;
-  if (!strcmp(name, "Elements")) return ParseElements;
-  return periodic && !strcmp(name, "Periodic") ? ParsePeriodic : NULL;
+  if (parser->stream.size_bytes == 0 && !strcmp(parser->section, "MeshFormat")) return ParseFormat(parser);
+  if (parser->binary && parser->version == VERSION_4_0 && (!strcmp(name, "Entities") || !strcmp(name, "Nodes")))
+    MeasureLongs(&parser->stream);
+  if (!strcmp(name, "PhysicalNames")) return ParseNames(parser);
+  if (!old && !strcmp(name, "Entities")) return ParseEntities(parser, false);
+  if (!old && !strcmp(name, "PartitionedEntities")) return ParsePartitionedEntities(parser);
+  if (!strcmp(name, "Nodes")) return ParseNodes(parser, false);
+  if (old && !strcmp(name, "ParametricNodes")) return ParseNodes(parser, true);
+  if (!strcmp(name, "Elements")) return ParseElements(parser);
+  if (parser->periodic && !strcmp(name, "Periodic")) return ParsePeriodic(parser);
+  StreamSeek(&parser->stream, end);
+  return PETSC_SUCCESS;
 }
 
 // Reads a section after its $.
-static PetscErrorCode ParseSection(GmshParser *parser, bool periodic) {
+static PetscErrorCode ParseSection(GmshParser *parser) {
   GmshStream *stream = &parser->stream;
   const char *name = parser->section;
   char end[LINE_SIZE + 4];
@@ -70,20 +72,14 @@ static PetscErrorCode ParseSection(GmshParser *parser, bool periodic) {
   StreamGetLine(stream, sizeof parser->section, parser->section);
   if (stream->size_bytes == 0 && (!strcmp(name, "NOD") || !strcmp(name, "NOE"))) PetscCall(RefuseVersion(1));
   PetscCall(PetscSNPrintf(end, sizeof end, "$End%s", name));
-  SectionReader *reader = FindReader(parser, periodic);
   stream->binary = parser->binary;
-  if (parser->binary && parser->version == VERSION_4_0 && (reader == ParseEntities || reader == ParseNodes))
-    MeasureLongs(stream);
-  if (reader)
-    PetscCall(reader(parser));
-  else
-    StreamSeek(stream, end);
+  PetscCall(ParseContents(parser, end));
   PetscCall(ParserCheckIntact(parser, StreamAccept(stream, end)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Like Gmsh, this passes over any lines between sections.
-static PetscErrorCode ParseSections(GmshParser *parser, bool periodic) {
+static PetscErrorCode ParseSections(GmshParser *parser) {
   GmshStream *stream = &parser->stream;
   char rest[1];
 
@@ -91,7 +87,7 @@ static PetscErrorCode ParseSections(GmshParser *parser, bool periodic) {
   StreamAccept(stream, "\xEF\xBB\xBF");  // an editor's byte-order mark
   while (stream->next < stream->end) {
     if (StreamAccept(stream, "$"))
-      PetscCall(ParseSection(parser, periodic));
+      PetscCall(ParseSection(parser));
     else
       StreamGetLine(stream, sizeof rest, rest);
   }
@@ -105,18 +101,25 @@ static PetscErrorCode ParseSections(GmshParser *parser, bool periodic) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode GmshMeshParse(const char text[], size_t size, bool periodic, GmshMesh *mesh, CellList *list) {
-  GmshParser parser = {.stream = {.next = text, .end = text + size}, .mesh = mesh, .list = list};
+PetscErrorCode CellListParseGmsh(const char text[], size_t size, bool periodic, CellList *list) {
+  GmshMesh mesh = {0};
+  GmshParser parser = {.stream = {.next = text, .end = text + size}, .periodic = periodic, .mesh = &mesh, .list = list};
 
   PetscFunctionBeginUser;
   PetscCall(PetscIdMapCreate(&parser.node_indices));
   PetscCall(PetscIdMapCreate(&parser.entity_indices));
   PetscCall(PetscIdMapCreate(&parser.aliases));
-  const PetscErrorCode outcome = ParseSections(&parser, periodic);
+  PetscErrorCode outcome = ParseSections(&parser);
   PetscCall(PetscIdMapDestroy(&parser.node_indices));
   PetscCall(PetscIdMapDestroy(&parser.entity_indices));
   PetscCall(PetscIdMapDestroy(&parser.aliases));
   PetscCall(PetscFree(parser.entities));
   PetscCall(PetscFree(parser.labels));
+  if (!outcome) outcome = GmshMeshListCells(&mesh, list);
+  for (int shape = CURLEW_POINT; shape < CURLEW_NUM_SHAPES; shape++) {
+    PetscCall(PetscFree(mesh.elements[shape].nodes));
+    PetscCall(PetscFree(mesh.elements[shape].tags));
+  }
+  PetscCall(PetscFree(mesh.nodes));
   PetscFunctionReturn(outcome);
 }

@@ -30,6 +30,7 @@ typedef struct {
   GmshStream stream;
   Version version;
   bool binary, has_elements;
+  bool periodic;  // periodic sides are to be joined
   char section[LINE_SIZE];
   GmshMesh *mesh;
   CellList *list;
@@ -57,10 +58,9 @@ static inline PetscInt64 EntityId(int dim, int tag) {
 PetscErrorCode ParserCheckIntact(const GmshParser *parser, bool intact);
 
 PetscErrorCode ParseNames(GmshParser *parser);
-PetscErrorCode ParseEntities(GmshParser *parser);
+PetscErrorCode ParseEntities(GmshParser *parser, bool partitioned);
 PetscErrorCode ParsePartitionedEntities(GmshParser *parser);
-PetscErrorCode ParseNodes(GmshParser *parser);
-PetscErrorCode ParseParametricNodes(GmshParser *parser);
+PetscErrorCode ParseNodes(GmshParser *parser, bool parametric);
 PetscErrorCode ParseElements(GmshParser *parser);
 PetscErrorCode ParsePeriodic(GmshParser *parser);
 

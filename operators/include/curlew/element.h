@@ -83,7 +83,8 @@ PetscErrorCode CurlewQuadratureDestroy(CurlewQuadrature *quadrature);
 PetscErrorCode CurlewLagrangeTabulate(int size, const double nodes[], int count, const double points[], double values[],
                                       double derivatives[]);
 
-// H1 is Lagrange; degree 1 has the vertices as its nodes, in order. H(curl) is first-kind Nédélec, lowest at degree 1.
+// H1 is Lagrange; degree 1 has the vertices as its nodes, in order, and on a simplex every degree starts with them.
+// H(curl) is first-kind Nédélec, lowest at degree 1.
 //
 // On tensor cells the functions are products of Lagrange polynomials, numbered x fastest. H1 uses degree + 1 Lobatto
 // nodes along each axis. H(curl) lists the functions that point along x, then y, then z; each uses `degree` Gauss
