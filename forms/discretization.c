@@ -17,8 +17,8 @@ static PetscErrorCode CreateBlock(CurlewBackend backend, Space space, Discretiza
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, Discretization owner, CurlewRule rule, int order,
-                             Discretization *created) {
+PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, Discretization owner, CurlewRule rule,
+                                    int order, Discretization *created) {
   Discretization discretization;
 
   PetscFunctionBeginUser;

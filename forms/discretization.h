@@ -26,8 +26,8 @@ typedef struct Discretization {
 } * Discretization;
 
 // With an `owner`, on the same mesh, it shares that one's geometry. The first owner must outlive it.
-PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, Discretization owner, CurlewRule rule, int order,
-                                    Discretization *created);
+PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, Discretization owner, CurlewRule rule,
+                                    int order, Discretization *created);
 // Collective. The traces of the same space on a surface, with the Gauss rule of this order.
 PetscErrorCode DiscretizationCreateOnSurface(Discretization cells, const Group *surface, int order,
                                              Discretization *created);

@@ -1,11 +1,11 @@
 #include "miniapp/study/run.h"
 
-#include "miniapp/study/domain.h"
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/results/results.h"
 #include "miniapp/solver/solve.h"
+#include "miniapp/study/domain.h"
 #include "miniapp/system/load.h"
 
 static PetscErrorCode ChooseMethod(CurlewBackend backend, const Options *options, KSP ksp, Method *method) {

@@ -57,7 +57,7 @@ PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *se
   }
   for (int l = 0; l < cycle->num_levels; l++) {
     const int degree = (int)plan.chosen.degrees[l + 1];
-    LevelForms coarser = {NULL};
+    LevelForms coarser = {0};
     PetscCall(FormCreateAtDegree(form, degree, &coarser.form));
     PetscCall(CreateLevel(&plan.chosen, l, forms, coarser.form, &levels[l]));
     if (forms.potentials) PetscCall(FormCreateAtDegree(forms.potentials, degree, &coarser.potentials));

@@ -2,8 +2,8 @@
 // vector field on the vertices. The problems for the potential and for each component form one block-diagonal matrix,
 // so that a single cycle of algebraic multigrid serves them all.
 #include "forms/derived.h"
-#include "solvers/multigrid/coarse/methods.h"
 #include "solvers/multigrid/coarse/hierarchy.h"
+#include "solvers/multigrid/coarse/methods.h"
 #include "solvers/multigrid/coarse/rows.h"
 #include "solvers/multigrid/coarse/skeleton.h"
 

@@ -12,12 +12,12 @@ typedef struct {
 
 enum { MAX_GEOMETRIC_STAGES = 80, MAX_STAGES = MAX_GEOMETRIC_STAGES + 32 };  // GAMG makes at most 30
 
-// The stages become levels of the cycle. Until then their matrices are of the type MATAIJ, but for a first stage that is
-// matrix-free, and their smoothers have nothing else.
+// The stages become levels of the cycle. Until then their matrices are of the type MATAIJ, but for a first stage that
+// is matrix-free, and their smoothers have nothing else.
 typedef struct {
   int count;
   CurlewLevel *stages;  // finest first; room for MAX_STAGES
-  Mesh last_mesh;                  // of the last geometric stage; NULL if that is a grid, and then it is small
+  Mesh last_mesh;       // of the last geometric stage; NULL if that is a grid, and then it is small
 } Hierarchy;
 
 static inline CurlewLevel *LastStage(Hierarchy *hierarchy) {

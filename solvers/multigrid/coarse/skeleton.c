@@ -3,8 +3,8 @@
 #include <curlew/matrix.h>
 #include <math.h>
 
-#include "mesh/topology/masks.h"
 #include "mesh/cell_sizes.h"
+#include "mesh/topology/masks.h"
 #include "solvers/multigrid/coarse/rows.h"
 
 static PetscInt64 VertexId(Mesh mesh, Site site) {
