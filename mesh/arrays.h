@@ -6,7 +6,7 @@
 // Makes room for the item after `count` others. `array` is the address of a pointer.
 static inline PetscErrorCode GrowArray(PetscCount count, size_t item_bytes, PetscCount *capacity, void *array) {
   PetscFunctionBeginHot;
-  if (count >= *capacity) {
+  if (!*capacity || count >= *capacity) {
     *capacity = 2 * count + 64;
     PetscCall(PetscRealloc(item_bytes * *capacity, array));
   }
