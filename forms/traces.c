@@ -4,6 +4,7 @@
 #include <curlew/unknowns.h>
 
 #include "forms/discretization.h"
+#include "mesh/shapes.h"
 
 // Which of an element's functions have a trace on a side.
 typedef struct {
@@ -18,7 +19,7 @@ static PetscErrorCode FindSideFunctions(CurlewElement element, int side, SideFun
   *on_side = (SideFunctions){.size = info->size};
   PetscCall(PetscCalloc1(info->size, &on_side->kept));
   for (int e = 0; e <= side; e++) {
-    if (!SideHasEntity(info->shape, side, e)) continue;
+    if (!EntityLiesIn(CurlewShapeGetCell(info->shape), e, side)) continue;
     const int *functions, count = CurlewElementGetUnknowns(element, e, &functions)->size;
     for (int i = 0; i < count; i++) on_side->kept[functions[i]] = true;
     on_side->count += count;

@@ -2,7 +2,7 @@
 
 #include <curlew/unknowns.h>
 
-#include "mesh/facets.h"
+#include "mesh/shapes.h"
 
 enum { OUTSIDE = -1 };
 
@@ -117,7 +117,7 @@ static void LabelFacet(Facet facet, const PetscInt64 names[], Components *compon
   const int label = FindLabel(components, &names[entities[vertex]]);
 
   for (int e = 0; e <= facet.entity; e++)
-    if (SideHasEntity(block->shape, facet.entity, e)) components->entities[entities[e]] = label;
+    if (EntityLiesIn(CurlewShapeGetCell(block->shape), e, facet.entity)) components->entities[entities[e]] = label;
 }
 
 static void LabelCells(const CellBlock *block, const bool members[], const PetscInt64 names[], Components *components) {

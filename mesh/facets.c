@@ -132,15 +132,3 @@ PetscErrorCode FacetBatchesDestroy(FacetBatches *all) {
   all->count = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-static unsigned GetVertexBits(CurlewShape shape, int entity) {
-  const CurlewEntity *listed = &CurlewShapeGetCell(shape)->entities[entity];
-  unsigned bits = 0;
-
-  for (int v = 0; v < CurlewShapeGetCell(listed->shape)->vertices; v++) bits |= 1U << listed->vertices[v];
-  return bits;
-}
-
-bool SideHasEntity(CurlewShape shape, int side, int entity) {
-  return !(GetVertexBits(shape, entity) & ~GetVertexBits(shape, side));
-}

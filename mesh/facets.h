@@ -26,6 +26,3 @@ PetscErrorCode FacetBatchesCreate(Mesh mesh, const Group *surface, int order, Fa
 // left out. The cells of a batch also agree in what hangs on that side, which `mask` gives as in curlew/hanging.h.
 PetscErrorCode FacetBatchesCreateOnce(Mesh mesh, const Group *surface, int order, FacetBatches *all);
 PetscErrorCode FacetBatchesDestroy(FacetBatches *all);
-
-// Whether an entity of the reference cell is this side or a part of its border.
-bool SideHasEntity(CurlewShape shape, int side, int entity);

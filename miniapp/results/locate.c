@@ -61,14 +61,10 @@ static PetscErrorCode Search(Sampler sampler, int32_t cell, const double x[3], d
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-typedef struct {
-  double lower[3], upper[3];
-} Bounds;
-
 // A curved cell bulges beyond its nodes.
-static Bounds BoundCell(const CellBlock *block, size_t dim, size_t size, int32_t cell) {
+static BoundingBox BoundCell(const CellBlock *block, size_t dim, size_t size, int32_t cell) {
   const double *nodes = &block->nodes[cell * size * dim];
-  Bounds bounds = {.lower = {0}};
+  BoundingBox bounds = {.lower = {0}};
   double width = 0;
   for (size_t d = 0; d < dim; d++) {
     bounds.lower[d] = bounds.upper[d] = nodes[d];
@@ -86,7 +82,7 @@ static Bounds BoundCell(const CellBlock *block, size_t dim, size_t size, int32_t
   return bounds;
 }
 
-static bool Holds(const Bounds *bounds, const double x[3]) {
+static bool Holds(const BoundingBox *bounds, const double x[3]) {
   for (int d = 0; d < 3; d++) {
     if (x[d] < bounds->lower[d] || x[d] > bounds->upper[d]) return false;
   }
@@ -102,7 +98,7 @@ static PetscErrorCode SearchBlock(Space space, int b, int count, Location locati
   PetscFunctionBeginUser;
   PetscCall(SamplerCreate(space, b, 1, 1, &sampler));
   for (int32_t cell = 0; cell < block->cells; cell++) {
-    const Bounds bounds = BoundCell(block, space->mesh->dim, sampler->geometry.size, cell);
+    const BoundingBox bounds = BoundCell(block, space->mesh->dim, sampler->geometry.size, cell);
     for (int i = 0; i < count; i++) {
       if (!Holds(&bounds, locations[i].x)) continue;
       Claim claim = {.block = b, .cell = cell, .id = block->ids[cell]}, *held = &locations[i].claim;
