@@ -47,7 +47,8 @@ PetscErrorCode NodeSetsRemoveSums(const NodeSets *sets, Vec weights, Vec vector)
   if (!sets->count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscCalloc2(sets->count, &sums, sets->count, &totals));
   PetscCall(NodeSetsAddProducts(sets, vector, NULL, sums));
-  PetscCall(NodeSetsAddProducts(sets, weights, NULL, totals));
+  PetscCall(weights ? NodeSetsAddProducts(sets, weights, NULL, totals)
+                    : PetscArraycpy(totals, sets->sizes, sets->count));
   if (weights) PetscCall(VecGetArrayRead(weights, &shares));
   PetscCall(VecGetArray(vector, &values));
   for (PetscInt i = 0; i < sets->unknowns; i++) {
