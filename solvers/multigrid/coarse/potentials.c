@@ -3,7 +3,6 @@
 #include "solvers/multigrid/coarse/hierarchy.h"
 
 #include "forms/null_space.h"
-#include "solvers/multigrid/coarse/rows.h"
 
 // Leaves the diagonal at those vertices, and zero elsewhere.
 static PetscErrorCode KeepFirstVertices(const Components *conductors, Space space, Vec diagonal) {
@@ -29,7 +28,6 @@ static PetscErrorCode KeepFirstVertices(const Components *conductors, Space spac
 PetscErrorCode AssemblePotentials(LevelForms forms, Mat *matrix) {
   Components conductors;
   Vec added;
-  Mat addend;
 
   PetscFunctionBeginUser;
   PetscCall(FormCreateAssembled(forms.potentials, CURLEW_HOST, matrix));
@@ -37,9 +35,7 @@ PetscErrorCode AssemblePotentials(LevelForms forms, Mat *matrix) {
   PetscCall(MatCreateVecs(*matrix, NULL, &added));
   PetscCall(MatGetDiagonal(*matrix, added));
   PetscCall(KeepFirstVertices(&conductors, forms.potentials->space, added));
-  PetscCall(CreateDiagonalMatrix(added, &addend));  // facet terms alone leave most rows without an entry
-  PetscCall(MatAXPY(*matrix, 1, addend, DIFFERENT_NONZERO_PATTERN));
-  PetscCall(MatDestroy(&addend));
+  PetscCall(MatDiagonalSet(*matrix, added, ADD_VALUES));
   PetscCall(VecDestroy(&added));
   PetscCall(ComponentsDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
