@@ -32,6 +32,7 @@ if(petsc_launcher MATCHES "^([^;]+)")
   find_program(MPIEXEC_EXECUTABLE "${CMAKE_MATCH_1}" HINTS "${PETSC_PREFIX}/bin")
 endif()
 find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C)
 
 # Headers beside PETSc's and MPI's hide the system's, so the libraries must come from there too.
 list(APPEND CMAKE_PREFIX_PATH "${PETSC_PREFIX}" "${MPI_C_HEADER_DIR}/..")
@@ -39,4 +40,4 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_library(curlew_petsc INTERFACE)
-target_link_libraries(curlew_petsc INTERFACE PkgConfig::PETSC MPI::MPI_C "-L${PETSC_LIBDIR}" ${petsc_lapack} m)
+target_link_libraries(curlew_petsc INTERFACE PkgConfig::PETSC MPI::MPI_C OpenMP::OpenMP_C "-L${PETSC_LIBDIR}" ${petsc_lapack} m)

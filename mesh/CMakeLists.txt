@@ -50,6 +50,6 @@ add_library(
   topology/share.c
   topology/topology.c)
 target_include_directories(curlew_mesh PUBLIC "${PROJECT_SOURCE_DIR}" include)
-target_link_libraries(curlew_mesh PUBLIC curlew_elements)
+target_link_libraries(curlew_mesh PUBLIC curlew_operators)
 
 add_subdirectory(space)

@@ -1,4 +1,6 @@
 // Curlew: Poisson and Maxwell problems by high-order finite elements, on GPUs or CPUs.
+#include <omp.h>
+
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/file.h"
@@ -8,6 +10,7 @@
 #include "miniapp/program/spelling.h"
 #include "miniapp/results/results.h"
 #include "miniapp/study/drivers.h"
+#include "operators/runtime/threads.h"
 
 // PETSc opens the file of -log_view TYPE:FILE:FORMAT only at the end.
 static PetscErrorCode CheckLogPath(MPI_Comm comm) {
@@ -58,6 +61,8 @@ static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments,
   PetscCall(DeviceSetDefaults());
   PetscCall(FailureStartPetsc(&arguments->count, &arguments->words));
   UseHugePages();
+  PetscCall(HostThreadsSetUp(PETSC_COMM_WORLD));
+  omp_set_num_threads(1);  // for a BLAS built on OpenMP; our own loops name their count
   if (arguments->help) {
     PetscCall(OptionsPrintHelp(PETSC_COMM_WORLD));
   } else if (arguments->version) {
@@ -73,8 +78,9 @@ static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments,
 int main(int argc, char *argv[]) {
   Arguments arguments = {.count = 0};
   ExitStatus status = STATUS_DONE;
+  int threading;
 
-  if (MPI_Init(&argc, &argv)) return STATUS_FAILED;
+  if (MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading)) return STATUS_FAILED;
   ProgressStart();
   if (RunWithPetsc(argc, argv, &arguments, &status)) status = FailureConclude();
   if (ArgumentsDestroy(&arguments)) status = STATUS_FAILED;

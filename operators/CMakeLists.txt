@@ -38,7 +38,8 @@ add_library(
   runtime/nvrtc.c
   runtime/profile.c
   runtime/source.c
-  runtime/text.c)
+  runtime/text.c
+  runtime/threads.c)
 target_include_directories(curlew_operators PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE .)
 target_compile_definitions(curlew_operators PRIVATE _GNU_SOURCE)
 target_link_libraries(curlew_operators PUBLIC curlew_elements PRIVATE ${CMAKE_DL_LIBS})

@@ -1,6 +1,7 @@
 #include "mesh/sources/source.h"
 
 #include "mesh/create/create.h"
+#include "operators/runtime/threads.h"
 
 typedef struct {
   PetscErrorCode code;
@@ -31,6 +32,7 @@ PetscErrorCode MeshCreateFromSource(MPI_Comm comm, const char prefix[], Source s
   CellList list = {.prefix = prefix};
 
   PetscFunctionBeginUser;
+  PetscCall(HostThreadsSetUp(comm));
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Comm_size(comm, &size));
   PetscCall(PetscPushErrorHandler(RecordError, &fault));

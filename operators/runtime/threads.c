@@ -1,0 +1,154 @@
+#include "runtime/threads.h"
+
+#include <omp.h>
+#include <sched.h>
+
+enum { MOST_THREADS = 16, COPY_BYTES = 2 << 20 };  // a thread fills a whole huge page
+
+static int threads = 1;
+
+// Only LLVM's and Intel's OpenMP have it, and their idle threads spin for 200 ms.
+extern void kmp_set_blocktime(int milliseconds) __attribute__((weak));
+
+int HostThreads(void) {
+  return threads;
+}
+
+// The file's first two numbers, each 0 where it has none.
+static void ReadNumbers(const char *root, const char *group, const char *name, double numbers[2]) {
+  char path[2 * PETSC_MAX_PATH_LEN];
+
+  numbers[0] = numbers[1] = 0;
+  snprintf(path, sizeof path, "%s%s/%s", root, group, name);
+  FILE *file = fopen(path, "r");
+  if (!file) return;
+  if (fscanf(file, "%lf %lf", &numbers[0], &numbers[1]) < 1) numbers[0] = 0;
+  fclose(file);
+}
+
+// In cores, from cgroups of version 2 or 1.
+static double ReadQuota(const char *group, bool unified) {
+  double quota[2], period[2];
+
+  if (unified) {
+    ReadNumbers("/sys/fs/cgroup", group, "cpu.max", quota);
+    period[0] = quota[1];
+  } else {
+    ReadNumbers("/sys/fs/cgroup/cpu", group, "cpu.cfs_quota_us", quota);
+    ReadNumbers("/sys/fs/cgroup/cpu", group, "cpu.cfs_period_us", period);
+  }
+  return quota[0] > 0 && period[0] > 0 ? quota[0] / period[0] : INFINITY;
+}
+
+// The tightest quota of this process's control group and those above it.
+static double FindQuota(void) {
+  FILE *file = fopen("/proc/self/cgroup", "r");
+  char line[PETSC_MAX_PATH_LEN];
+  double cores = INFINITY;
+
+  if (!file) return cores;
+  while (fgets(line, sizeof line, file)) {
+    const bool unified = !strncmp(line, "0::", 3);
+    char *group = strchr(line, '/');
+
+    if (!group || !(unified || strstr(line, "cpu,") || strstr(line, "cpu:"))) continue;
+    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+      *end = 0;
+      cores = fmin(cores, ReadQuota(group, unified));
+    }
+  }
+  fclose(file);
+  return cores;
+}
+
+// Under OMP_PROC_BIND the main thread is already tied to one place, and the places together are the rank's cores.
+static void MarkCores(int mine[CPU_SETSIZE]) {
+  cpu_set_t mask;
+  int cores[CPU_SETSIZE];
+
+  if (sched_getaffinity(0, sizeof mask, &mask)) CPU_ZERO(&mask);
+  for (int place = 0; place < omp_get_num_places(); place++) {
+    const int count = omp_get_place_num_procs(place);
+
+    if (count > CPU_SETSIZE) continue;
+    omp_get_place_proc_ids(place, cores);
+    for (int i = 0; i < count; i++) CPU_SET(cores[i], &mask);
+  }
+  for (int core = 0; core < CPU_SETSIZE; core++) mine[core] = CPU_ISSET(core, &mask) != 0;
+}
+
+// Each core is divided among the ranks that may run on it, and the quota among all ranks of the node.
+static PetscErrorCode ShareCores(MPI_Comm comm, int *count) {
+  int mine[CPU_SETSIZE], users[CPU_SETSIZE];
+  PetscMPIInt neighbours;
+  MPI_Comm node;
+  double share = 0;
+
+  PetscFunctionBeginUser;
+  MarkCores(mine);
+  PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_size(node, &neighbours));
+  PetscCallMPI(MPI_Allreduce(mine, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node));
+  PetscCallMPI(MPI_Comm_free(&node));
+  for (int core = 0; core < CPU_SETSIZE; core++) share += mine[core] ? 1.0 / users[core] : 0;
+  *count = (int)PetscClipInterval(fmin(share, FindQuota() / neighbours) + 1e-6, 1, MOST_THREADS);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HostThreadsSetUp(MPI_Comm comm) {
+  static bool shared;
+  const char *asked = getenv("OMP_NUM_THREADS");
+  PetscMPIInt size, world;
+
+  PetscFunctionBeginUser;
+  if (shared) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Comm_size(comm, &size));
+  PetscCallMPI(MPI_Comm_size(MPI_COMM_WORLD, &world));
+  shared = size == world;
+  if (shared) PetscCall(ShareCores(comm, &threads));
+  if (asked && atoi(asked) > 0) threads = atoi(asked);
+  if (kmp_set_blocktime && !getenv("KMP_BLOCKTIME") && !getenv("OMP_WAIT_POLICY")) kmp_set_blocktime(1);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscCount PrefixSum(PetscCount count, PetscInt values[]) {
+  enum { MOST_PARTS = 64 };
+  const int parts = count < 16 * PARALLEL_GRAIN ? 1 : PetscMin(threads, MOST_PARTS);
+  PetscCount before[MOST_PARTS + 1] = {0}, total = 0;
+
+  PARALLEL_TASKS(part, parts - 1) {
+    PetscCount sum = 0;
+
+    for (PetscCount i = count * part / parts, end = count * (part + 1) / parts; i < end; i++) sum += values[i];
+    before[part + 1] = sum;
+  }
+  for (int part = 1; part < parts; part++) before[part] += before[part - 1];
+  PARALLEL_TASKS(part, parts) {
+    PetscCount sum = before[part];
+
+    for (PetscCount i = count * part / parts, end = count * (part + 1) / parts; i < end; i++) {
+      const PetscInt value = values[i];
+
+      values[i] = (PetscInt)sum;
+      sum += value;
+    }
+    if (part == parts - 1) total = sum;
+  }
+  return total;
+}
+
+void ParallelFill(void *to, int byte, size_t bytes) {
+  PARALLEL_TASKS(piece, (bytes + COPY_BYTES - 1) / COPY_BYTES) {
+    const size_t start = (size_t)piece * COPY_BYTES;
+
+    memset((char *)to + start, byte, PetscMin((size_t)COPY_BYTES, bytes - start));
+  }
+}
+
+void ParallelCopy(void *to, const void *from, size_t bytes) {
+  PARALLEL_TASKS(piece, (bytes + COPY_BYTES - 1) / COPY_BYTES) {
+    const size_t start = (size_t)piece * COPY_BYTES;
+
+    memcpy((char *)to + start, (const char *)from + start, PetscMin((size_t)COPY_BYTES, bytes - start));
+  }
+}
