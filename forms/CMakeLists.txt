@@ -5,3 +5,4 @@ target_link_libraries(curlew_forms PUBLIC curlew_operators curlew_mesh)
 
 file(GLOB qfunction_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/qfunctions/*.h")
 curlew_embed(curlew_forms curlew_qfunctions ${qfunction_files})
+curlew_add_prebuilt_kernels(curlew_forms)

@@ -35,8 +35,10 @@ add_library(
   runtime/cache.c
   runtime/cpu.c
   runtime/cuda.c
+  runtime/launch.c
   runtime/nvrtc.c
   runtime/profile.c
+  runtime/scan.c
   runtime/source.c
   runtime/text.c
   runtime/threads.c)
@@ -51,3 +53,4 @@ endif()
 
 file(GLOB kernel_files CONFIGURE_DEPENDS kernels/*.h)
 curlew_embed(curlew_operators curlew_kernel_files ${kernel_files})
+curlew_add_prebuilt_kernels(curlew_operators)

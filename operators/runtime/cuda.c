@@ -139,12 +139,16 @@ static PetscErrorCode Unload(Kernel kernel) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Launch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments) {
+static PetscErrorCode LaunchFunction(CurlewBackend backend, const void *function, LaunchShape shape, void *arguments[]) {
   const dim3 blocks = {(unsigned)shape.blocks, 1, 1}, threads = {(unsigned)shape.threads, 1, 1};
 
   PetscFunctionBeginUser;
-  CallCuda(cudaLaunchKernel(kernel->function, blocks, threads, &arguments, shape.shared_bytes, backend->stream));
+  CallCuda(cudaLaunchKernel(function, blocks, threads, arguments, shape.shared_bytes, backend->stream));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Launch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments) {
+  return LaunchFunction(backend, kernel->function, shape, &arguments);
 }
 
 // PETSc's stream is usually CUDA's default one, which cannot be recorded.
@@ -192,6 +196,7 @@ const Driver cuda_driver = {.open = Open,
                             .load = Load,
                             .unload = Unload,
                             .launch = Launch,
+.launch_prebuilt = LaunchFunction,
                             .record = Record,
                             .play = Play,
                             .erase = Erase};

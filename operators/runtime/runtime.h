@@ -47,7 +47,9 @@ typedef struct {
   PetscErrorCode (*load)(CurlewBackend backend, const Text *binary, Kernel kernel);
   PetscErrorCode (*unload)(Kernel kernel);
   PetscErrorCode (*launch)(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments);
-  // Only on a GPU. Records what `work` launches, without running it; it may not allocate, wait or communicate.
+  // Only on a GPU, as is the rest.
+  PetscErrorCode (*launch_prebuilt)(CurlewBackend backend, const void *function, LaunchShape shape, void *arguments[]);
+  // Records what `work` launches, without running it; it may not allocate, wait or communicate.
   PetscErrorCode (*record)(CurlewBackend backend, PetscErrorCode (*work)(void *), void *context, Recording *recording);
   PetscErrorCode (*play)(CurlewBackend backend, Recording recording);
   PetscErrorCode (*erase)(Recording recording);

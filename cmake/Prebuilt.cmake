@@ -1,0 +1,21 @@
+# curlew_add_prebuilt_kernels(TARGET) gives nvcc each *_kernels.h below the current folder; see
+# operators/runtime/prebuilt.h. Unless told otherwise, it builds for the card that PETSc was built for, and later ones.
+if(CUDAToolkit_FOUND AND petsc_features MATCHES "PETSC_PKG_CUDA_MIN_ARCH ([0-9]+)")
+  set(CMAKE_CUDA_ARCHITECTURES ${CMAKE_MATCH_1} CACHE STRING "The GPUs to build kernels for")
+  set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "The CUDA compiler")
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  enable_language(CUDA)
+  add_compile_definitions(CURLEW_PREBUILT_FOR_GPU)
+endif()
+
+function(curlew_add_prebuilt_kernels target)
+  if(NOT CMAKE_CUDA_COMPILER_LOADED)
+    return()
+  endif()
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS *_kernels.h)
+  foreach(header IN LISTS headers)
+    cmake_path(GET header STEM name)
+    file(CONFIGURE OUTPUT ${name}.cu CONTENT "#include \"${header}\"\n")
+    target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu")
+  endforeach()
+endfunction()

@@ -1,0 +1,157 @@
+// Kernels that never vary are built with the library, from one source. A header named *_kernels.h defines them with
+// the words below, and includes nothing of PETSc. The C file that includes it gets loops over the host's threads, and
+// the build gives it to nvcc as well, so it must be valid C++ too.
+//
+//   typedef struct { double *y; } ClearArguments;
+//   ITEM_KERNEL(Clear, ClearArguments) { args.y[item] = 0; }
+//   ...
+//   PetscCall(RUN(backend, Clear, count, .y = y));
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+  void (*on_host)(const void *arguments, int64_t items, int threads);
+  const void *const *on_gpu;
+  bool teams;
+} Prebuilt;
+
+enum { PREBUILT_THREADS = 256, WARP = 32 };
+
+// An ITEM_KERNEL's body runs once for each `item`, in any order.
+//
+// A TEAM_KERNEL's runs in each `lane` of a team of TEAM threads: a warp, or one thread of the host. A team takes its
+// items one after another, so its number `team` can choose scratch memory. All lanes must reach a call named Team*.
+#define ITEM_BODY(name, Arguments) DEVICE void name##Body(const Arguments args, const int64_t item)
+#define TEAM_BODY(name, Arguments)                                                                         \
+  DEVICE void name##Body(const Arguments args, const int64_t item, __attribute__((unused)) const int lane, \
+                         __attribute__((unused)) const int team)
+#define FOR_TEAM(i, first, end) for (int64_t i = (first) + lane, i##_end = (end); i < i##_end; i += TEAM)
+
+#ifdef __CUDACC__
+
+enum { TEAM = WARP };
+#define DEVICE static __device__ __forceinline__
+#define restrict __restrict__
+
+#define DEFINE_KERNEL(name, Arguments, width, ...)                                                             \
+  static __global__ void __launch_bounds__(PREBUILT_THREADS) name(const Arguments args, const int64_t items) { \
+    const int64_t first = (blockIdx.x * (int64_t)PREBUILT_THREADS + threadIdx.x) / (width);                    \
+    for (int64_t item = first; item < items; item += gridDim.x * (int64_t)(PREBUILT_THREADS / (width)))        \
+      name##Body(__VA_ARGS__);                                                                                 \
+  }                                                                                                            \
+  extern "C" const void *const name##OnGpu = (const void *)name;
+#define ITEM_KERNEL(name, Arguments)            \
+  ITEM_BODY(name, Arguments);                   \
+  DEFINE_KERNEL(name, Arguments, 1, args, item) \
+  ITEM_BODY(name, Arguments)
+#define TEAM_KERNEL(name, Arguments)                                               \
+  TEAM_BODY(name, Arguments);                                                      \
+  DEFINE_KERNEL(name, Arguments, WARP, args, item, threadIdx.x % WARP, (int)first) \
+  TEAM_BODY(name, Arguments)
+
+// The lanes then see each other's writes.
+DEVICE void TeamSync(void) {
+  __syncwarp();
+}
+
+// Over each group of `width` neighbouring lanes, a power of two. All of them get the result.
+DEVICE double TeamSum(double value, int width) {
+  for (int step = width / 2; step; step /= 2) value += __shfl_xor_sync(~0u, value, step);
+  return value;
+}
+
+DEVICE double TeamMax(double value) {
+  for (int step = WARP / 2; step; step /= 2) value = fmax(value, __shfl_xor_sync(~0u, value, step));
+  return value;
+}
+
+// Numbers the lanes that ask, in their order, from `*count`, which then holds the next number in all lanes.
+DEVICE int TeamNumber(bool asks, int *count) {
+  const unsigned askers = __ballot_sync(~0u, asks);
+  const int number = *count + __popc(askers & ((1u << threadIdx.x % WARP) - 1));
+  *count += __popc(askers);
+  return number;
+}
+
+// For memory that only this team uses. The first gives what was there.
+DEVICE int SwapIfEqual(int *target, int expected, int value) {
+  return atomicCAS(target, expected, value);
+}
+
+DEVICE void AddInTeam(double *target, double value) {
+  atomicAdd(target, value);
+}
+
+// For memory that all items share. It gives what was there.
+DEVICE int AtomicAdd(int *target, int value) {
+  return atomicAdd(target, value);
+}
+
+#else
+
+#include <omp.h>
+
+enum { TEAM = 1 };
+#define DEVICE static inline
+
+#ifdef CURLEW_PREBUILT_FOR_GPU
+#define ON_GPU_OF(name) &name##OnGpu
+#else
+#define ON_GPU_OF(name) 0
+#endif
+
+#define KERNEL_PRAGMA(text) _Pragma(#text)
+#define DEFINE_KERNEL(name, Arguments, teams, sharing, ...)                     \
+  static void name##OnHost(const void *arguments, int64_t items, int threads) { \
+    KERNEL_PRAGMA(omp parallel num_threads(threads)) {                          \
+      const Arguments args = *(const Arguments *)arguments;                     \
+      __attribute__((unused)) const int thread = omp_get_thread_num();          \
+      KERNEL_PRAGMA(omp for schedule(sharing) nowait)                           \
+      for (int64_t item = 0; item < items; item++) name##Body(__VA_ARGS__);     \
+    }                                                                           \
+  }                                                                             \
+  typedef Arguments name##Takes;                                                \
+  extern const void *const name##OnGpu;                                         \
+  __attribute__((unused)) static const Prebuilt name = {name##OnHost, ON_GPU_OF(name), teams};
+#define ITEM_KERNEL(name, Arguments)                        \
+  ITEM_BODY(name, Arguments);                               \
+  DEFINE_KERNEL(name, Arguments, false, static, args, item) \
+  ITEM_BODY(name, Arguments)
+#define TEAM_KERNEL(name, Arguments)                                  \
+  TEAM_BODY(name, Arguments);                                         \
+  DEFINE_KERNEL(name, Arguments, true, guided, args, item, 0, thread) \
+  TEAM_BODY(name, Arguments)
+
+DEVICE void TeamSync(void) {}
+
+DEVICE double TeamSum(double value, __attribute__((unused)) int width) {
+  return value;
+}
+
+DEVICE double TeamMax(double value) {
+  return value;
+}
+
+DEVICE int TeamNumber(bool asks, int *count) {
+  *count += asks;
+  return *count - asks;
+}
+
+DEVICE int SwapIfEqual(int *target, int expected, int value) {
+  const int old = *target;
+  if (old == expected) *target = value;
+  return old;
+}
+
+DEVICE void AddInTeam(double *target, double value) {
+  *target += value;
+}
+
+DEVICE int AtomicAdd(int *target, int value) {  // NOLINT(readability-non-const-parameter)
+  return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+}
+
+#endif
