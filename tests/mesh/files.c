@@ -132,6 +132,18 @@ static void AssertHasGroups(const char path[]) {
   OK(CurlewMeshDestroy(&mesh));
 }
 
+static void Version42ListsEmbeddedEntities(PETSC_UNUSED void **state) {
+  const char *const paths[] = {"meshes/embedded_v42.msh", "meshes/embedded_v42_parts.msh"};
+
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(paths); i++) {
+    Mesh mesh = Read(paths[i]);
+
+    AssertRegion(mesh, "air", mesh->global_cells, 1);
+    AssertInPlane(mesh, FindSurface(mesh, "sheet", 8), 2, 0.5);
+    OK(CurlewMeshDestroy(&mesh));
+  }
+}
+
 static void EveryFormatGivesTheSameGroups(PETSC_UNUSED void **state) {
   const char *const paths[] = {"meshes/groups.msh",           "meshes/groups_v2.msh",
                                "meshes/groups_all.msh",       "meshes/groups_binary.msh",
@@ -376,6 +388,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(MeshesHaveTheirEntities),
       cmocka_unit_test(CellsKeepTheirGeometry),
       cmocka_unit_test(EveryFormatGivesTheSameGroups),
+      cmocka_unit_test(Version42ListsEmbeddedEntities),
       cmocka_unit_test(EditedFilesKeepTheirGroups),
       cmocka_unit_test(FilesThatLackPartOfTheModelAreRefused),
       cmocka_unit_test(BinaryVersion40HasLongsOfEitherSize),

@@ -111,6 +111,8 @@ static PetscErrorCode ParseEntity(GmshParser *parser, int dim, bool partitioned)
   if (parent && parent->dim == dim && (aliases > 0 || !entity.grouped)) entity.labels = parent->labels;
   PetscCall(AppendLabel(parser, NO_LABEL));
   for (PetscInt64 sides = dim ? StreamGetCount(stream) : 0; sides > 0; sides--) StreamGetInt(stream);
+  const PetscInt64 embedded = dim && parser->lists_embedded ? StreamGetCount(stream) : 0;
+  for (PetscInt64 i = 0; i < 2 * embedded; i++) StreamGetInt(stream);
   PetscCall(AddEntity(parser, tag, entity));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

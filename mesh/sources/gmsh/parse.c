@@ -24,8 +24,10 @@ static PetscErrorCode ParseFormat(GmshParser *parser) {
   parser->binary = StreamGetInt(stream) != 0;
   const PetscInt64 bytes = StreamGetCountLine(stream);
   PetscCall(ParserCheckIntact(parser, bytes == 4 || bytes == 8));
-  if (!(version >= 2 && version < 3) && version != 4 && version != 4.1) PetscCall(RefuseVersion(version));
+  if (!(version >= 2 && version < 3) && version != 4 && version != 4.1 && version != 4.2)
+    PetscCall(RefuseVersion(version));
   parser->version = version < 3 ? VERSION_2 : version == 4 ? VERSION_4_0 : VERSION_4_1;
+  parser->lists_embedded = version == 4.2;
   stream->size_bytes = parser->version == VERSION_2 ? 4 : (int)bytes;
   stream->binary = parser->binary;
   PetscCheck(!parser->binary || StreamGetInt(stream) == 1 || stream->failed, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,

@@ -30,7 +30,8 @@ typedef struct {
   GmshStream stream;
   Version version;
   bool binary, has_elements;
-  bool periodic;  // periodic sides are to be joined
+  bool lists_embedded;  // version 4.2, which is otherwise read as 4.1
+  bool periodic;        // periodic sides are to be joined
   char section[LINE_SIZE];
   GmshMesh *mesh;
   CellList *list;
