@@ -120,7 +120,7 @@ static PetscErrorCode PrintOutcome(MPI_Comm comm, const Study *study, const Repo
 PetscErrorCode DriveVerification(Invocation *invocation, const Options *options, bool *succeeded) {
   Options refined = *options;
   Report report;
-  Study study;
+  Study study = {0};
 
   PetscFunctionBeginUser;
   PetscCheck(!options->refine_where, invocation->comm, PETSC_ERR_USER_INPUT,
