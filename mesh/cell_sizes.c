@@ -83,6 +83,7 @@ static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes, dou
     sizes->least_width = PetscMin(sizes->least_width, sqrt(least_height));
     sizes->mean_width += isfinite(least_height) ? sqrt(least_height) : 0;
     sizes->mean_stretch += sqrt(stretch);
+    sizes->most_stretch = PetscMax(sizes->most_stretch, sqrt(stretch));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -93,6 +94,7 @@ PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes, double widths[]) {
   for (int b = 0; b < mesh->num_blocks; b++) PetscCall(IncludeBlock(&mesh->blocks[b], sizes, widths));
   double sums[2] = {sizes->mean_width, sizes->mean_stretch};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sizes->least_width, 1, MPI_DOUBLE, MPI_MIN, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sizes->most_stretch, 1, MPI_DOUBLE, MPI_MAX, mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, mesh->comm));
   sizes->mean_width = sums[0] / (double)mesh->global_cells;
   sizes->mean_stretch = sums[1] / (double)mesh->global_cells;
