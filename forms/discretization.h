@@ -31,6 +31,9 @@ PetscErrorCode DiscretizationCreate(CurlewBackend backend, Space space, Discreti
 // Collective. The traces of the same space on a surface, with the Gauss rule of this order.
 PetscErrorCode DiscretizationCreateOnSurface(Discretization cells, const Group *surface, int order,
                                              Discretization *created);
+// The same on any list of facets.
+PetscErrorCode DiscretizationCreateOnFacets(Discretization cells, const Group *surface, int order,
+                                            Discretization *created);
 PetscErrorCode DiscretizationDestroy(Discretization *discretization);
 // On cells, for the operators and fields made from now on.
 PetscErrorCode DiscretizationSetQuadrature(Discretization discretization, CurlewRule rule, int order);

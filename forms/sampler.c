@@ -121,24 +121,3 @@ PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[]
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
-
-PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_t cells[], double local[]) {
-  const Tabulation *t = &sampler->solution;
-  const size_t points = sampler->points, components = sampler->space->components, columns = count * components;
-  const size_t value_size = CurlewElementGetInfo(t->element)->value_size;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscArrayzero(t->at_points, columns * t->rows));
-  for (size_t column = 0; column < columns; column++) {
-    for (size_t p = 0; p < points; p++) {
-      const Sample *sample = &sampler->samples[column / components * points + p];
-      for (size_t a = 0; a < value_size; a++) {
-        t->at_points[(a * points + p) * columns + column] =
-            sampler->map == CURLEW_IDENTITY ? sample->u[column % components] : Dot3(sample->gradients[a], sample->u);
-      }
-    }
-  }
-  PetscCall(TabulationApplyTranspose(t, (int)columns));
-  PetscCall(SpaceAddCells(sampler->space, sampler->block, count, cells, t->at_nodes, local));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}

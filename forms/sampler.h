@@ -33,5 +33,3 @@ PetscErrorCode SamplerSetGrid(Sampler sampler, int line);
 
 // Fills the samples of some cells, counted within the block. Without a local vector it leaves out u and du.
 PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[], const double local[]);
-// After a run on these cells, adds to the local vector each function's products with the samples' u.
-PetscErrorCode SamplerAddTranspose(Sampler sampler, PetscInt count, const int32_t cells[], double local[]);

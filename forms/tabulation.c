@@ -113,13 +113,3 @@ PetscErrorCode TabulationApply(const Tabulation *t, int columns) {
   if (t->line) return ApplyOnGrid(t, columns);
   return Multiply((Table){t->table, t->rows, t->size}, columns, 1, t->at_nodes, 0, t->at_points);
 }
-
-PetscErrorCode TabulationApplyTranspose(const Tabulation *t, int columns) {
-  const PetscBLASInt length = columns, size = t->size, rows = t->rows;
-  const double one = 1, zero = 0;
-
-  PetscFunctionBeginUser;
-  PetscCallBLAS("BLASgemm", BLASgemm_("N", "T", &length, &size, &rows, &one, t->at_points, &length, t->table, &size,
-                                      &zero, t->at_nodes, &length));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}

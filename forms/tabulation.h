@@ -27,6 +27,5 @@ PetscErrorCode TabulationSetPoints(Tabulation *t, const double reference[]);
 // be no fewer than the element's nodes.
 PetscErrorCode TabulationSetGrid(Tabulation *t, int line);
 
-// From the nodes to the points, and, unless they are a grid, back by the transpose.
+// From the nodes to the points.
 PetscErrorCode TabulationApply(const Tabulation *t, int columns);
-PetscErrorCode TabulationApplyTranspose(const Tabulation *t, int columns);

@@ -92,20 +92,16 @@ static PetscErrorCode CreateGeometry(Discretization traces, const FacetBatch *ba
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode DiscretizationCreateOnSurface(Discretization cells, const Group *surface, int order,
-                                             Discretization *created) {
-  Mesh mesh = cells->space->mesh;
-  bool known = surface == &mesh->boundary;
+PetscErrorCode DiscretizationCreateOnFacets(Discretization cells, const Group *surface, int order,
+                                            Discretization *created) {
   Discretization traces;
 
   PetscFunctionBeginUser;
-  for (int s = 0; s < mesh->num_surfaces; s++) known |= surface == &mesh->surfaces[s];
-  PetscCheck(known, mesh->comm, PETSC_ERR_USER_INPUT, "This group is not a surface of the form's mesh");
   PetscCall(PetscNew(&traces));
   *created = traces;
   *traces = (struct Discretization){
       .backend = cells->backend, .space = cells->space, .rule = CURLEW_GAUSS, .order = order, .surface = surface};
-  PetscCall(FacetBatchesCreateOnce(mesh, surface, order, &traces->facets));
+  PetscCall(FacetBatchesCreateOnce(cells->space->mesh, surface, order, &traces->facets));
   traces->num_blocks = traces->facets.count;
   PetscCall(PetscCalloc1(traces->num_blocks, &traces->blocks));
   for (int b = 0; b < traces->num_blocks; b++) {
@@ -118,4 +114,15 @@ PetscErrorCode DiscretizationCreateOnSurface(Discretization cells, const Group *
     PetscCall(PetscFree(on_side.kept));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DiscretizationCreateOnSurface(Discretization cells, const Group *surface, int order,
+                                             Discretization *created) {
+  Mesh mesh = cells->space->mesh;
+  bool known = surface == &mesh->boundary;
+
+  PetscFunctionBeginUser;
+  for (int s = 0; s < mesh->num_surfaces; s++) known |= surface == &mesh->surfaces[s];
+  PetscCheck(known, mesh->comm, PETSC_ERR_USER_INPUT, "This group is not a surface of the form's mesh");
+  PetscFunctionReturn(DiscretizationCreateOnFacets(cells, surface, order, created));
 }

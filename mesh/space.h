@@ -41,12 +41,9 @@ PetscErrorCode SpaceDestroyIndices(CurlewIndices *indices);
 // Makes borrowed[cell][node] with PetscMalloc: whether the offset is that of an unknown of the cell's parent.
 PetscErrorCode SpaceFindBorrowed(Space space, int block, bool **borrowed);
 
-// Between a local vector on the host and some cells' own unknowns, as [function][cell][component]. The second is the
-// transpose, and overwrites the unknowns.
+// From a local vector on the host to some cells' own unknowns, as [function][cell][component].
 PetscErrorCode SpaceGatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
                                 double unknowns[]);
-PetscErrorCode SpaceAddCells(Space space, int block, PetscInt count, const int32_t cells[], double unknowns[],
-                             double local[]);
 // For all cells of a block, as [cell][component][function]. The second undoes the first, on quads and hexes.
 PetscErrorCode SpaceGatherBlock(Space space, int block, const double local[], double unknowns[]);
 PetscErrorCode SpaceSetBlock(Space space, int block, const double unknowns[], double local[]);

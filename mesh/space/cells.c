@@ -12,11 +12,7 @@ typedef struct {
   size_t function_stride, column_stride;
 } CellSelection;
 
-typedef enum { GATHER, ADD, SET } Transfer;
-
-static CellSelection Interlaced(Space space, int block, PetscInt count, const int32_t cells[]) {
-  return (CellSelection){space, block, count, cells, (size_t)count * space->components, 1};
-}
+typedef enum { GATHER, SET } Transfer;
 
 static CellSelection WholeBlock(Space space, int block) {
   return (CellSelection){space, block, space->mesh->blocks[block].cells,
@@ -29,7 +25,7 @@ static inline double Share(const CurlewIndices *indices, size_t k, int shift) {
   return indices->flips && indices->flips[k] ? -1 : 1;
 }
 
-static PetscErrorCode Constrain(CellSelection selection, bool transpose, double unknowns[]) {
+static PetscErrorCode Constrain(CellSelection selection, double unknowns[]) {
   const uint16_t *masks = selection.space->mesh->blocks[selection.block].masks;
   CurlewHalving halving;
 
@@ -38,7 +34,7 @@ static PetscErrorCode Constrain(CellSelection selection, bool transpose, double 
   PetscCall(CurlewElementGetHalving(selection.space->elements[selection.block], &halving));
   for (PetscInt i = 0; i < selection.count; i++)
     for (int c = 0; c < selection.space->components; c++, unknowns += selection.column_stride)
-      CurlewHalvingConstrain(&halving, masks[selection.cells ? selection.cells[i] : i], transpose,
+      CurlewHalvingConstrain(&halving, masks[selection.cells ? selection.cells[i] : i], false,
                              selection.function_stride, unknowns);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -66,7 +62,7 @@ static PetscErrorCode Restrict(CellSelection selection, Transfer transfer, const
         if (transfer == GATHER)
           to[own] += share * from[shared];
         else
-          to[shared] = (transfer == ADD ? to[shared] : 0) + share * from[own];
+          to[shared] = share * from[own];
       }
     }
   }
@@ -77,23 +73,13 @@ static PetscErrorCode Restrict(CellSelection selection, Transfer transfer, const
 static PetscErrorCode Gather(CellSelection selection, const double local[], double unknowns[]) {
   PetscFunctionBeginUser;
   PetscCall(Restrict(selection, GATHER, NULL, local, unknowns));
-  PetscCall(Constrain(selection, false, unknowns));
+  PetscCall(Constrain(selection, unknowns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SpaceGatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
                                 double unknowns[]) {
-  return Gather(Interlaced(space, block, count, cells), local, unknowns);
-}
-
-PetscErrorCode SpaceAddCells(Space space, int block, PetscInt count, const int32_t cells[], double unknowns[],
-                             double local[]) {
-  const CellSelection selection = Interlaced(space, block, count, cells);
-
-  PetscFunctionBeginUser;
-  PetscCall(Constrain(selection, true, unknowns));
-  PetscCall(Restrict(selection, ADD, NULL, unknowns, local));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return Gather((CellSelection){space, block, count, cells, (size_t)count * space->components, 1}, local, unknowns);
 }
 
 PetscErrorCode SpaceGatherBlock(Space space, int block, const double local[], double unknowns[]) {

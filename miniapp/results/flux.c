@@ -27,7 +27,6 @@ enum { SUM_FLUX, SUM_GRAZING, SUM_GROSS, SUM_ROUNDING, NUM_SUMS };
 
 typedef struct {
   bool directed;
-  int *sides;
   double sums[NUM_SUMS];
 } FluxTally;
 
@@ -35,7 +34,7 @@ typedef struct {
 static void AddPoint(void *context, const SurfacePoint *point, const double values[]) {
   const double least_cosine = 1e-6, along = Dot3(values, point->normal);
   FluxTally *tally = context;
-  const double weight = tally->directed ? copysign(point->area, along) / tally->sides[point->facet] : point->area;
+  const double weight = tally->directed ? copysign(point->area, along) / point->sides : point->area;
   tally->sums[SUM_FLUX] += weight * values[3] * Dot3(point->sample->du, point->normal);
   const Sample *sample = point->sample;
   tally->sums[SUM_GROSS] += fabs(weight) * values[3] * sqrt(Dot3(sample->du, sample->du));
@@ -54,9 +53,7 @@ static PetscErrorCode Integrate(System system, const Piece *piece, const double 
       .size = 4, .expressions = expressions, .visit = AddPoint, .context = &tally, .solution = local};
 
   PetscFunctionBeginUser;
-  PetscCall(SurfaceCountSides(mesh, piece->group, &tally.sides));
   PetscCall(SurfaceIntegrate(system, piece->group, integrand));
-  PetscCall(PetscFree(tally.sides));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tally.sums, NUM_SUMS, MPI_DOUBLE, MPI_SUM, mesh->comm));
   PetscCheck(tally.sums[SUM_GRAZING] == 0, mesh->comm, PETSC_ERR_USER_INPUT,
              "-flux: the direction for '%s' lies along that surface in places; give one that crosses it everywhere",

@@ -2,67 +2,77 @@
 
 #include <math.h>
 
+#include "miniapp/system/formula.h"
 #include "miniapp/system/surface.h"
 
-typedef struct {
-  bool tangential;
-  int size;
-  int *sides;                // by entity: the two cells of an inner facet each take half
-  int *taken;                // by entity: a later piece, or Dirichlet data, hold there
-  const Components *pieces;  // with the norms to add to, or NULL
-  DataNorms *norms;
-} Weighting;
-
-static void Weigh(void *context, const SurfacePoint *point, const double values[]) {
-  const Weighting *weighting = context;
-  const double weight = point->area / weighting->sides[point->facet];
-  double *u = point->sample->u;
-  for (int i = 0; i < 3; i++) u[i] = i < weighting->size && !weighting->taken[point->facet] ? weight * values[i] : 0;
-  const double across = weighting->tangential ? Dot3(u, point->normal) : 0;
-  for (int d = 0; d < 3; d++) u[d] -= across * point->normal[d];
-  if (!weighting->norms || !(weight > 0)) return;
-  DataNorms *norms = &weighting->norms[weighting->pieces->entities[point->facet]];
-  norms->magnitudes += sqrt(Dot3(u, u));
-  norms->squares += Dot3(u, u) / weight;
-}
-
-static PetscErrorCode VisitSurfaces(System system, Weighting weighting, double integrals[]) {
-  const Data *data = &system->model->neumann, *dirichlet = &system->model->dirichlet;
-  Mesh mesh = system->space->mesh;
-  SurfaceIntegrand integrand = {.size = data->size, .visit = Weigh, .context = &weighting};
+// The facets of a piece on which no later one, and no Dirichlet data, hold.
+static PetscErrorCode SelectHeld(Model model, Mesh mesh, int piece, Group *held) {
+  const Group *surface = model->neumann.pieces[piece].group;
+  int *taken;
 
   PetscFunctionBeginUser;
-  integrand.integrals = integrals;
-  weighting.tangential = CurlewFamilyGetInfo(system->space->family)->map == CURLEW_COVARIANT;
-  weighting.size = data->size;
-  PetscCall(PetscCalloc1(mesh->entities, &weighting.taken));
-  for (int p = 0; p < dirichlet->count; p++) SurfaceMark(mesh, dirichlet->pieces[p].group, 1, weighting.taken);
-  for (int p = data->count - 1; p >= 0; p--) {
-    const Group *surface = data->pieces[p].group;
-    integrand.expressions = data->pieces[p].value;
-    PetscCall(SurfaceCountSides(mesh, surface, &weighting.sides));
-    PetscCall(SurfaceIntegrate(system, surface, integrand));
-    PetscCall(PetscFree(weighting.sides));
-    SurfaceMark(mesh, surface, 1, weighting.taken);
+  *held = (Group){.count = 0};
+  PetscCall(PetscCalloc1(mesh->entities, &taken));
+  for (int c = piece + 1; c < ModelCountConditions(model); c++)
+    SurfaceMark(mesh, ModelGetCondition(model, c).piece->group, 1, taken);
+  PetscCall(PetscMalloc2(surface->count, &held->facets, surface->count, &held->images));
+  for (PetscInt f = 0; f < surface->count; f++) {
+    held->facets[held->count] = surface->facets[f];
+    held->images[held->count] = GroupHasImage(surface, f);
+    held->count += !taken[FacetGetEntity(mesh, surface->facets[f])];
   }
-  PetscCall(PetscFree(weighting.taken));
+  PetscCall(PetscFree(taken));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode NeumannIntegrate(System system, Vec integrals) {
-  double *values;
+  const Data *data = &system->model->neumann;
+  struct System on_facets = *system;
+  Group held;
+  Vec share;
 
   PetscFunctionBeginUser;
-  PetscCall(VecGetArray(integrals, &values));
-  PetscCall(VisitSurfaces(system, (Weighting){.norms = NULL}, values));
-  PetscCall(VecRestoreArray(integrals, &values));
+  PetscCall(VecDuplicate(integrals, &share));
+  for (int p = 0; p < data->count; p++) {
+    if (ExpressionsAreZero(data->size, data->pieces[p].value)) continue;
+    PetscCall(SelectHeld(system->model, system->space->mesh, p, &held));
+    PetscCall(DiscretizationCreateOnFacets(system->discretization, &held, system->discretization->order,
+                                           &on_facets.discretization));
+    PetscCall(FormulaEvaluate(&on_facets, (Formula){data->size, data->pieces[p].value, NULL}, NULL, share));
+    PetscCall(VecAXPY(integrals, 1, share));
+    PetscCall(DiscretizationDestroy(&on_facets.discretization));
+    PetscCall(PetscFree2(held.facets, held.images));
+  }
+  PetscCall(VecDestroy(&share));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  bool tangential;
+  const Components *pieces;
+  DataNorms *norms;
+} NormTally;
+
+static void AddToNorms(void *context, const SurfacePoint *point, const double values[]) {
+  const NormTally *tally = context;
+  const double area = point->area / point->sides, across = tally->tangential ? Dot3(values, point->normal) : 0;
+  double square = 0;
+  for (int d = 0; d < 3; d++) square += PetscSqr(values[d] - across * point->normal[d]);
+  tally->norms[tally->pieces->entities[point->facet]].magnitudes += area * sqrt(square);
+  tally->norms[tally->pieces->entities[point->facet]].squares += area * square;
+}
+
 PetscErrorCode NeumannMeasure(System system, const Components *pieces, DataNorms norms[]) {
+  const Data *data = &system->model->neumann;
+  NormTally tally = {CurlewFamilyGetInfo(system->space->family)->map == CURLEW_COVARIANT, pieces, norms};
+  Group held;
+
   PetscFunctionBeginUser;
-  if (DataIsZero(&system->model->neumann)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(VisitSurfaces(system, (Weighting){.pieces = pieces, .norms = norms}, NULL));
+  for (int p = 0; p < data->count; p++) {
+    PetscCall(SelectHeld(system->model, pieces->mesh, p, &held));
+    PetscCall(SurfaceIntegrate(system, &held, (SurfaceIntegrand){3, data->pieces[p].value, AddToNorms, &tally, NULL}));
+    PetscCall(PetscFree2(held.facets, held.images));
+  }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, norms, 2 * pieces->count, MPI_DOUBLE, MPI_SUM, pieces->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

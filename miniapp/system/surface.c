@@ -37,18 +37,16 @@ PetscErrorCode SurfaceTouches(Space space, const Group *surface, const int ignor
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static SurfacePoint MakePoint(Mesh mesh, const FacetBatch *batch, int32_t cell, int q, Sample *sample) {
+static SurfacePoint MakePoint(Mesh mesh, const FacetBatch *batch, int32_t cell, int q, const Sample *sample) {
   SurfacePoint point = {.sample = sample, .facet = CellGetEntities(&mesh->blocks[batch->block], cell)[batch->entity]};
   for (int a = 0; a < 3; a++)
     for (int d = 0; d < 3; d++) point.normal[d] += batch->normal[a] * sample->gradients[a][d];
-  const double length = sqrt(Dot3(point.normal, point.normal));
-  for (int d = 0; d < 3; d++) point.normal[d] /= length;
-  point.area = batch->quadrature.weights[q] * fabs(sample->determinant) * length;
+  point.area = batch->quadrature.weights[q] * fabs(sample->determinant) * Normalize3(point.normal);
   return point;
 }
 
-static PetscErrorCode IntegrateRun(Sampler sampler, Model model, const double pieces[], const FacetBatch *batch,
-                                   PetscInt first, const SurfaceIntegrand *integrand) {
+static PetscErrorCode IntegrateRun(Sampler sampler, Model model, const double pieces[], const int sides[],
+                                   const FacetBatch *batch, PetscInt first, const SurfaceIntegrand *integrand) {
   Mesh mesh = sampler->space->mesh;
   const int32_t *cells = &batch->cells[first];
   const PetscInt count = PetscMin(sampler->capacity, batch->count - first), total = count * sampler->points;
@@ -65,12 +63,12 @@ static PetscErrorCode IntegrateRun(Sampler sampler, Model model, const double pi
   PetscCall(ExpressionEvaluate(model->graph, integrand->size, integrand->expressions, total, VARIABLE_VALUE, *variables,
                                values));
   for (PetscInt i = 0; i < total; i++) {
-    const SurfacePoint point =
+    SurfacePoint point =
         MakePoint(mesh, batch, cells[i / sampler->points], (int)(i % sampler->points), &sampler->samples[i]);
+    point.sides = sides[point.facet];
     integrand->visit(integrand->context, &point, &values[(size_t)i * integrand->size]);
   }
   PetscCall(PetscFree2(variables, values));
-  if (integrand->integrals) PetscCall(SamplerAddTranspose(sampler, count, cells, integrand->integrals));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -78,8 +76,10 @@ PetscErrorCode SurfaceIntegrate(System system, const Group *surface, SurfaceInte
   Space space = system->space;
   FacetBatches all;
   double *pieces;
+  int *sides;
 
   PetscFunctionBeginUser;
+  PetscCall(SurfaceCountSides(space->mesh, surface, &sides));
   PetscCall(ModelMarkCells(system->model, space->mesh, &pieces));
   PetscCall(FacetBatchesCreate(space->mesh, surface, system->discretization->order, &all));
   for (const FacetBatch *batch = all.batches; batch < all.batches + all.count; batch++) {
@@ -87,10 +87,11 @@ PetscErrorCode SurfaceIntegrate(System system, const Group *surface, SurfaceInte
     PetscCall(SamplerCreate(space, batch->block, batch->quadrature.size, batch->count, &sampler));
     PetscCall(SamplerSetPoints(sampler, batch->quadrature.points));
     for (PetscInt first = 0; first < batch->count; first += sampler->capacity)
-      PetscCall(IntegrateRun(sampler, system->model, pieces, batch, first, &integrand));
+      PetscCall(IntegrateRun(sampler, system->model, pieces, sides, batch, first, &integrand));
     PetscCall(SamplerDestroy(&sampler));
   }
   PetscCall(FacetBatchesDestroy(&all));
   PetscCall(PetscFree(pieces));
+  PetscCall(PetscFree(sides));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

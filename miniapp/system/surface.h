@@ -6,10 +6,11 @@
 
 // A quadrature point on one side of a facet.
 typedef struct {
-  Sample *sample;
+  const Sample *sample;
   int32_t facet;     // as an entity of the mesh
   double normal[3];  // out of the cell, of length 1
   double area;
+  int sides;  // from how many the facet is visited, on all ranks
 } SurfacePoint;
 
 // `visit` gets each point with the values there of the expressions, which may depend on the position and the region.
@@ -19,10 +20,9 @@ typedef struct {
   void (*visit)(void *context, const SurfacePoint *point, const double values[]);
   void *context;
   const double *solution;  // a local vector to sample, or NULL
-  double *integrals;       // a local vector that gains the functions' products with the u that `visit` leaves, or NULL
 } SurfaceIntegrand;
 
-// On this rank's facets; an inner one is visited from each of its cells.
+// Collective. On this rank's facets; an inner one is visited from each of its cells.
 PetscErrorCode SurfaceIntegrate(System system, const Group *surface, SurfaceIntegrand integrand);
 
 // Collective. Makes counted[entity] with PetscMalloc: from how many sides, on any rank, it is a facet of the surface.
