@@ -114,37 +114,6 @@ static PetscErrorCode FindIsolated(System system, int electrode, bool *isolated)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// What the surface must supply to hold its values: the residual's product with any field that is 1 on it and 0 on the
-// other electrodes. Such fluxes balance exactly. The error is at most the solution's times that field's energy norm,
-// which in a good conductor is huge. The electrode's own potential has the least norm, and is orthogonal to the error.
-static PetscErrorCode SumResidual(System system, int electrode, Vec local, Vec potential, const Report *report,
-                                  double *flux, bool *rough) {
-  const double tolerance = 1e-5;
-  MPI_Comm comm = system->space->mesh->comm;
-  Vec residual, data, weights;
-  double energy;
-
-  PetscFunctionBeginUser;
-  PetscCall(CurlewFormCreateLocalVector(system->form, &residual));
-  PetscCall(CurlewFormCreateLocalVector(system->form, &data));
-  PetscCall(LoadCreateElectrode(system, electrode, &weights));
-  PetscCall(CurlewFormApply(system->form, weights, residual, &energy));
-  PetscCall(ApplyToLocalVectors(system->form->op, local, residual));
-  PetscCall(LoadIntegrate(system, data));
-  PetscCall(VecAXPY(residual, -1, data));
-  PetscCall(VecDestroy(&data));
-  PetscCall(VecDot(weights, residual, flux));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flux, 1, MPI_DOUBLE, MPI_SUM, comm));
-  *rough = report->solver_error * sqrt(energy) > tolerance * fabs(*flux);
-  if (*rough && potential) {
-    PetscCall(VecDot(potential, residual, flux));
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flux, 1, MPI_DOUBLE, MPI_SUM, comm));
-  }
-  PetscCall(VecDestroy(&residual));
-  PetscCall(VecDestroy(&weights));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // In a good conductor the potential may vary by less than its rounding. That does no harm if the flux which rounding
 // could make is small against those elsewhere, whose size is the energy over the potential's range.
 static PetscErrorCode JudgeRounding(System system, Vec local, const double sums[NUM_SUMS], Report *report) {
@@ -164,28 +133,50 @@ static PetscErrorCode JudgeRounding(System system, Vec local, const double sums[
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FluxNeedsPotential(System system, Vec local, int electrode, const Report *report, bool *needed) {
-  const Data *surfaces = &system->model->flux;
-  double flux;
-
+PetscErrorCode FluxWeighResidual(System system, Vec residual, Vec weights, double *flux) {
   PetscFunctionBeginUser;
-  *needed = false;
-  for (int p = 0; p < surfaces->count; p++) *needed |= FindElectrode(system->model, &surfaces->pieces[p]) == electrode;
-  if (*needed) PetscCall(FindIsolated(system, electrode, needed));
-  if (*needed) PetscCall(SumResidual(system, electrode, local, NULL, report, &flux, needed));
+  PetscCall(VecDot(weights, residual, flux));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flux, 1, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MeasureSurface(System system, const Piece *piece, Vec local, const Vec potentials[],
-                                     Report *report, double *flux) {
-  const int electrode = FindElectrode(system->model, piece);
-  bool isolated = false, rough;
+// What the surface must supply to hold its values: the residual's product with any field that is 1 on it and 0 on the
+// other electrodes. Such fluxes balance exactly. The error is at most the solution's times that field's energy norm,
+// which in a good conductor is huge. The electrode's own potential has the least norm, and is orthogonal to the error.
+PetscErrorCode FluxSumResidual(System system, Vec local, int electrode, const Report *report, Vec *residual,
+                               double *flux, bool *rough) {
+  const double tolerance = 1e-5;
+  const Data *surfaces = &system->model->flux;
+  Vec product, weights;
+  bool summed = false;
+  double energy;
+
+  PetscFunctionBeginUser;
+  *flux = NAN, *rough = false;
+  for (int p = 0; p < surfaces->count; p++) summed |= FindElectrode(system->model, &surfaces->pieces[p]) == electrode;
+  if (summed) PetscCall(FindIsolated(system, electrode, &summed));
+  if (!summed) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecDuplicate(local, &product));
+  if (!*residual) {
+    PetscCall(CurlewFormCreateLocalVector(system->form, residual));
+    PetscCall(LoadIntegrate(system, *residual));
+    PetscCall(ApplyToLocalVectors(system->form->op, local, product));
+    PetscCall(VecAYPX(*residual, -1, product));
+  }
+  PetscCall(LoadCreateElectrode(system, electrode, &weights));
+  PetscCall(CurlewFormApply(system->form, weights, product, &energy));
+  PetscCall(FluxWeighResidual(system, *residual, weights, flux));
+  *rough = report->solver_error * sqrt(energy) > tolerance * fabs(*flux);
+  PetscCall(VecDestroy(&product));
+  PetscCall(VecDestroy(&weights));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MeasureSurface(System system, const Piece *piece, Vec local, Report *report, double *flux) {
   const double *values;
   double sums[NUM_SUMS];
 
   PetscFunctionBeginUser;
-  if (electrode >= 0) PetscCall(FindIsolated(system, electrode, &isolated));
-  if (isolated) PetscFunctionReturn(SumResidual(system, electrode, local, potentials[electrode], report, flux, &rough));
   PetscCall(VecGetArrayRead(local, &values));
   PetscCall(Integrate(system, piece, values, sums));
   PetscCall(VecRestoreArrayRead(local, &values));
@@ -194,15 +185,16 @@ static PetscErrorCode MeasureSurface(System system, const Piece *piece, Vec loca
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FluxMeasure(System system, Vec local, const Vec potentials[], Report *report) {
+PetscErrorCode FluxMeasure(System system, Vec local, const double by_electrode[], Report *report) {
   const Data *surfaces = &system->model->flux;
   Findings *findings = &report->findings;
 
   PetscFunctionBeginUser;
   for (int p = 0; p < surfaces->count; p++) {
     const Group *surface = surfaces->pieces[p].group;
-    double flux;
-    PetscCall(MeasureSurface(system, &surfaces->pieces[p], local, potentials, report, &flux));
+    const int electrode = FindElectrode(system->model, &surfaces->pieces[p]);
+    double flux = electrode >= 0 ? by_electrode[electrode] : NAN;
+    if (isnan(flux)) PetscCall(MeasureSurface(system, &surfaces->pieces[p], local, report, &flux));
     PetscCall(FindingsWrite(findings, "%-14s%.8g through %s\n", p ? "" : "Flux", flux, LabelOf(surface).text));
     PetscCall(FindingsAppend(findings, "fluxes", GroupDescribe(surface, "flux", flux)));
   }

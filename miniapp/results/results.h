@@ -21,9 +21,12 @@ PetscErrorCode EnergyMeasureByRegion(System system, Vec local, Report *report);
 
 // Refuses surfaces and problems for which the flux has no meaning.
 PetscErrorCode FluxCheck(System system);
-// Whether the flux into this Dirichlet piece is asked for, and would be too rough without the piece's own potential.
-PetscErrorCode FluxNeedsPotential(System system, Vec local, int electrode, const Report *report, bool *needed);
-PetscErrorCode FluxMeasure(System system, Vec local, const Vec potentials[], Report *report);
+// The flux into a Dirichlet piece, or NAN unless it is asked for and the residual gives it. Makes that residual if it
+// is NULL. A rough flux is mended by weighing the residual with the piece's own potential.
+PetscErrorCode FluxSumResidual(System system, Vec local, int electrode, const Report *report, Vec *residual,
+                               double *flux, bool *rough);
+PetscErrorCode FluxWeighResidual(System system, Vec residual, Vec weights, double *flux);
+PetscErrorCode FluxMeasure(System system, Vec local, const double by_electrode[], Report *report);
 
 // Refuses a conductor that is empty or touches a surface at another potential.
 PetscErrorCode CapacitanceCheck(System system);

@@ -84,38 +84,42 @@ PetscErrorCode RunTearDown(ProblemRun *run) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Leaves NULL for a Dirichlet piece whose potential no result needs.
-static PetscErrorCode FindPotential(const ProblemRun *run, int piece, Report *report, Vec *potential) {
+// Leaves NULL for a potential that no result needs.
+static PetscErrorCode MeasureElectrode(const ProblemRun *run, int piece, Report *report, Vec *residual, double *flux,
+                                       Vec *potential) {
   const int first_conductor = run->model->dirichlet.count - run->model->conductors;
-  bool needed = piece >= first_conductor;
+  bool rough;
 
   PetscFunctionBeginUser;
-  if (!needed && report->converged) PetscCall(FluxNeedsPotential(run->system, run->solution, piece, report, &needed));
+  PetscCall(FluxSumResidual(run->system, run->solution, piece, report, residual, flux, &rough));
   if (run->model->first_charged && piece == first_conductor) {
     PetscCall(PetscObjectReference((PetscObject)(*potential = run->solution)));
-  } else if (needed) {
+  } else if (piece >= first_conductor || (rough && report->converged)) {
     PetscCall(LoadCreateElectrode(run->system, piece, potential));
     PetscCall(SolveForElectrode(run->system, run->ksp, *potential, report));
   }
+  if (rough && *potential) PetscCall(FluxWeighResidual(run->system, *residual, *potential, flux));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode RunSolve(ProblemRun *run, Report *report) {
   System system = run->system;
   const int pieces = run->model->dirichlet.count;
-  Vec *potentials;
+  Vec residual = NULL, *potentials;
+  double *fluxes;
 
   PetscFunctionBeginUser;
   PetscCall(Solve(system, run->ksp, run->solution, report));
-  PetscCall(PetscCalloc1(pieces, &potentials));
-  for (int p = 0; p < pieces; p++) PetscCall(FindPotential(run, p, report, &potentials[p]));
+  PetscCall(PetscCalloc2(pieces, &potentials, pieces, &fluxes));
+  for (int p = 0; p < pieces; p++) PetscCall(MeasureElectrode(run, p, report, &residual, &fluxes[p], &potentials[p]));
+  PetscCall(VecDestroy(&residual));
   PetscCall(EnergyMeasureByRegion(system, run->solution, report));
-  PetscCall(FluxMeasure(system, run->solution, potentials, report));
+  PetscCall(FluxMeasure(system, run->solution, fluxes, report));
   PetscCall(ProbesMeasure(&run->probes, system->space, run->solution, &report->findings));
   if (system->options->output) PetscCall(OutputWrite(system, run->solution, &report->findings));
   PetscCall(CapacitanceMeasure(system, potentials, &report->findings));
   for (int p = 0; p < pieces; p++) PetscCall(VecDestroy(&potentials[p]));
-  PetscCall(PetscFree(potentials));
+  PetscCall(PetscFree2(potentials, fluxes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
