@@ -7,7 +7,6 @@
 #include "miniapp/program/pages.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/program/provenance.h"
-#include "miniapp/program/spelling.h"
 #include "miniapp/results/results.h"
 #include "miniapp/study/drivers.h"
 #include "operators/runtime/threads.h"
@@ -45,7 +44,6 @@ static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
   PetscCall(CurlewBackendSetDeterministic(invocation.backend, options.deterministic));
   PetscCall(ProvenanceDescribe(comm, invocation.backend, &invocation.provenance));
   PetscCall(PoolsCreate(comm, invocation.backend, &options, invocation.budget.pools));
-  PetscCall(SpellingStartListening());
   PetscCall(ChooseDriver(&options)(&invocation, &options, &succeeded));
   *status = succeeded ? STATUS_DONE : STATUS_FAILED;
   PetscCall(PoolsDestroy(invocation.budget.pools));

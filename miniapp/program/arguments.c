@@ -162,6 +162,5 @@ PetscErrorCode ArgumentsRefuseUnused(MPI_Comm comm, bool set_up) {
   PetscCall(PetscOptionsLeftRestore(NULL, &count, &names, &values));
   PetscCallMPI(MPI_Bcast(unused, sizeof unused, MPI_CHAR, 0, comm));  // some options are read on rank 0 alone
   if (unused[0]) CallBlaming(unused, Refuse(comm, unused, set_up));
-  if (set_up) PetscCall(SpellingStopListening());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

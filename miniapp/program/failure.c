@@ -1,5 +1,6 @@
 #include "miniapp/program/failure.h"
 
+#include <petscdevice_cuda.h>
 #include <petscksp.h>
 #include <signal.h>
 #include <time.h>
@@ -39,10 +40,12 @@ static bool IsObjection(PetscErrorCode code) {
          code != PETSC_ERR_SIG && code != PETSC_ERR_NOT_CONVERGED;
 }
 
-// In the words of CUDA's runtime, which Thrust passes on, and of its libraries.
-static bool IsGpuFull(PetscErrorCode code, const char message[]) {
-  return (code == PETSC_ERR_GPU || code == PETSC_ERR_GPU_RESOURCE || code == PETSC_ERR_LIB) &&
-         (strstr(message, "out of memory") || strstr(message, "ALLOC_FAILED"));
+// PETSc has a code for a library that ran out; the runtime and Thrust leave the cause as CUDA's last error.
+static bool IsGpuFull(PetscErrorCode code) {
+#if defined(PETSC_HAVE_CUDA)
+  if (code == PETSC_ERR_GPU || code == PETSC_ERR_LIB) return cudaPeekAtLastError() == cudaErrorMemoryAllocation;
+#endif
+  return code == PETSC_ERR_GPU_RESOURCE;
 }
 
 // Says whether the option names a type that is not among these.
@@ -62,7 +65,7 @@ static void ExplainBadInput(PetscErrorCode code, const char function[], const ch
   failure.bad_input[0] = 0;
   if (code == PETSC_ERR_USER_INPUT) {
     Explain("%s", message);
-  } else if (IsGpuFull(code, message)) {
+  } else if (IsGpuFull(code)) {
     Explain("Out of memory on the GPU; use a smaller problem or more GPUs (%s)", message);
   } else if (code == PETSC_ERR_MEM) {
     Explain("Out of memory; use a smaller problem or more nodes (%s)", message);

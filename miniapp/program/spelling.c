@@ -2,46 +2,18 @@
 
 #include "miniapp/program/options.h"
 
-enum { NAME_SIZE = sizeof((Suggestion){.distance = 0}.name), MOST_HEARD = 4096 };
+enum { NAME_SIZE = sizeof((Suggestion){.distance = 0}.name) };
 
-static struct {
-  PetscErrorCode (*print)(MPI_Comm, const char[], ...);  // PETSc's own, while listening
-  int count;
-  char names[MOST_HEARD][NAME_SIZE];
-} heard;
-
-static PETSC_ATTRIBUTE_FORMAT(2, 3) PetscErrorCode Hear(PETSC_UNUSED MPI_Comm comm, const char format[], ...) {
-  char line[NAME_SIZE];
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(line, sizeof line, format, arguments);
-  va_end(arguments);
-  if (heard.count == MOST_HEARD || strncmp(line, "  -", 3) != 0) return PETSC_SUCCESS;
-  (void)snprintf(heard.names[heard.count], NAME_SIZE, "%.*s", (int)strcspn(line + 2, " :"), line + 2);
-  heard.count += !heard.count || strcmp(heard.names[heard.count], heard.names[heard.count - 1]) != 0;
-  return PETSC_SUCCESS;
-}
-
-PetscErrorCode SpellingStartListening(void) {
-  PetscBool asked;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscOptionsHasHelp(NULL, &asked));
-  if (asked) PetscFunctionReturn(PETSC_SUCCESS);
-  heard.print = PetscHelpPrintf;
-  PetscHelpPrintf = Hear;
-  PetscCall(PetscOptionsSetValue(NULL, "-help", NULL));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode SpellingStopListening(void) {
-  PetscFunctionBeginUser;
-  if (!heard.print) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscOptionsClearValue(NULL, "-help"));
-  PetscHelpPrintf = heard.print;
-  heard.print = NULL;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+// The library's options, and the most used of PETSc's, which keeps no list of them.
+// clang-format off
+static const char *const other_options[] = {
+    "-help", "-version", "-kernel_cache", "-kernel_cc", "-kernel_view", "-mesh_periodic", "-multigrid_degrees",
+    "-multigrid_direct_size", "-multigrid_geometric", "-multigrid_potential_range", "-multigrid_potential_steps",
+    "-multigrid_range", "-multigrid_schwarz", "-multigrid_single", "-multigrid_steps", "-coarse_pc_type", "-ksp_type",
+    "-ksp_rtol", "-ksp_atol", "-ksp_max_it", "-ksp_norm_type", "-ksp_monitor", "-ksp_monitor_true_residual",
+    "-ksp_converged_reason", "-ksp_view", "-pc_type", "-pc_gamg_threshold", "-pc_hypre_type",
+    "-pc_factor_mat_solver_type", "-petscpartitioner_type", "-log_view", "-options_file", "-options_left"};
+// clang-format on
 
 // Damerau and Levenshtein's distance, with the last three rows of its table.
 static int EditDistance(const char a[], const char b[]) {
@@ -79,11 +51,8 @@ Suggestion NearestOwnOption(const char word[]) {
 }
 
 Suggestion NearestOption(const char word[]) {
-  static const char *const read_at_the_start[] = {"-help",        "-version",  "-kernel_cache", "-kernel_cc",
-                                                  "-kernel_view", "-log_view", "-options_file", "-options_left"};
   Suggestion best = NearestOwnOption(word);
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(read_at_the_start); i++) Consider(word, read_at_the_start[i], &best);
-  for (int i = 0; i < heard.count; i++) Consider(word, heard.names[i], &best);
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(other_options); i++) Consider(word, other_options[i], &best);
   return best;
 }
 
