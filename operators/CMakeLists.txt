@@ -38,6 +38,7 @@ add_library(
   runtime/launch.c
   runtime/nvrtc.c
   runtime/profile.c
+  runtime/quota.c
   runtime/scan.c
   runtime/source.c
   runtime/text.c

@@ -5,17 +5,14 @@
 PetscErrorCode FindingsCreate(Findings *findings) {
   PetscFunctionBeginUser;
   *findings = (Findings){.json = json_object()};
-  findings->lines = open_memstream(&findings->text, &findings->length);
-  PetscCheck(findings->json && findings->lines, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for the report");
+  PetscCheck(findings->json, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for the report");
+  PetscCall(TextAppend(&findings->lines, "", 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode FindingsDestroy(Findings *findings) {
-  PetscFunctionBeginUser;
   json_decref(findings->json);
-  PetscCall(PetscFClose(PETSC_COMM_SELF, findings->lines));
-  free(findings->text);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return TextDestroy(&findings->lines);
 }
 
 PetscErrorCode FindingsSet(Findings *findings, const char key[], json_t *value) {
@@ -52,12 +49,5 @@ PetscErrorCode FindingsWriteNumbers(Findings *findings, const char before[], int
   PetscCall(FindingsWrite(findings, "%s%s", before, count > 1 ? "[" : ""));
   for (int i = 0; i < count; i++) PetscCall(FindingsWrite(findings, "%s%.8g", i ? ", " : "", values[i]));
   if (count > 1) PetscCall(FindingsWrite(findings, "]"));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode FindingsPrint(MPI_Comm comm, const Findings *findings) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscFFlush(findings->lines));
-  PetscCall(PetscPrintf(comm, "%s", findings->text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

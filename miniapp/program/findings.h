@@ -2,13 +2,12 @@
 #pragma once
 
 #include <jansson.h>
-#include <petscsys.h>
+
+#include "operators/runtime/text.h"
 
 typedef struct {
   json_t *json;
-  FILE *lines;  // each rank's own, which fills `text`
-  char *text;
-  size_t length;
+  Text lines;  // each rank's own
 } Findings;
 
 PetscErrorCode FindingsCreate(Findings *findings);
@@ -21,7 +20,6 @@ PetscErrorCode FindingsAppend(Findings *findings, const char key[], json_t *valu
 json_t *JsonNumber(double value);
 json_t *JsonNumbers(int count, const double values[]);
 
-#define FindingsWrite(findings, ...) PetscFPrintf(PETSC_COMM_SELF, (findings)->lines, __VA_ARGS__)
+#define FindingsWrite(findings, ...) TextPrint(&(findings)->lines, __VA_ARGS__)
 // One number bare, and more as [a, b, c].
 PetscErrorCode FindingsWriteNumbers(Findings *findings, const char before[], int count, const double values[]);
-PetscErrorCode FindingsPrint(MPI_Comm comm, const Findings *findings);

@@ -47,7 +47,7 @@ static PetscErrorCode PrintSolve(MPI_Comm comm, const Report *report) {
         PetscPrintf(comm, "              an incompatible %.1e of the source was removed\n", report->incompatible));
   }
   PetscCall(PetscPrintf(comm, "Energy        %.12g\n", report->energy));
-  PetscCall(FindingsPrint(comm, &report->findings));
+  PetscCall(PetscPrintf(comm, "%s", report->findings.lines.data));
   if (!isnan(report->l2_error)) PetscCall(PetscPrintf(comm, "L2 error      %.3e\n", report->l2_error));
   if (!isnan(report->energy_error)) PetscCall(PetscPrintf(comm, "Energy error  %.3e\n", report->energy_error));
   PetscCall(PetscPrintf(comm, "Solve         %.3f s\n", report->solve_seconds));
@@ -75,7 +75,7 @@ PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report) {
   if (report->hanging_cells)
     PetscCall(PetscPrintf(comm, "              %" PetscInt64_FMT " of the cells have hanging nodes\n",
                           report->hanging_cells));
-  PetscCall(FindingsPrint(comm, &report->description));
+  PetscCall(PetscPrintf(comm, "%s", report->description.lines.data));
   PetscCall(PetscPrintf(comm, "Backend       %s (%s), %d rank%s%s\n", BackendName(report), backend->device,
                         report->ranks, report->ranks > 1 ? "s" : "", options->deterministic ? ", deterministic" : ""));
   if (report->why_no_gpu[0]) PetscCall(PetscPrintf(comm, "              no GPU used: %s\n", report->why_no_gpu));

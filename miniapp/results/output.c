@@ -84,13 +84,13 @@ static PetscErrorCode WriteOneFile(const OutputTarget *target, VtuPiece *piece) 
 }
 
 static PetscErrorCode DraftIndex(const OutputTarget *target, const VtuLayout *layout, Draft *draft, int *error) {
-  char *text;
+  Text text = {0};
 
   PetscFunctionBeginUser;
   PetscCall(VtuCreateIndex(layout, target->name, target->ranks, &text));
   *error = DraftStart(target->path, draft);
-  if (!*error) *error = DraftPut(draft, text);
-  free(text);
+  if (!*error) *error = DraftPut(draft, text.data);
+  PetscCall(TextDestroy(&text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

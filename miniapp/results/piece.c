@@ -180,14 +180,14 @@ static PetscErrorCode WriteBlock(Stream *stream, int b) {
 PetscErrorCode VtuPieceWrite(const VtuPiece *piece, int descriptor, bool frame, int *error) {
   const VtuLayout *layout = &piece->layout;
   Stream stream = {.piece = piece, .descriptor = descriptor, .written = piece->before};
-  char *header;
+  Text header = {0};
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(layout->mesh->comm, &stream.rank));
   PetscCall(VtuCreateHeader(layout, &header));
-  stream.header_bytes = (PetscInt64)strlen(header);
-  if (frame) WriteFrame(&stream, header);
-  free(header);
+  stream.header_bytes = (PetscInt64)header.size;
+  if (frame) WriteFrame(&stream, header.data);
+  PetscCall(TextDestroy(&header));
   for (Array a = 0; a < NUM_ARRAYS; a++)
     PetscCall(PetscMalloc(POINTS_A_WRITE * VtuEntryBytes(layout, a), &stream.arrays[a]));
   for (int b = 0; b < layout->mesh->num_blocks; b++) PetscCall(WriteBlock(&stream, b));

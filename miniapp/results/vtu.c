@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#define Put(file, ...) PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, __VA_ARGS__))
+#define Put(file, ...) PetscCall(TextPrint(file, __VA_ARGS__))
 
 static const struct {
   const char *section, *name, *type;
@@ -43,25 +43,23 @@ bool IsXmlText(const char text[]) {
   return plain;
 }
 
-static PetscErrorCode PutEscaped(FILE *file, const char text[]) {
+static PetscErrorCode PutEscaped(Text *file, const char text[]) {
   PetscFunctionBeginUser;
   for (; *text; text++) Put(file, strchr("<>&\"", *text) ? "&#%d;" : "%c", *text);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // meshio reads no later version.
-static PetscErrorCode Open(const char type[], char **text, size_t *length, FILE **file) {
+static PetscErrorCode Open(const char type[], Text *file) {
   PetscFunctionBeginUser;
-  *file = open_memstream(text, length);
-  PetscCheck(*file, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for an XML header");
-  Put(*file,
+  Put(file,
       "<?xml version=\"1.0\"?>\n<VTKFile type=\"%s\" version=\"1.0\" byte_order=\"%s\" header_type=\"UInt64\">\n<%s>\n",
       type, PetscBinaryBigEndian() ? "BigEndian" : "LittleEndian", type);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // An index puts a P before each tag, and has no offsets.
-static PetscErrorCode PutSection(FILE *file, const VtuLayout *layout, const char section[], bool index) {
+static PetscErrorCode PutSection(Text *file, const VtuLayout *layout, const char section[], bool index) {
   const char *p = index ? "P" : "";
   const char *active = layout->components[ARRAY_U] == 1 ? " Scalars=\"u\"" : " Vectors=\"u\"";
 
@@ -82,7 +80,7 @@ static PetscErrorCode PutSection(FILE *file, const VtuLayout *layout, const char
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PutSections(FILE *file, const VtuLayout *layout, bool index) {
+static PetscErrorCode PutSections(Text *file, const VtuLayout *layout, bool index) {
   static const char *const sections[] = {"PointData", "CellData", "Points", "Cells"};
 
   PetscFunctionBeginUser;
@@ -91,7 +89,7 @@ static PetscErrorCode PutSections(FILE *file, const VtuLayout *layout, bool inde
 }
 
 // Each name with its number, as the key to the array of regions.
-static PetscErrorCode PutRegionNames(FILE *file, Mesh mesh) {
+static PetscErrorCode PutRegionNames(Text *file, Mesh mesh) {
   PetscFunctionBeginUser;
   Put(file, "<FieldData>\n");
   for (int r = 0; r < mesh->num_regions; r++) {
@@ -105,27 +103,20 @@ static PetscErrorCode PutRegionNames(FILE *file, Mesh mesh) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode VtuCreateHeader(const VtuLayout *layout, char **text) {
-  FILE *file;
-  size_t length;
-
+PetscErrorCode VtuCreateHeader(const VtuLayout *layout, Text *file) {
   PetscFunctionBeginUser;
-  PetscCall(Open("UnstructuredGrid", text, &length, &file));
+  PetscCall(Open("UnstructuredGrid", file));
   PetscCall(PutRegionNames(file, layout->mesh));
   Put(file, "<Piece NumberOfPoints=\"%" PetscInt64_FMT "\" NumberOfCells=\"%" PetscInt64_FMT "\">\n",
       layout->extent.points, layout->extent.cells);
   PetscCall(PutSections(file, layout, false));
   Put(file, "</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_");
-  PetscCall(PetscFClose(PETSC_COMM_SELF, file));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode VtuCreateIndex(const VtuLayout *layout, const char stem[], int pieces, char **text) {
-  FILE *file;
-  size_t length;
-
+PetscErrorCode VtuCreateIndex(const VtuLayout *layout, const char stem[], int pieces, Text *file) {
   PetscFunctionBeginUser;
-  PetscCall(Open("PUnstructuredGrid", text, &length, &file));
+  PetscCall(Open("PUnstructuredGrid", file));
   PetscCall(PutRegionNames(file, layout->mesh));
   PetscCall(PutSections(file, layout, true));
   for (int piece = 0; piece < pieces; piece++) {
@@ -134,6 +125,5 @@ PetscErrorCode VtuCreateIndex(const VtuLayout *layout, const char stem[], int pi
     Put(file, "_%d.vtu\"/>\n", piece);
   }
   Put(file, "</PUnstructuredGrid>\n</VTKFile>");
-  PetscCall(PetscFClose(PETSC_COMM_SELF, file));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
+#include "operators/runtime/text.h"
 
 // In the order of the file. Those before ARRAY_REGION have an entry for each point, and the rest for each cell.
 typedef enum {
@@ -35,10 +36,9 @@ PetscInt64 VtuArrayStart(const VtuLayout *layout, Array array);
 uint64_t VtuArrayBytes(const VtuLayout *layout, Array array);
 
 // The texts before and after the arrays, and that of a PVTU file whose pieces are STEM_0.vtu, STEM_1.vtu, ...
-// The caller frees those that are made, with free().
-PetscErrorCode VtuCreateHeader(const VtuLayout *layout, char **text);
+PetscErrorCode VtuCreateHeader(const VtuLayout *layout, Text *file);
 extern const char vtu_footer[];
-PetscErrorCode VtuCreateIndex(const VtuLayout *layout, const char stem[], int pieces, char **text);
+PetscErrorCode VtuCreateIndex(const VtuLayout *layout, const char stem[], int pieces, Text *file);
 
 // Whether XML can hold it: UTF-8 without control characters.
 bool IsXmlText(const char text[]);

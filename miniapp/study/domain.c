@@ -124,24 +124,17 @@ PetscErrorCode DomainCheckSize(Budget *budget, const Method *method) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The images of the reference cell's centre, as centres[cell][dim].
+// The images of the reference cell's centre, as centres[cell][dim]. A frame without axes takes every node there.
 static PetscErrorCode FindCentres(const CellBlock *block, int dim, double centres[]) {
-  const double origin[3] = {0};
   const int size = NodesPerCell(block->shape, block->geometry_degree);
-  CurlewElement element;
-  double *weights;
   NodeMap map;
 
   PetscFunctionBeginUser;
-  PetscCall(CurlewElementCreate(block->shape, CURLEW_H1, block->geometry_degree, &element));
-  PetscCall(PetscMalloc1(size, &weights));
-  PetscCall(CurlewElementTabulate(element, 1, origin, weights, NULL));
-  PetscCall(NodeMapCreate(1, size, weights, &map));
+  PetscCall(NodeMapCreateForPart(block->shape, block->geometry_degree, &(CurlewFrame){.dim = dim, .cell_dim = dim}, &map));
+  map.rows = 1;
   for (PetscCount c = 0; c < block->cells; c++)
     NodeMapApply(&map, dim, block->nodes + c * size * dim, centres + c * dim);
   PetscCall(NodeMapDestroy(&map));
-  PetscCall(PetscFree(weights));
-  PetscCall(CurlewElementDestroy(&element));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

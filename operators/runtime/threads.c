@@ -3,6 +3,8 @@
 #include <omp.h>
 #include <sched.h>
 
+#include "runtime/quota.h"
+
 enum { MOST_THREADS = 16, COPY_BYTES = 2 << 20 };  // a thread fills a whole huge page
 
 static int threads = 1;
@@ -12,53 +14,6 @@ extern void kmp_set_blocktime(int milliseconds) __attribute__((weak));
 
 int HostThreads(void) {
   return threads;
-}
-
-// The file's first two numbers, each 0 where it has none.
-static void ReadNumbers(const char *root, const char *group, const char *name, double numbers[2]) {
-  char path[2 * PETSC_MAX_PATH_LEN];
-
-  numbers[0] = numbers[1] = 0;
-  snprintf(path, sizeof path, "%s%s/%s", root, group, name);
-  FILE *file = fopen(path, "r");
-  if (!file) return;
-  if (fscanf(file, "%lf %lf", &numbers[0], &numbers[1]) < 1) numbers[0] = 0;
-  fclose(file);
-}
-
-// In cores, from cgroups of version 2 or 1.
-static double ReadQuota(const char *group, bool unified) {
-  double quota[2], period[2];
-
-  if (unified) {
-    ReadNumbers("/sys/fs/cgroup", group, "cpu.max", quota);
-    period[0] = quota[1];
-  } else {
-    ReadNumbers("/sys/fs/cgroup/cpu", group, "cpu.cfs_quota_us", quota);
-    ReadNumbers("/sys/fs/cgroup/cpu", group, "cpu.cfs_period_us", period);
-  }
-  return quota[0] > 0 && period[0] > 0 ? quota[0] / period[0] : INFINITY;
-}
-
-// The tightest quota of this process's control group and those above it.
-static double FindQuota(void) {
-  FILE *file = fopen("/proc/self/cgroup", "r");
-  char line[PETSC_MAX_PATH_LEN];
-  double cores = INFINITY;
-
-  if (!file) return cores;
-  while (fgets(line, sizeof line, file)) {
-    const bool unified = !strncmp(line, "0::", 3);
-    char *group = strchr(line, '/');
-
-    if (!group || !(unified || strstr(line, "cpu,") || strstr(line, "cpu:"))) continue;
-    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
-      *end = 0;
-      cores = fmin(cores, ReadQuota(group, unified));
-    }
-  }
-  fclose(file);
-  return cores;
 }
 
 // Under OMP_PROC_BIND the main thread is already tied to one place, and the places together are the rank's cores.
@@ -91,7 +46,7 @@ static PetscErrorCode ShareCores(MPI_Comm comm, int *count) {
   PetscCallMPI(MPI_Allreduce(mine, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node));
   PetscCallMPI(MPI_Comm_free(&node));
   for (int core = 0; core < CPU_SETSIZE; core++) share += mine[core] ? 1.0 / users[core] : 0;
-  *count = (int)PetscClipInterval(fmin(share, FindQuota() / neighbours) + 1e-6, 1, MOST_THREADS);
+  *count = (int)PetscClipInterval(fmin(share, QuotaOfCores() / neighbours) + 1e-6, 1, MOST_THREADS);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

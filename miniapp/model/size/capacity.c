@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "operators/runtime/quota.h"
+
 #if defined(PETSC_HAVE_CUDA)
 #include <cuda_runtime_api.h>
 #endif
@@ -12,40 +14,12 @@ static void Limit(Pool *pool, double bytes, const char origin[]) {
   if (bytes > 0 && bytes < pool->bytes) pool->bytes = bytes, pool->origin = origin;
 }
 
-// Gives 0 if the file is missing or holds a word, as for "max".
-static double ReadNumber(const char path[]) {
-  char text[32] = "";
-  FILE *file = fopen(path, "r");
-
-  if (!file) return 0;
-  const bool read = fgets(text, sizeof text, file);
-  return !fclose(file) && read ? strtod(text, NULL) : 0;
-}
-
-// Containers and batch systems set their limit on the process's control group or on one above it. A line reads
-// "0::/GROUP" in version 2 of those, and "N:memory:/GROUP" in version 1.
-static void LimitByGroup(char line[], Pool *pool) {
-  const bool unified = !strncmp(line, "0::", 3);
-  char *group = strchr(line, '/'), path[2 * PETSC_MAX_PATH_LEN];
-
-  if (!group || !(unified || strstr(line, ":memory:"))) return;
-  for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
-    *end = 0;
-    (void)snprintf(path, sizeof path,
-                   unified ? "/sys/fs/cgroup%s/memory.max" : "/sys/fs/cgroup/memory%s/memory.limit_in_bytes", group);
-    Limit(pool, ReadNumber(path), "the job or container may use");
-  }
-}
-
 // What other programs use at the moment is not held against a run, so that a refusal repeats.
 static void MeasureHost(Pool *node, Pool *process) {
   const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
-  FILE *groups = fopen("/proc/self/cgroup", "r");
-  char line[PETSC_MAX_PATH_LEN];
 
   Limit(node, (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), "it has");
-  while (groups && fgets(line, sizeof line, groups)) LimitByGroup(line, node);
-  if (groups) (void)fclose(groups);
+  Limit(node, QuotaOfBytes(), "the job or container may use");
   for (size_t r = 0; r < PETSC_STATIC_ARRAY_LENGTH(resources); r++) {
     struct rlimit limit;
     if (!getrlimit(resources[r], &limit) && limit.rlim_cur != RLIM_INFINITY)
