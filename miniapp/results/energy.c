@@ -2,32 +2,23 @@
 #include "miniapp/results/listing.h"
 #include "miniapp/results/results.h"
 #include "miniapp/system/formula.h"
-
-enum { CELLS_A_COPY = 500 };
+#include "operators/runtime/threads.h"
 
 static PetscErrorCode AddBlock(Space space, int b, const double local[], Field products, double energies[]) {
   const CellBlock *block = &space->mesh->blocks[b];
-  const FieldBlock *stored = &products->blocks[b];
   const size_t size = CurlewElementGetInfo(space->elements[b])->size, components = space->components;
-  int32_t cells[CELLS_A_COPY];
+  const size_t cells = block->cells;
   double *unknowns, *copy;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc2(CELLS_A_COPY * components * size, &unknowns, CELLS_A_COPY * size, &copy));
-  for (PetscInt first = 0; first < block->cells; first += CELLS_A_COPY) {
-    const PetscInt count = PetscMin(CELLS_A_COPY, block->cells - first);
-    for (PetscInt i = 0; i < count; i++) cells[i] = (int32_t)(first + i);
-    PetscCall(SpaceGatherCells(space, b, count, cells, local, unknowns));
-    for (size_t c = 0; c < components; c++) {
-      PetscCall(CurlewCopy(products->backend, copy, &stored->values[c * stored->entries + first * size],
-                           count * size * sizeof *copy));
-      for (PetscInt i = 0; i < count; i++) {
-        double sum = 0;
-        for (size_t n = 0; n < size; n++) sum += unknowns[(n * count + i) * components + c] * copy[i * size + n];
-        energies[block->first_cell + first + i] += sum;
-      }
-    }
-  }
+  PetscCall(PetscMalloc2(cells * components * size, &unknowns, cells * components * size, &copy));
+  PetscCall(SpaceGatherBlock(space, b, local, unknowns));
+  PetscCall(CurlewCopy(products->backend, copy, products->blocks[b].values, cells * components * size * sizeof *copy));
+  PARALLEL_FOR(cell, cells)
+    for (size_t c = 0; c < components; c++)
+      for (size_t n = 0; n < size; n++)
+        energies[block->first_cell + cell] +=
+            unknowns[(cell * components + c) * size + n] * copy[(c * cells + cell) * size + n];
   PetscCall(PetscFree2(unknowns, copy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
