@@ -1,5 +1,6 @@
 #include "miniapp/program/failure.h"
 
+#include <ctype.h>
 #include <petscdevice_cuda.h>
 #include <petscksp.h>
 #include <signal.h>
@@ -11,20 +12,53 @@
 static struct {
   MPI_Comm comm;  // apart from the communicators on which other ranks may be waiting
   const char *blamed;
-  char bad_input[2560];
+  char **words;  // of the command line, with those of its case files
+  char origins[1024], bad_input[2560];
 } failure;
 
 #define Explain(...) (void)FailureRefuse(__VA_ARGS__)
 
+// Whether the word stands by itself in the cause, which the advice follows after a semicolon.
+static bool Mentions(const char message[], const char word[]) {
+  const char *end = message + strcspn(message, ";");
+  for (const char *at = message; word && *word && (at = strstr(at, word)) && at < end; at++) {
+    const unsigned char before = at > message ? at[-1] : ' ', after = at[strlen(word)];
+    if (!isalnum(before) && !isalnum(after) && after != '_') return true;
+  }
+  return false;
+}
+
+// Lists the lines of the option that is blamed, or else of those that the message names, or whose path or value it
+// quotes. With `any`, all of PETSc's are suspects. Says whether there is one, even if only on the command line.
+static bool ListOrigins(bool any) {
+  const char *blamed = failure.blamed, *message = failure.bad_input, *origin;
+  bool found = false;
+
+  for (char **word = failure.words; word && *word; word++) {
+    const OptionDefinition *option = OptionFind(*word);
+    const bool by_value = option ? option->kind == TAKES_PATH : blamed != NULL;
+    const bool suspect = Mentions(message, *word) || (by_value && Mentions(message, word[1])) || (any && !option);
+    PetscBool key;
+    if (PetscOptionsValidKey(*word, &key) || !key || (blamed && *blamed == '-' ? strcasecmp(*word, blamed) : !suspect))
+      continue;
+    found = true;
+    origin = NULL;
+    if (PetscOptionsFindPair(option_origins, NULL, *word, &origin, NULL) || !origin ||
+        Mentions(failure.origins, origin))
+      continue;
+    const size_t used = strlen(failure.origins);
+    (void)snprintf(failure.origins + used, sizeof failure.origins - used, "%s%s", used ? ", " : "", origin);
+  }
+  return found;
+}
+
 PetscErrorCode FailureRefuse(const char format[], ...) {
-  const char *origin = NULL;
   va_list arguments;
-  if (failure.blamed && failure.blamed[0] == '-')
-    (void)PetscOptionsFindPair(option_origins, NULL, failure.blamed, &origin, NULL);
-  const int start = origin ? snprintf(failure.bad_input, sizeof failure.bad_input, "%.1000s: ", origin) : 0;
   va_start(arguments, format);
-  (void)vsnprintf(failure.bad_input + start, sizeof failure.bad_input - start, format, arguments);
+  (void)vsnprintf(failure.bad_input, sizeof failure.bad_input, format, arguments);
   va_end(arguments);
+  failure.origins[0] = 0;
+  (void)ListOrigins(false);
   return PETSC_ERR_USER_INPUT;
 }
 
@@ -75,9 +109,11 @@ static void ExplainBadInput(PetscErrorCode code, const char function[], const ch
     if (!ExplainUnknownType("-pc_type", PCList) && !ExplainUnknownType("-ksp_type", KSPList))
       Explain("%s; '-help petsc' lists the choices", message);
   } else if ((failure.blamed || in_a_value) && IsObjection(code)) {
+    if (!failure.blamed) failure.blamed = "an option's value";
     const size_t length = strlen(message);
-    Explain("In %s: %.*s; correct that option or leave it out", failure.blamed ? failure.blamed : "an option's value",
+    Explain("In %s: %.*s; correct that option or leave it out", failure.blamed,
             (int)length - (length && strchr(". ", message[length - 1])), message);
+    if (!ListOrigins(false)) (void)ListOrigins(true);
   }
 }
 
@@ -98,6 +134,7 @@ PetscErrorCode FailureStart(void) {
 
 PetscErrorCode FailureStartPetsc(int *argc, char ***argv) {
   PetscFunctionBeginUser;
+  failure.words = *argv;
   CallBlaming("PETSc's options", PetscInitialize(argc, argv, NULL, NULL));
   // PETSc would report these as crashes.
   PetscCheck(signal(SIGPIPE, SIG_DFL) != SIG_ERR && signal(SIGTERM, SIG_DFL) != SIG_ERR, PETSC_COMM_SELF, PETSC_ERR_SYS,
@@ -148,7 +185,7 @@ static bool AllRanksArrive(int rank, int size) {
 
 static void Speak(void) {
   const struct timespec forwarding = {.tv_nsec = 10000000};  // an abort drops what the launcher has not yet passed on
-  (void)fprintf(stderr, "curlew: %s\n", failure.bad_input);
+  (void)fprintf(stderr, "curlew: %s%s%s\n", failure.origins, failure.origins[0] ? ": " : "", failure.bad_input);
   (void)nanosleep(&forwarding, NULL);
 }
 

@@ -11,7 +11,7 @@ PetscErrorCode FailureStart(void);
 PetscErrorCode FailureStartPetsc(int *argc, char ***argv);
 
 // Until it is called with NULL, what PETSc objects to counts as bad input in `subject`, such as "the solver options".
-// If that is the name of an option from a case file, all bad input is reported with the file and line.
+// Bad input gets the case file and line of that subject if it is an option, or else of the options that it mentions.
 void FailureBlame(const char subject[]);
 #define CallBlaming(subject, ...) \
   do {                            \

@@ -1,5 +1,6 @@
 #include "miniapp/solver/benchmark.h"
 
+#include "miniapp/program/failure.h"
 #include "miniapp/study/drivers.h"
 
 typedef struct {
@@ -84,8 +85,8 @@ PetscErrorCode DriveBenchmark(Invocation *invocation, const Options *options, bo
              "-sweep_dofs_per_rank sizes a box itself; leave out -mesh and -box");
   PetscCall(PetscNew(&points));
   points->options = *options;
-  PetscCall(Vary("-degree", options->sweep_degrees, &count, &points));
-  PetscCall(Vary("-dofs_per_rank", options->sweep_dofs_per_rank, &count, &points));
+  CallBlaming("-sweep_degrees", Vary("-degree", options->sweep_degrees, &count, &points));
+  CallBlaming("-sweep_dofs_per_rank", Vary("-dofs_per_rank", options->sweep_dofs_per_rank, &count, &points));
   if (options->sweep_degrees || options->sweep_dofs_per_rank) {
     PetscCall(Sweep(invocation, count, points));
   } else {

@@ -57,8 +57,8 @@ PetscErrorCode RunSetUp(ProblemRun *run, Report *report) {
   PetscCheck(!options->verify || run->model->has_exact, mesh->comm, PETSC_ERR_USER_INPUT,
              "-verify needs a known solution; give -exact, or no sources and boundary data");
   PetscCall(SystemCreate(run->invocation->backend, options, mesh, run->model, run->q_extra, &run->system));
-  PetscCall(CapacitanceCheck(run->system));
-  PetscCall(FluxCheck(run->system));
+  CallBlaming("-capacitance", CapacitanceCheck(run->system));
+  CallBlaming("-flux", FluxCheck(run->system));
   CallBlaming("-probe", ProbesCreate(run->system->space, options->probe, &run->probes));
   PetscCall(DescribeEquation(run->system, &report->description));
   PetscCall(DescribeConditions(run->model, mesh, &report->description));

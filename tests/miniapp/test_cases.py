@@ -91,6 +91,15 @@ class CaseFiles(ProgramTest):
             ("case.yaml:8: probe takes no list within a list", CASE.replace('"1,0.5,0.5"', "[1, 0.5, 0.5]")),
             ("case.yaml:12: source takes no list of maps", CASE + "source: [{1: 0, 2: 1}]\n"),
             ("case.yaml:12: This map holds itself", CASE + "<<: &loop {<<: *loop}\n"),
+            ("case.yaml:10: In the solver options", CASE.replace("1e-12", "abc")),
+            ("case.yaml:10: In the solver options", CASE.replace("1e-12", "-0.5")),
+            ("case.yaml:10, ", CASE.replace("1e-12", "1e3")),
+            ("case.yaml:5-6: -alpha must be positive", CASE.replace("2: 3", "2: -3")),
+            ("case.yaml:12: The data from -source are not finite", CASE + "source: log(-1-x)\n"),
+            ("case.yaml:12: -box, -cell", CASE + "cell: tet\n"),
+            ("case.yaml:3: ", CASE.replace("my bar", "no bar")),
+            ("case.yaml:9: Cannot write", CASE.replace("bar.vtu", "absent/bar.vtu")),
+            ("case.yaml:12: The conductor", CASE + "capacitance: ends,ends\n"),
             ("sets no option", "# nothing\n"),
         ]:
             with self.subTest(message):
