@@ -36,11 +36,8 @@ static const Problem problems[] = {
     {.name = "bp6", LAPLACE, THREE_COMPONENTS, .rule = CURLEW_LOBATTO},
 };
 
-PetscErrorCode ProblemFind(const char name[], const Problem **problem) {
-  PetscFunctionBeginUser;
-  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(problems); i++) {
-    *problem = &problems[i];
-    if (!strcmp(name, problems[i].name)) PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_PLIB, "Problem %s has no row", name);
+const Problem *ProblemFind(const char name[]) {
+  const Problem *problem = problems;
+  while (strcmp(name, problem->name) != 0) problem++;
+  return problem;
 }

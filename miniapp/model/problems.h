@@ -19,4 +19,5 @@ typedef struct {
   const char *solutions[2];           // built in, for the unit square and cube, on whose sides their trace is zero
 } Problem;
 
-PetscErrorCode ProblemFind(const char name[], const Problem **problem);
+// The name is one of the choices of -problem.
+const Problem *ProblemFind(const char name[]);

@@ -130,7 +130,8 @@ static PetscErrorCode FindCentres(const CellBlock *block, int dim, double centre
   NodeMap map;
 
   PetscFunctionBeginUser;
-  PetscCall(NodeMapCreateForPart(block->shape, block->geometry_degree, &(CurlewFrame){.dim = dim, .cell_dim = dim}, &map));
+  PetscCall(
+      NodeMapCreateForPart(block->shape, block->geometry_degree, &(CurlewFrame){.dim = dim, .cell_dim = dim}, &map));
   map.rows = 1;
   for (PetscCount c = 0; c < block->cells; c++)
     NodeMapApply(&map, dim, block->nodes + c * size * dim, centres + c * dim);

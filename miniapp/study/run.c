@@ -12,8 +12,8 @@ static PetscErrorCode ChooseMethod(CurlewBackend backend, const Options *options
   PC pc;
 
   PetscFunctionBeginUser;
-  *method = (Method){.options = options, .on_gpu = CurlewBackendGetInfo(backend)->type == CURLEW_CUDA};
-  PetscCall(ProblemFind(options->problem, &method->problem));
+  *method =
+      (Method){options, ProblemFind(options->problem), .on_gpu = CurlewBackendGetInfo(backend)->type == CURLEW_CUDA};
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(KrylovFindStorage(ksp, &method->storage));
   if (method->storage == STORES_LEVELS) PetscCall(CurlewPCGetMultigridSettings(pc, &method->settings));

@@ -22,16 +22,12 @@ typedef struct {
 } Study;
 
 // Nedelec elements lack some polynomials of their degree. Without a derivative, the energy norm is the L2 norm.
-static PetscErrorCode StudyCreate(const Options *options, Study *study) {
-  const Problem *problem;
-
-  PetscFunctionBeginUser;
-  PetscCall(ProblemFind(options->problem, &problem));
+static Study StudyCreate(const Options *options) {
+  const Problem *problem = ProblemFind(options->problem);
   const bool complete = CurlewFamilyGetInfo(problem->family)->map == CURLEW_IDENTITY;
-  *study = (Study){.norms = {[L2] = {options->degree + complete, NAN, NAN},
-                             [ENERGY] = {options->degree + (problem->alpha == 0), NAN, NAN}},
-                   .levels = json_array()};
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return (Study){.norms = {[L2] = {options->degree + complete, NAN, NAN},
+                           [ENERGY] = {options->degree + (problem->alpha == 0), NAN, NAN}},
+                 .levels = json_array()};
 }
 
 static bool Reaches(const Norm *norm, double order) {
@@ -120,14 +116,13 @@ static PetscErrorCode PrintOutcome(MPI_Comm comm, const Study *study, const Repo
 PetscErrorCode DriveVerification(Invocation *invocation, const Options *options, bool *succeeded) {
   Options refined = *options;
   Report report;
-  Study study = {0};
 
   PetscFunctionBeginUser;
   PetscCheck(!options->refine_where, invocation->comm, PETSC_ERR_USER_INPUT,
              "-verify refines every cell; leave out -refine_where");
   refined.refine += options->verify_levels != OPTION_UNSET ? options->verify_levels - 1 : 1;
   PetscCall(RunCheckSize(invocation, &refined));
-  PetscCall(StudyCreate(options, &study));
+  Study study = StudyCreate(options);
   for (refined.refine = options->refine;; refined.refine++) {
     PetscCall(RunProblem(invocation, &refined, &report));
     PetscCall(AddLevel(invocation->comm, &study, &report));
