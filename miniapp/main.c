@@ -42,8 +42,9 @@ static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
   PetscCall(CheckLogPath(comm));
   PetscCall(DeviceCreateBackend(comm, options.backend, &invocation.backend, invocation.why_no_gpu));
   PetscCall(CurlewBackendSetDeterministic(invocation.backend, options.deterministic));
-  PetscCall(ProvenanceDescribe(comm, invocation.backend, &invocation.provenance));
   PetscCall(PoolsCreate(comm, invocation.backend, &options, invocation.budget.pools));
+  PetscCall(
+      ProvenanceDescribe(comm, invocation.budget.pools[OF_GPU].sharers, invocation.backend, &invocation.provenance));
   PetscCall(ChooseDriver(&options)(&invocation, &options, &succeeded));
   *status = succeeded ? STATUS_DONE : STATUS_FAILED;
   PetscCall(PoolsDestroy(invocation.budget.pools));

@@ -7,28 +7,13 @@ typedef struct {
   CurlewGpu gpu;
 } RankPlace;
 
-static int CompareGpus(const void *a, const void *b) {
-  return strcmp(((const RankPlace *)a)->gpu.uuid, ((const RankPlace *)b)->gpu.uuid);
-}
-
-// Sorts the places.
-static int CountSharers(int ranks, RankPlace places[]) {
-  int sharers = 0;
-  qsort(places, ranks, sizeof *places, CompareGpus);
-  for (const RankPlace *place = places; place < places + ranks; place++) {
-    sharers += place->gpu.uuid[0] && ((place > places && !CompareGpus(place, place - 1)) ||
-                                      (place + 1 < places + ranks && !CompareGpus(place, place + 1)));
-  }
-  return sharers;
-}
-
 static json_t *DescribePlace(const RankPlace *place) {
   const bool gpu = place->gpu.uuid[0];
   return json_pack("{so* so* ss*}", "host", json_string(place->host), "gpu",
                    gpu ? json_integer(place->gpu.number) : NULL, "uuid", gpu ? place->gpu.uuid : NULL);
 }
 
-static PetscErrorCode GatherPlacement(MPI_Comm comm, const CurlewGpu *gpu, json_t *placement, int *sharers) {
+static PetscErrorCode GatherPlacement(MPI_Comm comm, const CurlewGpu *gpu, json_t *placement) {
   RankPlace own = {.gpu = *gpu}, *places;
   int rank, ranks, length;
 
@@ -43,7 +28,6 @@ static PetscErrorCode GatherPlacement(MPI_Comm comm, const CurlewGpu *gpu, json_
     PetscCheck(!json_array_append_new(placement, DescribePlace(&places[i])), PETSC_COMM_SELF, PETSC_ERR_LIB,
                "Jansson could not list the ranks");
   }
-  *sharers = CountSharers(count, places);
   PetscCall(PetscFree(places));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -59,14 +43,17 @@ PetscErrorCode ProvenancePrintVersion(MPI_Comm comm) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ProvenanceDescribe(MPI_Comm comm, CurlewBackend backend, json_t **json) {
+PetscErrorCode ProvenanceDescribe(MPI_Comm comm, MPI_Comm on_gpu, CurlewBackend backend, json_t **json) {
   const CurlewGpu *gpu = &CurlewBackendGetInfo(backend)->gpu;
   char petsc[256], mpi[MPI_MAX_LIBRARY_VERSION_STRING], *options;
   json_t *placement = json_array();
-  int length, sharers = 0;
+  int length, sharers;
 
   PetscFunctionBeginUser;
-  PetscCall(GatherPlacement(comm, gpu, placement, &sharers));
+  PetscCall(GatherPlacement(comm, gpu, placement));
+  PetscCallMPI(MPI_Comm_size(on_gpu, &sharers));
+  sharers = gpu->uuid[0] && sharers > 1;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sharers, 1, MPI_INT, MPI_SUM, comm));
   if (sharers) {
     PetscCall(PetscFPrintf(comm, stderr,
                            "warning: %d ranks share a GPU with another, so the timings say nothing of scaling; start "

@@ -6,5 +6,5 @@
 
 PetscErrorCode ProvenancePrintVersion(MPI_Comm comm);
 
-// Collective. Makes the report's keys for it, and warns if ranks share a GPU. Only rank 0 gets the placement.
-PetscErrorCode ProvenanceDescribe(MPI_Comm comm, CurlewBackend backend, json_t **json);
+// Collective. Makes the report's keys for it, and warns if `on_gpu` has other ranks. Rank 0 gets the placement.
+PetscErrorCode ProvenanceDescribe(MPI_Comm comm, MPI_Comm on_gpu, CurlewBackend backend, json_t **json);
