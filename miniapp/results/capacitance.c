@@ -6,36 +6,24 @@
 static const double vacuum_permittivity = 8.8541878188e-12;  // F/m, CODATA 2022
 
 // A grounded surface may include a conductor, as the whole boundary does; another conductor may not.
-static PetscErrorCode CheckInsulated(Space space, Model model, int conductor) {
-  const Piece *pieces = model->dirichlet.pieces;
-  const Label label = LabelOf(pieces[conductor].group);
-  Mesh mesh = space->mesh;
-  int *sides;
+PetscErrorCode CapacitanceCheck(System system) {
+  const Data *dirichlet = &system->model->dirichlet;
+  const int first = dirichlet->count - system->model->conductors;
+  Mesh mesh = system->space->mesh;
 
   PetscFunctionBeginUser;
-  PetscCall(SurfaceCountSides(mesh, pieces[conductor].group, &sides));
-  for (int p = 0; p < conductor; p++) {
-    const bool ground = p < model->dirichlet.count - model->conductors;
-    int touches;
-    PetscCall(SurfaceTouches(space, pieces[p].group, ground ? sides : NULL, conductor, &touches));
-    PetscCheck(!touches || pieces[p].group != &mesh->boundary, mesh->comm, PETSC_ERR_USER_INPUT,
+  for (int conductor = first, other; conductor < dirichlet->count; conductor++) {
+    const Label label = LabelOf(dirichlet->pieces[conductor].group);
+    PetscCall(SurfaceFindTouching(system, conductor, first, &other));
+    if (other > conductor) continue;
+    PetscCheck(dirichlet->pieces[other].group != &mesh->boundary, mesh->comm, PETSC_ERR_USER_INPUT,
                "The conductor '%s' touches the grounded boundary, so its capacitance is infinite; name the ground as "
                "in -dirichlet 'NAME=0', or give -neumann 0 for none",
                label.text);
-    PetscCheck(!touches, mesh->comm, PETSC_ERR_USER_INPUT,
-               "The conductor '%s' touches '%s', so its capacitance is infinite; leave a gap, or make them one surface",
-               label.text, LabelOf(pieces[p].group).text);
+    SETERRQ(mesh->comm, PETSC_ERR_USER_INPUT,
+            "The conductor '%s' touches '%s', so its capacitance is infinite; leave a gap, or make them one surface",
+            label.text, LabelOf(dirichlet->pieces[other].group).text);
   }
-  PetscCall(PetscFree(sides));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CapacitanceCheck(System system) {
-  Model model = system->model;
-
-  PetscFunctionBeginUser;
-  for (int p = model->dirichlet.count - model->conductors; p < model->dirichlet.count; p++)
-    PetscCall(CheckInsulated(system->space, model, p));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -95,25 +95,6 @@ PetscErrorCode FluxCheck(System system) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Whether the residual gives an electrode's flux. Where two Dirichlet surfaces meet, it holds the fluxes of both, and a
-// right-hand side from -exact may have the flux in it.
-static PetscErrorCode FindIsolated(System system, int electrode, bool *isolated) {
-  const Data *dirichlet = &system->model->dirichlet;
-  const Group *surface = dirichlet->pieces[electrode].group;
-  Space space = system->space;
-  int *sides, touches = system->model->derived_source;
-
-  PetscFunctionBeginUser;
-  PetscCall(SurfaceCountSides(space->mesh, surface, &sides));
-  for (int p = 0; p < dirichlet->count && !touches; p++) {
-    if (p < electrode) PetscCall(SurfaceTouches(space, dirichlet->pieces[p].group, sides, electrode, &touches));
-    if (p > electrode) PetscCall(SurfaceTouches(space, surface, NULL, p, &touches));
-  }
-  PetscCall(PetscFree(sides));
-  *isolated = !touches;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // In a good conductor the potential may vary by less than its rounding. That does no harm if the flux which rounding
 // could make is small against those elsewhere, whose size is the energy over the potential's range.
 static PetscErrorCode JudgeRounding(System system, Vec local, const double sums[NUM_SUMS], Report *report) {
@@ -148,14 +129,17 @@ PetscErrorCode FluxSumResidual(System system, Vec local, int electrode, const Re
   const double tolerance = 1e-5;
   const Data *surfaces = &system->model->flux;
   Vec product, weights;
-  bool summed = false;
+  bool asked = false;
+  int touching;
   double energy;
 
   PetscFunctionBeginUser;
   *flux = NAN, *rough = false;
-  for (int p = 0; p < surfaces->count; p++) summed |= FindElectrode(system->model, &surfaces->pieces[p]) == electrode;
-  if (summed) PetscCall(FindIsolated(system, electrode, &summed));
-  if (!summed) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int p = 0; p < surfaces->count; p++) asked |= FindElectrode(system->model, &surfaces->pieces[p]) == electrode;
+  // A right-hand side from -exact may have the flux in it, and where two surfaces meet the residual holds both fluxes.
+  if (!asked || system->model->derived_source) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SurfaceFindTouching(system, electrode, electrode, &touching));
+  if (touching < system->model->dirichlet.count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecDuplicate(local, &product));
   if (!*residual) {
     PetscCall(CurlewFormCreateLocalVector(system->form, residual));

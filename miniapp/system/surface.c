@@ -20,9 +20,8 @@ void SurfaceMark(Mesh mesh, const Group *surface, int mark, int marks[]) {
   for (PetscInt f = 0; f < surface->count; f++) marks[FacetGetEntity(mesh, surface->facets[f])] = mark;
 }
 
-PetscErrorCode SurfaceTouches(Space space, const Group *surface, const int ignored[], int piece, int *touches) {
-  PetscFunctionBeginUser;
-  *touches = 0;
+// Whether a vertex of these facets, other than those that `ignored` counts, is fixed by this Dirichlet piece.
+static bool Touches(Space space, const Group *surface, const int ignored[], int piece) {
   for (PetscInt f = 0; f < surface->count; f++) {
     const Facet facet = surface->facets[f];
     const CurlewEntity *side = &CurlewShapeGetCell(space->mesh->blocks[facet.block].shape)->entities[facet.entity];
@@ -30,10 +29,25 @@ PetscErrorCode SurfaceTouches(Space space, const Group *surface, const int ignor
     if (ignored && ignored[entities[facet.entity]]) continue;
     for (int v = 0; v < CurlewShapeGetCell(side->shape)->vertices; v++) {
       const int32_t unknown = space->entity_starts[entities[side->vertices[v]]];
-      *touches |= unknown >= space->dirichlet_starts[piece] && unknown < space->dirichlet_starts[piece + 1];
+      if (unknown >= space->dirichlet_starts[piece] && unknown < space->dirichlet_starts[piece + 1]) return true;
     }
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, touches, 1, MPI_INT, MPI_MAX, space->mesh->comm));
+  return false;
+}
+
+PetscErrorCode SurfaceFindTouching(System system, int piece, int covers, int *other) {
+  const Piece *pieces = system->model->dirichlet.pieces;
+  Space space = system->space;
+  int *sides;
+
+  PetscFunctionBeginUser;
+  PetscCall(SurfaceCountSides(space->mesh, pieces[piece].group, &sides));
+  for (*other = 0; *other < system->model->dirichlet.count; ++*other) {
+    const int earlier = PetscMin(piece, *other), later = PetscMax(piece, *other);
+    if (earlier != later && Touches(space, pieces[earlier].group, *other < covers ? sides : NULL, later)) break;
+  }
+  PetscCall(PetscFree(sides));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, other, 1, MPI_INT, MPI_MIN, space->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -29,6 +29,6 @@ PetscErrorCode SurfaceIntegrate(System system, const Group *surface, SurfaceInte
 PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int **counted);
 // Sets marks[entity] on this rank's facets of the surface.
 void SurfaceMark(Mesh mesh, const Group *surface, int mark, int marks[]);
-// Collective, in H1. Whether a facet of the surface, other than those marked in ignored[entity] if that is not NULL,
-// has a vertex whose value Dirichlet surface number `piece` fixes.
-PetscErrorCode SurfaceTouches(Space space, const Group *surface, const int ignored[], int piece, int *touches);
+// Collective, in H1. Finds the first other Dirichlet piece that shares a vertex with this one, or else their count. The
+// first `covers` pieces, all before it, may include its facets, which then do not count.
+PetscErrorCode SurfaceFindTouching(System system, int piece, int covers, int *other);
