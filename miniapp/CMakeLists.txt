@@ -1,14 +1,14 @@
 add_library(curlew_expression STATIC expression/graph.c expression/operations.c expression/parse.c
                                      expression/schedule.c)
 target_include_directories(curlew_expression PUBLIC "${PROJECT_SOURCE_DIR}")
-target_link_libraries(curlew_expression PUBLIC curlew_petsc)
+target_link_libraries(curlew_expression PUBLIC curlew_operators)
 
 file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
 list(FILTER program_sources EXCLUDE REGEX "^expression/")
 add_executable(curlew ${program_sources})
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(program/case_file.c program/options.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+set_source_files_properties(program/arguments.c program/case_file.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 target_link_libraries(curlew PRIVATE curlew_expression curlew_solvers PkgConfig::JANSSON PkgConfig::YAML
                                      $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
 

@@ -1,7 +1,7 @@
 // Real-valued expressions: parsed, simplified, differentiated, evaluated on the host and printed as C.
 #pragma once
 
-#include <petscsys.h>
+#include "operators/runtime/text.h"
 
 enum { EXPRESSION_MAX_LENGTH = 10000, EXPRESSION_MAX_NESTING = 100, EXPRESSION_MAX_NODES = 65536 };
 // A compiler's time grows with the square of a function's length, and is about half a minute for this many operations.
@@ -55,4 +55,4 @@ PetscErrorCode ExpressionCheckPrintable(Graph graph, int count, const Expression
 // numbers, so that it compiles to one kernel whatever they are: it reads them from context[], which the caller frees.
 // That array has at least one entry, even if none is read.
 PetscErrorCode ExpressionPrint(Graph graph, int count, const Expression expressions[], const char *const names[],
-                               FILE *file, int *context_size, double **context);
+                               Text *code, int *context_size, double **context);

@@ -139,22 +139,17 @@ PetscErrorCode ExpressionCheckPrintable(Graph graph, int count, const Expression
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PrintOperation(const GraphNode *node, const int places[], FILE *file) {
+static PetscErrorCode PrintOperation(const GraphNode *node, const int places[], Text *code) {
   const Expression *operand = node->operands;
 
   PetscFunctionBeginUser;
-  for (const char *c = operations[node->code].c; *c; c++) {
-    if (*c == '$') {
-      PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "t%d", places[*operand++]));
-    } else {
-      PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "%c", *c));
-    }
-  }
+  for (const char *c = operations[node->code].c; *c; c++)
+    PetscCall(*c == '$' ? TextPrint(code, "t%d", places[*operand++]) : TextAppend(code, c, 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode ExpressionPrint(Graph graph, int count, const Expression expressions[], const char *const names[],
-                               FILE *file, int *context_size, double **context) {
+                               Text *code, int *context_size, double **context) {
   Schedule schedule;
 
   PetscFunctionBeginUser;
@@ -164,19 +159,19 @@ PetscErrorCode ExpressionPrint(Graph graph, int count, const Expression expressi
   *context_size = 0;
   for (int s = 0; s < schedule.size; s++) {
     const GraphNode *node = &graph->nodes[schedule.nodes[s]];
-    PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "  const real t%d = ", s));
+    PetscCall(TextPrint(code, "  const real t%d = ", s));
     if (node->code == OP_NUMBER) {
-      PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "context[%d]", *context_size));
+      PetscCall(TextPrint(code, "context[%d]", *context_size));
       (*context)[(*context_size)++] = node->number;
     } else if (node->code == OP_VARIABLE) {
-      PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "%s", names[(int)node->number]));
+      PetscCall(TextPrint(code, "%s", names[(int)node->number]));
     } else {
-      PetscCall(PrintOperation(node, schedule.places, file));
+      PetscCall(PrintOperation(node, schedule.places, code));
     }
-    PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, ";\n"));
+    PetscCall(TextPrint(code, ";\n"));
   }
   for (int i = 0; i < count; i++) {
-    PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "  result[%d] = t%d;\n", i, schedule.places[expressions[i]]));
+    PetscCall(TextPrint(code, "  result[%d] = t%d;\n", i, schedule.places[expressions[i]]));
   }
   PetscCall(ScheduleDestroy(&schedule));
   PetscFunctionReturn(PETSC_SUCCESS);

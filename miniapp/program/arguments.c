@@ -4,6 +4,7 @@
 #include "miniapp/program/failure.h"
 #include "miniapp/program/options.h"
 #include "miniapp/program/spelling.h"
+#include "operators/runtime/text.h"
 
 static bool IsAnyOf(const char word[], const char *const list[]) {
   for (; *list; list++) {
@@ -18,7 +19,8 @@ static PetscErrorCode Append(Arguments *arguments, const char prefix[], const ch
   PetscFunctionBeginUser;
   PetscCheck(words, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for the command line");
   arguments->words = words;
-  PetscCall(FormatText(&words[arguments->count], "%s%s", prefix, word));
+  PetscCheck(asprintf(&words[arguments->count], "%s%s", prefix, word) >= 0, PETSC_COMM_SELF, PETSC_ERR_MEM,
+             "No room for %s", word);
   words[++arguments->count] = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -37,7 +39,8 @@ static const char *FindAmended(const Arguments *arguments, const OptionDefinitio
 static PetscErrorCode AppendOption(Arguments *arguments, const char name[], const char value[], const char origin[]) {
   const char *earlier = NULL;
   PetscBool after_file, like_key;
-  char *text, both[PETSC_MAX_PATH_LEN];
+  char both[PETSC_MAX_PATH_LEN];
+  Text text = {0};
 
   PetscFunctionBeginUser;
   PetscCall(PetscOptionsFindPair(option_origins, NULL, name, &earlier, &after_file));
@@ -47,11 +50,11 @@ static PetscErrorCode AppendOption(Arguments *arguments, const char name[], cons
     origin = both;
   }
   if (origin || after_file) PetscCall(PetscOptionsSetValue(option_origins, name, origin));
-  PetscCall(FormatText(&text, "%s%s%s", before ? before : "", before ? ";" : "", value));
-  PetscCall(PetscOptionsValidKey(text, &like_key));
+  PetscCall(TextPrint(&text, "%s%s%s", before ? before : "", before ? ";" : "", value));
+  PetscCall(PetscOptionsValidKey(text.data, &like_key));
   PetscCall(Append(arguments, "", name));
-  PetscCall(Append(arguments, like_key ? " " : "", text));
-  free(text);
+  PetscCall(Append(arguments, like_key ? " " : "", text.data));
+  PetscCall(TextDestroy(&text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

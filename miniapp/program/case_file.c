@@ -6,6 +6,7 @@
 #include "miniapp/program/failure.h"
 #include "miniapp/program/file.h"
 #include "miniapp/program/options.h"
+#include "operators/runtime/text.h"
 
 enum { MAX_DEPTH = 64 };  // of maps and included files, which may refer to themselves
 
@@ -43,7 +44,8 @@ static PetscErrorCode Set(CaseReader *reader, const char name[], const char valu
   const OptionDefinition *data = FindData(name, &group), *option = data ? data : OptionFind(name);
   const bool relative = option && option->kind == TAKES_PATH && slash && value[0] && value[0] != '/';
   const bool vector = data && value[ListItemLength(value, ",=")] == ',';
-  char *text, origin[PETSC_MAX_PATH_LEN];
+  char origin[PETSC_MAX_PATH_LEN];
+  Text text = {0};
 
   PetscFunctionBeginUser;
   if (data) name = data->name;
@@ -52,12 +54,12 @@ static PetscErrorCode Set(CaseReader *reader, const char name[], const char valu
   if (!before) reader->first_line = line;
   reader->open_map = group ? data : NULL;
   reader->entries++;
-  PetscCall(relative ? FormatText(&text, "%.*s/%s", (int)(slash - reader->case_path), reader->case_path, value)
-                     : FormatText(&text, vector ? "%s%s%s%s[%s]" : "%s%s%s%s%s", before ? before : "",
-                                  before ? ";" : "", group ? group : "", group ? "=" : "", value));
+  PetscCall(relative ? TextPrint(&text, "%.*s/%s", (int)(slash - reader->case_path), reader->case_path, value)
+                     : TextPrint(&text, vector ? "%s%s%s%s[%s]" : "%s%s%s%s%s", before ? before : "", before ? ";" : "",
+                                 group ? group : "", group ? "=" : "", value));
   PetscCall(PetscOptionsClearValue(reader->file->values, name));  // so that it counts as unused again
-  PetscCall(PetscOptionsSetValue(reader->file->values, name, text));
-  free(text);
+  PetscCall(PetscOptionsSetValue(reader->file->values, name, text.data));
+  PetscCall(TextDestroy(&text));
   const char *format = before && line != reader->first_line ? "%s:%zu-%zu" : "%s:%zu";
   (void)snprintf(origin, sizeof origin, line ? format : "%s", reader->path, reader->first_line, line);
   PetscCall(PetscOptionsSetValue(reader->file->origins, name, origin));
@@ -73,7 +75,7 @@ static PetscErrorCode ReadFile(CaseReader *reader, const char prefix[], const ch
 
 // Joins the items with commas. As in PETSc, an item `KEY: VALUE` counts as KEY, and also sets the option NAME_KEY.
 static PetscErrorCode ReadList(CaseReader *reader, const char name[], const char prefix[], const yaml_node_t *list,
-                               FILE *joined) {
+                               Text *joined) {
   PetscFunctionBeginUser;
   for (const yaml_node_item_t *item = list->data.sequence.items.start; item < list->data.sequence.items.top; item++) {
     const yaml_node_t *node = yaml_document_get_node(reader->document, *item);
@@ -88,7 +90,7 @@ static PetscErrorCode ReadList(CaseReader *reader, const char name[], const char
                            ? "takes no list of maps; give one map, without the dashes"
                            : "takes no list within a list; write several points as ['0,0,0', '1,0,0']"));
     } else if (text[0] && strncmp(text, "$$", 2) != 0) {
-      (void)fprintf(joined, "%s%s", ftell(joined) ? "," : "", text);
+      PetscCall(TextPrint(joined, "%s%s", joined->size ? "," : "", text));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -97,9 +99,9 @@ static PetscErrorCode ReadList(CaseReader *reader, const char name[], const char
 // `value` is the whole tree under the key.
 static PetscErrorCode ReadOption(CaseReader *reader, const char prefix[], const yaml_node_t *key,
                                  const yaml_node_t *value) {
-  char name[PETSC_MAX_OPTION_NAME], inner_prefix[sizeof name + 1], *list = NULL;
+  char name[PETSC_MAX_OPTION_NAME], inner_prefix[sizeof name + 1];
   PetscBool valid;
-  size_t length;
+  Text text = {0};
 
   PetscFunctionBeginUser;
   PetscCall(PetscSNPrintf(name, sizeof name, "%s%s", prefix, TextOf(key)));
@@ -108,14 +110,10 @@ static PetscErrorCode ReadOption(CaseReader *reader, const char prefix[], const 
   if (!valid || !fnmatch("-options_file*", name, FNM_CASEFOLD))
     PetscCall(Refuse(reader, key, name + 1, "is no option of a case file; -help lists those"));
   if (value->type == YAML_MAPPING_NODE) PetscFunctionReturn(ReadMap(reader, inner_prefix, value));
-  if (value->type == YAML_SEQUENCE_NODE) {
-    FILE *joined = open_memstream(&list, &length);
-    PetscCheck(joined, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a list");
-    PetscCall(ReadList(reader, name, inner_prefix, value, joined));
-    PetscCheck(!fclose(joined), PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a list");
-  }
-  PetscCall(Set(reader, name, list ? list : TextOf(value), key->start_mark.line + 1));
-  free(list);
+  PetscCall(TextPrint(&text, "%s", TextOf(value) ? TextOf(value) : ""));
+  if (value->type == YAML_SEQUENCE_NODE) PetscCall(ReadList(reader, name, inner_prefix, value, &text));
+  PetscCall(Set(reader, name, text.data, key->start_mark.line + 1));
+  PetscCall(TextDestroy(&text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

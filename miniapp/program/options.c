@@ -197,17 +197,6 @@ PetscErrorCode OptionsPrintHelp(MPI_Comm comm) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FormatText(char **text, const char format[], ...) {
-  va_list arguments;
-
-  PetscFunctionBeginUser;
-  va_start(arguments, format);
-  const int length = vasprintf(text, format, arguments);
-  va_end(arguments);
-  PetscCheck(length >= 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for an option");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 size_t ListItemLength(const char text[], const char separators[]) {
   size_t length = 0;
   for (int depth = 0; text[length] && (depth > 0 || !strchr(separators, text[length])); length++)

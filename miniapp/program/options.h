@@ -62,8 +62,6 @@ PetscErrorCode OptionsRead(Options *options);
 PetscErrorCode OptionsSetNumber(Options *options, const char name[], const char text[]);
 PetscErrorCode OptionsPrintHelp(MPI_Comm comm);
 
-// With malloc, since PetscInitialize may change the allocator of PetscMalloc.
-PetscErrorCode FormatText(char **text, const char format[], ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
 // The length of a value up to the first of these separators that is outside brackets.
 size_t ListItemLength(const char text[], const char separators[]);
 // In NAME=EXPR of this length, the place of the equals sign that is no part of a comparison; or else the length.

@@ -83,25 +83,18 @@ static PetscErrorCode WriteOneFile(const OutputTarget *target, VtuPiece *piece) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DraftIndex(const OutputTarget *target, const VtuLayout *layout, Draft *draft, int *error) {
-  Text text = {0};
-
-  PetscFunctionBeginUser;
-  PetscCall(VtuCreateIndex(layout, target->name, target->ranks, &text));
-  *error = DraftStart(target->path, draft);
-  if (!*error) *error = DraftPut(draft, text.data);
-  PetscCall(TextDestroy(&text));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // The old index goes first, so that a kill cannot leave it over a mix of old and new pieces.
 static PetscErrorCode WritePieces(const OutputTarget *target, const VtuPiece *piece) {
   Draft own, index = {.path = ""};
+  Text text = {0};
   int error = DraftStart(target->own, &own);
 
   PetscFunctionBeginUser;
   if (!error) PetscCall(WriteShare(piece, &own, true, &error));
-  if (!error && target->rank == 0) PetscCall(DraftIndex(target, &piece->layout, &index, &error));
+  if (target->rank == 0) PetscCall(VtuCreateIndex(&piece->layout, target->name, target->ranks, &text));
+  if (!error && target->rank == 0) error = DraftStart(target->path, &index);
+  if (!error && target->rank == 0) error = DraftPut(&index, text.data);
+  PetscCall(TextDestroy(&text));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, target->comm));
   if (!error && target->rank == 0 && unlink(index.target) && errno != ENOENT) error = errno;
   PetscCallMPI(MPI_Bcast(&error, 1, MPI_INT, 0, target->comm));

@@ -13,44 +13,31 @@ static bool Needs(uint32_t variables, Input input) {
 }
 
 // Only the inputs that occur are declared, since a kernel computes all that its QFunction names.
-static PetscErrorCode PrintSource(Graph graph, Formula formula, const Input inputs[], uint32_t variables, FILE *file,
-                                  int *context_size, double **context) {
+static PetscErrorCode CreateQFunction(CurlewBackend backend, Graph graph, Formula formula, const Input inputs[],
+                                      uint32_t variables, CurlewQFunction *qfunction) {
   char spellings[NUM_VARIABLES][32];
   const char *names[NUM_VARIABLES] = {NULL};
+  Text code = {0};
+  double *context;
+  int context_size;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "QFUNCTION Formula(const real *context"));
+  PetscCall(TextPrint(&code, "QFUNCTION Formula(const real *context"));
   for (const Input *input = inputs; input < inputs + NUM_INPUTS; input++) {
     if (!Needs(variables, *input)) continue;
-    PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, ", const real %s[%d]", input->name, input->size));
+    PetscCall(TextPrint(&code, ", const real %s[%d]", input->name, input->size));
     for (int i = 0; i < input->size; i++) {
       PetscCall(PetscSNPrintf(spellings[input->first + i], sizeof *spellings, "%s[%d]", input->name, i));
       names[input->first + i] = spellings[input->first + i];
     }
   }
-  PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, ", real result[%d]) {\n", formula.size));
-  PetscCall(ExpressionPrint(graph, formula.size, formula.entries, names, file, context_size, context));
-  PetscCall(PetscFPrintf(PETSC_COMM_SELF, file, "}\n"));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode CreateQFunction(CurlewBackend backend, Graph graph, Formula formula, const Input inputs[],
-                                      uint32_t variables, CurlewQFunction *qfunction) {
-  char *source = NULL;
-  size_t length;
-  double *context;
-  int context_size;
-  FILE *file = open_memstream(&source, &length);
-
-  PetscFunctionBeginUser;
-  PetscCheck(file, PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a QFunction's source");
-  const PetscErrorCode error = PrintSource(graph, formula, inputs, variables, file, &context_size, &context);
-  PetscCheck(!fclose(file), PETSC_COMM_SELF, PETSC_ERR_MEM, "No room for a QFunction's source");
-  PetscCall(error);
-  PetscCall(CurlewQFunctionCreateFromSource(backend, "formula.h", source, qfunction));
+  PetscCall(TextPrint(&code, ", real result[%d]) {\n", formula.size));
+  PetscCall(ExpressionPrint(graph, formula.size, formula.entries, names, &code, &context_size, &context));
+  PetscCall(TextPrint(&code, "}\n"));
+  PetscCall(CurlewQFunctionCreateFromSource(backend, "formula.h", code.data, qfunction));
   PetscCall(CurlewQFunctionSetContext(*qfunction, context, PetscMax(context_size, 1) * sizeof *context));
   PetscCall(PetscFree(context));
-  free(source);
+  PetscCall(TextDestroy(&code));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -157,23 +157,22 @@ static void SecondDerivativesStaySmall(void **state) {
 
 static void PrintedCodeHoldsNoNumbers(PETSC_UNUSED void **state) {
   const char *const texts[2] = {"2.5*abs(y)", "-7e-9*abs(y)"}, *const names[3] = {"p", "q", "r"};
-  char code[2][256] = {""};
+  Text code[2] = {{0}, {0}};
   for (int i = 0; i < 2; i++) {
     Graph graph;
     double *context;
     int size;
     OK(GraphCreate(&graph));
     const Expression expression = Parse(graph, texts[i]);
-    FILE *file = fmemopen(code[i], sizeof code[i], "w");
-    OK(ExpressionPrint(graph, 1, &expression, names, file, &size, &context));
-    assert_int_equal(fclose(file), 0);
+    OK(ExpressionPrint(graph, 1, &expression, names, &code[i], &size, &context));
     assert_true(size == 1 && context[0] == (i ? -7e-9 : 2.5));
     OK(PetscFree(context));
     OK(GraphDestroy(&graph));
   }
-  assert_string_equal(code[0], code[1]);
-  assert_non_null(strstr(code[0], "const real t0 = q;"));
-  assert_non_null(strstr(code[0], "fabs(t0)"));
+  assert_string_equal(code[0].data, code[1].data);
+  assert_non_null(strstr(code[0].data, "const real t0 = q;"));
+  assert_non_null(strstr(code[0].data, "fabs(t0)"));
+  for (int i = 0; i < 2; i++) OK(TextDestroy(&code[i]));
 }
 
 // Every operation, on arguments at which it is smooth. Each $ is another random expression.

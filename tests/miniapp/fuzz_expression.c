@@ -6,7 +6,6 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
 
-static FILE *sink;
 static Graph graph;
 
 static PetscErrorCode Exercise(const char text[], int size) {
@@ -16,6 +15,7 @@ static PetscErrorCode Exercise(const char text[], int size) {
   Expression expressions[3];
   double values[3], *context;
   int context_size;
+  Text code = {0};
 
   PetscFunctionBeginUser;
   // As in data by name, a semicolon ends the excerpt but not the text.
@@ -24,8 +24,9 @@ static PetscErrorCode Exercise(const char text[], int size) {
     PetscCall(ExpressionEvaluate(graph, size, expressions, 1, 3, point, values));
     for (int i = 0; i < size; i++) PetscCall(ExpressionDifferentiate(graph, expressions[i], i, &expressions[i]));
   }
-  PetscCall(ExpressionPrint(graph, size, expressions, names, sink, &context_size, &context));
+  PetscCall(ExpressionPrint(graph, size, expressions, names, &code, &context_size, &context));
   PetscCall(PetscFree(context));
+  PetscCall(TextDestroy(&code));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -34,9 +35,8 @@ static void Finish(void) {
 }
 
 int LLVMFuzzerInitialize(PETSC_UNUSED int *argc, PETSC_UNUSED char ***argv) {
-  sink = fopen("/dev/null", "w");
-  if (!sink || PetscInitializeNoArguments() || PetscPopSignalHandler() ||
-      PetscPushErrorHandler(PetscReturnErrorHandler, NULL) || atexit(Finish))
+  if (PetscInitializeNoArguments() || PetscPopSignalHandler() || PetscPushErrorHandler(PetscReturnErrorHandler, NULL) ||
+      atexit(Finish))
     abort();
   return 0;
 }
