@@ -37,6 +37,7 @@ add_library(
   runtime/cuda.c
   runtime/launch.c
   runtime/nvrtc.c
+  runtime/phases.c
   runtime/profile.c
   runtime/quota.c
   runtime/scan.c

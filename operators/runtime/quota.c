@@ -15,7 +15,8 @@ static double ReadNumber(const char root[], const char group[], const char name[
 }
 
 static double ReadLimit(const char group[], bool unified, bool cores) {
-  if (!cores) return unified ? ReadNumber("", group, "memory.max", 0) : ReadNumber("/memory", group, "memory.limit_in_bytes", 0);
+  if (!cores)
+    return unified ? ReadNumber("", group, "memory.max", 0) : ReadNumber("/memory", group, "memory.limit_in_bytes", 0);
   if (unified) return ReadNumber("", group, "cpu.max", 0) / fmax(ReadNumber("", group, "cpu.max", 1), 1);
   return ReadNumber("/cpu", group, "cpu.cfs_quota_us", 0) / fmax(ReadNumber("/cpu", group, "cpu.cfs_period_us", 0), 1);
 }
@@ -30,7 +31,8 @@ static double FindTightest(bool cores) {
     const bool unified = !strncmp(line, "0::", 3);
     char *group = strchr(line, '/');
 
-    if (!group || !(unified || (cores ? strstr(line, "cpu,") || strstr(line, "cpu:") : !!strstr(line, ":memory:")))) continue;
+    if (!group || !(unified || (cores ? strstr(line, "cpu,") || strstr(line, "cpu:") : !!strstr(line, ":memory:"))))
+      continue;
     for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
       *end = 0;
       const double limit = ReadLimit(group, unified, cores);
