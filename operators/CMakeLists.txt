@@ -40,10 +40,12 @@ add_library(
   runtime/phases.c
   runtime/profile.c
   runtime/quota.c
+  runtime/reduce.c
   runtime/scan.c
   runtime/source.c
   runtime/text.c
-  runtime/threads.c)
+  runtime/threads.c
+  runtime/vectors.c)
 target_include_directories(curlew_operators PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE .)
 target_compile_definitions(curlew_operators PRIVATE _GNU_SOURCE)
 target_link_libraries(curlew_operators PUBLIC curlew_elements PRIVATE ${CMAKE_DL_LIBS})

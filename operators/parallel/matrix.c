@@ -3,13 +3,6 @@
 
 #include <petsc/private/petscimpl.h>
 
-PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType memory) {
-  PetscFunctionBeginUser;
-  PetscCheck(!size || OnGpu(backend) == PetscMemTypeDevice(memory), PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG,
-             "The vector is not in the backend's memory; make it with MatCreateVecs or CurlewVecCreate");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode MultiplyVectors(Mat mat, PetscBool transpose, Vec x, Vec y) {
   Distributed distributed;
   PetscMemType x_memory, y_memory;
@@ -51,6 +44,18 @@ static PetscErrorCode GetDiagonal(Mat mat, Vec diagonal) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CreateVectors(Mat mat, Vec *right, Vec *left) {
+  Distributed distributed;
+  PetscLayout rows, columns;
+
+  PetscFunctionBeginUser;
+  PetscCall(MatShellGetContext(mat, &distributed));
+  PetscCall(MatGetLayouts(mat, &rows, &columns));
+  if (right) PetscCall(VectorCreateWithLayout(distributed->backend, columns, right));
+  if (left) PetscCall(VectorCreateWithLayout(distributed->backend, rows, left));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Destroy(Mat mat) {
   Distributed distributed;
 
@@ -70,6 +75,7 @@ static PetscErrorCode CreateShell(Distributed forward, Distributed transpose, Ma
   PetscCall(MatShellSetOperation(*mat, MATOP_MULT, (PetscErrorCodeFn *)Multiply));
   PetscCall(transpose ? MatShellSetOperation(*mat, MATOP_MULT_TRANSPOSE, (PetscErrorCodeFn *)MultiplyTranspose)
                       : MatShellSetOperation(*mat, MATOP_GET_DIAGONAL, (PetscErrorCodeFn *)GetDiagonal));
+  PetscCall(MatShellSetOperation(*mat, MATOP_CREATE_VECS, (PetscErrorCodeFn *)CreateVectors));
   PetscCall(MatShellSetOperation(*mat, MATOP_DESTROY, (PetscErrorCodeFn *)Destroy));
   PetscCall(PetscObjectStateGet((PetscObject)*mat, &forward->state));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,9 +4,7 @@
 #include <curlew/matrix.h>
 
 #include "parallel/distributed.h"
+#include "runtime/vectors.h"
 
 // NULL for a Mat that is not one of ours, or that has been shifted or scaled since.
 PetscErrorCode GetDistributed(Mat mat, Distributed *distributed);
-
-// Refuses a vector whose memory the backend's kernels cannot use.
-PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType memory);

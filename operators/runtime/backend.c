@@ -27,6 +27,7 @@ PetscErrorCode CurlewBackendCreate(CurlewBackendType type, CurlewBackend *backen
   PetscFunctionBeginUser;
   PetscCheck(!obstacle, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "Cannot run on CUDA: %s", obstacle);
   PetscCall(PetscNew(backend));
+  (*backend)->references = 1;
   (*backend)->info.type = type;
   (*backend)->driver = type == CURLEW_CUDA ? &cuda_driver : &cpu_driver;
   PetscCall(ReadOptions(*backend));
@@ -41,7 +42,7 @@ PetscErrorCode CurlewBackendDestroy(CurlewBackend *handle) {
   CurlewBackend backend = *handle;
 
   PetscFunctionBeginUser;
-  if (!backend) PetscFunctionReturn(PETSC_SUCCESS);
+  ReleaseOrReturn(handle, backend);
   PetscCall(CurlewBackendSynchronize(backend));
   while (backend->kernels) {
     Kernel kernel = backend->kernels;
@@ -52,7 +53,7 @@ PetscErrorCode CurlewBackendDestroy(CurlewBackend *handle) {
   }
   PetscCall(backend->driver->close(backend));
   PetscCall(TextDestroy(&backend->compiler_description));
-  PetscCall(PetscFree(*handle));
+  PetscCall(PetscFree(backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -107,15 +108,6 @@ PetscErrorCode MoveToBackend(CurlewBackend backend, void *host, size_t bytes, vo
   } else {
     *(void **)array = host;
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CurlewVecCreate(CurlewBackend backend, MPI_Comm comm, PetscInt local_size, Vec *vec) {
-  PetscFunctionBeginUser;
-  PetscCall(VecCreate(comm, vec));
-  PetscCall(VecSetSizes(*vec, local_size, PETSC_DETERMINE));
-  PetscCall(VecSetType(*vec, OnGpu(backend) ? VECCUDA : VECSTANDARD));
-  PetscCall(VecZeroEntries(*vec));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

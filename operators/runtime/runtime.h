@@ -56,6 +56,7 @@ typedef struct {
 } Driver;
 
 struct CurlewBackend {
+  int references;  // the handle, and each vector
   const Driver *driver;
   CurlewBackendInfo info;
   DeviceLimits limits;

@@ -30,6 +30,10 @@ typedef struct {
 
 // Finds the diagonal and the largest eigenvalue. Clears `single` unless floats can stand in for the matrix.
 PetscErrorCode SmootherAnalyse(Smoother *smoother, PetscBool *single);
+// Its parts. The estimate overwrites both vectors; with `start` in the matrix's range, a singular matrix does no harm.
+PetscErrorCode SmootherEstimateEigenvalue(Smoother *smoother, Vec start, Vec work);
+PetscErrorCode SmootherPrecondition(Smoother *smoother, Vec r, Vec z);
+
 PetscErrorCode SmootherCreateVectors(Smoother *smoother, PetscBool single);
 PetscErrorCode SmootherDestroy(Smoother *smoother);
 
