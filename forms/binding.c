@@ -34,15 +34,23 @@ PetscErrorCode BindOperator(Discretization discretization, CurlewQFunction qfunc
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ApplyToLocalVectors(CurlewOperator op, Vec x, Vec y) {
+static PetscErrorCode Apply(CurlewOperator op, bool adds, Vec x, Vec y) {
   const double *input = NULL;
   double *output = NULL;
 
   PetscFunctionBeginUser;
   if (x) PetscCall(VecGetArrayReadAndMemType(x, &input, NULL));
-  if (y) PetscCall(VecGetArrayWriteAndMemType(y, &output, NULL));
-  PetscCall(CurlewOperatorApply(op, input, output));
-  if (y) PetscCall(VecRestoreArrayWriteAndMemType(y, &output));
+  if (y) PetscCall(VecGetArrayAndMemType(y, &output, NULL));
+  PetscCall(adds ? CurlewOperatorApplyAdd(op, input, output) : CurlewOperatorApply(op, input, output));
+  if (y) PetscCall(VecRestoreArrayAndMemType(y, &output));
   if (x) PetscCall(VecRestoreArrayReadAndMemType(x, &input));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode ApplyToLocalVectors(CurlewOperator op, Vec x, Vec y) {
+  return Apply(op, false, x, y);
+}
+
+PetscErrorCode AddToLocalVector(CurlewOperator op, Vec x, Vec y) {
+  return Apply(op, true, x, y);
 }

@@ -18,3 +18,5 @@ PetscErrorCode BindOperator(Discretization discretization, CurlewQFunction qfunc
                             const Binding bindings[], CurlewOperator *op);
 // y = A x. Either may be NULL if nothing on its side is bound to the space.
 PetscErrorCode ApplyToLocalVectors(CurlewOperator op, Vec x, Vec y);
+// y += A x. For a few products this costs less, since it need not find the entries that have one writer.
+PetscErrorCode AddToLocalVector(CurlewOperator op, Vec x, Vec y);

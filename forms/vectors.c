@@ -39,6 +39,24 @@ PetscErrorCode CurlewFormSumToGlobal(Form form, Vec local, Vec global) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The host gets room for the whole vector, but touches only the pages of the fixed unknowns.
+PetscErrorCode FormSetDirichlet(Form form, const CurlewFunction functions[], Vec local) {
+  Space space = form->space;
+  const PetscInt first = space->local_size - space->fixed;
+  double *on_host, *values;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(space->local_size, &on_host));
+  PetscCall(CurlewSpaceInterpolateDirichlet(space, functions, on_host));
+  PetscCall(VecGetArrayAndMemType(local, &values, NULL));
+  if (space->fixed)
+    PetscCall(
+        CurlewCopy(form->discretization->backend, values + first, on_host + first, space->fixed * sizeof *values));
+  PetscCall(VecRestoreArrayAndMemType(local, &values));
+  PetscCall(PetscFree(on_host));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewFormGlobalToLocal(Form form, Vec global, Vec local) {
   Space space = form->space;
   PetscMemType memory;
@@ -66,7 +84,8 @@ PetscErrorCode CurlewFormApply(Form form, Vec local, Vec product, double *energy
   PetscCall(FormCheckVectors(form, local, NULL));
   PetscCall(FormCheckVectors(form, product, NULL));
   PetscCall(FormGetOperator(form, &op));
-  PetscCall(ApplyToLocalVectors(op, local, product));
+  PetscCall(VecZeroEntries(product));
+  PetscCall(AddToLocalVector(op, local, product));
   PetscCall(VecDot(local, product, energy));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, energy, 1, MPI_DOUBLE, MPI_SUM, form->space->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -84,7 +103,7 @@ PetscErrorCode CurlewFormAddLoad(Form form, const CurlewTerm *given, Vec load) {
                PETSC_ERR_ARG_WRONG, "A load cannot read the unknown");
   PetscCall(FormTermCreateOperator(form->discretization, &term, &op));
   PetscCall(CurlewFormCreateLocalVector(form, &local));
-  PetscCall(ApplyToLocalVectors(op, NULL, local));
+  PetscCall(AddToLocalVector(op, NULL, local));
   PetscCall(VecDuplicate(load, &sums));
   PetscCall(CurlewFormSumToGlobal(form, local, sums));
   PetscCall(VecAXPY(load, 1, sums));

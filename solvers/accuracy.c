@@ -5,10 +5,14 @@
 
 #include "forms/matrix.h"
 #include "forms/null_space.h"
+#include "runtime/reduce.h"
+#include "solvers/accuracy_kernels.h"
 #include "solvers/krylov.h"
 
 // The relative error in the energy norm that is still accepted when rounding keeps it from falling.
 static const double coarsest_error = 1e-3;
+// The contrast of the coefficients up to which multigrid is taken at its word.
+static const double harmless_contrast = 100;
 
 typedef struct {
   Form form;
@@ -28,15 +32,12 @@ static bool IsCurl(Form form) {
 
 // The matrix-free operator takes the gradient or curl of the whole solution first. Its rounding is then that of a
 // slightly different field, and does not act as a source on floating conductors, as that of stored entries would.
-static PetscErrorCode FindResidual(Iterate *it, bool zero) {
+static PetscErrorCode FindResidual(Iterate *it) {
   PetscFunctionBeginUser;
-  if (!zero) {
-    PetscCall(CurlewFormApply(it->form, it->local, it->work, &it->energy));
-    PetscCall(CurlewFormSumToGlobal(it->form, it->work, it->residual));
-  }
+  PetscCall(CurlewFormApply(it->form, it->local, it->work, &it->energy));
   it->energy = fabs(it->energy);
+  PetscCall(CurlewFormSumToGlobal(it->form, it->work, it->residual));
   PetscCall(it->source ? VecAYPX(it->residual, -1, it->source) : VecScale(it->residual, -1));
-  PetscCall(VecNorm(it->residual, NORM_2, &it->residual_norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -60,24 +61,32 @@ static PetscErrorCode TakeGuess(const Iterate *it) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The tolerance is relative to the load, whatever the guess.
+// Takes the guess, and finds the residual without it: the tolerance is relative to that load, whatever the guess.
 static PetscErrorCode FindLoad(Iterate *it) {
   const double safe_range = 1e120;  // leaves room for the squares that a Krylov method forms
   MPI_Comm comm = it->form->space->mesh->comm;
-  double size;
+  double size, norms[2];
 
   PetscFunctionBeginUser;
+  PetscCall(KSPSetInitialGuessNonzero(it->ksp, PETSC_FALSE));
   PetscCall(VecNorm(it->local, NORM_1, &size));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_DOUBLE, MPI_SUM, comm));
-  PetscCall(FindResidual(it, size == 0));
-  it->load_norm = it->residual_norm;
-  PetscCall(VecNorm(it->residual, NORM_1, &size));
+  if (size != 0) {
+    PetscCall(TakeGuess(it));
+    PetscCall(FindResidual(it));
+  } else if (it->source) {
+    PetscCall(VecCopy(it->source, it->residual));
+  }
+  PetscCall(VecNorm(it->residual, NORM_1_AND_2, norms));
+  size = norms[0];
+  it->load_norm = norms[1];
   PetscCheck(size == 0 || (size > 1 / safe_range && size < safe_range), comm, PETSC_ERR_USER_INPUT,
              "The right-hand side has size %g, beyond what double precision can solve for; change the units", size);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// One run of the Krylov method on the residual. `gain` is the energy of the correction.
+// One run of the Krylov method on the residual. `gain` is the energy of the correction; it is NULL for the first run,
+// whose correction is the whole solution.
 static PetscErrorCode Correct(Iterate *it, double relative, double *gain) {
   CurlewOutcome *outcome = it->outcome;
   KSPConvergedReason reason;
@@ -94,11 +103,30 @@ static PetscErrorCode Correct(Iterate *it, double relative, double *gain) {
   outcome->iterations += iterations;
   outcome->converged = reason > 0;
   outcome->reason = KSPConvergedReasons[reason];
-  if (gain) PetscCall(VecDot(it->residual, it->correction, gain));
-  PetscCall(VecZeroEntries(it->work));
-  PetscCall(CurlewFormGlobalToLocal(it->form, it->correction, it->work));
-  PetscCall(VecAXPY(it->local, 1, it->work));
-  PetscCall(FindResidual(it, false));
+  if (gain) {
+    PetscCall(VecDot(it->residual, it->correction, gain));
+    PetscCall(VecZeroEntries(it->work));
+  }
+  PetscCall(CurlewFormGlobalToLocal(it->form, it->correction, gain ? it->work : it->local));
+  if (gain) PetscCall(VecAXPY(it->local, 1, it->work));
+  PetscCall(FindResidual(it));
+  PetscCall(VecNorm(it->residual, NORM_2, &it->residual_norm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Runs a kernel of accuracy_kernels.h on all ranks.
+static PetscErrorCode Measure(const Iterate *it, const Prebuilt *kernel, Vec other, Totals *totals) {
+  SumScalesTakes args;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecGetArrayReadAndMemType(it->local, &args.own.solution, NULL));
+  PetscCall(VecGetArrayReadAndMemType(it->residual, &args.own.residual, NULL));
+  PetscCall(VecGetArrayReadAndMemType(other, &args.own.other, NULL));
+  PetscCall(PrebuiltReduce(it->form->discretization->backend, kernel, it->form->space->owned, &args.pieces, totals));
+  PetscCall(VecRestoreArrayReadAndMemType(other, &args.own.other));
+  PetscCall(VecRestoreArrayReadAndMemType(it->residual, &args.own.residual));
+  PetscCall(VecRestoreArrayReadAndMemType(it->local, &args.own.solution));
+  PetscCall(TotalsOverRanks(it->form->space->mesh->comm, totals));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -111,29 +139,13 @@ typedef struct {
 } Scales;
 
 static PetscErrorCode FindScales(const Iterate *it, Scales *scales) {
-  const double *diagonal, *solution, *residual;
-  double sums[3] = {0}, extremes[2] = {0};
+  Totals totals;
 
   PetscFunctionBeginUser;
   PetscCall(MatGetDiagonal(it->form->matrix, it->correction));
-  PetscCall(VecGetArrayRead(it->correction, &diagonal));
-  PetscCall(VecGetArrayRead(it->local, &solution));
-  PetscCall(VecGetArrayRead(it->residual, &residual));
-  for (PetscInt i = 0; i < it->form->space->owned; i++) {
-    const double entry = fabs(diagonal[i]);
-    if (entry == 0) continue;
-    sums[0] += entry * PetscSqr(solution[i]);
-    sums[1] += PetscSqr(entry * solution[i]);
-    sums[2] += PetscSqr(residual[i]) / entry;
-    extremes[0] = fmax(extremes[0], entry);
-    extremes[1] = fmax(extremes[1], 1 / entry);
-  }
-  PetscCall(VecRestoreArrayRead(it->residual, &residual));
-  PetscCall(VecRestoreArrayRead(it->local, &solution));
-  PetscCall(VecRestoreArrayRead(it->correction, &diagonal));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 3, MPI_DOUBLE, MPI_SUM, it->form->space->mesh->comm));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_DOUBLE, MPI_MAX, it->form->space->mesh->comm));
-  *scales = (Scales){sums[0], sqrt(sums[1]), sums[2], extremes[0] * extremes[1]};
+  PetscCall(Measure(it, &SumScales, it->correction, &totals));
+  *scales = (Scales){totals.sums[0], sqrt(totals.sums[1]), totals.sums[2],
+                     fmax(totals.maxima[0], 0) * fmax(totals.maxima[1], 0)};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -141,7 +153,7 @@ static PetscErrorCode FindScales(const Iterate *it, Scales *scales) {
 // underrated by the coefficients' contrast. Without multigrid the diagonal stands in, and the solution's own Rayleigh
 // quotient for the least eigenvalue.
 static PetscErrorCode EstimateError(const Iterate *it, double *energy) {
-  const double harmless_contrast = 100, spread_of_a_diagonal = 1e3;
+  const double spread_of_a_diagonal = 1e3;
   double contrast = FormFindContrast(it->form);
   Scales scales;
   PC multigrid;
@@ -157,6 +169,31 @@ static PetscErrorCode EstimateError(const Iterate *it, double *energy) {
   PetscCall(PCApply(multigrid, it->residual, it->correction));
   PetscCall(VecDot(it->residual, it->correction, energy));
   *energy = fabs(*energy) * fmax(contrast / harmless_contrast, 1);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The same without another cycle, or else infinity. A step of CG never raises the error's energy, so the product
+// r . B r from before its last step stands in. The true residual has drifted from CG's by rounding; that part is
+// charged at an eigenvalue far below the solution's Rayleigh quotient, and lower still by the contrast and by a small
+// beta.
+static PetscErrorCode BoundErrorByLastStep(const Iterate *it, double *energy) {
+  const double spread_of_eigenvalues = 1e6;
+  const FormTraits *traits = &it->form->traits;
+  const double contrast = FormFindContrast(it->form);
+  const double beta = traits->beta.least * PetscSqr(MeshGetDiameter(it->form->space->mesh));
+  const double weakness = traits->anchored && !IsCurl(it->form) ? 1 : fmax(traits->alpha.most / beta, 1);
+  LastStep last;
+  Totals totals;
+  PC multigrid;
+
+  PetscFunctionBeginUser;
+  *energy = INFINITY;
+  PetscCall(KrylovGetMultigrid(it->ksp, &multigrid));
+  PetscCall(KrylovGetLastStep(it->ksp, &last));
+  if (!multigrid || !last.residual || traits->custom || traits->singular) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(Measure(it, &SumDrift, last.residual, &totals));
+  const double drift = totals.sums[0] * (totals.sums[1] / it->energy) * spread_of_eigenvalues * contrast * weakness;
+  *energy = PetscSqr(sqrt(last.product * fmax(contrast / harmless_contrast, 1)) + sqrt(drift));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -193,9 +230,11 @@ static PetscErrorCode Refine(Iterate *it) {
   const double tolerance = fmax(100 * it->relative, 1e-10), margin = 10, stalled = 0.1;
   CurlewOutcome *outcome = it->outcome;
   double error = INFINITY, gain = INFINITY;
-  bool no_energy = false, finished = false;
+  bool no_energy = false, finished;
 
   PetscFunctionBeginUser;
+  if (outcome->converged) PetscCall(BoundErrorByLastStep(it, &error));
+  finished = error <= PetscSqr(tolerance) * it->energy;
   while (!finished && outcome->converged) {
     const double last_gain = gain, goal = PetscSqr(tolerance) * it->energy;
     if (it->form->traits.symmetric) PetscCall(NodeSetsRemoveSums(&it->form->floating, NULL, it->residual));  // rounding
@@ -249,7 +288,6 @@ PetscErrorCode CurlewFormSolve(Form form, KSP ksp, Vec source, Vec local, Curlew
   PetscCall(KSPGetTolerances(ksp, &it.relative, &it.absolute, NULL, &it.most_iterations));
   PetscCall(VecDuplicate(local, &it.work));
   PetscCall(MatCreateVecs(form->matrix, &it.correction, &it.residual));
-  PetscCall(TakeGuess(&it));
   PetscCall(FindLoad(&it));
   PetscCall(Correct(&it, it.relative, NULL));
   PetscCall(JudgeResidual(&it));

@@ -6,6 +6,7 @@
 
 #include "parallel/matrix.h"
 #include "runtime/source.h"
+#include "solvers/krylov.h"
 
 enum { X, R, P, W, Z, VECTORS };                         // Z holds the inverse diagonal for Jacobi
 enum { RZ, OTHER_RZ, PW, STEP_LENGTH, DEVICE_SCALARS };  // PARTIAL_SUMS entries each
@@ -15,6 +16,7 @@ typedef struct {
   CurlewBackend backend;
   Kernel kernels[CG_PRECONDITIONERS][CG_PASSES];
   double *scalars, *host_scalars;
+  LastStep last;
 } FusedCG;
 
 // One solve.
@@ -265,6 +267,13 @@ static PetscErrorCode SolveFused(KSP ksp) {
   PetscCall(CurlewZero(cg->backend, cg->scalars, sizeof(double[DEVICE_SCALARS][PARTIAL_SUMS])));
   PetscCall(Iterate(&solve));
   PetscCall(HoldArrays(&solve, PETSC_FALSE));
+  cg->last = (LastStep){ksp->its && solve.preconditioner == CG_OTHER ? solve.vectors[R] : NULL, solve.rz};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KrylovGetLastStep(KSP ksp, LastStep *last) {
+  PetscFunctionBeginUser;
+  *last = ksp->ops->solve == SolveFused ? ((FusedCG *)ksp->data)->last : (LastStep){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
