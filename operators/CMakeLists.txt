@@ -33,8 +33,10 @@ add_library(
   parallel/sparse.c
   runtime/backend.c
   runtime/cache.c
+  runtime/compilation.c
   runtime/cpu.c
   runtime/cuda.c
+  runtime/kernel.c
   runtime/launch.c
   runtime/nvrtc.c
   runtime/phases.c

@@ -141,8 +141,24 @@ PetscBool OperatorHasEnergy(CurlewOperator op) {
   return OnGpu(op->backend) && !SumsByOwner(op->backend);
 }
 
+PetscErrorCode OperatorRequest(CurlewOperator op, int uses) {
+  const Variant plain = SumsByOwner(op->backend) ? APPLY_TO_CELLS : APPLY;
+
+  PetscFunctionBeginUser;
+  for (int t = 0; t < op->num_terms; t++) {
+    FusedTerm term = op->terms[t];
+    if (uses & FOR_ENTRIES) PetscCall(TermRequest(term, CELL_MATRIX));
+    if (uses & FOR_DIAGONAL) PetscCall(TermRequestDiagonal(term));
+    if (uses & FOR_PRODUCTS) PetscCall(TermRequest(term, plain));
+    if (uses & FOR_SINGLE_PRODUCTS) PetscCall(TermRequest(term, APPLY_SINGLE));
+    if (uses & FOR_ENERGY_PRODUCTS) PetscCall(TermRequest(term, OperatorHasEnergy(op) ? APPLY_WITH_ENERGY : plain));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode RunTerms(CurlewOperator op, const Application *application) {
   PetscFunctionBeginUser;
+  PetscCall(OperatorRequest(op, FOR_PRODUCTS));
   for (int t = 0; t < op->num_terms; t++)
     PetscCall(OperatorRunTerm(op, op->terms[t], 0, op->terms[t]->cells, application));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -43,18 +43,26 @@ static PetscErrorCode FindRepeats(CurlewRestriction restriction, PetscBool *repe
 }
 
 // The kernels cover the usual case: one space, tested against itself.
-static PetscErrorCode HasDiagonalKernel(FusedTerm term, PetscBool *has) {
+static PetscBool SuitsDiagonalKernel(FusedTerm term) {
   const Operand *trial = TermGetActiveOperand(term, PETSC_FALSE), *test = TermGetActiveOperand(term, PETSC_TRUE);
-  PetscBool repeats;
+
+  return trial && test && test->basis && trial->basis == test->basis && trial->restriction == test->restriction &&
+         !test->shape.form.has_gaps && !(IsTensor(term) && test->restriction->arrays[TRIDIAGONAL].host);
+}
+
+static PetscErrorCode HasDiagonalKernel(FusedTerm term, PetscBool *has) {
+  PetscBool repeats = PETSC_TRUE;
 
   PetscFunctionBeginUser;
-  *has = PETSC_FALSE;
-  if (!trial || !test || !test->basis || trial->basis != test->basis || trial->restriction != test->restriction ||
-      test->shape.form.has_gaps || (IsTensor(term) && test->restriction->arrays[TRIDIAGONAL].host))
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(FindRepeats(test->restriction, &repeats));
+  if (SuitsDiagonalKernel(term)) PetscCall(FindRepeats(TermGetActiveOperand(term, PETSC_TRUE)->restriction, &repeats));
   *has = !repeats;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TermRequestDiagonal(FusedTerm term) {
+  const PetscBool direct =
+      SuitsDiagonalKernel(term) && !IsConstrained(TermGetActiveOperand(term, PETSC_TRUE)->restriction);
+  return TermRequest(term, direct ? CELL_DIAGONAL : CELL_MATRIX);
 }
 
 // A constrained cell's functions are no products over the axes, so each takes an application, which gives one entry.
@@ -117,7 +125,7 @@ PetscErrorCode CurlewOperatorGetDiagonal(CurlewOperator op, double diagonal[]) {
   PetscCheck(op->x_size == op->y_size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "Only a square operator has a diagonal");
   PetscCall(CurlewZero(op->backend, diagonal, op->y_size * sizeof *diagonal));
   for (int t = 0; t < op->num_terms; t++) {
-    PetscBool has_kernel;
+    PetscBool has_kernel = PETSC_FALSE;
     if (!op->terms[t]->cells) continue;
     PetscCall(HasDiagonalKernel(op->terms[t], &has_kernel));
     PetscCall(has_kernel ? AddFromKernel(op->terms[t], diagonal) : AddFromEntries(op->terms[t], op->y_size, diagonal));

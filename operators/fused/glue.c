@@ -94,23 +94,33 @@ static PetscErrorCode PrintLists(const KernelPlan *plan, Text *source) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Left alone, the compiler takes more registers than it needs, and too few blocks are resident. Each of a
-// multiprocessor's four schedulers has 512 registers a lane for its warps, given out in eights.
-static PetscErrorCode PlanResidency(KernelPlan *plan, int registers) {
+// Each of a multiprocessor's four schedulers has 512 registers a lane for its warps, given out in eights.
+static int CountRegisters(int warps) {
+  return 512 / warps / 8 * 8;
+}
+
+// Left alone, the compiler takes more registers than it needs, and too few blocks are resident. So it starts from an
+// estimate, and each ATTEMPT gives it more.
+static PetscErrorCode PlanResidency(KernelPlan *plan) {
+  static const int warp_counts[] = {10, 8, 6, 5, 4, 3, 2};  // on a scheduler
   const int block_warps = plan->launch.threads / 32;
-  int warps = 10;
+  int fixed = plan->variant == CELL_DIAGONAL, blocks = 0;
 
   PetscFunctionBeginUser;
-  while (warps > 2 && (512 / warps / 8 * 8 < PetscMax(registers, plan->registers) || warps == 7 || warps == 9)) warps--;
-  int blocks = plan->variant == CELL_DIAGONAL ? 1 : PetscMax(PetscMin(4 * warps / block_warps, 16), 1);
-  PetscCall(ReadTuningOption("-kernel_resident_blocks", &blocks));
-  plan->launch.registers = 512 / warps / 8 * 8;
-  PetscCall(TextPrint(&plan->constants, "enum { BLOCK_CELLS = %d, RESIDENT_BLOCKS = %d };\n",
-                      plan->launch.cells_a_block, blocks));
+  PetscCall(ReadTuningOption("-kernel_resident_blocks", &fixed));
+  PetscCall(TextPrint(&plan->constants, "enum { BLOCK_CELLS = %d };\n#define RESIDENT_BLOCKS (", plan->launch.cells_a_block));
+  plan->launch.attempts = 0;
+  for (size_t w = 0; w < PETSC_STATIC_ARRAY_LENGTH(warp_counts); w++) {
+    const int warps = warp_counts[w], next = fixed ? fixed : PetscClipInterval(4 * warps / block_warps, 1, 16);
+    if ((warps > 2 && CountRegisters(warps) < plan->registers) || (plan->launch.attempts && next == blocks)) continue;
+    blocks = next;
+    PetscCall(TextPrint(&plan->constants, "ATTEMPT == %d ? %d : ", plan->launch.attempts++, blocks));
+  }
+  PetscCall(TextPrint(&plan->constants, "1)\n"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits limits, int registers, Text *source,
+PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits limits, Text *source,
                                FusedLaunch *launch) {
   KernelPlan plan = {.term = term, .variant = variant, .limits = limits, .geometry_size = GeometrySize(term)};
 
@@ -122,7 +132,7 @@ PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits lim
     plan.shapes[p].form.single = variant == APPLY_SINGLE && plan.shapes[p].active;
   }
   PetscCall(IsTensor(term) ? PlanTensorKernel(&plan) : PlanDenseKernel(&plan));
-  PetscCall(PlanResidency(&plan, registers));
+  PetscCall(PlanResidency(&plan));
   PetscCall(TextPrint(source, "#define OPERAND_COUNT %d\n", term->num_operands));
   PetscCall(TextPrint(source, "%s", PrecisionLine(RealBytes(term, variant) == sizeof(float))));
   PetscCall(SourceAppendKernelFile(source, "portable.h"));

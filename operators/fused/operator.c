@@ -85,7 +85,7 @@ PetscErrorCode CurlewOperatorViewSource(CurlewOperator op, PetscViewer viewer) {
   for (int t = 0; t < op->num_terms; t++) {
     Text source = {0};
     FusedLaunch launch;
-    PetscCall(TermWriteSource(op->terms[t], APPLY, op->backend->limits, 0, &source, &launch));
+    PetscCall(TermWriteSource(op->terms[t], APPLY, op->backend->limits, &source, &launch));
     PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", source.data));
     PetscCall(TextDestroy(&source));
   }
@@ -98,14 +98,13 @@ PetscErrorCode CurlewOperatorCompileForCuda(CurlewOperator op, int compute_capab
 
   PetscFunctionBeginUser;
   for (int t = 0; t < op->num_terms; t++) {
-    Text source = {0}, binary = {0}, log = {0};
+    Compilation compilation = {.attempts = 1};
     FusedLaunch launch;
-    PetscCall(TermWriteSource(op->terms[t], APPLY, limits, 0, &source, &launch));
-    const PetscErrorCode status = NvrtcCompile(compute_capability, source.data, &binary, &log);
-    PetscCall(TextDestroy(&source));
-    PetscCall(status);
-    PetscCall(CheckCompiled(&binary, &log));
-    PetscCall(TextDestroy(&binary));
+    PetscCall(TermWriteSource(op->terms[t], APPLY, limits, &compilation.source, &launch));
+    compilation.error = NvrtcCompile(compute_capability, &compilation);
+    PetscCall(TextDestroy(&compilation.source));
+    PetscCall(TextDestroy(&compilation.binary));
+    PetscCall(CompilationCheck(&compilation));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

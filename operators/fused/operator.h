@@ -28,6 +28,20 @@ typedef struct {
   double *energy;    // if not NULL, x . A x is added to these partial sums; see OperatorHasEnergy
 } Application;
 
+// What an operator is going to be used for.
+typedef enum {
+  FOR_PRODUCTS = 1,
+  FOR_SINGLE_PRODUCTS = 2,
+  FOR_ENERGY_PRODUCTS = 4,  // plain ones, unless OperatorHasEnergy
+  FOR_DIAGONAL = 8,
+  FOR_ENTRIES = 16
+} OperatorUse;
+
+// Asks for the kernels of these uses. Asking for all that is needed before the first launch lets them compile side by
+// side; a launch asks for whatever is missing.
+PetscErrorCode OperatorRequest(CurlewOperator op, int uses);
+PetscErrorCode TermRequestDiagonal(FusedTerm term);
+
 PetscErrorCode OperatorRunTerm(CurlewOperator op, FusedTerm term, PetscInt first, PetscInt end,
                                const Application *application);
 PetscBool OperatorHasEnergy(CurlewOperator op);

@@ -32,7 +32,7 @@ typedef struct {
   Kernel kernel;
   int threads, cells_a_block;
   size_t shared_bytes;
-  int registers;  // the most that a thread may use
+  int attempts;  // see Compilation
   PetscBool sums_in_blocks;
   double cell_flops;  // for PETSc's log
 } FusedLaunch;
@@ -86,8 +86,7 @@ PetscBool TermIsLinearForm(FusedTerm term);
 // The one active operand of that side, or NULL.
 Operand *TermGetActiveOperand(FusedTerm term, PetscBool output);
 
-// A thread gets at least `registers`.
-PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits limits, int registers, Text *source,
+PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits limits, Text *source,
                                FusedLaunch *launch);
 PetscErrorCode PlanTensorKernel(KernelPlan *plan);
 PetscErrorCode PlanDenseKernel(KernelPlan *plan);
@@ -100,6 +99,8 @@ PetscErrorCode BlockSumsDestroy(CurlewBackend backend, BlockSums *sums);
 // Options that tune a launch shape for another card; each leaves `value` alone unless it is given.
 PetscErrorCode ReadTuningOption(const char name[], int *value);
 
+// Asks for the variant's kernel, so that it is compiled while other work goes on.
+PetscErrorCode TermRequest(FusedTerm term, Variant variant);
 // Runs cells first to end - 1, with a vector for each operand that does not use its cell vector; without `vectors`,
 // that is its passive one. A bound within the term is rounded down to a whole block.
 PetscErrorCode TermRun(FusedTerm term, Variant variant, PetscInt first, PetscInt end, const SplitVector vectors[],

@@ -1,4 +1,4 @@
-// Launches a term's kernels, compiling each on first use.
+// Launches a term's kernels.
 #include "fused/term.h"
 
 PetscBool UsesCellVector(const Operand *operand, Variant variant) {
@@ -32,28 +32,31 @@ static double CountOperandFlops(const Operand *operand) {
   return 2 * products;
 }
 
-// Starts from an estimate of the registers, and raises it while the compiler spills more than a few.
-static PetscErrorCode Compile(FusedTerm term, Variant variant) {
-  enum { HARMLESS_SPILL = 32, MOST_REGISTERS = 255 };
-  const double clock_offset = term->backend->info.kernel_seconds - MPI_Wtime();  // so that writing the source counts
-  FusedLaunch launch = {0};
+PetscErrorCode TermRequest(FusedTerm term, Variant variant) {
+  FusedLaunch launch;
+  Text source = {0};
 
   PetscFunctionBeginUser;
-  do {
-    Text source = {0};
-    PetscCall(TermWriteSource(term, variant, term->backend->limits, launch.registers + 1, &source, &launch));
-    const PetscErrorCode status = KernelGet(term->backend, source.data, &launch.kernel);
-    PetscCall(TextDestroy(&source));
-    PetscCall(status);
-  } while (launch.kernel->local_bytes > HARMLESS_SPILL && launch.registers < MOST_REGISTERS);
-  term->backend->info.kernel_seconds = clock_offset + MPI_Wtime();
+  if (term->launches[variant].kernel || !term->cells) PetscFunctionReturn(PETSC_SUCCESS);
+  const double start = MPI_Wtime();
+  PetscCall(TermWriteSource(term, variant, term->backend->limits, &source, &launch));
+  PetscCall(KernelRequest(term->backend, &source, launch.attempts, &launch.kernel));
   for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++)
     launch.cell_flops += operand->restriction->layout.components * CountOperandFlops(operand);
   term->launches[variant] = launch;
+  term->backend->info.kernel_seconds += MPI_Wtime() - start;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrepareLaunch(FusedTerm term, Variant variant) {
+  const FusedLaunch *launch = &term->launches[variant];
+
+  PetscFunctionBeginUser;
+  PetscCall(TermRequest(term, variant));
   if (!IsTensor(term) && !term->point_table) PetscCall(UploadDenseTables(term));
-  if (launch.sums_in_blocks && !term->block_sums.ranks)
+  if (launch->sums_in_blocks && !term->block_sums.ranks)
     PetscCall(
-        BlockSumsCreate(TermGetActiveOperand(term, PETSC_TRUE)->restriction, launch.cells_a_block, &term->block_sums));
+        BlockSumsCreate(TermGetActiveOperand(term, PETSC_TRUE)->restriction, launch->cells_a_block, &term->block_sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,7 +89,7 @@ PetscErrorCode TermRun(FusedTerm term, Variant variant, PetscInt first, PetscInt
   if (first == end) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCheck(qfunction->context || qfunction->signature.context_position < 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "%s takes a context, but none was set", qfunction->path);
-  if (!launch->kernel) PetscCall(Compile(term, variant));
+  PetscCall(PrepareLaunch(term, variant));
   first -= first % launch->cells_a_block;
   if (end < term->cells) end -= end % launch->cells_a_block;
   FusedArguments args = {.first_cell = (int)first,

@@ -23,8 +23,7 @@ static PetscErrorCode Launch(CurlewRestriction restriction, CurlewSigns signs, P
     PetscCall(PrintIndexForm(&source, RestrictionGetForm(restriction, signs)));
     PetscCall(TextPrint(&source, ";\n"));
     PetscCall(SourceAppendKernelFile(&source, "restriction_kernel.h"));
-    PetscCall(KernelGet(restriction->backend, source.data, kernel));
-    PetscCall(TextDestroy(&source));
+    PetscCall(KernelRequest(restriction->backend, &source, 1, kernel));
   }
   PetscCall(RestrictionGetData(restriction, signs, &args.index));
   const LaunchShape shape = ShapeForItems(args.cells * restriction->layout.nodes / NODES_A_THREAD + 1);

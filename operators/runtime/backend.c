@@ -35,6 +35,7 @@ PetscErrorCode CurlewBackendCreate(CurlewBackendType type, CurlewBackend *backen
   const PetscErrorCode status = (*backend)->driver->open(*backend);
   if (status) PetscCall(PetscFree(*backend));
   PetscCall(status);
+  PetscCall(KernelStoreCreate(&(*backend)->kernels));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -44,13 +45,7 @@ PetscErrorCode CurlewBackendDestroy(CurlewBackend *handle) {
   PetscFunctionBeginUser;
   ReleaseOrReturn(handle, backend);
   PetscCall(CurlewBackendSynchronize(backend));
-  while (backend->kernels) {
-    Kernel kernel = backend->kernels;
-    backend->kernels = kernel->next;
-    PetscCall(backend->driver->unload(kernel));
-    PetscCall(TextDestroy(&kernel->source));
-    PetscCall(PetscFree(kernel));
-  }
+  PetscCall(KernelStoreDestroy(backend));
   PetscCall(backend->driver->close(backend));
   PetscCall(TextDestroy(&backend->compiler_description));
   PetscCall(PetscFree(backend));
@@ -108,12 +103,6 @@ PetscErrorCode MoveToBackend(CurlewBackend backend, void *host, size_t bytes, vo
   } else {
     *(void **)array = host;
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments) {
-  PetscFunctionBeginUser;
-  if (shape.blocks) CallInPhase(backend, CURLEW_IN_KERNELS, backend->driver->launch(backend, kernel, shape, arguments));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,5 +1,7 @@
 // The CPU backend: kernels go through the C compiler into shared libraries.
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <ftw.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -51,42 +53,46 @@ static PetscErrorCode Copy(PETSC_UNUSED CurlewBackend backend, void *to, const v
   return PetscMemcpy(to, from, bytes);
 }
 
-// Runs the compiler in `folder`, and collects all that it prints.
-static PetscErrorCode RunCompiler(CurlewBackend backend, const char folder[], const char arguments[], Text *output,
-                                  PetscBool *succeeded) {
+// Starts a shell with `folder` as its $0. Its output goes to `writer`.
+static bool StartShell(const char command[], const char folder[], int writer, pid_t *child) {
+  char *const words[] = {"sh", "-c", (char *)command, (char *)folder, NULL};
   posix_spawn_file_actions_t actions;
+
+  if (posix_spawn_file_actions_init(&actions)) return false;
+  const bool started = !posix_spawn_file_actions_adddup2(&actions, writer, STDOUT_FILENO) &&
+                       !posix_spawn(child, "/bin/sh", &actions, NULL, words, environ);
+  return !posix_spawn_file_actions_destroy(&actions) && started;
+}
+
+// Collects all that it prints. Returns PETSC_ERR_USER_INPUT if it ran and failed.
+static PetscErrorCode RunCompiler(CurlewBackend backend, const char folder[], const char arguments[], Text *output) {
   Text command = {0};
   int ends[2], status;
   pid_t child;
 
-  PetscFunctionBeginUser;
-  PetscCall(TextPrint(&command, "exec 2>&1 </dev/null; LC_ALL=C %s " FLAGS " %s", backend->c_compiler, arguments));
-  char *const words[] = {"sh", "-c", command.data, (char *)folder, NULL};
-  PetscCheck(!pipe(ends), PETSC_COMM_SELF, PETSC_ERR_SYS, "Cannot make a pipe to the C compiler");
-  PetscCallExternal(posix_spawn_file_actions_init, &actions);
-  PetscCallExternal(posix_spawn_file_actions_adddup2, &actions, ends[1], STDOUT_FILENO);
-  PetscCallExternal(posix_spawn, &child, "/bin/sh", &actions, NULL, words, environ);
-  PetscCallExternal(posix_spawn_file_actions_destroy, &actions);
+  if (pipe2(ends, O_CLOEXEC)) return PETSC_ERR_SYS;  // or another thread's compiler would keep it open
+  PassError(TextPrint(&command, "exec 2>&1 </dev/null; LC_ALL=C %s " FLAGS " %s", backend->c_compiler, arguments));
+  const bool started = StartShell(command.data, folder, ends[1], &child);
+  PassError(TextDestroy(&command));
   close(ends[1]);
   FILE *stream = fdopen(ends[0], "r");
-  PetscCheck(stream, PETSC_COMM_SELF, PETSC_ERR_SYS, "Cannot read from the C compiler");
-  PetscCall(TextAppendStream(output, stream));
-  *succeeded = !fclose(stream) && waitpid(child, &status, 0) == child && status == 0;
-  PetscCall(TextDestroy(&command));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (!stream) return PETSC_ERR_SYS;
+  PassError(TextAppendStream(output, stream));
+  if (fclose(stream) || !started) return PETSC_ERR_SYS;
+  return waitpid(child, &status, 0) == child && status == 0 ? PETSC_SUCCESS : PETSC_ERR_USER_INPUT;
 }
 
 // The compiler's own macros give its version and the instructions that "native" stands for.
 static PetscErrorCode Open(CurlewBackend backend) {
   Text macros = {0};
-  PetscBool succeeded;
 
   PetscFunctionBeginUser;
   PetscCall(NameProcessor(backend));
-  PetscCall(RunCompiler(backend, "", "-dM -E -include math.h -x c -", &macros, &succeeded));
+  const PetscErrorCode error = RunCompiler(backend, "", "-dM -E -include math.h -x c -", &macros);
   const unsigned long long hash = HashBytes(macros.data, macros.size);
-  const bool works = succeeded && strstr(macros.data, "__STDC_VERSION__");
+  const bool works = !error && strstr(macros.data, "__STDC_VERSION__");
   PetscCall(TextDestroy(&macros));
+  PetscCheck(!error || error == PETSC_ERR_USER_INPUT, PETSC_COMM_SELF, error, "Cannot start the C compiler");
   PetscCheck(works, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The CPU backend compiles its kernels at run time, but the C compiler \"%s\" does not run, or lacks the C "
              "library's headers; install GCC or Clang with them, or name one with -kernel_cc",
@@ -96,24 +102,41 @@ static PetscErrorCode Open(CurlewBackend backend) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Compile(CurlewBackend backend, const char source[], Text *binary, Text *log) {
-  const char *temporary = getenv("TMPDIR");
-  char folder[PETSC_MAX_PATH_LEN], path[PETSC_MAX_PATH_LEN];
-  PetscBool succeeded;
+static PetscErrorCode CompileInFolder(CurlewBackend backend, const char folder[], Compilation *compilation) {
+  char path[PETSC_MAX_PATH_LEN + 16];
+  Text log = {0};
 
-  PetscFunctionBeginUser;
-  PetscCall(PetscSNPrintf(folder, sizeof folder, "%s/curlew-XXXXXX", temporary && temporary[0] ? temporary : "/tmp"));
-  PetscCheck(mkdtemp(folder), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-             "Cannot make the folder %s to compile in; point TMPDIR at a writable one", folder);
-  PetscCall(PetscSNPrintf(path, sizeof path, "%s/kernel.c", folder));
-  PetscCheck(TextWriteAndClose(&(Text){(char *)source, strlen(source), 0}, fopen(path, "w")), PETSC_COMM_SELF,
-             PETSC_ERR_USER_INPUT, "Cannot write %s; point TMPDIR at a folder with room", path);
-  PetscCall(
-      RunCompiler(backend, folder, "-shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm", log, &succeeded));
-  PetscCall(PetscSNPrintf(path, sizeof path, "%s/kernel.so", folder));
-  if (succeeded) PetscCall(TextReadFile(binary, path));
-  PetscCall(PetscRMTree(folder));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  (void)snprintf(path, sizeof path, "%s/kernel.c", folder);
+  if (!TextWriteAndClose(&compilation->source, fopen(path, "we")))
+    return CompilationFail(compilation, PETSC_ERR_USER_INPUT, "Cannot write %s; point TMPDIR at a folder with room", path);
+  PetscErrorCode error = RunCompiler(backend, folder, "-shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm", &log);
+  (void)snprintf(path, sizeof path, "%s/kernel.so", folder);
+  if (!error) error = TextReadFile(&compilation->binary, path);
+  if (error == PETSC_ERR_SYS)
+    error = CompilationFail(compilation, error, "Cannot start the C compiler");
+  else if (error != PETSC_ERR_MEM && !compilation->binary.size)
+    error = CompilationBlameSource(compilation, log.data);
+  PassError(TextDestroy(&log));
+  return error;
+}
+
+static int Remove(const char path[], PETSC_UNUSED const struct stat *status, PETSC_UNUSED int type,
+                  PETSC_UNUSED struct FTW *walk) {
+  return remove(path);
+}
+
+static PetscErrorCode Compile(CurlewBackend backend, Compilation *compilation) {
+  const char *temporary = getenv("TMPDIR");
+  char folder[PETSC_MAX_PATH_LEN];
+
+  (void)snprintf(folder, sizeof folder, "%s/curlew-XXXXXX", temporary && temporary[0] ? temporary : "/tmp");
+  if (!mkdtemp(folder))
+    return CompilationFail(compilation, PETSC_ERR_USER_INPUT,
+                           "Cannot make the folder %s to compile in; point TMPDIR at a writable one", folder);
+  const PetscErrorCode error = CompileInFolder(backend, folder, compilation);
+  if (nftw(folder, Remove, 1, FTW_DEPTH | FTW_PHYS) && !error)
+    return CompilationFail(compilation, PETSC_ERR_SYS, "Cannot remove the folder %s", folder);
+  return error;
 }
 
 // The file stays open while the library is loaded: dlopen would take a reused name for the same library.

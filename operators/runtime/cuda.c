@@ -114,8 +114,8 @@ static PetscErrorCode Wait(CurlewBackend backend) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Compile(CurlewBackend backend, const char source[], Text *binary, Text *log) {
-  return NvrtcCompile(backend->limits.capability, source, binary, log);
+static PetscErrorCode Compile(CurlewBackend backend, Compilation *compilation) {
+  return NvrtcCompile(backend->limits.capability, compilation);
 }
 
 static PetscErrorCode Load(CurlewBackend backend, const Text *binary, Kernel kernel) {
@@ -127,7 +127,6 @@ static PetscErrorCode Load(CurlewBackend backend, const Text *binary, Kernel ker
   CallCuda(cudaFuncGetAttributes(&attributes, kernel->function));
   CallCuda(cudaFuncSetAttribute(kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                 (int)(backend->limits.shared_bytes - attributes.sharedSizeBytes)));
-  kernel->local_bytes = attributes.localSizeBytes;
   PetscCall(PetscInfo(NULL, "Kernel with %d registers and %zu bytes of local memory a thread\n", attributes.numRegs,
                       attributes.localSizeBytes));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,16 +4,20 @@
 #include <curlew/backend.h>
 
 #include "kernels/arguments.h"
-#include "runtime/text.h"
+#include "runtime/compilation.h"
 
-// A compiled source, whose entry point is CurlewKernel. The backend keeps it until it is destroyed.
+// A source whose entry point is CurlewKernel. The backend keeps it until it is destroyed.
 typedef struct Kernel {
-  void *module, *function;
-  int file;            // the CPU's in-memory library
-  size_t local_bytes;  // of a GPU thread, mostly spilled registers
-  Text source;
+  Compilation compilation;
+  enum { KERNEL_QUEUED, KERNEL_TAKEN, KERNEL_FINISHED } state;
+  enum { COMPILED_ELSEWHERE = -1, ASKED_FOR, AWAITED } urgency;
+  double asked_at;
+  void *module, *function;  // once it is loaded
+  int file;                 // the CPU's in-memory library
   struct Kernel *next;
 } * Kernel;
+
+typedef struct KernelStore *KernelStore;
 
 // The CPU ignores this: its kernels loop over all their work.
 typedef struct {
@@ -42,8 +46,8 @@ typedef struct {
   // Waiting returns once the work queued before the last mark is done.
   PetscErrorCode (*mark)(CurlewBackend backend);
   PetscErrorCode (*wait)(CurlewBackend backend);
-  // Leaves `binary` empty if the source is at fault.
-  PetscErrorCode (*compile)(CurlewBackend backend, const char source[], Text *binary, Text *log);
+  // On a compiling thread. It gives a binary or an error.
+  PetscErrorCode (*compile)(CurlewBackend backend, Compilation *compilation);
   PetscErrorCode (*load)(CurlewBackend backend, const Text *binary, Kernel kernel);
   PetscErrorCode (*unload)(Kernel kernel);
   PetscErrorCode (*launch)(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments);
@@ -63,7 +67,7 @@ struct CurlewBackend {
   PetscBool deterministic, view_kernels;
   char cache_folder[PETSC_MAX_PATH_LEN], c_compiler[PETSC_MAX_PATH_LEN];
   Text compiler_description;  // with its options and its target, for the cache's key
-  Kernel kernels;
+  KernelStore kernels;
   Kernel owner_sum_kernels[2], mix_kernels[2][MIX_KINDS];  // those that all objects share, by whether `real` is float
   void *stream, *event;
   PetscLogEvent phase_events[CURLEW_NUM_PHASES], operator_event;
@@ -73,10 +77,12 @@ struct CurlewBackend {
 
 extern const Driver cpu_driver, cuda_driver;
 
-// Finds the source's kernel in memory or on disk, or compiles it.
-PetscErrorCode KernelGet(CurlewBackend backend, const char source[], Kernel *kernel);
-// Frees the log, and raises its first error if there is no binary.
-PetscErrorCode CheckCompiled(const Text *binary, Text *log);
+PetscErrorCode KernelStoreCreate(KernelStore *store);
+PetscErrorCode KernelStoreDestroy(CurlewBackend backend);
+// Takes the source, and returns at once while a thread finds its binary on disk or compiles it; see Compilation.
+PetscErrorCode KernelRequest(CurlewBackend backend, Text *source, int attempts, Kernel *kernel);
+// Waits for the binary and loads it, or raises the compiler's error. A launch does this too.
+PetscErrorCode KernelAwait(CurlewBackend backend, Kernel kernel);
 PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments);
 // For kernels that spread `items` over their threads with FOR_ITEMS.
 LaunchShape ShapeForItems(PetscCount items);
@@ -92,9 +98,6 @@ PetscErrorCode PhaseEnd(CurlewBackend backend, CurlewPhase phase);
     PetscCall(call);                       \
     PetscCall(PhaseEnd(backend, phase));   \
   } while (0)
-
-PetscErrorCode NvrtcDescribe(int capability, Text *description);
-PetscErrorCode NvrtcCompile(int capability, const char source[], Text *binary, Text *log);
 
 // A copy of a host array in the backend's memory.
 PetscErrorCode Upload(CurlewBackend backend, const void *host, size_t bytes, void *array);

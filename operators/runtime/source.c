@@ -134,7 +134,6 @@ PetscErrorCode KernelGetFromFile(CurlewBackend backend, const char name[], Kerne
   va_end(arguments);
   PetscCall(TextPrint(&source, "%s", lines));
   PetscCall(SourceAppendKernelFile(&source, name));
-  PetscCall(KernelGet(backend, source.data, kernel));
-  PetscCall(TextDestroy(&source));
+  PetscCall(KernelRequest(backend, &source, 1, kernel));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

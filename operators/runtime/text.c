@@ -3,59 +3,55 @@
 #include <stdarg.h>
 
 static PetscErrorCode Reserve(Text *text, size_t count) {
-  PetscFunctionBeginUser;
-  if (text->size + count < text->capacity) PetscFunctionReturn(PETSC_SUCCESS);
-  text->capacity = 2 * (text->size + count) + 64;
-  PetscCall(PetscRealloc(text->capacity, &text->data));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (text->size + count < text->capacity) return PETSC_SUCCESS;
+  const size_t capacity = 2 * (text->size + count) + 64;
+  char *data = realloc(text->data, capacity);
+  if (!data) return PETSC_ERR_MEM;
+  *text = (Text){data, text->size, capacity};
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode TextAppend(Text *text, const void *bytes, size_t count) {
-  PetscFunctionBeginUser;
-  PetscCall(Reserve(text, count));
-  PetscCall(PetscMemcpy(text->data + text->size, bytes, count));
+  PassError(Reserve(text, count));
+  if (count) memcpy(text->data + text->size, bytes, count);
   text->size += count;
   text->data[text->size] = '\0';
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode TextPrint(Text *text, const char format[], ...) {
   va_list arguments;
 
-  PetscFunctionBeginUser;
   va_start(arguments, format);
   const int count = vsnprintf(NULL, 0, format, arguments);
   va_end(arguments);
-  PetscCheck(count >= 0, PETSC_COMM_SELF, PETSC_ERR_SYS, "Cannot format \"%s\"", format);
-  PetscCall(Reserve(text, (size_t)count));
+  if (count < 0) return PETSC_ERR_MEM;
+  PassError(Reserve(text, (size_t)count));
   va_start(arguments, format);
   text->size += (size_t)vsnprintf(text->data + text->size, (size_t)count + 1, format, arguments);
   va_end(arguments);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode TextAppendStream(Text *text, FILE *stream) {
   char chunk[16384];
   size_t count;
 
-  PetscFunctionBeginUser;
   do {
     count = fread(chunk, 1, sizeof chunk, stream);
-    PetscCall(TextAppend(text, chunk, count));
+    PassError(TextAppend(text, chunk, count));
   } while (count == sizeof chunk);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PETSC_SUCCESS;
 }
 
 PetscErrorCode TextReadFile(Text *text, const char path[]) {
-  FILE *file = fopen(path, "rb");
+  FILE *file = fopen(path, "rbe");
 
-  PetscFunctionBeginUser;
-  if (!file) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!file) return PETSC_SUCCESS;
   const PetscErrorCode status = TextAppendStream(text, file);
   const bool read = !ferror(file);
-  if (fclose(file) != 0 || !read) PetscCall(TextDestroy(text));
-  PetscCall(status);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  if (fclose(file) != 0 || !read) PassError(TextDestroy(text));
+  return status;
 }
 
 PetscBool TextWriteAndClose(const Text *text, FILE *stream) {
@@ -65,10 +61,9 @@ PetscBool TextWriteAndClose(const Text *text, FILE *stream) {
 }
 
 PetscErrorCode TextDestroy(Text *text) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscFree(text->data));
+  free(text->data);
   *text = (Text){0};
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PETSC_SUCCESS;
 }
 
 // FNV-1a.

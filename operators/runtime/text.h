@@ -1,4 +1,5 @@
-// A growing run of bytes, always followed by a NUL.
+// A growing run of bytes, always followed by a NUL. Any thread may use these: they only return their error, which is a
+// lack of memory.
 #pragma once
 
 #include <petscsys.h>
@@ -18,3 +19,10 @@ PetscBool TextWriteAndClose(const Text *text, FILE *stream);
 PetscErrorCode TextDestroy(Text *text);
 
 uint64_t HashBytes(const void *bytes, size_t count);
+
+// PetscCall for a thread that may not touch PETSc's stack or its error handlers.
+#define PassError(call)                   \
+  do {                                    \
+    const PetscErrorCode error_ = (call); \
+    if (error_) return error_;            \
+  } while (0)

@@ -1,0 +1,158 @@
+// A backend's kernels. Threads compile them side by side from the moment they are asked for, and the rank waits for
+// one only when it first launches it.
+#include <pthread.h>
+
+#include "runtime/runtime.h"
+#include "runtime/threads.h"
+
+enum { MOST_WORKERS = 64, STACK_BYTES = 16 << 20 };  // NVRTC recurses deeply, and a thread's default may be 2 MB
+
+// The mutex guards the list, and each kernel's `state` and `urgency`. A kernel's compilation belongs to the worker that
+// has it, and once it is FINISHED to the rank.
+struct KernelStore {
+  pthread_mutex_t mutex;
+  pthread_cond_t asked, finished;
+  Kernel first;
+  pthread_t workers[MOST_WORKERS];
+  int num_workers, unfinished;
+  bool closing;
+};
+
+// Of those with the same urgency, the one that was asked for first.
+static Kernel FindMostUrgent(KernelStore store) {
+  Kernel best = NULL;
+  for (Kernel kernel = store->first; kernel; kernel = kernel->next)
+    if (kernel->state == KERNEL_QUEUED && (!best || kernel->urgency > best->urgency)) best = kernel;
+  return best;
+}
+
+// A kernel that another process is compiling goes to the back of the queue, so that ranks share the work.
+static void *Work(void *context) {
+  CurlewBackend backend = context;
+  KernelStore store = backend->kernels;
+
+  pthread_mutex_lock(&store->mutex);
+  for (Kernel kernel; (kernel = FindMostUrgent(store)) || !store->closing;) {
+    if (!kernel) {
+      pthread_cond_wait(&store->asked, &store->mutex);
+      continue;
+    }
+    Compilation *compilation = &kernel->compilation;
+    const bool patient = kernel->urgency == COMPILED_ELSEWHERE;
+    kernel->state = KERNEL_TAKEN;
+    pthread_mutex_unlock(&store->mutex);
+    compilation->error = CacheFindBinary(backend, patient, compilation);
+    pthread_mutex_lock(&store->mutex);
+    const bool finished = compilation->error || compilation->binary.size;
+    kernel->state = finished ? KERNEL_FINISHED : KERNEL_QUEUED;
+    kernel->urgency = COMPILED_ELSEWHERE;
+    store->unfinished -= finished;
+    pthread_cond_signal(&store->finished);
+  }
+  pthread_mutex_unlock(&store->mutex);
+  return NULL;
+}
+
+static PetscErrorCode StartWorker(CurlewBackend backend) {
+  KernelStore store = backend->kernels;
+  pthread_attr_t attributes;
+
+  PetscFunctionBeginUser;
+  PetscCallExternal(pthread_attr_init, &attributes);
+  PetscCallExternal(pthread_attr_setstacksize, &attributes, STACK_BYTES);
+  const int error = pthread_create(&store->workers[store->num_workers], &attributes, Work, backend);
+  PetscCallExternal(pthread_attr_destroy, &attributes);
+  PetscCheck(!error, PETSC_COMM_SELF, PETSC_ERR_MEM, "Cannot start a thread to compile on: %s", strerror(error));
+  store->num_workers++;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelRequest(CurlewBackend backend, Text *source, int attempts, Kernel *kernel) {
+  KernelStore store = backend->kernels;
+  Kernel *place = &store->first;
+
+  PetscFunctionBeginUser;
+  while (*place && strcmp((*place)->compilation.source.data, source->data) != 0) place = &(*place)->next;
+  *kernel = *place;
+  if (*kernel) PetscFunctionReturn(TextDestroy(source));
+  if (backend->view_kernels && PetscGlobalRank == 0) PetscCall(PetscPrintf(PETSC_COMM_SELF, "%s\n", source->data));
+  PetscCall(PetscNew(kernel));
+  (*kernel)->compilation = (Compilation){.source = *source, .attempts = attempts};
+  (*kernel)->asked_at = MPI_Wtime();
+  *source = (Text){0};
+  PetscCallExternal(pthread_mutex_lock, &store->mutex);
+  *place = *kernel;
+  const int wanted = ++store->unfinished;
+  PetscCallExternal(pthread_cond_signal, &store->asked);
+  PetscCallExternal(pthread_mutex_unlock, &store->mutex);
+  if (store->num_workers < PetscMin(PetscMin(wanted, HostThreads()), MOST_WORKERS)) PetscCall(StartWorker(backend));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AwaitBinary(KernelStore store, Kernel kernel) {
+  PetscFunctionBeginUser;
+  PetscCallExternal(pthread_mutex_lock, &store->mutex);
+  if (kernel->urgency == ASKED_FOR) kernel->urgency = AWAITED;
+  while (kernel->state != KERNEL_FINISHED) PetscCallExternal(pthread_cond_wait, &store->finished, &store->mutex);
+  PetscCallExternal(pthread_mutex_unlock, &store->mutex);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelAwait(CurlewBackend backend, Kernel kernel) {
+  PetscFunctionBeginUser;
+  if (kernel->function) PetscFunctionReturn(PETSC_SUCCESS);
+  const double start = MPI_Wtime();
+  PetscCall(AwaitBinary(backend->kernels, kernel));
+  PetscCall(CompilationCheck(&kernel->compilation));
+  PetscCall(backend->driver->load(backend, &kernel->compilation.binary, kernel));
+  PetscCall(TextDestroy(&kernel->compilation.binary));
+  const double end = MPI_Wtime();
+  PetscCall(PetscInfo(NULL, "Waited %.3f s for a kernel, which was asked for %.3f s before\n", end - start,
+                      start - kernel->asked_at));
+  backend->info.kernels_loaded++;
+  backend->info.kernels_compiled += kernel->compilation.compiled;
+  backend->info.kernel_seconds += end - start;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments) {
+  PetscFunctionBeginUser;
+  PetscCall(KernelAwait(backend, kernel));
+  if (shape.blocks) CallInPhase(backend, CURLEW_IN_KERNELS, backend->driver->launch(backend, kernel, shape, arguments));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelStoreCreate(KernelStore *store) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(store));
+  PetscCallExternal(pthread_mutex_init, &(*store)->mutex, NULL);
+  PetscCallExternal(pthread_cond_init, &(*store)->asked, NULL);
+  PetscCallExternal(pthread_cond_init, &(*store)->finished, NULL);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The workers first finish the queue, so that a second run finds all that it asks for in the cache.
+PetscErrorCode KernelStoreDestroy(CurlewBackend backend) {
+  KernelStore store = backend->kernels;
+
+  PetscFunctionBeginUser;
+  PetscCallExternal(pthread_mutex_lock, &store->mutex);
+  store->closing = true;
+  PetscCallExternal(pthread_cond_broadcast, &store->asked);
+  PetscCallExternal(pthread_mutex_unlock, &store->mutex);
+  for (int w = 0; w < store->num_workers; w++) PetscCallExternal(pthread_join, store->workers[w], NULL);
+  while (store->first) {
+    Kernel kernel = store->first;
+    store->first = kernel->next;
+    if (kernel->function) PetscCall(backend->driver->unload(kernel));
+    if (!kernel->function) PetscCall(PetscInfo(NULL, "A kernel was asked for and never launched\n"));
+    PetscCall(TextDestroy(&kernel->compilation.source));
+    PetscCall(TextDestroy(&kernel->compilation.binary));
+    PetscCall(PetscFree(kernel));
+  }
+  PetscCallExternal(pthread_cond_destroy, &store->asked);
+  PetscCallExternal(pthread_cond_destroy, &store->finished);
+  PetscCallExternal(pthread_mutex_destroy, &store->mutex);
+  PetscCall(PetscFree(backend->kernels));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
