@@ -33,6 +33,8 @@ if(petsc_launcher MATCHES "^([^;]+)")
 endif()
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
+# By its flag, since the compiler's path would conflict with that of a newer copy beside PETSc.
+set_target_properties(OpenMP::OpenMP_C PROPERTIES INTERFACE_LINK_LIBRARIES "${OpenMP_C_FLAGS}")
 
 # Headers beside PETSc's and MPI's hide the system's, so the libraries must come from there too.
 list(APPEND CMAKE_PREFIX_PATH "${PETSC_PREFIX}" "${MPI_C_HEADER_DIR}/..")
