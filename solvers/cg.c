@@ -1,11 +1,12 @@
-// Conjugate gradients as a KSP, around the passes of kernels/cg_kernel.h.
+// Conjugate gradients as a KSP, around the passes of cg_kernels.h.
 //
 // Without a preconditioner, or with Jacobi's, the next direction and its product are queued before the host looks at
 // the residual's norm. So on one rank the device never waits for the host, at the price of one product too many.
 #include <petsc/private/kspimpl.h>
 
 #include "parallel/matrix.h"
-#include "runtime/source.h"
+#include "runtime/launch.h"
+#include "solvers/cg_kernels.h"
 #include "solvers/krylov.h"
 
 enum { X, R, P, W, Z, VECTORS };                         // Z holds the inverse diagonal for Jacobi
@@ -14,7 +15,6 @@ enum { HOST_RR, HOST_RZ, HOST_PW, HOST_SCALARS };
 
 typedef struct {
   CurlewBackend backend;
-  Kernel kernels[CG_PRECONDITIONERS][CG_PASSES];
   double *scalars, *host_scalars;
   LastStep last;
 } FusedCG;
@@ -27,7 +27,6 @@ typedef struct {
   Distributed distributed;  // if the matrix is one of ours
   int preconditioner;
   PetscMPIInt ranks;
-  LaunchShape shape;
   Vec vectors[VECTORS];
   double *arrays[VECTORS];
   PetscBool holds_arrays;
@@ -59,22 +58,22 @@ static PetscErrorCode HoldArrays(Solve *solve, PetscBool hold) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RunPass(Solve *solve, int pass, CgArguments *args) {
-  Kernel *kernel = &solve->cg->kernels[solve->preconditioner][pass];
-
+static PetscErrorCode RunPass(Solve *solve, const Prebuilt *pass, CgArguments *args) {
   PetscFunctionBeginUser;
   PetscCall(HoldArrays(solve, PETSC_TRUE));
-  PetscCall(KernelGetFromFile(solve->cg->backend, "cg_kernel.h", kernel,
-                              "#define CG_PASS %d\n#define PRECONDITIONER %d\n", pass, solve->preconditioner));
-  PetscCall(KernelLaunch(solve->cg->backend, *kernel, solve->shape, args));
+  PetscCall(PrebuiltRun(solve->cg->backend, pass, args->blocks, 0, args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Dot(Solve *solve, int a, int b, double *partial_sums) {
   PetscFunctionBeginUser;
   PetscCall(HoldArrays(solve, PETSC_TRUE));
-  CgArguments args = {.size = solve->args.size, .p = solve->arrays[a], .w = solve->arrays[b], .pw = partial_sums};
-  PetscCall(RunPass(solve, CG_DOT, &args));
+  CgArguments args = {.size = solve->args.size,
+                      .blocks = solve->args.blocks,
+                      .p = solve->arrays[a],
+                      .w = solve->arrays[b],
+                      .pw = partial_sums};
+  PetscCall(RunPass(solve, &SumProducts, &args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -115,7 +114,7 @@ static PetscErrorCode SumOverRanks(Solve *solve, double *partial_sums, double *t
 static PetscErrorCode ReadScalars(Solve *solve) {
   CurlewBackend backend = solve->cg->backend;
   double *host = solve->cg->host_scalars;
-  const PetscCount count = OnGpu(backend) ? solve->shape.blocks : 1;
+  const PetscCount count = solve->args.blocks;
 
   PetscFunctionBeginUser;
   PetscCall(backend->driver->wait(backend));
@@ -147,7 +146,7 @@ static PetscErrorCode Turn(Solve *solve) {
   double total;
 
   PetscFunctionBeginUser;
-  PetscCall(RunPass(solve, CG_TURN, &solve->args));
+  PetscCall(RunPass(solve, &TurnDirection, &solve->args));
   if (solve->distributed) {
     PetscCall(DistributedMultiply(solve->distributed, (Product){solve->args.p, solve->args.w, OVERWRITE_ZEROED,
                                                                 PETSC_FALSE, sums_energy ? solve->args.pw : NULL}));
@@ -193,7 +192,7 @@ static PetscErrorCode Iterate(Solve *solve) {
     solve->args.first_step = ksp->its == 0;
     solve->args.rz = Scalar(solve->cg->scalars, ksp->its % 2 ? RZ : OTHER_RZ);
     solve->args.old_rz = Scalar(solve->cg->scalars, ksp->its % 2 ? OTHER_RZ : RZ);
-    PetscCall(RunPass(solve, CG_UPDATE, &solve->args));
+    PetscCall(RunPass(solve, &UpdateResidual, &solve->args));
     PetscCall(backend->driver->mark(backend));
     PetscCall(LogFlops(backend, 10 * (double)solve->args.size));  // three updates and two dot products
     if (runs_ahead && solve->ranks == 1) PetscCall(Turn(solve));
@@ -258,8 +257,11 @@ static PetscErrorCode SolveFused(KSP ksp) {
   PetscCall(ClassifyPreconditioner(&solve));
   PetscCall(StartVectors(&solve));
   PetscCall(VecGetLocalSize(ksp->vec_sol, &size));
-  solve.shape = ShapeForItems(PetscMin(PetscMax(size, 1), PARTIAL_SUMS * VECTOR_THREADS));
+  const int64_t blocks =
+      OnGpu(cg->backend) ? PetscClipInterval(PetscCeilInt(size, PREBUILT_THREADS), 1, PARTIAL_SUMS) : 1;
   solve.args = (CgArguments){.size = size,
+                             .blocks = blocks,
+                             .preconditioner = solve.preconditioner,
                              .zeroed = solve.distributed ? solve.distributed->first_private : 0,
                              .pw = Scalar(cg->scalars, PW),
                              .host_sums = cg->host_scalars,
@@ -286,7 +288,7 @@ static PetscErrorCode FreeScalars(FusedCG *cg) {
   PetscFunctionBeginUser;
   if (!cg->backend) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CurlewFree(cg->backend, &cg->scalars));
-  PetscCall(cg->backend->driver->free(PETSC_TRUE, cg->host_scalars));
+  PetscCall(cg->backend->driver->free(cg->backend, PETSC_TRUE, cg->host_scalars));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -319,7 +321,7 @@ PetscErrorCode CurlewKSPSetFusedCG(KSP ksp, CurlewBackend backend) {
   PetscCall(FreeScalars(cg));
   *cg = (FusedCG){.backend = backend};
   PetscCall(CurlewAllocate(backend, sizeof(double[DEVICE_SCALARS][PARTIAL_SUMS]), &cg->scalars));
-  PetscCall(
-      backend->driver->allocate(sizeof(double[HOST_SCALARS][PARTIAL_SUMS]), PETSC_TRUE, (void **)&cg->host_scalars));
+  PetscCall(backend->driver->allocate(backend, sizeof(double[HOST_SCALARS][PARTIAL_SUMS]), PETSC_TRUE,
+                                      (void **)&cg->host_scalars));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,7 @@
 // The deterministic transpose: E^T stored by rows, so that each entry of the vector has one writer.
+#include "objects/owner_sum_kernels.h"
 #include "objects/restriction.h"
-#include "runtime/source.h"
+#include "runtime/launch.h"
 
 // Walks the cell vector in order. Without `words` it only counts each entry's terms; with them, it places the terms.
 static void PlaceTerms(CurlewRestriction restriction, CurlewSigns signs, int next[], int words[],
@@ -76,14 +77,9 @@ static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns 
 
 PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSumArguments *sum, PetscBool single, const void *terms,
                            SplitVector vector) {
-  Kernel *kernel = &backend->owner_sum_kernels[single];
-
-  PetscFunctionBeginUser;
-  PetscCall(KernelGetFromFile(backend, "owner_sum_kernel.h", kernel, "%s", PrecisionLine(single)));
   sum->cell_vector = terms;
   sum->vector = vector;
-  PetscCall(KernelLaunch(backend, *kernel, ShapeForItems(sum->count), sum));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return PrebuiltRun(backend, single ? &SumFloatsByOwner : &SumDoublesByOwner, sum->count, 0, sum);
 }
 
 PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],

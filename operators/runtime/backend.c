@@ -64,14 +64,14 @@ PetscErrorCode CurlewBackendSetDeterministic(CurlewBackend backend, PetscBool de
 
 PetscErrorCode CurlewAllocate(CurlewBackend backend, size_t bytes, void *array) {
   PetscFunctionBeginUser;
-  PetscCall(backend->driver->allocate(bytes, PETSC_FALSE, array));
+  PetscCall(backend->driver->allocate(backend, bytes, PETSC_FALSE, array));
   PetscCall(CurlewZero(backend, *(void **)array, bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CurlewFree(CurlewBackend backend, void *array) {
   PetscFunctionBeginUser;
-  PetscCall(backend->driver->free(PETSC_FALSE, *(void **)array));
+  PetscCall(backend->driver->free(backend, PETSC_FALSE, *(void **)array));
   *(void **)array = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -90,7 +90,7 @@ PetscErrorCode CurlewCopy(CurlewBackend backend, void *to, const void *from, siz
 
 PetscErrorCode Upload(CurlewBackend backend, const void *host, size_t bytes, void *array) {
   PetscFunctionBeginUser;
-  PetscCall(backend->driver->allocate(bytes, PETSC_FALSE, array));
+  PetscCall(backend->driver->allocate(backend, bytes, PETSC_FALSE, array));
   PetscCall(CurlewCopy(backend, *(void **)array, host, bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -37,11 +37,12 @@ static PetscErrorCode DoNothing(PETSC_UNUSED CurlewBackend backend) {
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode Allocate(size_t bytes, PETSC_UNUSED PetscBool host_visible, void **array) {
+static PetscErrorCode Allocate(PETSC_UNUSED CurlewBackend backend, size_t bytes, PETSC_UNUSED PetscBool host_visible,
+                               void **array) {
   return PetscMalloc(bytes, array);
 }
 
-static PetscErrorCode Free(PETSC_UNUSED PetscBool host_visible, void *array) {
+static PetscErrorCode Free(PETSC_UNUSED CurlewBackend backend, PETSC_UNUSED PetscBool host_visible, void *array) {
   return PetscFree(array);
 }
 
@@ -108,8 +109,10 @@ static PetscErrorCode CompileInFolder(CurlewBackend backend, const char folder[]
 
   (void)snprintf(path, sizeof path, "%s/kernel.c", folder);
   if (!TextWriteAndClose(&compilation->source, fopen(path, "we")))
-    return CompilationFail(compilation, PETSC_ERR_USER_INPUT, "Cannot write %s; point TMPDIR at a folder with room", path);
-  PetscErrorCode error = RunCompiler(backend, folder, "-shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm", &log);
+    return CompilationFail(compilation, PETSC_ERR_USER_INPUT, "Cannot write %s; point TMPDIR at a folder with room",
+                           path);
+  PetscErrorCode error =
+      RunCompiler(backend, folder, "-shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm", &log);
   (void)snprintf(path, sizeof path, "%s/kernel.so", folder);
   if (!error) error = TextReadFile(&compilation->binary, path);
   if (error == PETSC_ERR_SYS)

@@ -12,6 +12,7 @@ const Driver cuda_driver = {0};
 #else
 
 #include <cuda_runtime_api.h>
+#include <petsc/private/petscimpl.h>
 #include <petscdevice.h>
 
 // The header with PETSc's own macro needs those of every CUDA library, and NVML's, which not all toolkits have.
@@ -43,6 +44,17 @@ static PetscErrorCode Identify(int device, const struct cudaDeviceProp *properti
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The device's pool, which PETSc tells to keep what is freed, serves without waiting for the stream. But any array may
+// reach the halo, and a GPU-aware MPI cannot map a pool's memory into another process.
+static PetscErrorCode ChoosePool(CurlewBackend backend, const struct cudaDeviceProp *properties) {
+  PetscMPIInt ranks;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(MPI_COMM_WORLD, &ranks));
+  backend->pools_memory = properties->memoryPoolsSupported && (ranks == 1 || !use_gpu_aware_mpi);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Open(CurlewBackend backend) {
   PetscDeviceContext context;
   struct cudaDeviceProp properties;
@@ -59,6 +71,7 @@ static PetscErrorCode Open(CurlewBackend backend) {
   CallCuda(cudaGetDeviceProperties(&properties, device));
   PetscCall(PetscStrncpy(backend->info.device, properties.name, sizeof backend->info.device));
   PetscCall(Identify(device, &properties, &backend->info.gpu));
+  PetscCall(ChoosePool(backend, &properties));
   backend->limits = (DeviceLimits){10 * properties.major + properties.minor, properties.sharedMemPerBlockOptin};
   PetscCall(NvrtcDescribe(backend->limits.capability, &backend->compiler_description));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -70,16 +83,28 @@ static PetscErrorCode Close(CurlewBackend backend) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Allocate(size_t bytes, PetscBool host_visible, void **array) {
+static PetscErrorCode Allocate(CurlewBackend backend, size_t bytes, PetscBool host_visible, void **array) {
   PetscFunctionBeginUser;
   *array = NULL;
-  if (bytes) CallCuda(host_visible ? cudaMallocHost(array, bytes) : cudaMalloc(array, bytes));
+  if (!bytes) PetscFunctionReturn(PETSC_SUCCESS);
+  if (host_visible)
+    CallCuda(cudaMallocHost(array, bytes));
+  else if (backend->pools_memory)
+    CallCuda(cudaMallocAsync(array, bytes, backend->stream));
+  else
+    CallCuda(cudaMalloc(array, bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Free(PetscBool host_visible, void *array) {
+static PetscErrorCode Free(CurlewBackend backend, PetscBool host_visible, void *array) {
   PetscFunctionBeginUser;
-  if (array) CallCuda(host_visible ? cudaFreeHost(array) : cudaFree(array));
+  if (!array) PetscFunctionReturn(PETSC_SUCCESS);
+  if (host_visible)
+    CallCuda(cudaFreeHost(array));
+  else if (backend->pools_memory)
+    CallCuda(cudaFreeAsync(array, backend->stream));
+  else
+    CallCuda(cudaFree(array));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,7 +114,7 @@ static PetscErrorCode Zero(CurlewBackend backend, void *array, size_t bytes) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The caller may reuse a host array at once, pinned or not.
+// The caller may reuse a host array at once, pinned or not. CUDA has staged an unpinned one when the call returns.
 static PetscErrorCode Copy(CurlewBackend backend, void *to, const void *from, size_t bytes) {
   struct cudaPointerAttributes target, origin;
 
@@ -97,8 +122,8 @@ static PetscErrorCode Copy(CurlewBackend backend, void *to, const void *from, si
   CallCuda(cudaPointerGetAttributes(&target, to));
   CallCuda(cudaPointerGetAttributes(&origin, from));
   CallCuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, backend->stream));
-  if (target.type != cudaMemoryTypeDevice || origin.type != cudaMemoryTypeDevice)
-    CallCuda(cudaStreamSynchronize(backend->stream));
+  const bool queued = origin.type == cudaMemoryTypeDevice || origin.type == cudaMemoryTypeUnregistered;
+  if (target.type != cudaMemoryTypeDevice || !queued) CallCuda(cudaStreamSynchronize(backend->stream));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,7 +163,8 @@ static PetscErrorCode Unload(Kernel kernel) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode LaunchFunction(CurlewBackend backend, const void *function, LaunchShape shape, void *arguments[]) {
+static PetscErrorCode LaunchFunction(CurlewBackend backend, const void *function, LaunchShape shape,
+                                     void *arguments[]) {
   const dim3 blocks = {(unsigned)shape.blocks, 1, 1}, threads = {(unsigned)shape.threads, 1, 1};
 
   PetscFunctionBeginUser;
@@ -195,7 +221,7 @@ const Driver cuda_driver = {.open = Open,
                             .load = Load,
                             .unload = Unload,
                             .launch = Launch,
-.launch_prebuilt = LaunchFunction,
+                            .launch_prebuilt = LaunchFunction,
                             .record = Record,
                             .play = Play,
                             .erase = Erase};

@@ -12,7 +12,7 @@ int CountTeams(CurlewBackend backend, int64_t items, size_t bytes_a_team) {
 }
 
 static PetscErrorCode RunOnHost(const Prebuilt *kernel, int64_t items, int teams, const void *arguments) {
-  const int64_t least_a_thread = kernel->teams ? 64 : 4096;  // to outweigh its start
+  const int64_t least_a_thread = kernel->lanes > 1 ? 64 : 4096;  // to outweigh its start
 
   kernel->on_host(arguments, items, (int)PetscMin(teams ? teams : HostThreads(), items / least_a_thread + 1));
   return PETSC_SUCCESS;
@@ -20,8 +20,9 @@ static PetscErrorCode RunOnHost(const Prebuilt *kernel, int64_t items, int teams
 
 static PetscErrorCode RunOnGpu(CurlewBackend backend, const Prebuilt *kernel, int64_t items, int teams,
                                void *arguments) {
-  const int64_t threads = (teams ? teams : items) * (kernel->teams ? WARP : 1);
-  const LaunchShape shape = {PetscMin((threads + PREBUILT_THREADS - 1) / PREBUILT_THREADS, 1 << 27), PREBUILT_THREADS, 0};
+  const int64_t threads = (teams && kernel->lanes == WARP ? teams : items) * kernel->lanes;
+  const LaunchShape shape = {PetscMin((threads + PREBUILT_THREADS - 1) / PREBUILT_THREADS, INT32_MAX), PREBUILT_THREADS,
+                             0};
 
   return backend->driver->launch_prebuilt(backend, *kernel->on_gpu, shape, (void *[]){arguments, &items});
 }

@@ -15,7 +15,7 @@
 typedef struct {
   void (*on_host)(const void *arguments, int64_t items, int threads);
   const void *const *on_gpu;
-  bool teams;
+  int lanes;  // that share an item on a GPU
 } Prebuilt;
 
 enum { PREBUILT_THREADS = 256, WARP = 32 };
@@ -24,33 +24,47 @@ enum { PREBUILT_THREADS = 256, WARP = 32 };
 //
 // A TEAM_KERNEL's runs in each `lane` of a team of TEAM threads: a warp, or one thread of the host. A team takes its
 // items one after another, so its number `team` can choose scratch memory. All lanes must reach a call named Team*.
+//
+// A BLOCK_KERNEL's runs in each `lane` of a block of BLOCK threads, or one of the host, and all must reach BlockSum.
+// It gets few registers, so that a thousand blocks are resident together.
 #define ITEM_BODY(name, Arguments) DEVICE void name##Body(const Arguments args, const int64_t item)
 #define TEAM_BODY(name, Arguments)                                                                         \
   DEVICE void name##Body(const Arguments args, const int64_t item, __attribute__((unused)) const int lane, \
                          __attribute__((unused)) const int team)
+#define BLOCK_BODY(name, Arguments) DEVICE void name##Body(const Arguments args, const int64_t item, const int lane)
 #define FOR_TEAM(i, first, end) for (int64_t i = (first) + lane, i##_end = (end); i < i##_end; i += TEAM)
+
+// For a helper that its constant arguments specialise.
+#define SPECIALISED DEVICE __attribute__((always_inline))
 
 #ifdef __CUDACC__
 
-enum { TEAM = WARP };
+enum { TEAM = WARP, BLOCK = PREBUILT_THREADS };
 #define DEVICE static __device__ __forceinline__
 #define restrict __restrict__
+#define KEEP_ROLLED _Pragma("unroll 1")
 
-#define DEFINE_KERNEL(name, Arguments, width, ...)                                                             \
-  static __global__ void __launch_bounds__(PREBUILT_THREADS) name(const Arguments args, const int64_t items) { \
-    const int64_t first = (blockIdx.x * (int64_t)PREBUILT_THREADS + threadIdx.x) / (width);                    \
-    for (int64_t item = first; item < items; item += gridDim.x * (int64_t)(PREBUILT_THREADS / (width)))        \
-      name##Body(__VA_ARGS__);                                                                                 \
-  }                                                                                                            \
+#define DEFINE_KERNEL(name, Arguments, width, bounds, ...)                                                 \
+  static __global__ void bounds name(const Arguments args, const int64_t items) {                          \
+    const int64_t first = (blockIdx.x * (int64_t)PREBUILT_THREADS + threadIdx.x) / (width);                \
+    for (int64_t item = first; item < items; item += gridDim.x * (int64_t)(PREBUILT_THREADS / (width))) {  \
+      name##Body(__VA_ARGS__);                                                                             \
+      if ((width) != WARP) break; /* only teams may be fewer than the items, and a loop costs registers */ \
+    }                                                                                                      \
+  }                                                                                                        \
   extern "C" const void *const name##OnGpu = (const void *)name;
-#define ITEM_KERNEL(name, Arguments)            \
-  ITEM_BODY(name, Arguments);                   \
-  DEFINE_KERNEL(name, Arguments, 1, args, item) \
+#define ITEM_KERNEL(name, Arguments)                                      \
+  ITEM_BODY(name, Arguments);                                             \
+  DEFINE_KERNEL(name, Arguments, 1, __launch_bounds__(BLOCK), args, item) \
   ITEM_BODY(name, Arguments)
-#define TEAM_KERNEL(name, Arguments)                                               \
-  TEAM_BODY(name, Arguments);                                                      \
-  DEFINE_KERNEL(name, Arguments, WARP, args, item, threadIdx.x % WARP, (int)first) \
+#define TEAM_KERNEL(name, Arguments)                                                                         \
+  TEAM_BODY(name, Arguments);                                                                                \
+  DEFINE_KERNEL(name, Arguments, WARP, __launch_bounds__(BLOCK), args, item, threadIdx.x % WARP, (int)first) \
   TEAM_BODY(name, Arguments)
+#define BLOCK_KERNEL(name, Arguments)                                             \
+  BLOCK_BODY(name, Arguments);                                                    \
+  DEFINE_KERNEL(name, Arguments, BLOCK, __maxnreg__(32), args, item, threadIdx.x) \
+  BLOCK_BODY(name, Arguments)
 
 // The lanes then see each other's writes.
 DEVICE void TeamSync(void) {
@@ -61,6 +75,15 @@ DEVICE void TeamSync(void) {
 DEVICE double TeamSum(double value, int width) {
   for (int step = width / 2; step; step /= 2) value += __shfl_xor_sync(~0u, value, step);
   return value;
+}
+
+DEVICE double BlockSum(double value) {
+  __shared__ double by_team[BLOCK / TEAM];
+  value = TeamSum(value, TEAM);
+  __syncthreads();
+  if (threadIdx.x % TEAM == 0) by_team[threadIdx.x / TEAM] = value;
+  __syncthreads();
+  return TeamSum(by_team[threadIdx.x % (BLOCK / TEAM)], BLOCK / TEAM);
 }
 
 DEVICE double TeamMax(double value) {
@@ -94,8 +117,9 @@ DEVICE int AtomicAdd(int *target, int value) {
 
 #include <omp.h>
 
-enum { TEAM = 1 };
+enum { TEAM = 1, BLOCK = 1 };
 #define DEVICE static inline
+#define KEEP_ROLLED
 
 #ifdef CURLEW_PREBUILT_FOR_GPU
 #define ON_GPU_OF(name) &name##OnGpu
@@ -104,7 +128,7 @@ enum { TEAM = 1 };
 #endif
 
 #define KERNEL_PRAGMA(text) _Pragma(#text)
-#define DEFINE_KERNEL(name, Arguments, teams, sharing, ...)                     \
+#define DEFINE_KERNEL(name, Arguments, lanes, sharing, ...)                     \
   static void name##OnHost(const void *arguments, int64_t items, int threads) { \
     KERNEL_PRAGMA(omp parallel num_threads(threads)) {                          \
       const Arguments args = *(const Arguments *)arguments;                     \
@@ -115,19 +139,27 @@ enum { TEAM = 1 };
   }                                                                             \
   typedef Arguments name##Takes;                                                \
   extern const void *const name##OnGpu;                                         \
-  __attribute__((unused)) static const Prebuilt name = {name##OnHost, ON_GPU_OF(name), teams};
-#define ITEM_KERNEL(name, Arguments)                        \
-  ITEM_BODY(name, Arguments);                               \
-  DEFINE_KERNEL(name, Arguments, false, static, args, item) \
+  __attribute__((unused)) static const Prebuilt name = {name##OnHost, ON_GPU_OF(name), lanes};
+#define ITEM_KERNEL(name, Arguments)                    \
+  ITEM_BODY(name, Arguments);                           \
+  DEFINE_KERNEL(name, Arguments, 1, static, args, item) \
   ITEM_BODY(name, Arguments)
 #define TEAM_KERNEL(name, Arguments)                                  \
   TEAM_BODY(name, Arguments);                                         \
-  DEFINE_KERNEL(name, Arguments, true, guided, args, item, 0, thread) \
+  DEFINE_KERNEL(name, Arguments, WARP, guided, args, item, 0, thread) \
   TEAM_BODY(name, Arguments)
+#define BLOCK_KERNEL(name, Arguments)                                     \
+  BLOCK_BODY(name, Arguments);                                            \
+  DEFINE_KERNEL(name, Arguments, PREBUILT_THREADS, static, args, item, 0) \
+  BLOCK_BODY(name, Arguments)
 
 DEVICE void TeamSync(void) {}
 
 DEVICE double TeamSum(double value, __attribute__((unused)) int width) {
+  return value;
+}
+
+DEVICE double BlockSum(double value) {
   return value;
 }
 

@@ -39,8 +39,8 @@ typedef struct {
   PetscErrorCode (*open)(CurlewBackend backend);
   PetscErrorCode (*close)(CurlewBackend backend);
   // Memory that is `host_visible` can be written by kernels and read by the host, after a mark.
-  PetscErrorCode (*allocate)(size_t bytes, PetscBool host_visible, void **array);
-  PetscErrorCode (*free)(PetscBool host_visible, void *array);
+  PetscErrorCode (*allocate)(CurlewBackend backend, size_t bytes, PetscBool host_visible, void **array);
+  PetscErrorCode (*free)(CurlewBackend backend, PetscBool host_visible, void *array);
   PetscErrorCode (*zero)(CurlewBackend backend, void *array, size_t bytes);
   PetscErrorCode (*copy)(CurlewBackend backend, void *to, const void *from, size_t bytes);
   // Waiting returns once the work queued before the last mark is done.
@@ -68,8 +68,8 @@ struct CurlewBackend {
   char cache_folder[PETSC_MAX_PATH_LEN], c_compiler[PETSC_MAX_PATH_LEN];
   Text compiler_description;  // with its options and its target, for the cache's key
   KernelStore kernels;
-  Kernel owner_sum_kernels[2], mix_kernels[2][MIX_KINDS];  // those that all objects share, by whether `real` is float
   void *stream, *event;
+  PetscBool pools_memory;
   PetscLogEvent phase_events[CURLEW_NUM_PHASES], operator_event;
   PetscBool timing;
   double phase_start;

@@ -1,17 +1,15 @@
 #include "solvers/cycle/mixer.h"
 
-#include "runtime/source.h"
+#include "runtime/launch.h"
+#include "solvers/cycle/mix_kernels.h"
 
-PetscErrorCode Mix(CurlewBackend backend, PetscBool single, int more, MixArguments args) {
-  const int kind = more | (args.x ? MIX_X : 0) | (args.old ? MIX_OLD : 0) | (args.inverse ? MIX_INVERSE : 0) |
-                   (args.w ? MIX_W : 0) | (args.source ? MIX_FROM_DOUBLES : 0);
-  Kernel *kernel = &backend->mix_kernels[single][kind];
+PetscErrorCode Mix(CurlewBackend backend, PetscBool single, int flags, MixArguments args) {
+  const int batch = OnGpu(backend) ? GPU_BATCH : CPU_BATCH;
+  const int64_t items = args.size - COUNT_BATCHES(args.size, batch) * (batch - 1);
 
-  PetscFunctionBeginUser;
-  if (!args.size) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(KernelGetFromFile(backend, "mix_kernel.h", kernel, "%s#define MIX %d\n", PrecisionLine(single), kind));
-  PetscCall(KernelLaunch(backend, *kernel, ShapeForItems((args.size + MIX_BATCH - 1) / MIX_BATCH), &args));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  args.flags = flags;
+  if (flags & MIX_NOISE) return PrebuiltRun(backend, &MixNoise, args.size, 0, &args);
+  return PrebuiltRun(backend, single ? &MixFloats : &MixDoubles, items, 0, &args);
 }
 
 PetscErrorCode MixFromDoubles(CurlewBackend backend, PetscBool single, PetscCount size, const double from[], void *to) {

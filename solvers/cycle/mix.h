@@ -1,0 +1,19 @@
+// What the host hands to mix_kernels.h.
+#pragma once
+
+// One pass over a level's vectors: result = factors[0] x + factors[1] old + factors[2] inverse (b - w). A term is
+// there if its array is. With a `source`, b is first set to source_scale * source, and need not be stored.
+typedef struct {
+  long long size, zeroed;  // afterwards, `cleared` is zero up to `zeroed`
+  const void *x, *old, *inverse, *w;
+  void *b, *result, *cleared;
+  const double *source;
+  double factors[3], source_scale, result_scale;
+  long long seed;
+  int flags;
+} MixArguments;
+
+enum {
+  MIX_TO_DOUBLES = 1,  // the result is of doubles, and scaled by result_scale
+  MIX_NOISE = 2        // instead, the result is the square root of `source` times noise from `seed`, in doubles
+};
