@@ -91,10 +91,10 @@ static PetscErrorCode SetScalar(Solve *solve, double *partial_sums, double total
 
 static PetscErrorCode Reduce(Solve *solve, int count, double sums[]) {
   PetscFunctionBeginUser;
-  PetscCall(PhaseBegin(solve->cg->backend, CURLEW_IN_REDUCTIONS));
+  PetscCall(TimerBegin(solve->cg->backend, CURLEW_IN_REDUCTIONS));
   PetscCallMPI(
       MPIU_Allreduce(MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)solve->ksp)));
-  PetscCall(PhaseEnd(solve->cg->backend, CURLEW_IN_REDUCTIONS));
+  PetscCall(TimerEnd(solve->cg->backend, CURLEW_IN_REDUCTIONS));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

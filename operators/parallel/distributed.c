@@ -153,10 +153,10 @@ static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, vo
   if (apart && !arrivals->sf) PetscCall(ArrivalsCreate(backend, side->halo, arrivals));
   PetscSF sf = apart ? arrivals->sf : side->halo;
   void *roots = apart ? arrivals->places : owned;
-  CallInPhase(backend, CURLEW_IN_HALO,
-              PetscSFReduceWithMemTypeBegin(sf, type, memory, side->tails[single], memory, roots, how));
+  CallTimed(backend, CURLEW_IN_HALO,
+            PetscSFReduceWithMemTypeBegin(sf, type, memory, side->tails[single], memory, roots, how));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, application));
-  CallInPhase(backend, CURLEW_IN_HALO, PetscSFReduceEnd(sf, type, side->tails[single], roots, how));
+  CallTimed(backend, CURLEW_IN_HALO, PetscSFReduceEnd(sf, type, side->tails[single], roots, how));
   if (apart) PetscCall(OwnerSumRun(backend, &arrivals->sum, single, roots, WholeVector(owned)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -178,9 +178,8 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   if (product.update != ADD) PetscCall(DistributedFindPrivate(distributed));
   if (product.update != ADD) application.y.first_private = distributed->first_private;
   if (in->exchanges)
-    CallInPhase(
-        backend, CURLEW_IN_HALO,
-        PetscSFBcastWithMemTypeBegin(in->halo, type, memory, product.x, memory, in->tails[single], MPI_REPLACE));
+    CallTimed(backend, CURLEW_IN_HALO,
+              PetscSFBcastWithMemTypeBegin(in->halo, type, memory, product.x, memory, in->tails[single], MPI_REPLACE));
   if (product.update == OVERWRITE)
     PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
   if (out->exchanges) PetscCall(CurlewZero(backend, out->tails[single], out->ghosts * NumberBytes(single)));
@@ -188,7 +187,7 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
     PetscCall(DistributedMultiplySparse(distributed, OWNED_COLUMNS, product.update == ADD, product.x, product.y));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
   if (in->exchanges)
-    CallInPhase(backend, CURLEW_IN_HALO, PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
+    CallTimed(backend, CURLEW_IN_HALO, PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
   if (sparse) PetscCall(DistributedMultiplySparse(distributed, GHOST_COLUMNS, PETSC_TRUE, in->tails[0], product.y));
   PetscCall(RunStage(distributed, WITH_GHOSTS, &application));
   PetscCall(ReturnGhosts(distributed, single, product.y, &application));

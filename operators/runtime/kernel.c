@@ -118,7 +118,7 @@ PetscErrorCode KernelAwait(CurlewBackend backend, Kernel kernel) {
 PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments) {
   PetscFunctionBeginUser;
   PetscCall(KernelAwait(backend, kernel));
-  if (shape.blocks) CallInPhase(backend, CURLEW_IN_KERNELS, backend->driver->launch(backend, kernel, shape, arguments));
+  if (shape.blocks) CallTimed(backend, CURLEW_IN_KERNELS, backend->driver->launch(backend, kernel, shape, arguments));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -30,8 +30,8 @@ static PetscErrorCode RunOnGpu(CurlewBackend backend, const Prebuilt *kernel, in
 PetscErrorCode PrebuiltRun(CurlewBackend backend, const Prebuilt *kernel, int64_t items, int teams, void *arguments) {
   PetscFunctionBeginUser;
   if (items > 0)
-    CallInPhase(backend, CURLEW_IN_KERNELS,
-                OnGpu(backend) ? RunOnGpu(backend, kernel, items, teams, arguments)
-                               : RunOnHost(kernel, items, teams, arguments));
+    CallTimed(backend, CURLEW_IN_KERNELS,
+              OnGpu(backend) ? RunOnGpu(backend, kernel, items, teams, arguments)
+                             : RunOnHost(kernel, items, teams, arguments));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -25,7 +25,7 @@ PetscErrorCode CurlewBackendSynchronize(CurlewBackend backend) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PhaseBegin(CurlewBackend backend, CurlewPhase phase) {
+PetscErrorCode TimerBegin(CurlewBackend backend, CurlewPhase phase) {
   PetscFunctionBeginUser;
   if (backend->timing) {
     PetscCall(CurlewBackendSynchronize(backend));
@@ -35,7 +35,7 @@ PetscErrorCode PhaseBegin(CurlewBackend backend, CurlewPhase phase) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PhaseEnd(CurlewBackend backend, CurlewPhase phase) {
+PetscErrorCode TimerEnd(CurlewBackend backend, CurlewPhase phase) {
   PetscFunctionBeginUser;
   if (backend->timing) {
     PetscCall(CurlewBackendSynchronize(backend));

@@ -88,15 +88,15 @@ PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape sh
 LaunchShape ShapeForItems(PetscCount items);
 
 PetscErrorCode RegisterEvents(CurlewBackend backend);
-// Phases do not nest.
-PetscErrorCode PhaseBegin(CurlewBackend backend, CurlewPhase phase);
-PetscErrorCode PhaseEnd(CurlewBackend backend, CurlewPhase phase);
+// Timers do not nest.
+PetscErrorCode TimerBegin(CurlewBackend backend, CurlewPhase phase);
+PetscErrorCode TimerEnd(CurlewBackend backend, CurlewPhase phase);
 
-#define CallInPhase(backend, phase, call)  \
+#define CallTimed(backend, phase, call)    \
   do {                                     \
-    PetscCall(PhaseBegin(backend, phase)); \
+    PetscCall(TimerBegin(backend, phase)); \
     PetscCall(call);                       \
-    PetscCall(PhaseEnd(backend, phase));   \
+    PetscCall(TimerEnd(backend, phase));   \
   } while (0)
 
 // A copy of a host array in the backend's memory.
