@@ -40,8 +40,10 @@ static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
   if (options.output) PetscCall(OutputCheckPath(comm, options.output));
   if (options.json) PetscCall(FileCheckWritable(comm, options.json));
   PetscCall(CheckLogPath(comm));
-  PetscCall(DeviceCreateBackend(comm, options.backend, &invocation.backend, invocation.why_no_gpu));
+  CallPhase("starting the backend",
+            DeviceCreateBackend(comm, options.backend, &invocation.backend, invocation.why_no_gpu));
   PetscCall(CurlewBackendSetDeterministic(invocation.backend, options.deterministic));
+  if (options.time_phases) PhasesWaitFor(invocation.backend);
   PetscCall(PoolsCreate(comm, invocation.backend, &options, invocation.budget.pools));
   PetscCall(
       ProvenanceDescribe(comm, invocation.budget.pools[OF_GPU].sharers, invocation.backend, &invocation.provenance));
@@ -49,6 +51,7 @@ static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
   *status = succeeded ? STATUS_DONE : STATUS_FAILED;
   PetscCall(PoolsDestroy(invocation.budget.pools));
   json_decref(invocation.provenance);
+  PhasesWaitFor(NULL);
   PetscCall(CurlewBackendDestroy(&invocation.backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -57,8 +60,8 @@ static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments,
   PetscFunctionBeginUser;
   PetscCall(FailureStart());
   PetscCall(ArgumentsCreate(argc, argv, arguments));
-  PetscCall(DeviceSetDefaults());
-  PetscCall(FailureStartPetsc(&arguments->count, &arguments->words));
+  CallPhase("finding the GPUs", DeviceSetDefaults());
+  CallPhase("starting PETSc", FailureStartPetsc(&arguments->count, &arguments->words));
   UseHugePages();
   PetscCall(HostThreadsSetUp(PETSC_COMM_WORLD));
   omp_set_num_threads(1);  // for a BLAS built on OpenMP; our own loops name their count
@@ -79,7 +82,9 @@ int main(int argc, char *argv[]) {
   ExitStatus status = STATUS_DONE;
   int threading;
 
-  if (MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading)) return STATUS_FAILED;
+  PhasesStart();
+  if (PhaseEnter("starting MPI") || PhaseLeave(MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading)))
+    return STATUS_FAILED;
   ProgressStart();
   if (RunWithPetsc(argc, argv, &arguments, &status)) status = FailureConclude();
   if (ArgumentsDestroy(&arguments)) status = STATUS_FAILED;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "miniapp/program/file.h"
+#include "miniapp/program/timeline.h"
 
 enum { FORMAT_VERSION = 1 };  // changes when a key goes or changes its meaning
 
@@ -84,6 +85,7 @@ PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report) {
                         report->solver_setup_seconds));
   PetscCall(PetscPrintf(comm, "Kernels       %d loaded, %d of them compiled, in %.3f s\n", backend->kernels_loaded,
                         backend->kernels_compiled, backend->kernel_seconds));
+  PetscCall(TimelinePrint(comm, options->time_phases));
   if (report->ranks > 1 || options->time_phases) PetscCall(RanksPrint(comm, &report->per_rank));
   if (options->benchmark) {
     PetscCall(PetscPrintf(comm, "FOM %.4e GDoF/s problem=%s degree=%d dofs=%" PetscInt64_FMT " ranks=%d backend=%s\n",
@@ -170,7 +172,8 @@ PetscErrorCode ReportWrite(MPI_Comm comm, const Report *report, json_t *more) {
   PetscFunctionBeginUser;
   if (!report->options->json) PetscFunctionReturn(PETSC_SUCCESS);
   json_t *json = Describe(report);
-  char *text = json_object_update(json, more) ? NULL : json_dumps(json, JSON_INDENT(2));
+  const bool failed = json_object_update(json, more) || json_object_update_new(json, TimelineDescribe());
+  char *text = failed ? NULL : json_dumps(json, JSON_INDENT(2));
   json_decref(json);
   PetscCheck(text, PETSC_COMM_SELF, PETSC_ERR_LIB, "Jansson could not build the report");
   const PetscErrorCode error = FileWrite(comm, report->options->json, text);

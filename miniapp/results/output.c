@@ -111,7 +111,6 @@ PetscErrorCode OutputWrite(System system, Vec local, Findings *findings) {
   VtuPiece piece;
 
   PetscFunctionBeginUser;
-  PetscCall(ProgressAnnounce("writing the fields"));
   PetscCall(FindTarget(system->space->mesh->comm, system->options->output, &target));
   PetscCall(VtuPieceCreate(system, local, &piece));
   PetscCall(target.indexed ? WritePieces(&target, &piece) : WriteOneFile(&target, &piece));

@@ -67,25 +67,29 @@ static PetscErrorCode TimePhases(const Testbed *testbed, RankFigures *figures) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode WarmUp(const Testbed *testbed) {
+  PetscInt count = 2;
+
+  PetscFunctionBeginUser;
+  PetscCall(VecSetRandom(testbed->input, NULL));
+  PetscCall(VecShift(testbed->input, -0.5));
+  PetscCall(Multiply(testbed, &count));
+  PetscCall(Iterate(testbed, &count));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode Benchmark(CurlewBackend backend, KSP ksp, Report *report) {
   Testbed testbed = {.comm = PetscObjectComm((PetscObject)ksp), .backend = backend, .ksp = ksp};
-  PetscInt warm_up = 2;
 
   PetscFunctionBeginUser;
   testbed.least_seconds = report->options->benchmark_seconds;
   PetscCall(KSPGetOperators(ksp, &testbed.matrix, NULL));
   PetscCall(MatCreateVecs(testbed.matrix, &testbed.input, &testbed.output));
-  PetscCall(VecSetRandom(testbed.input, NULL));
-  PetscCall(VecShift(testbed.input, -0.5));
-  PetscCall(ProgressAnnounce("warming up"));
-  PetscCall(Multiply(&testbed, &warm_up));
-  PetscCall(Iterate(&testbed, &warm_up));
+  CallAnnounced("warming up", WarmUp(&testbed));
   PetscCall(SecondsSince(testbed.comm, backend, 0, &report->setup_seconds));
-
-  PetscCall(ProgressAnnounce("timing"));
-  PetscCall(TimeStep(&testbed, Multiply, 2, 10000, &report->operator_seconds));
-  PetscCall(TimeStep(&testbed, Iterate, 10, 200, &report->cg_seconds));
-  PetscCall(TimePhases(&testbed, &report->per_rank));
+  CallAnnounced("timing the operator", TimeStep(&testbed, Multiply, 2, 10000, &report->operator_seconds));
+  CallAnnounced("timing iterations", TimeStep(&testbed, Iterate, 10, 200, &report->cg_seconds));
+  CallPhase("timing their parts", TimePhases(&testbed, &report->per_rank));
   PetscCall(VecDestroy(&testbed.input));
   PetscCall(VecDestroy(&testbed.output));
   PetscFunctionReturn(PETSC_SUCCESS);

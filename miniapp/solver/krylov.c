@@ -92,16 +92,14 @@ static PetscErrorCode Build(KSP ksp, System system) {
   PetscFunctionBeginUser;
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(KrylovFindStorage(ksp, &storage));
-  if (storage == STORES_MATRIX) PetscCall(ProgressAnnounce("assembling a matrix"));
-  if (storage == STORES_MATRIX) PetscCall(CurlewFormAssemble(system->form, &assembled));
+  if (storage == STORES_MATRIX) CallAnnounced("assembling a matrix", CurlewFormAssemble(system->form, &assembled));
   PetscCall(KSPSetOperators(ksp, system->matrix, assembled ? assembled : system->matrix));
   PetscCall(MatDestroy(&assembled));
-  PetscCall(ProgressAnnounce("setting up the solver"));
   FailureBlame("the solver options");
   PetscCall(AdaptMethod(ksp, system, storage == STORES_LEVELS));
   PetscCall(KSPSetUp(ksp));
   PetscCall(KSPSetUpOnBlocks(ksp));
-  if (!system->options->benchmark) PetscCall(ApplyOnce(pc, system->matrix));
+  if (!system->options->benchmark) CallPhase("applying it once", ApplyOnce(pc, system->matrix));
   if (!system->options->benchmark) PetscCall(KrylovSetWatcher(ksp, ProgressIterate));
   FailureBlame(NULL);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -114,7 +112,7 @@ PetscErrorCode KrylovSetUp(KSP ksp, System system, Report *report) {
 
   PetscFunctionBeginUser;
   const double start = ProgressSeconds();
-  PetscCall(Build(ksp, system));
+  CallAnnounced("setting up the solver", Build(ksp, system));
   PetscCall(ArgumentsRefuseUnused(PetscObjectComm((PetscObject)ksp), true));
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(PCGetType(pc, &pc_type));

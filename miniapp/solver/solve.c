@@ -19,7 +19,6 @@ static PetscErrorCode TimeSolve(System system, KSP ksp, Vec source, Vec local, R
 
   PetscFunctionBeginUser;
   PetscCall(SecondsSince(comm, backend, 0, &report->setup_seconds));
-  PetscCall(ProgressAnnounce("solving"));
   const double start = ProgressSeconds(), kernel_start = info->kernel_seconds;
   PetscCall(CurlewBackendSetTiming(backend, timing));
   // A method may ask for what the operator lacks.
@@ -40,12 +39,10 @@ static PetscErrorCode TimeSolve(System system, KSP ksp, Vec source, Vec local, R
 // A source that was derived from -exact is compatible already, and so is the share of any Dirichlet data.
 static PetscErrorCode CreateSource(System system, KSP ksp, Report *report, Vec *source) {
   PetscFunctionBeginUser;
-  PetscCall(ProgressAnnounce("integrating the right-hand side"));
-  PetscCall(LoadCreateSource(system, source));
+  CallAnnounced("integrating the right-hand side", LoadCreateSource(system, source));
   if (!system->form->traits.singular || !system->form->traits.symmetric || system->model->derived_source)
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(ProgressAnnounce("checking that the source is compatible"));
-  PetscCall(MakeCompatible(system, ksp, *source, &report->incompatible));
+  CallAnnounced("checking that the source is compatible", MakeCompatible(system, ksp, *source, &report->incompatible));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -54,8 +51,8 @@ PetscErrorCode SolveWithoutMeasures(System system, KSP ksp, Vec local, Report *r
 
   PetscFunctionBeginUser;
   PetscCall(CreateSource(system, ksp, report, &source));
-  PetscCall(LoadSetFixed(system, local));
-  PetscCall(TimeSolve(system, ksp, source, local, report));
+  CallPhase("interpolating the Dirichlet data", LoadSetFixed(system, local));
+  CallAnnounced("solving", TimeSolve(system, ksp, source, local, report));
   PetscCall(VecDestroy(&source));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -87,9 +84,8 @@ PetscErrorCode Solve(System system, KSP ksp, Vec local, Report *report) {
   PetscFunctionBeginUser;
   report->singular = system->form->traits.singular;
   PetscCall(SolveWithoutMeasures(system, ksp, local, report));
-  PetscCall(ProgressAnnounce("measuring the solution"));
-  PetscCall(EnergyMeasure(system, local, report));
-  if (system->model->has_exact) PetscCall(MeasureErrors(system, local, report));
+  CallAnnounced("measuring the energy", EnergyMeasure(system, local, report));
+  if (system->model->has_exact) CallAnnounced("measuring the errors", MeasureErrors(system, local, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -97,7 +93,7 @@ PetscErrorCode SolveForElectrode(System system, KSP ksp, Vec local, Report *repo
   Report own = *report;
 
   PetscFunctionBeginUser;
-  PetscCall(TimeSolve(system, ksp, NULL, local, &own));
+  CallAnnounced("solving", TimeSolve(system, ksp, NULL, local, &own));
   if (report->converged) report->reason = own.reason;
   report->converged &= own.converged;
   report->iterations = PetscMax(report->iterations, own.iterations);

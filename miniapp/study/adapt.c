@@ -16,7 +16,8 @@ typedef struct {
 static PetscErrorCode SetUpFrom(ProblemRun *run, CellValues *solution, Report *report) {
   PetscFunctionBeginUser;
   PetscCall(RunSetUp(run, report));
-  if (solution->element) PetscCall(CellValuesScatter(solution, run->system->space, run->solution));
+  if (solution->element)
+    CallPhase("carrying the solution over", CellValuesScatter(solution, run->system->space, run->solution));
   PetscCall(CellValuesDestroy(solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -27,10 +28,10 @@ static PetscErrorCode SolveAndEstimate(ProblemRun *run, CellValues *solution, Re
   PetscCall(SetUpFrom(run, solution, round));
   PetscCall(Solve(run->system, run->ksp, run->solution, round));
   PetscCall(KSPDestroy(&run->ksp));  // to make room for the estimate's
-  PetscCall(CellValuesGather(run->system->space, run->solution, solution));
+  CallPhase("carrying the solution over", CellValuesGather(run->system->space, run->solution, solution));
   PetscCall(VecDestroy(&run->solution));
-  if (round->converged) PetscCall(EstimateErrors(run->system, solution, round, errors));
-  PetscCall(RunTearDown(run));
+  if (round->converged) CallPhase("estimating the error", EstimateErrors(run->system, solution, round, errors));
+  CallPhase("freeing memory", RunTearDown(run));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -61,7 +62,6 @@ static PetscErrorCode Refine(ProblemRun *run, const double errors[], double tota
   bool *marked;
 
   PetscFunctionBeginUser;
-  PetscCall(ProgressAnnounce("refining the mesh"));
   PetscCall(PetscMalloc1(run->mesh->cells + 1, &marked));
   PetscCall(MarkLargest(run->mesh, errors, total, run->method.options->adapt_fraction, marked));
   PetscCall(BudgetCheckMarked(&run->invocation->budget, &run->method, run->mesh, marked));
@@ -101,9 +101,10 @@ static PetscErrorCode RunRound(ProblemRun *run, int number, Adaptation *adaptati
     const double estimate = total > 0 ? sqrt(total / (fabs(round.energy) + total)) : 0;
     PetscCall(Record(run->mesh, number, &round, estimate, findings));
     adaptation->finished = !(estimate > noise);
-    PetscCall(!adaptation->finished
-                  ? Refine(run, errors, total, &adaptation->solution)
-                  : PetscPrintf(comm, "The estimate is within the solver's tolerance, so refinement stops.\n"));
+    if (adaptation->finished)
+      PetscCall(PetscPrintf(comm, "The estimate is within the solver's tolerance, so refinement stops.\n"));
+    else
+      CallAnnounced("refining the mesh", Refine(run, errors, total, &adaptation->solution));
   } else {
     adaptation->failure = round.reason;
     PetscCall(PetscPrintf(comm, "A solve in round %d did not converge, so refinement stops.\n", number));

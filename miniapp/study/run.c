@@ -28,7 +28,7 @@ PetscErrorCode RunCheckSize(Invocation *invocation, const Options *options) {
   PetscCall(KrylovCreate(invocation->comm, invocation->backend, options, &ksp));
   PetscCall(ChooseMethod(invocation->backend, options, ksp, &method));
   PetscCall(KSPDestroy(&ksp));
-  PetscCall(DomainCheckSize(&invocation->budget, &method));
+  CallPhase("checking the size", DomainCheckSize(&invocation->budget, &method));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -37,11 +37,21 @@ PetscErrorCode RunCreate(Invocation *invocation, const Options *options, Report 
   PetscFunctionBeginUser;
   *run = (ProblemRun){.invocation = invocation};
   PetscCall(ReportCreate(options, invocation->why_no_gpu, report));
-  PetscCall(KrylovCreate(invocation->comm, invocation->backend, options, &run->ksp));
+  CallPhase("choosing the solver", KrylovCreate(invocation->comm, invocation->backend, options, &run->ksp));
   PetscCall(ArgumentsRefuseUnused(invocation->comm, false));
   PetscCall(ChooseMethod(invocation->backend, options, run->ksp, &run->method));
-  PetscCall(DomainCreateMesh(&invocation->budget, &run->method, &run->mesh));
+  CallAnnounced("making the mesh", DomainCreateMesh(&invocation->budget, &run->method, &run->mesh));
   PetscCall(DomainChooseQuadrature(run->mesh, options, run->method.problem, &run->q_extra));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CheckAndDescribe(ProblemRun *run, Findings *description) {
+  PetscFunctionBeginUser;
+  CallBlaming("-capacitance", CapacitanceCheck(run->system));
+  CallBlaming("-flux", FluxCheck(run->system));
+  CallBlaming("-probe", ProbesCreate(run->system->space, run->method.options->probe, &run->probes));
+  PetscCall(DescribeEquation(run->system, description));
+  PetscCall(DescribeConditions(run->model, run->mesh, description));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -53,15 +63,11 @@ PetscErrorCode RunSetUp(ProblemRun *run, Report *report) {
   PetscFunctionBeginUser;
   PetscCall(FindingsSet(&report->findings, "memory_estimate",
                         json_pack("{sf sf}", "host_bytes", footprint.host, "gpu_bytes", footprint.gpu)));
-  PetscCall(ModelCreate(options, run->method.problem, mesh, &run->model));
+  CallPhase("reading the data", ModelCreate(options, run->method.problem, mesh, &run->model));
   PetscCheck(!options->verify || run->model->has_exact, mesh->comm, PETSC_ERR_USER_INPUT,
              "-verify needs a known solution; give -exact, or no sources and boundary data");
   PetscCall(SystemCreate(run->invocation->backend, options, mesh, run->model, run->q_extra, &run->system));
-  CallBlaming("-capacitance", CapacitanceCheck(run->system));
-  CallBlaming("-flux", FluxCheck(run->system));
-  CallBlaming("-probe", ProbesCreate(run->system->space, options->probe, &run->probes));
-  PetscCall(DescribeEquation(run->system, &report->description));
-  PetscCall(DescribeConditions(run->model, mesh, &report->description));
+  CallPhase("describing the problem", CheckAndDescribe(run, &report->description));
   if (!run->ksp) PetscCall(KrylovCreate(mesh->comm, run->invocation->backend, options, &run->ksp));
   PetscCall(KrylovSetUp(run->ksp, run->system, report));
   if (!options->benchmark) PetscCall(CurlewFormCreateLocalVector(run->system->form, &run->solution));
@@ -102,31 +108,38 @@ static PetscErrorCode MeasureElectrode(const ProblemRun *run, int piece, Report 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RunSolve(ProblemRun *run, Report *report) {
+static PetscErrorCode ObtainResults(const ProblemRun *run, Report *report) {
   System system = run->system;
   const int pieces = run->model->dirichlet.count;
   Vec residual = NULL, *potentials;
   double *fluxes;
 
   PetscFunctionBeginUser;
-  PetscCall(Solve(system, run->ksp, run->solution, report));
   PetscCall(PetscCalloc2(pieces, &potentials, pieces, &fluxes));
   for (int p = 0; p < pieces; p++) PetscCall(MeasureElectrode(run, p, report, &residual, &fluxes[p], &potentials[p]));
   PetscCall(VecDestroy(&residual));
   PetscCall(EnergyMeasureByRegion(system, run->solution, report));
   PetscCall(FluxMeasure(system, run->solution, fluxes, report));
   PetscCall(ProbesMeasure(&run->probes, system->space, run->solution, &report->findings));
-  if (system->options->output) PetscCall(OutputWrite(system, run->solution, &report->findings));
   PetscCall(CapacitanceMeasure(system, potentials, &report->findings));
   for (int p = 0; p < pieces; p++) PetscCall(VecDestroy(&potentials[p]));
   PetscCall(PetscFree2(potentials, fluxes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode RunSolve(ProblemRun *run, Report *report) {
+  PetscFunctionBeginUser;
+  PetscCall(Solve(run->system, run->ksp, run->solution, report));
+  CallPhase("obtaining the results", ObtainResults(run, report));
+  if (report->options->output)
+    CallAnnounced("writing the fields", OutputWrite(run->system, run->solution, &report->findings));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode RunDestroy(ProblemRun *run, Report *report) {
   PetscFunctionBeginUser;
-  PetscCall(RunTearDown(run));
-  PetscCall(CurlewMeshDestroy(&run->mesh));
+  CallPhase("freeing memory", RunTearDown(run));
+  CallPhase("freeing memory", CurlewMeshDestroy(&run->mesh));
   PetscCall(ReportComplete(run->invocation->comm, run->invocation->backend, report));
   ProgressStart();
   PetscFunctionReturn(PETSC_SUCCESS);

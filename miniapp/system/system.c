@@ -103,6 +103,17 @@ static PetscErrorCode AddTerms(System system) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CreateForm(CurlewBackend backend, int q_extra, System system) {
+  const int order = system->space->degree + 1 + q_extra;
+
+  PetscFunctionBeginUser;
+  PetscCall(CurlewFormCreate(backend, system->space, system->model->problem->rule, order, &system->form));
+  system->discretization = system->form->discretization;
+  PetscCall(AddTerms(system));
+  PetscCall(CurlewFormGetMatrix(system->form, &system->matrix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,
                             System *created) {
   System system;
@@ -111,14 +122,8 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
   PetscCall(PetscNew(&system));
   *created = system;
   *system = (struct System){.options = options, .model = model};
-  PetscCall(ProgressAnnounce("numbering the unknowns"));
-  PetscCall(CreateSpace(model, mesh, options->degree, &system->space));
-  PetscCall(
-      CurlewFormCreate(backend, system->space, model->problem->rule, options->degree + 1 + q_extra, &system->form));
-  system->discretization = system->form->discretization;
-  PetscCall(ProgressAnnounce("building the operator"));
-  PetscCall(AddTerms(system));
-  PetscCall(CurlewFormGetMatrix(system->form, &system->matrix));
+  CallAnnounced("numbering the unknowns", CreateSpace(model, mesh, options->degree, &system->space));
+  CallAnnounced("building the operator", CreateForm(backend, q_extra, system));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
