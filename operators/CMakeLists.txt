@@ -1,53 +1,7 @@
 add_subdirectory(elements)
 
-add_library(
-  curlew_operators STATIC
-  fused/apply.c
-  fused/block_sums.c
-  fused/dense_plan.c
-  fused/diagonal.c
-  fused/entries.c
-  fused/glue.c
-  fused/operator.c
-  fused/orthogonal.c
-  fused/scratch_layout.c
-  fused/standalone.c
-  fused/tensor_plan.c
-  fused/term.c
-  fused/term_run.c
-  objects/basis.c
-  objects/entries.c
-  objects/geometry.c
-  objects/owner_sum.c
-  objects/packing.c
-  objects/qfunction.c
-  objects/restriction.c
-  objects/restriction_apply.c
-  objects/signature.c
-  parallel/arrivals.c
-  parallel/assembly.c
-  parallel/distributed.c
-  parallel/galerkin.c
-  parallel/host_rows.c
-  parallel/matrix.c
-  parallel/sparse.c
-  runtime/backend.c
-  runtime/cache.c
-  runtime/compilation.c
-  runtime/cpu.c
-  runtime/cuda.c
-  runtime/kernel.c
-  runtime/launch.c
-  runtime/nvrtc.c
-  runtime/phases.c
-  runtime/profile.c
-  runtime/quota.c
-  runtime/reduce.c
-  runtime/scan.c
-  runtime/source.c
-  runtime/text.c
-  runtime/threads.c
-  runtime/vectors.c)
+file(GLOB sources CONFIGURE_DEPENDS fused/*.c objects/*.c parallel/*.c runtime/*.c sparse/*.c)
+add_library(curlew_operators STATIC ${sources})
 target_include_directories(curlew_operators PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE .)
 target_compile_definitions(curlew_operators PRIVATE _GNU_SOURCE)
 target_link_libraries(curlew_operators PUBLIC curlew_elements PRIVATE ${CMAKE_DL_LIBS})

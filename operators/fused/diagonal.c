@@ -106,17 +106,12 @@ static PetscErrorCode AddFromKernel(FusedTerm term, double diagonal[]) {
 }
 
 static PetscErrorCode AddFromEntries(FusedTerm term, PetscCount size, double diagonal[]) {
-  Entries entries = {.diagonal_only = PETSC_TRUE};
-  double *sums;
+  Csr matrix;
 
   PetscFunctionBeginUser;
-  PetscCall(TermListEntries(term, &entries));
-  PetscCall(PetscMalloc1(size, &sums));
-  PetscCall(CurlewCopy(term->backend, sums, diagonal, size * sizeof *sums));
-  for (PetscCount i = 0; i < entries.count; i++) sums[entries.rows[i]] += entries.values[i];
-  PetscCall(CurlewCopy(term->backend, diagonal, sums, size * sizeof *sums));
-  PetscCall(PetscFree(sums));
-  PetscCall(EntriesDestroy(&entries));
+  PetscCall(TermsAssemble(term->backend, 1, &term, size, &matrix));
+  PetscCall(CsrAddDiagonalTo(term->backend, matrix, diagonal));
+  PetscCall(CsrDestroy(term->backend, &matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

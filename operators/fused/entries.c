@@ -1,13 +1,7 @@
-// A linear term's matrix entries. Its action on each unit vector of a cell gives the cells' matrices, which are summed
-// row by row.
+// A linear operator's matrix entries, as E^T K E. A term's action on each unit vector of a cell gives the cells'
+// matrices K.
+#include "fused/entries_kernels.h"
 #include "fused/operator.h"
-
-// The entries between one active input and one active output.
-typedef struct {
-  Operand *trial, *test;
-  double *cell_matrices;  // [column][cell][row]
-  Entries *entries;
-} Collector;
 
 static int EntriesACell(const Operand *operand) {
   return operand->shape.form.components * operand->shape.form.nodes;
@@ -24,73 +18,87 @@ PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ProbeCellMatrices(FusedTerm term, Collector *collector) {
-  const size_t size = CellVectorSize(collector->test->restriction);
+PetscErrorCode TermFindCellMatrices(FusedTerm term, Operand *trial, Operand *test, PetscInt count,
+                                    const int32_t cells[], double **matrices) {
+  const PetscCount size = (PetscCount)count * EntriesACell(test);
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(size * EntriesACell(collector->trial), &collector->cell_matrices));
-  for (int column = 0; column < EntriesACell(collector->trial); column++) {
-    PetscCall(TermProbeColumn(term, collector->trial, column));
-    PetscCall(CurlewCopy(term->backend, collector->cell_matrices + column * size, collector->test->cell_vector,
-                         size * sizeof(double)));
+  PetscCall(AllocateArray(term->backend, size * EntriesACell(trial), matrices));
+  for (int column = 0; count && column < EntriesACell(trial); column++) {
+    PetscCall(TermProbeColumn(term, trial, column));
+    PetscCall(
+        RUN(term->backend, PickCells, size, EntriesACell(test), cells, test->cell_vector, *matrices + column * size));
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static inline void AddCellRow(const Collector *collector, int position, double factor, RowSum *sum) {
-  CurlewRestriction trial = collector->trial->restriction;
-  const int nodes = trial->layout.nodes, cell = position / EntriesACell(collector->test);
-  const size_t size = CellVectorSize(collector->test->restriction);
-  const double *value = collector->cell_matrices + position;
-  const int32_t *offsets = HasIrregularRows(trial) ? NULL : trial->arrays[OFFSETS].host;
-  const bool *flips = trial->arrays[FLIPS].host;
-  HostTerm terms[MAX_TERMS];
-
-  for (PetscCount c = 0, shift = 0; c < trial->layout.components; c++, shift += RestrictionComponentStride(trial)) {
-    for (PetscCount at = (PetscCount)cell * nodes, end = at + nodes; offsets && at < end; at++, value += size)
-      RowSumAdd(sum, offsets[at] + shift, (flips ? 1 - 2 * flips[at] : 1) * factor * *value);
-    for (int node = 0; !offsets && node < nodes; node++, value += size)
-      for (int t = RestrictionGetRow(trial, CURLEW_SIGNED, cell, node, terms); t-- > 0;)
-        RowSumAdd(sum, terms[t].entry + shift, factor * terms[t].coefficient * *value);
-  }
-}
-
-static PetscErrorCode Collect(FusedTerm term, Collector *collector) {
-  const PetscCount terms = (PetscCount)CellVectorSize(collector->test->restriction) * EntriesACell(collector->trial);
-  const PetscInt *numbers = collector->entries->numbers;
-  RowSum sum;
-  TransposedRows rows;
-
-  PetscFunctionBeginUser;
-  PetscCall(ProbeCellMatrices(term, collector));
-  PetscCall(RestrictionTranspose(collector->test->restriction, CURLEW_SIGNED, &rows));
-  PetscCall(RowSumCreate(collector->trial->restriction->layout.vector_size, &sum));
-  if (!collector->entries->diagonal_only) PetscCall(EntriesReserve(collector->entries, terms / 4));  // a guess
-  for (PetscInt row = 0; row < collector->test->restriction->layout.vector_size; row++) {
-    if (numbers && numbers[row] < 0) continue;
-    for (int t = rows.starts[row]; t < rows.starts[row + 1]; t++) {
-      const double factor = (rows.words[t] < 0 ? -1 : 1) * (rows.magnitudes ? rows.magnitudes[t] : 1);
-      AddCellRow(collector, rows.words[t] & OFFSET_BITS, factor, &sum);
-    }
-    if (sum.count) PetscCall(RowSumList(&sum, row, collector->entries));
-  }
-  PetscCall(PetscFree(collector->cell_matrices));
-  PetscCall(RowSumDestroy(&sum));
-  PetscCall(PetscFree(rows.starts));
-  PetscCall(PetscFree(rows.words));
-  PetscCall(PetscFree(rows.magnitudes));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode TermListEntries(FusedTerm term, Entries *entries) {
-  Operand *const end = term->operands + term->num_operands;
-
-  PetscFunctionBeginUser;
-  for (Operand *trial = term->operands; term->cells && trial < end; trial++)
-    for (Operand *test = term->operands; test < end; test++)
-      if (trial->shape.active && !trial->shape.output && test->shape.active && test->shape.output)
-        PetscCall(Collect(term, &(Collector){.trial = trial, .test = test, .entries = entries}));
-  for (Operand *operand = term->operands; operand < end; operand++)
+  for (Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++)
     PetscCall(CurlewFree(term->backend, &operand->cell_vector));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ListRestriction(CurlewRestriction restriction, int size, Csr *csr) {
+  const IndexForm form = RestrictionGetForm(restriction, CURLEW_SIGNED);
+  CurlewBackend backend = restriction->backend;
+  IndexData index;
+
+  PetscFunctionBeginUser;
+  PetscCall(RestrictionGetData(restriction, CURLEW_SIGNED, &index));
+  PetscCall(CsrCreateOfWidth(backend, (PetscCount)CellVectorSize(restriction), size, PetscMax(form.terms, 1), csr));
+  PetscCall(RUN(backend, ListRestrictionRow, csr->rows, form, index, *csr));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AssemblePair(FusedTerm term, Operand *trial, Operand *test, int size, Csr *matrix) {
+  CurlewBackend backend = term->backend;
+  RightFactor right = {.cell_rows = EntriesACell(test), .cell_columns = EntriesACell(trial)};
+  double *cell_matrices;
+  Csr transpose;
+
+  PetscFunctionBeginUser;
+  PetscCall(TermFindCellMatrices(term, trial, test, term->cells, NULL, &cell_matrices));
+  right.cell_matrices = cell_matrices;
+  PetscCall(ListRestriction(test->restriction, size, &right.csr));
+  PetscCall(CsrTranspose(backend, right.csr, &transpose));
+  if (trial->restriction != test->restriction) {
+    PetscCall(CsrDestroy(backend, &right.csr));
+    PetscCall(ListRestriction(trial->restriction, size, &right.csr));
+  }
+  PetscCall(CsrMultiply(backend, transpose, right, matrix));
+  PetscCall(CsrDestroy(backend, &transpose));
+  PetscCall(CsrDestroy(backend, &right.csr));
+  PetscCall(CurlewFree(backend, &cell_matrices));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Destroys the addend.
+static PetscErrorCode Accumulate(CurlewBackend backend, Csr addend, Csr *sum) {
+  Csr before = *sum, both;
+
+  PetscFunctionBeginUser;
+  *sum = addend;
+  if (before.entries) {
+    PetscCall(CsrStack(backend, before, addend, addend.columns, &both));
+    PetscCall(CsrDestroy(backend, &addend));
+    PetscCall(CsrSumStack(backend, both, 2, sum));
+    PetscCall(CsrDestroy(backend, &both));
+  }
+  PetscCall(CsrDestroy(backend, &before));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TermsAssemble(CurlewBackend backend, int count, const FusedTerm terms[], PetscCount size, Csr *matrix) {
+  int rows;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCIntCast(size, &rows));
+  PetscCall(CsrCompact(backend, (Csr){.rows = rows, .columns = rows}, 0, matrix));
+  for (int t = 0; t < count; t++) {
+    Operand *const first = terms[t]->operands, *const end = first + terms[t]->num_operands;
+    for (Operand *trial = first; terms[t]->cells && trial < end; trial++)
+      for (Operand *test = first; test < end; test++) {
+        Csr part;
+        if (!trial->shape.active || trial->shape.output || !test->shape.active || !test->shape.output) continue;
+        PetscCall(AssemblePair(terms[t], trial, test, rows, &part));
+        PetscCall(Accumulate(backend, part, matrix));
+      }
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

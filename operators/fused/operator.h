@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fused/term.h"
-#include "objects/entries.h"
+#include "sparse/csr.h"
 
 // A vector that the terms add to. Its entries from `first_private` on need no zeroing; see SplitVector.
 typedef struct {
@@ -50,6 +50,11 @@ PetscBool OperatorHasEnergy(CurlewOperator op);
 PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, PetscCount split,
                                    PetscCount *first_private);
 
-PetscErrorCode TermListEntries(FusedTerm term, Entries *entries);
+// The sum of linear terms, between the first `size` unknowns of x and of y.
+PetscErrorCode TermsAssemble(CurlewBackend backend, int count, const FusedTerm terms[], PetscCount size, Csr *matrix);
+// Allocates them in the backend's memory, as [column][cell][row], for the cells that a list there names or else for the
+// first ones. Rows and columns are those of the cell vectors.
+PetscErrorCode TermFindCellMatrices(FusedTerm term, Operand *trial, Operand *test, PetscInt count,
+                                    const int32_t cells[], double **matrices);
 // Leaves one column of each cell's matrix in the cell vectors of the active outputs.
 PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column);

@@ -83,12 +83,4 @@ typedef struct {
   SplitVector vector;
 } OwnerSumArguments;
 
-// y = A x or y += A x, for a matrix in compressed rows. On a GPU, `width` neighbouring threads share a row.
-typedef struct {
-  int rows, width, adds;
-  const int *starts, *columns;
-  const double *values, *x;
-  double *y;
-} SparseArguments;
-
 enum { VECTOR_THREADS = 256, NODES_A_THREAD = 4 };

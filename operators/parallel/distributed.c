@@ -89,12 +89,7 @@ PetscErrorCode DistributedDestroy(Distributed distributed) {
   PetscCall(PetscSFDestroy(&distributed->out.halo));
   PetscCall(ArrivalsDestroy(backend, &distributed->arrivals));
   PetscCall(CurlewOperatorDestroy(&distributed->op));
-  for (int p = 0; p < SPARSE_PARTS; p++) {
-    PetscCall(CurlewFree(backend, &distributed->sparse.parts[p].starts));
-    PetscCall(CurlewFree(backend, &distributed->sparse.parts[p].columns));
-    PetscCall(CurlewFree(backend, &distributed->sparse.parts[p].values));
-  }
-  PetscCall(CurlewFree(backend, &distributed->sparse.diagonal));
+  PetscCall(SparseDestroy(&distributed->sparse));
   PetscCall(PetscFree(distributed->interior_cells));
   PetscCall(PetscFree(distributed));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -183,12 +178,11 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   if (product.update == OVERWRITE)
     PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
   if (out->exchanges) PetscCall(CurlewZero(backend, out->tails[single], out->ghosts * NumberBytes(single)));
-  if (sparse)
-    PetscCall(DistributedMultiplySparse(distributed, OWNED_COLUMNS, product.update == ADD, product.x, product.y));
+  if (sparse) PetscCall(SparseApplyOwned(distributed->sparse, product.update == ADD, product.x, product.y));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
   if (in->exchanges)
     CallTimed(backend, CURLEW_IN_HALO, PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
-  if (sparse) PetscCall(DistributedMultiplySparse(distributed, GHOST_COLUMNS, PETSC_TRUE, in->tails[0], product.y));
+  if (sparse) PetscCall(SparseApplyGhosts(distributed->sparse, in->tails[0], product.y));
   PetscCall(RunStage(distributed, WITH_GHOSTS, &application));
   PetscCall(ReturnGhosts(distributed, single, product.y, &application));
   PetscCall(PetscLogEventEnd(backend->operator_event, NULL, NULL, NULL, NULL));
@@ -202,7 +196,8 @@ PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]
 
   PetscFunctionBeginUser;
   if (!distributed->op) {
-    PetscCall(CurlewCopy(backend, diagonal, distributed->sparse.diagonal, side->owned * sizeof *diagonal));
+    PetscCall(CurlewZero(backend, diagonal, side->owned * sizeof *diagonal));
+    PetscCall(CsrAddDiagonalTo(backend, distributed->sparse->local.csr, diagonal));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(MakeTail(backend, side, PETSC_FALSE));

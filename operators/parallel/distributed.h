@@ -6,7 +6,7 @@
 
 #include "fused/operator.h"
 #include "parallel/arrivals.h"
-#include "parallel/host_rows.h"
+#include "sparse/sparse.h"
 
 // A rank's unknowns of one space, as [owned | ghosts | fixed].
 typedef struct {
@@ -16,14 +16,6 @@ typedef struct {
   PetscBool exchanges;  // whether any rank's cells touch a ghost
   void *tails[2];       // the ghosts and the fixed unknowns, as doubles and as floats
 } Side;
-
-// A rank's rows of an assembled matrix, in the backend's memory.
-typedef struct {
-  Kernel kernel;
-  SparseArguments parts[SPARSE_PARTS];  // each numbers its columns from 0
-  PetscCount entries[SPARSE_PARTS];
-  double *diagonal;  // if it is square
-} Sparse;
 
 typedef struct Distributed {
   CurlewBackend backend;
@@ -51,15 +43,11 @@ typedef struct {
 PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side);
 
 PetscErrorCode DistributedCreate(CurlewOperator op, PetscSF in, PetscSF out, Distributed *distributed);
-// From a MATAIJ.
-PetscErrorCode DistributedCreateSparse(CurlewBackend backend, Mat aij, Distributed *distributed);
 PetscErrorCode DistributedDestroy(Distributed distributed);
 // Sets first_private, which is otherwise -1 until a product overwrites.
 PetscErrorCode DistributedFindPrivate(Distributed distributed);
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product);
 PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]);
-PetscErrorCode DistributedMultiplySparse(Distributed distributed, int part, PetscBool adds, const double x[],
-                                         double y[]);
 
 static inline size_t NumberBytes(PetscBool single) {
   return single ? sizeof(float) : sizeof(double);

@@ -66,7 +66,7 @@ static PetscErrorCode Destroy(Mat mat) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateShell(Distributed forward, Distributed transpose, Mat *mat) {
+PetscErrorCode CreateShell(Distributed forward, Distributed transpose, Mat *mat) {
   PetscFunctionBeginUser;
   forward->transpose = transpose;
   PetscCall(MatCreateShell(PetscObjectComm((PetscObject)forward->in.halo), forward->out.owned, forward->in.owned,
@@ -99,32 +99,6 @@ PetscErrorCode CurlewMatCreateTransfer(CurlewOperator forward, CurlewOperator tr
   PetscFunctionBeginUser;
   PetscCall(DistributedCreate(forward, from, to, &there));
   PetscCall(DistributedCreate(transpose, to, from, &back));
-  PetscCall(CreateShell(there, back, mat));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CurlewMatCreateCopy(CurlewBackend backend, Mat aij, Mat *mat) {
-  Distributed distributed;
-  PetscBool square;
-
-  PetscFunctionBeginUser;
-  PetscCall(MatHasCongruentLayouts(aij, &square));
-  PetscCheck(square, PetscObjectComm((PetscObject)aij), PETSC_ERR_ARG_SIZ, "The matrix must be square on every rank");
-  PetscCall(DistributedCreateSparse(backend, aij, &distributed));
-  PetscCall(CreateShell(distributed, NULL, mat));
-  PetscCall(MatPropagateSymmetryOptions(aij, *mat));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode CurlewMatCreateTransferCopy(CurlewBackend backend, Mat aij, Mat *mat) {
-  Distributed there, back;
-  Mat transpose;
-
-  PetscFunctionBeginUser;
-  PetscCall(DistributedCreateSparse(backend, aij, &there));
-  PetscCall(MatTranspose(aij, MAT_INITIAL_MATRIX, &transpose));
-  PetscCall(DistributedCreateSparse(backend, transpose, &back));
-  PetscCall(MatDestroy(&transpose));
   PetscCall(CreateShell(there, back, mat));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,5 +6,7 @@
 #include "parallel/distributed.h"
 #include "runtime/vectors.h"
 
+// Takes over both. Only a transfer has a transpose.
+PetscErrorCode CreateShell(Distributed forward, Distributed transpose, Mat *mat);
 // NULL for a Mat that is not one of ours, or that has been shifted or scaled since.
 PetscErrorCode GetDistributed(Mat mat, Distributed *distributed);

@@ -33,6 +33,7 @@ enum { PREBUILT_THREADS = 256, WARP = 32 };
                          __attribute__((unused)) const int team)
 #define BLOCK_BODY(name, Arguments) DEVICE void name##Body(const Arguments args, const int64_t item, const int lane)
 #define FOR_TEAM(i, first, end) for (int64_t i = (first) + lane, i##_end = (end); i < i##_end; i += TEAM)
+#define KERNEL_PRAGMA(text) _Pragma(#text)
 
 // For a helper that its constant arguments specialise.
 #define SPECIALISED DEVICE __attribute__((always_inline))
@@ -43,6 +44,7 @@ enum { TEAM = WARP, BLOCK = PREBUILT_THREADS };
 #define DEVICE static __device__ __forceinline__
 #define restrict __restrict__
 #define KEEP_ROLLED _Pragma("unroll 1")
+#define UNROLL_ON_GPU(count) KERNEL_PRAGMA(unroll count)
 
 #define DEFINE_KERNEL(name, Arguments, width, bounds, ...)                                                 \
   static __global__ void bounds name(const Arguments args, const int64_t items) {                          \
@@ -113,6 +115,10 @@ DEVICE int AtomicAdd(int *target, int value) {
   return atomicAdd(target, value);
 }
 
+DEVICE int LeadingZeros(unsigned bits) {
+  return __clz((int)bits);
+}
+
 #else
 
 #include <omp.h>
@@ -120,6 +126,7 @@ DEVICE int AtomicAdd(int *target, int value) {
 enum { TEAM = 1, BLOCK = 1 };
 #define DEVICE static inline
 #define KEEP_ROLLED
+#define UNROLL_ON_GPU(count)
 
 #ifdef CURLEW_PREBUILT_FOR_GPU
 #define ON_GPU_OF(name) &name##OnGpu
@@ -127,7 +134,6 @@ enum { TEAM = 1, BLOCK = 1 };
 #define ON_GPU_OF(name) 0
 #endif
 
-#define KERNEL_PRAGMA(text) _Pragma(#text)
 #define DEFINE_KERNEL(name, Arguments, lanes, sharing, ...)                     \
   static void name##OnHost(const void *arguments, int64_t items, int threads) { \
     KERNEL_PRAGMA(omp parallel num_threads(threads)) {                          \
@@ -184,6 +190,10 @@ DEVICE void AddInTeam(double *target, double value) {
 
 DEVICE int AtomicAdd(int *target, int value) {  // NOLINT(readability-non-const-parameter)
   return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+}
+
+DEVICE int LeadingZeros(unsigned bits) {
+  return __builtin_clz(bits);
 }
 
 #endif

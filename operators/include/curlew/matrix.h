@@ -17,14 +17,14 @@ PetscErrorCode CurlewMatCreateTransfer(CurlewOperator forward, CurlewOperator tr
                                        Mat *mat);
 // Collective. For each of `size` local unknowns, its row in the whole matrix, or -1 if it is fixed. From PetscMalloc.
 PetscErrorCode CurlewNumberGlobally(PetscSF halo, PetscCount size, PetscInt **numbers);
-// The same matrix as CurlewMatCreate's, assembled by COO as MATAIJ, or as MATAIJCUSPARSE in a GPU's memory.
+// The same matrix as CurlewMatCreate's, assembled as MATAIJ, or as MATAIJCUSPARSE in a GPU's memory.
 PetscErrorCode CurlewMatCreateAssembled(CurlewOperator op, PetscSF halo, CurlewMemory memory, Mat *mat);
 // A MATAIJ as a matrix like those of the first two calls, with a copy of its entries in the backend's memory. Its
 // products repeat bit for bit.
 PetscErrorCode CurlewMatCreateCopy(CurlewBackend backend, Mat aij, Mat *mat);
 PetscErrorCode CurlewMatCreateTransferCopy(CurlewBackend backend, Mat aij, Mat *mat);
-// prolongation^T matrix prolongation. All three are of the type MATAIJ, and the matrix's rows and columns are divided
-// among the ranks like the prolongation's rows.
+// prolongation^T matrix prolongation. All three are of the type MATAIJ; or all are copies, and the product is made in
+// the backend's memory. The matrix's rows and columns are divided among the ranks like the prolongation's rows.
 PetscErrorCode CurlewMatCreateGalerkin(Mat matrix, Mat prolongation, Mat *product);
 
 // Conjugate gradients with merged vector updates and scalars that stay on the device, for any Mat and PC. It measures

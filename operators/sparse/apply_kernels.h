@@ -1,0 +1,32 @@
+// The product of a sparse matrix and a vector. Its sums have a fixed order.
+#pragma once
+
+#include "sparse/csr_rows.h"
+
+// `width` neighbouring lanes share a row. Columns from csr.columns on are left out.
+typedef struct {
+  Csr csr;
+  int width_bits;
+  bool adds;
+  const double *x;
+  double *y;
+} ApplyArguments;
+
+TEAM_KERNEL(ApplyRows, ApplyArguments) {
+  const int bits = TEAM == 1 ? 0 : args.width_bits, width = 1 << bits;
+  const int64_t row = (item * TEAM + lane) >> bits;
+  const bool there = row < args.csr.rows;
+  const int64_t start = there ? args.csr.starts[row] : 0;
+  const int length = there ? (int)(args.csr.starts[row + 1] - start) : 0, *restrict indices = args.csr.indices + start;
+  const double *restrict values = args.csr.values + start, *restrict x = args.x;
+  double sum = 0;
+
+  UNROLL_ON_GPU(4)
+  for (int k = lane & (width - 1); k < length; k += width) {
+    const int column = indices[k];
+    const double value = values[k];
+    sum += value * (column < args.csr.columns ? x[column] : 0);
+  }
+  sum = TeamSum(sum, width);
+  if (there && !(lane & (width - 1))) args.y[row] = args.adds ? args.y[row] + sum : sum;
+}

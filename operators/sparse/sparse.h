@@ -1,0 +1,63 @@
+// Sparse matrices whose rows are divided among the ranks, in the backend's memory. All calls are collective.
+#pragma once
+
+#include <petscmat.h>
+#include <petscsf.h>
+
+#include "sparse/csr.h"
+
+// A rank's rows, with columns as [owned | ghosts].
+typedef struct {
+  Csr csr;
+  PetscInt *ghost_numbers;  // in the whole matrix; on the host
+} LocalRows;
+
+typedef struct Sparse {
+  int references;
+  CurlewBackend backend;
+  PetscLayout rows, columns;
+  LocalRows local;  // each ghost is used, and their numbers ascend
+  PetscSF halo;     // of the columns
+  Csr ghost_part;   // for products with vectors
+} * Sparse;
+
+// Takes over the rows. A ghost's number may repeat, or be one of this rank's.
+PetscErrorCode SparseCreate(CurlewBackend backend, PetscLayout rows, PetscLayout columns, LocalRows local,
+                            Sparse *sparse);
+// The same where the rows go on after the owned ones, with those that the halo's leaves add to their roots.
+PetscErrorCode SparseCreateBySums(CurlewBackend backend, PetscLayout rows, PetscLayout columns, LocalRows local,
+                                  PetscSF halo, Sparse *sparse);
+
+// Compressed rows on the host, from PetscMalloc, with columns that are numbered in the whole matrix.
+typedef struct {
+  int64_t *starts;
+  PetscInt *columns;
+  double *values;
+} HostRows;
+
+// Takes over the arrays.
+PetscErrorCode SparseCreateFromHost(CurlewBackend backend, PetscLayout rows, PetscLayout columns, HostRows host,
+                                    Sparse *sparse);
+PetscErrorCode SparseCopyToHost(Sparse sparse, HostRows *host);
+PetscErrorCode HostRowsDestroy(HostRows *host);
+// From and to a kind of MATAIJ. A square one gets an entry on each row's diagonal.
+PetscErrorCode SparseCreateFromMat(CurlewBackend backend, Mat aij, Sparse *sparse);
+PetscErrorCode SparseCreateMat(Sparse sparse, MatType type, Mat *aij);
+PetscErrorCode SparseDestroy(Sparse *sparse);
+
+PetscErrorCode SparseMultiply(Sparse left, Sparse right, Sparse *product);
+PetscErrorCode SparseTranspose(Sparse sparse, Sparse *transpose);
+// restriction * matrix * prolongation
+PetscErrorCode SparseGalerkin(Sparse restriction, Sparse matrix, Sparse prolongation, Sparse *product);
+// Replaces the sum, which may be NULL, and destroys the term.
+PetscErrorCode SparseAccumulate(Sparse *term, Sparse *sum);
+
+// Fills the ghosts of a vector [owned | ghosts] in the backend's memory.
+PetscErrorCode SparseFillGhosts(Sparse sparse, double vector[]);
+// This rank alone. y = A x or y += A x for the owned columns, and y += A ghosts for the others.
+PetscErrorCode SparseApplyOwned(Sparse sparse, bool adds, const double x[], double y[]);
+PetscErrorCode SparseApplyGhosts(Sparse sparse, const double ghosts[], double y[]);
+
+static inline MPI_Comm SparseComm(Sparse sparse) {
+  return PetscObjectComm((PetscObject)sparse->halo);
+}
