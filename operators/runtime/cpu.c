@@ -1,7 +1,6 @@
 // The CPU backend: kernels go through the C compiler into shared libraries.
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -65,14 +64,16 @@ static bool StartShell(const char command[], const char folder[], int writer, pi
   return !posix_spawn_file_actions_destroy(&actions) && started;
 }
 
-// Collects all that it prints. Returns PETSC_ERR_USER_INPUT if it ran and failed.
-static PetscErrorCode RunCompiler(CurlewBackend backend, const char folder[], const char arguments[], Text *output) {
+// Collects all that the script prints, in which `compile` stands for the compiler with our flags. Returns
+// PETSC_ERR_USER_INPUT if it ran and failed.
+static PetscErrorCode RunCompiler(CurlewBackend backend, const char folder[], const char script[], Text *output) {
   Text command = {0};
   int ends[2], status;
   pid_t child;
 
   if (pipe2(ends, O_CLOEXEC)) return PETSC_ERR_SYS;  // or another thread's compiler would keep it open
-  PassError(TextPrint(&command, "exec 2>&1 </dev/null; LC_ALL=C %s " FLAGS " %s", backend->c_compiler, arguments));
+  PassError(TextPrint(&command, "exec 2>&1 </dev/null\ncompile() {\nLC_ALL=C %s " FLAGS " \"$@\" 2>&1\n}\n%s",
+                      backend->c_compiler, script));
   const bool started = StartShell(command.data, folder, ends[1], &child);
   PassError(TextDestroy(&command));
   close(ends[1]);
@@ -89,7 +90,7 @@ static PetscErrorCode Open(CurlewBackend backend) {
 
   PetscFunctionBeginUser;
   PetscCall(NameProcessor(backend));
-  const PetscErrorCode error = RunCompiler(backend, "", "-dM -E -include math.h -x c -", &macros);
+  const PetscErrorCode error = RunCompiler(backend, "", "compile -dM -E -include math.h -x c -", &macros);
   const unsigned long long hash = HashBytes(macros.data, macros.size);
   const bool works = !error && strstr(macros.data, "__STDC_VERSION__");
   PetscCall(TextDestroy(&macros));
@@ -103,43 +104,37 @@ static PetscErrorCode Open(CurlewBackend backend) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CompileInFolder(CurlewBackend backend, const char folder[], Compilation *compilation) {
-  char path[PETSC_MAX_PATH_LEN + 16];
-  Text log = {0};
+// It prints the library or the compiler's log. It removes the folder itself, since a refused run does not wait for it.
+static const char build_script[] =
+    "log=$(compile -shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm)\n"
+    "status=$?\n"
+    "trap 'rm -rf \"$0\"' EXIT PIPE\n"
+    "if [ $status = 0 ]; then cat \"$0/kernel.so\"; else printf %s \"$log\"; exit 1; fi";
 
-  (void)snprintf(path, sizeof path, "%s/kernel.c", folder);
-  if (!TextWriteAndClose(&compilation->source, fopen(path, "we")))
-    return CompilationFail(compilation, PETSC_ERR_USER_INPUT, "Cannot write %s; point TMPDIR at a folder with room",
-                           path);
-  PetscErrorCode error =
-      RunCompiler(backend, folder, "-shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm", &log);
-  (void)snprintf(path, sizeof path, "%s/kernel.so", folder);
-  if (!error) error = TextReadFile(&compilation->binary, path);
-  if (error == PETSC_ERR_SYS)
-    error = CompilationFail(compilation, error, "Cannot start the C compiler");
-  else if (error != PETSC_ERR_MEM && !compilation->binary.size)
-    error = CompilationBlameSource(compilation, log.data);
-  PassError(TextDestroy(&log));
-  return error;
-}
-
-static int Remove(const char path[], PETSC_UNUSED const struct stat *status, PETSC_UNUSED int type,
-                  PETSC_UNUSED struct FTW *walk) {
-  return remove(path);
-}
-
-static PetscErrorCode Compile(CurlewBackend backend, Compilation *compilation) {
+static PetscErrorCode WriteSource(Compilation *compilation, char folder[PETSC_MAX_PATH_LEN]) {
   const char *temporary = getenv("TMPDIR");
-  char folder[PETSC_MAX_PATH_LEN];
+  char path[PETSC_MAX_PATH_LEN + 16];
 
-  (void)snprintf(folder, sizeof folder, "%s/curlew-XXXXXX", temporary && temporary[0] ? temporary : "/tmp");
+  (void)snprintf(folder, PETSC_MAX_PATH_LEN, "%s/curlew-XXXXXX", temporary && temporary[0] ? temporary : "/tmp");
   if (!mkdtemp(folder))
     return CompilationFail(compilation, PETSC_ERR_USER_INPUT,
                            "Cannot make the folder %s to compile in; point TMPDIR at a writable one", folder);
-  const PetscErrorCode error = CompileInFolder(backend, folder, compilation);
-  if (nftw(folder, Remove, 1, FTW_DEPTH | FTW_PHYS) && !error)
-    return CompilationFail(compilation, PETSC_ERR_SYS, "Cannot remove the folder %s", folder);
-  return error;
+  (void)snprintf(path, sizeof path, "%s/kernel.c", folder);
+  if (TextWriteAndClose(&compilation->source, fopen(path, "we"))) return PETSC_SUCCESS;
+  unlink(path);
+  rmdir(folder);
+  return CompilationFail(compilation, PETSC_ERR_USER_INPUT, "Cannot write %s; point TMPDIR at a folder with room",
+                         path);
+}
+
+static PetscErrorCode Compile(CurlewBackend backend, Compilation *compilation) {
+  char folder[PETSC_MAX_PATH_LEN];
+
+  PassError(WriteSource(compilation, folder));
+  const PetscErrorCode error = RunCompiler(backend, folder, build_script, &compilation->binary);
+  if (error == PETSC_ERR_SYS) return CompilationFail(compilation, error, "Cannot start the C compiler");
+  const bool refused = error == PETSC_ERR_USER_INPUT || (!error && !compilation->binary.size);
+  return refused ? CompilationBlameSource(compilation, compilation->binary.data) : error;
 }
 
 // The file stays open while the library is loaded: dlopen would take a reused name for the same library.
