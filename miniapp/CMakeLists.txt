@@ -8,9 +8,13 @@ list(FILTER program_sources EXCLUDE REGEX "^expression/")
 add_executable(curlew ${program_sources})
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(program/arguments.c program/case_file.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+set_source_files_properties(program/arguments.c program/case_file.c program/pages.c program/process.c
+                            PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 target_link_libraries(curlew PRIVATE curlew_expression curlew_solvers PkgConfig::JANSSON PkgConfig::YAML
-                                     $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
+                                     ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
+if(petsc_features MATCHES "PETSC_HAVE_CUDA ")
+  target_link_libraries(curlew PRIVATE CUDA::cuda_driver) # as PETSc does
+endif()
 
 add_custom_target(
   curlew_commit BYPRODUCTS commit.h

@@ -5,6 +5,7 @@
 #include "miniapp/program/failure.h"
 #include "miniapp/program/file.h"
 #include "miniapp/program/pages.h"
+#include "miniapp/program/process.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/program/provenance.h"
 #include "miniapp/results/results.h"
@@ -62,7 +63,7 @@ static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments,
   PetscCall(ArgumentsCreate(argc, argv, arguments));
   CallPhase("finding the GPUs", DeviceSetDefaults());
   CallPhase("starting PETSc", FailureStartPetsc(&arguments->count, &arguments->words));
-  UseHugePages();
+  PagesAdviseAllocations();
   PetscCall(HostThreadsSetUp(PETSC_COMM_WORLD));
   omp_set_num_threads(1);  // for a BLAS built on OpenMP; our own loops name their count
   if (arguments->help) {
@@ -88,5 +89,6 @@ int main(int argc, char *argv[]) {
   ProgressStart();
   if (RunWithPetsc(argc, argv, &arguments, &status)) status = FailureConclude();
   if (ArgumentsDestroy(&arguments)) status = STATUS_FAILED;
-  return MPI_Finalize() ? STATUS_FAILED : (int)status;
+  DeviceEndWarmUp();
+  return ProcessLeave(MPI_Finalize() ? STATUS_FAILED : (int)status);
 }

@@ -3,10 +3,38 @@
 #include "miniapp/program/failure.h"
 
 #if defined(PETSC_HAVE_CUDA)
+#include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <pthread.h>
 #if defined(OPEN_MPI)
 #include <mpi-ext.h>
 #endif
+
+static struct {
+  pthread_t thread;
+  bool started;
+  CUdevice device;
+  CUcontext context;
+} warm_up;
+
+// A failure is left for the backend to meet again, and to explain.
+static void *WarmUp(PETSC_UNUSED void *nothing) {
+  if (cuInit(0) || cuDeviceGet(&warm_up.device, 0) || cuDevicePrimaryCtxRetain(&warm_up.context, warm_up.device))
+    warm_up.context = NULL;
+  return NULL;
+}
+
+// Opening the driver runs its constructors ahead of their turn.
+void DeviceBeginWarmUp(void) {
+  warm_up.started = dlopen("libcuda.so.1", RTLD_LAZY) && !pthread_create(&warm_up.thread, NULL, WarmUp, NULL);
+}
+
+void DeviceEndWarmUp(void) {
+  if (warm_up.started && !pthread_join(warm_up.thread, NULL) && warm_up.context)
+    (void)cuDevicePrimaryCtxRelease(warm_up.device);
+  warm_up.started = false;
+}
 
 // Asking for an option marks it as used, so that a run with no need of it does not warn.
 static PetscErrorCode SetDefault(const char name[], const char value[]) {
@@ -17,6 +45,10 @@ static PetscErrorCode SetDefault(const char name[], const char value[]) {
   PetscCall(PetscOptionsHasName(NULL, NULL, name, &ignored));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+#else
+void DeviceBeginWarmUp(void) {}
+
+void DeviceEndWarmUp(void) {}
 #endif
 
 PetscErrorCode DeviceSetDefaults(void) {
@@ -52,5 +84,6 @@ PetscErrorCode DeviceCreateBackend(MPI_Comm comm, const char choice[], CurlewBac
   PetscCheck(!why_no_gpu[0] || strcmp(choice, "cuda") != 0, comm, PETSC_ERR_USER_INPUT,
              "-backend cuda cannot run: %s; use -backend cpu or auto", why_no_gpu);
   PetscCall(FailureShare(comm, CurlewBackendCreate(why_no_gpu[0] ? CURLEW_CPU : CURLEW_CUDA, backend)));
+  DeviceEndWarmUp();
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,6 +3,11 @@
 
 #include <curlew/backend.h>
 
+// A thread starts the driver and a context on the first GPU, which takes a quarter of a second, while the libraries,
+// MPI and PETSc start. The second call waits for it, and drops the context unless a backend has taken it up.
+void DeviceBeginWarmUp(void);
+void DeviceEndWarmUp(void);
+
 // Between MPI_Init and PetscInitialize: gives each rank of a node its own GPU, and tells PETSc whether MPI takes device
 // memory. The user's own PETSc options override both.
 PetscErrorCode DeviceSetDefaults(void);

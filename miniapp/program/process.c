@@ -1,0 +1,54 @@
+#include "miniapp/program/process.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <unistd.h>
+
+#include "miniapp/program/device.h"
+#include "miniapp/program/pages.h"
+
+// Profilers and checkers begin and end their work in constructors and destructors.
+static bool IsWatched(void) {
+#if defined(CURLEW_SANITIZE)
+  return true;
+#else
+  return getenv("LD_PRELOAD") || getenv("CUDA_INJECTION64_PATH");
+#endif
+}
+
+// Whether this is sure to be the only rank, from what launchers leave in the environment.
+static bool IsAlone(void) {
+  static const char *const signs[] = {"PMI", "OMPI_COMM_", "SLURM_STEP", "PALS_", "ALPS_", "FLUX_JOB_"};
+  const char *size = getenv("PMI_SIZE") ? getenv("PMI_SIZE") : getenv("OMPI_COMM_WORLD_SIZE");
+
+  if (size) return !strcmp(size, "1");
+  for (char **variable = environ; *variable; variable++)
+    for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(signs); s++)
+      if (!strncmp(*variable, signs[s], strlen(signs[s]))) return false;
+  return true;
+}
+
+static bool MayShunFirstGpu(int argc, char *argv[]) {
+  for (int i = 1; i < argc; i++)
+    if (!strcmp(argv[i], "cpu") || !strncmp(argv[i], "-device_", strlen("-device_"))) return true;
+  return false;
+}
+
+// The user's own variables win. All of this only saves time, so a step that fails is passed over.
+static void Prepare(int argc, char *argv[], char *environment[]) {
+  // Opening the C library initialises it now. Later, that would undo the changes to the environment.
+  environ = environment;
+  if (!dlopen(LIBC_SO, RTLD_LAZY)) return;
+  PagesPrepare();
+  (void)setenv("OPENBLAS_NUM_THREADS", "1", 0);  // ranks and their own threads fill the cores
+  if (!IsAlone()) return;
+  (void)setenv("UCX_MEM_EVENTS", "no", 0);  // hooking mmap takes UCX 0.4 s, and serves only a network card
+  if (!IsWatched() && !MayShunFirstGpu(argc, argv)) DeviceBeginWarmUp();
+}
+
+__attribute__((section(".preinit_array"), used)) static __typeof__(Prepare) *const prepare = Prepare;
+
+int ProcessLeave(int status) {
+  if (!IsWatched() && !fflush(NULL)) _exit(status);
+  return status;
+}
