@@ -40,7 +40,7 @@ static PetscErrorCode ReadArray(CurlewBackend backend, Vec vec, const double **a
 }
 
 static PetscErrorCode Norm(Vec x, NormType type, double *norm) {
-  CurlewBackend backend;
+  CurlewBackend backend = NULL;
   const double *entries;
   Totals totals;
 
@@ -59,7 +59,7 @@ static PetscErrorCode Norm(Vec x, NormType type, double *norm) {
 }
 
 static PetscErrorCode Dot(Vec x, Vec y, double *product) {
-  CurlewBackend backend;
+  CurlewBackend backend = NULL;
   const double *first, *second;
   Totals totals;
 
@@ -77,7 +77,7 @@ static PetscErrorCode Dot(Vec x, Vec y, double *product) {
 
 // Runs a kernel that sets each entry of `result`. Either of x and y may be NULL, or the result.
 static PetscErrorCode Update(const Prebuilt *kernel, Vec result, Vec x, Vec y, VectorArguments args) {
-  CurlewBackend backend;
+  CurlewBackend backend = NULL;
 
   PetscFunctionBeginUser;
   PetscCall(GetBackend(result, &backend));
@@ -113,7 +113,7 @@ static PetscErrorCode PointwiseMult(Vec product, Vec x, Vec y) {
 }
 
 static PetscErrorCode Duplicate(Vec vec, Vec *duplicate) {
-  CurlewBackend backend;
+  CurlewBackend backend = NULL;
 
   PetscFunctionBeginUser;
   PetscCall(GetBackend(vec, &backend));
