@@ -1,13 +1,16 @@
 #include "miniapp/program/failure.h"
 
 #include <ctype.h>
-#include <petscdevice_cuda.h>
 #include <petscksp.h>
 #include <signal.h>
 #include <time.h>
 
 #include "miniapp/program/options.h"
 #include "miniapp/program/spelling.h"
+
+#if defined(PETSC_HAVE_CUDA)
+#include <cuda_runtime_api.h>
+#endif
 
 static struct {
   MPI_Comm comm;  // apart from the communicators on which other ranks may be waiting
