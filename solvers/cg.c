@@ -73,7 +73,7 @@ static PetscErrorCode Dot(Solve *solve, int a, int b, double *partial_sums) {
                       .p = solve->arrays[a],
                       .w = solve->arrays[b],
                       .pw = partial_sums};
-  PetscCall(RunPass(solve, &SumProducts, &args));
+  PetscCall(RunPass(solve, &LeaveDot, &args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -90,7 +90,7 @@ BLOCK_KERNEL(UpdateResidual, CgArguments) {
 }
 
 // Leaves p . w in pw, for a matrix or a preconditioner that does not sum it on the way.
-BLOCK_KERNEL(SumProducts, CgArguments) {
+BLOCK_KERNEL(LeaveDot, CgArguments) {
   double sum = 0;
   for (int64_t i = item * BLOCK + lane; i < args.size; i += args.blocks * BLOCK) sum += args.p[i] * args.w[i];
   LeaveSum(sum, item, lane, args.pw, 0);
