@@ -1,6 +1,8 @@
 #include "forms/field.h"
 
-#include <math.h>
+#include "forms/field_kernels.h"
+#include "runtime/reduce.h"
+#include "runtime/threads.h"
 
 // The functions of degree 1 sum to one, so what is integrated against them sums to its integral.
 static PetscErrorCode CreatePartitionOfUnity(Discretization discretization, CurlewShape shape, CurlewBasis *basis) {
@@ -69,14 +71,12 @@ PetscErrorCode FieldCreateOnFacets(Discretization traces, Field of_cells, Field 
   for (int b = 0; b < traces->num_blocks; b++) {
     const FacetBatch *batch = &traces->facets.batches[b];
     const FieldBlock *from = &of_cells->blocks[batch->block], *to = &(*field)->blocks[b];
-    double *all, *chosen;
-    PetscCall(PetscMalloc2(components * from->entries, &all, components * to->entries, &chosen));
-    PetscCall(CurlewCopy(traces->backend, all, from->values, components * from->entries * sizeof *all));
-    for (int c = 0; c < components; c++)
-      for (PetscCount i = 0; i < to->entries; i++)
-        chosen[c * to->entries + i] = all[c * from->entries + (of_cells->kind == FIELD_UNIFORM ? 0 : batch->cells[i])];
-    PetscCall(CurlewCopy(traces->backend, to->values, chosen, components * to->entries * sizeof *chosen));
-    PetscCall(PetscFree2(all, chosen));
+    int32_t *cells;
+    PetscCall(Upload(traces->backend, batch->cells, batch->count * sizeof *cells, &cells));
+    for (PetscCount c = 0; c < components; c++)
+      PetscCall(RUN(traces->backend, SumValuesOfCell, to->entries, &from->values[c * from->entries],
+                    of_cells->kind != FIELD_UNIFORM, 1, cells, &to->values[c * to->entries]));
+    PetscCall(CurlewFree(traces->backend, &cells));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -110,37 +110,17 @@ PetscErrorCode FieldKeepFor(Field field, PetscObject object) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static FieldSummary Include(FieldSummary summary, PetscCount count, const double values[]) {
-  for (PetscCount i = 0; i < count; i++) {
-    summary.least = PetscMin(summary.least, values[i]);
-    summary.most = PetscMax(summary.most, values[i]);
-    if (values[i] > 0) summary.least_positive = PetscMin(summary.least_positive, values[i]);
-    summary.sum += values[i];
-  }
-  return summary;
-}
-
 PetscErrorCode FieldSummarize(Field field, int component, FieldSummary *summary) {
-  const PetscCount chunk = 1 << 18;
-  FieldSummary own = {.least = INFINITY, .most = -INFINITY, .least_positive = INFINITY};
-  double *host;
+  Totals all = NO_TOTALS, own;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(chunk, &host));
   for (int b = 0; b < field->num_blocks; b++) {
     const FieldBlock *block = &field->blocks[b];
-    for (PetscCount first = 0; first < block->entries; first += chunk) {
-      const PetscCount count = PetscMin(chunk, block->entries - first);
-      PetscCall(
-          CurlewCopy(field->backend, host, &block->values[component * block->entries + first], count * sizeof *host));
-      own = Include(own, count, host);
-    }
+    PetscCall(REDUCE(field->backend, SummarizeValues, block->entries, &own, .values = &block->values[component * block->entries]));
+    TotalsInclude(&all, &own);
   }
-  PetscCall(PetscFree(host));
-  PetscCallMPI(MPI_Allreduce(&own.least, &summary->least, 1, MPI_DOUBLE, MPI_MIN, field->comm));
-  PetscCallMPI(MPI_Allreduce(&own.least_positive, &summary->least_positive, 1, MPI_DOUBLE, MPI_MIN, field->comm));
-  PetscCallMPI(MPI_Allreduce(&own.most, &summary->most, 1, MPI_DOUBLE, MPI_MAX, field->comm));
-  PetscCallMPI(MPI_Allreduce(&own.sum, &summary->sum, 1, MPI_DOUBLE, MPI_SUM, field->comm));
+  PetscCall(TotalsOverRanks(field->comm, &all));
+  *summary = (FieldSummary){-all.maxima[MINUS_LEAST], all.maxima[MOST], all.sums[0], -all.maxima[MINUS_LEAST_POSITIVE]};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -153,23 +133,18 @@ PetscErrorCode FieldGetRange(Field field, FieldSummary *range) {
 }
 
 PetscErrorCode FieldAddByCell(Field field, int component, Mesh mesh, double sums[]) {
-  const PetscCount chunk = 1 << 10;  // cells
-
   PetscFunctionBeginUser;
   for (int b = 0; b < field->num_blocks; b++) {
     const FieldBlock *block = &field->blocks[b];
     const PetscCount cells = mesh->blocks[b].cells, stride = field->kind == FIELD_UNIFORM ? 0 : block->entries / cells;
-    const PetscCount size = PetscMax(stride, 1);
-    double *host, *own = &sums[mesh->blocks[b].first_cell];
-    PetscCall(PetscMalloc1(chunk * size, &host));
-    for (PetscCount first = 0; first < cells; first += chunk) {
-      const PetscCount count = PetscMin(chunk, cells - first);
-      PetscCall(CurlewCopy(field->backend, host, &block->values[component * block->entries + first * stride],
-                           ((count - 1) * stride + size) * sizeof *host));
-      for (PetscCount cell = 0; cell < count; cell++)
-        for (PetscCount i = 0; i < size; i++) own[first + cell] += host[cell * stride + i];
-    }
-    PetscCall(PetscFree(host));
+    double *results, *on_host;
+    PetscCall(AllocateArray(field->backend, cells, &results));
+    PetscCall(PetscMalloc1(cells, &on_host));
+    PetscCall(RUN(field->backend, SumValuesOfCell, cells, &block->values[component * block->entries], stride, PetscMax(stride, 1), NULL, results));
+    PetscCall(CurlewCopy(field->backend, on_host, results, cells * sizeof *results));
+    PARALLEL_FOR(cell, cells) sums[mesh->blocks[b].first_cell + cell] += on_host[cell];
+    PetscCall(PetscFree(on_host));
+    PetscCall(CurlewFree(field->backend, &results));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,65 +4,54 @@
 #include <curlew/unknowns.h>
 
 #include "forms/term.h"
+#include "forms/transfer_kernels.h"
+#include "objects/restriction.h"
+#include "runtime/launch.h"
 
-// A restriction writes through its transpose, which for a pair of mixed unknowns must become its inverse.
-static void InvertAndTransposePairs(PetscCount count, int8_t t[][3]) {
-  for (PetscCount i = 0; i + 1 < count; i++) {
-    if (!t[i][2] && !t[i + 1][0]) continue;
-    const int8_t a = t[i][1], b = t[i][2], c = t[i + 1][0], d = t[i + 1][1];
-    const int determinant = a * d - b * c;  // 1 or -1
-    t[i][1] = (int8_t)(determinant * d);
-    t[i][2] = (int8_t)(-determinant * c);
-    t[i + 1][0] = (int8_t)(-determinant * b);
-    t[i + 1][1] = (int8_t)(determinant * a);
-    i++;
-  }
-}
+static PetscErrorCode CreateBorrowed(Discretization discretization, int b, PetscCount rows, bool **borrowed) {
+  bool *on_host;
 
-static PetscErrorCode Duplicate(const void *array, size_t bytes, void *copy) {
   PetscFunctionBeginUser;
-  if (array) PetscCall(PetscMalloc(bytes, copy));
-  if (array) PetscCall(PetscMemcpy(*(void **)copy, array, bytes));
+  if (!discretization->space->mesh->blocks[b].masks)
+    PetscFunctionReturn(CurlewAllocate(discretization->backend, rows * sizeof **borrowed, borrowed));
+  PetscCall(SpaceFindBorrowed(discretization->space, b, &on_host));
+  PetscCall(MoveToBackend(discretization->backend, on_host, rows * sizeof *on_host, borrowed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The first cell that has an entity as its own writes all its unknowns, and so both of a pair.
-static PetscErrorCode CreateWriter(Discretization discretization, int b, bool written[], CurlewRestriction *writer) {
+static PetscErrorCode CreateWriter(Discretization discretization, int b, WriterArguments *args, CurlewRestriction *writer) {
+  CurlewBackend backend = discretization->backend;
   CurlewRestriction reader = discretization->blocks[b].restriction;
-  const CurlewLayout *layout = CurlewRestrictionGetLayout(reader);
-  const PetscCount count = (PetscCount)layout->cells * layout->nodes;
-  CurlewIndices read, own = {.offsets = NULL};
-  bool *skips;
+  const RestrictionRows read = RestrictionGetRows(reader);
+  const PetscCount rows = CountRows(reader);
+  int8_t *tridiagonal = NULL;
+  bool *flips = NULL;
 
   PetscFunctionBeginUser;
-  PetscCall(CurlewRestrictionGetIndices(reader, CURLEW_HOST, &read));
-  PetscCall(SpaceFindBorrowed(discretization->space, b, &skips));
-  for (PetscCount i = 0; i < count; i++) {
-    const bool borrowed = skips[i], taken = written[read.offsets[i]];
-    skips[i] = borrowed | taken;
-    written[read.offsets[i]] = taken | !borrowed;
+  args->offsets = read.offsets;
+  PetscCall(CreateBorrowed(discretization, b, rows, &args->skips));
+  PetscCall(PrebuiltRun(backend, &ClaimUnknown, rows, 0, args));
+  PetscCall(PrebuiltRun(backend, &SkipUnlessClaimed, rows, 0, args));
+  args->precedence -= rows;
+  if (read.flips) PetscCall(Upload(backend, read.flips, rows * sizeof *flips, &flips));
+  if (read.tridiagonal) {
+    PetscCall(Upload(backend, read.tridiagonal, 3 * rows * sizeof *tridiagonal, &tridiagonal));
+    PetscCall(RUN(backend, InvertAndTransposePair, rows, rows, tridiagonal, read.tridiagonal));
   }
-  own.skips = skips;
-  PetscCall(Duplicate(read.flips, count, &own.flips));
-  PetscCall(Duplicate(read.tridiagonal, 3 * count, &own.tridiagonal));
-  if (own.tridiagonal) InvertAndTransposePairs(count, (int8_t(*)[3])own.tridiagonal);
-  PetscCall(CurlewRestrictionCreateOnOffsets(reader, own, writer));
+  PetscCall(RestrictionCreateOnOffsets(reader, (CurlewIndices){.flips = flips, .tridiagonal = tridiagonal, .skips = args->skips}, writer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode TransferTargetCreate(Discretization discretization, TransferTarget *target) {
-  Space space = discretization->space;
-  bool *written;
+  WriterArguments args = {.owned = discretization->space->owned, .precedence = INT64_MAX};
 
   PetscFunctionBeginUser;
   target->discretization = discretization;
   PetscCall(PetscCalloc1(discretization->num_blocks, &target->writers));
-  PetscCall(PetscCalloc1(space->local_size, &written));
-  for (PetscInt i = space->owned; i < space->local_size; i++) written[i] = true;
-  for (int b = 0; b < discretization->num_blocks; b++) {
-    PetscCall(CreateWriter(discretization, b, written, &target->writers[b]));
-  }
-  PetscCall(PetscFree(written));
+  PetscCall(CurlewAllocate(discretization->backend, args.owned * sizeof *args.claims, &args.claims));
+  for (int b = 0; b < discretization->num_blocks; b++) PetscCall(CreateWriter(discretization, b, &args, &target->writers[b]));
+  PetscCall(CurlewFree(discretization->backend, &args.claims));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,5 +1,7 @@
 // Applies an operator: which vector each operand gets, and which entries must be zeroed first.
+#include "fused/apply_kernels.h"
 #include "fused/operator.h"
+#include "runtime/reduce.h"
 
 static PetscBool Writes(const Operand *operand, const double *passive) {
   return operand->shape.output && operand->passive == passive;
@@ -17,34 +19,12 @@ static PetscBool StridesCover(CurlewRestriction restriction, PetscCount size) {
   return covered == size && (PetscCount)CellVectorSize(restriction) == size;
 }
 
-// 0, 1, or 3 for more; without a branch, which skipped nodes would make hard to predict.
-static inline void AddWriter(unsigned char *writers, bool writes) {
-  *writers |= (unsigned char)((*writers << 1 | 1) & 3) * writes;
-}
-
-static void CountWriters(CurlewRestriction restriction, int component, unsigned char *restrict writers) {
-  const CurlewLayout layout = restriction->layout;
-  const int32_t *offsets = restriction->arrays[OFFSETS].host;
-  const bool *skips = restriction->arrays[SKIPS].host, mixes = restriction->arrays[TRIDIAGONAL].host;
-
-  writers += (PetscCount)component * layout.component_stride;
-  for (PetscCount i = 0; !mixes && i < (PetscCount)layout.cells * layout.nodes; i++)
-    AddWriter(&writers[offsets[i]], !skips || !skips[i]);
-  for (PetscCount cell = 0; mixes && cell < layout.cells; cell++, offsets += layout.nodes)
-    for (int node = 0; node < layout.nodes; node++) {
-      int mix[MAX_TERMS];
-      RestrictionGetMix(restriction, cell, node, mix);
-      for (int d = 0; d < MAX_TERMS; d++)
-        if (mix[d]) AddWriter(&writers[offsets[node + d - 1]], true);
-    }
-}
-
 PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, PetscCount split,
                                    PetscCount *first_private) {
   CurlewRestriction strided = NULL;
-  unsigned char *writers;
   PetscCount size = split;
-  int operands = 0;
+  int operands = 0, *writers;
+  Totals totals;
 
   PetscFunctionBeginUser;
   for (int t = 0; t < op->num_terms; t++)
@@ -55,18 +35,16 @@ PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, Pet
       if (Writes(operand, passive) && !operand->shape.form.terms) strided = operand->restriction;
     }
   *first_private = strided && operands == 1 && StridesCover(strided, split) ? 0 : split;
-  if (strided) PetscFunctionReturn(PETSC_SUCCESS);
+  if (strided || !operands) PetscFunctionReturn(PETSC_SUCCESS);
 
-  PetscCall(PetscCalloc1(size, &writers));
+  PetscCall(CurlewAllocate(op->backend, size * sizeof *writers, &writers));
   for (int t = 0; t < op->num_terms; t++)
     for (const Operand *operand = op->terms[t]->operands; operand < op->terms[t]->operands + op->terms[t]->num_operands;
          operand++)
-      for (int c = 0;
-           Writes(operand, passive) && operand->restriction->layout.cells && c < operand->shape.form.components; c++)
-        CountWriters(operand->restriction, c, writers);
-  while (split > 0 && writers[split - 1] == 1) split--;
-  *first_private = split;
-  PetscCall(PetscFree(writers));
+      if (Writes(operand, passive)) PetscCall(RestrictionCountTerms(operand->restriction, writers));
+  PetscCall(REDUCE(op->backend, FindLastSharedEntry, split, &totals, writers));
+  *first_private = (PetscCount)fmax(totals.maxima[0] + 1, 0);
+  PetscCall(CurlewFree(op->backend, &writers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,60 +1,19 @@
 // An operator's exact diagonal.
 #include "fused/operator.h"
 
-// Of a cell's entries, counted node by node within component by component.
-static PetscCount EntryAt(CurlewRestriction restriction, PetscCount cell, int position) {
-  const int nodes = restriction->layout.nodes;
-  HostTerm terms[MAX_TERMS];
-
-  RestrictionGetRow(restriction, CURLEW_UNORIENTED, cell, position % nodes, terms);
-  return terms[0].entry + position / nodes * RestrictionComponentStride(restriction);
-}
-
-static PetscBool MetBefore(CurlewRestriction restriction, PetscCount cell, int position) {
-  const PetscCount entry = EntryAt(restriction, cell, position);
-  while (position-- > 0)
-    if (EntryAt(restriction, cell, position) == entry) return PETSC_TRUE;
-  return PETSC_FALSE;
-}
-
-// Whether some cell meets an unknown twice, as on a periodic mesh one cell wide. Each unknown keeps a mark of its
-// latest cell, which others share, so a match is only a reason to look.
-static PetscErrorCode FindRepeats(CurlewRestriction restriction, PetscBool *repeats) {
-  const CurlewLayout layout = restriction->layout;
-  const int32_t *offsets = restriction->arrays[OFFSETS].host;
-  uint16_t *marks;
-
-  PetscFunctionBeginUser;
-  *repeats = PETSC_FALSE;
-  PetscCall(PetscCalloc1(layout.vector_size, &marks));
-  for (PetscCount cell = 0; cell < layout.cells && !*repeats; cell++) {
-    const uint16_t mark = (uint16_t)(cell % UINT16_MAX + 1);
-    for (int c = 0; c < layout.components; c++)
-      for (int node = 0; node < layout.nodes; node++) {
-        const int position = c * layout.nodes + node;
-        uint16_t *seen = &marks[offsets ? offsets[cell * layout.nodes + node] + c * layout.component_stride
-                                        : EntryAt(restriction, cell, position)];
-        if (*seen == mark) *repeats |= MetBefore(restriction, cell, position);
-        *seen = mark;
-      }
-  }
-  PetscCall(PetscFree(marks));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // The kernels cover the usual case: one space, tested against itself.
 static PetscBool SuitsDiagonalKernel(FusedTerm term) {
   const Operand *trial = TermGetActiveOperand(term, PETSC_FALSE), *test = TermGetActiveOperand(term, PETSC_TRUE);
 
   return trial && test && test->basis && trial->basis == test->basis && trial->restriction == test->restriction &&
-         !test->shape.form.has_gaps && !(IsTensor(term) && test->restriction->arrays[TRIDIAGONAL].host);
+         !test->shape.form.has_gaps && !(IsTensor(term) && test->restriction->arrays[TRIDIAGONAL]);
 }
 
 static PetscErrorCode HasDiagonalKernel(FusedTerm term, PetscBool *has) {
   PetscBool repeats = PETSC_TRUE;
 
   PetscFunctionBeginUser;
-  if (SuitsDiagonalKernel(term)) PetscCall(FindRepeats(TermGetActiveOperand(term, PETSC_TRUE)->restriction, &repeats));
+  if (SuitsDiagonalKernel(term)) PetscCall(RestrictionFindRepeats(TermGetActiveOperand(term, PETSC_TRUE)->restriction, &repeats));
   *has = !repeats;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

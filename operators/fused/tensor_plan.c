@@ -7,8 +7,6 @@
 #define INLINE static inline
 #include "kernels/tensor_parts.h"
 
-enum { WARP = 32 };
-
 static PetscErrorCode PrintNumbers(Text *text, int count, const double numbers[]) {
   PetscFunctionBeginUser;
   for (int i = 0; i < count; i++) PetscCall(TextPrint(text, "%.17g,%s", numbers[i], i + 1 == count ? "\n" : " "));

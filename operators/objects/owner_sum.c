@@ -3,40 +3,48 @@
 #include "objects/restriction.h"
 #include "runtime/launch.h"
 
+// E^T by rows, on the host: entry i of the vector has the terms starts[i] to starts[i + 1] - 1, whose words index the
+// cell vector. `magnitudes` is NULL unless the restriction is scaled.
+typedef struct {
+  int *starts, *words;
+  unsigned char *magnitudes;
+} TransposedRows;
+
 // Walks the cell vector in order. Without `words` it only counts each entry's terms; with them, it places the terms.
-static void PlaceTerms(CurlewRestriction restriction, CurlewSigns signs, int next[], int words[],
-                       unsigned char magnitudes[]) {
-  const CurlewLayout *layout = &restriction->layout;
-  HostTerm terms[MAX_TERMS];
+static void PlaceTerms(RestrictionRows rows, PetscCount cells, int next[], int words[], unsigned char magnitudes[]) {
+  RowTerm terms[MAX_TERMS];
   int position = 0;
 
-  for (PetscInt cell = 0; cell < layout->cells; cell++)
-    for (int c = 0; c < layout->components; c++)
-      for (int node = 0; node < layout->nodes; node++, position++) {
-        const int count = RestrictionGetRow(restriction, signs, cell, node, terms);
+  for (PetscCount cell = 0; cell < cells; cell++)
+    for (int c = 0; c < rows.components; c++)
+      for (int node = 0; node < rows.nodes; node++, position++) {
+        const int count = ListTermsOfRow(rows, cell * rows.nodes + node, terms);
         for (int t = 0; t < count; t++) {
-          const int at = next[terms[t].entry + c * RestrictionComponentStride(restriction)]++;
+          const int at = next[terms[t].entry + c * rows.component_stride]++;
           if (words) words[at] = PackTerm(position, terms[t].coefficient);
           if (magnitudes) magnitudes[at] = (unsigned char)abs(terms[t].coefficient);
         }
       }
 }
 
-PetscErrorCode RestrictionTranspose(CurlewRestriction restriction, CurlewSigns signs, TransposedRows *rows) {
+static PetscErrorCode Transpose(CurlewRestriction restriction, CurlewSigns signs, TransposedRows *rows) {
   const IndexForm form = RestrictionGetForm(restriction, signs);
   const PetscCount size = restriction->layout.vector_size;
+  RestrictionRows given;
 
   PetscFunctionBeginUser;
   PetscCheck(size < INT32_MAX && CellVectorSize(restriction) * PetscMax(form.terms, 1) < INT32_MAX, PETSC_COMM_SELF,
              PETSC_ERR_USER_INPUT,
-             "Deterministic sums and assembly take fewer than 2^31 cell nodes a rank; use more ranks");
+             "Deterministic sums take fewer than 2^31 cell nodes a rank; use more ranks");
+  PetscCall(RestrictionGetRowsOnHost(restriction, &given));
+  if (signs == CURLEW_UNORIENTED) given.flips = given.skips = NULL, given.tridiagonal = NULL;
   *rows = (TransposedRows){0};
   PetscCall(PetscCalloc1(size + 2, &rows->starts));
-  PlaceTerms(restriction, signs, rows->starts + 2, NULL, NULL);
+  PlaceTerms(given, restriction->layout.cells, rows->starts + 2, NULL, NULL);
   for (PetscCount i = 2; i < size + 2; i++) rows->starts[i] += rows->starts[i - 1];
   PetscCall(PetscMalloc1(rows->starts[size + 1], &rows->words));
   if (form.scaled) PetscCall(PetscMalloc1(rows->starts[size + 1], &rows->magnitudes));
-  PlaceTerms(restriction, signs, rows->starts + 1, rows->words, rows->magnitudes);
+  PlaceTerms(given, restriction->layout.cells, rows->starts + 1, rows->words, rows->magnitudes);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,7 +70,7 @@ static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns 
   TransposedRows rows;
 
   PetscFunctionBeginUser;
-  PetscCall(RestrictionTranspose(restriction, signs, &rows));
+  PetscCall(Transpose(restriction, signs, &rows));
   const size_t terms = (size_t)rows.starts[end];
   while (first < end && rows.starts[first + 1] == 0) first++;
   while (first < end && rows.starts[end - 1] == rows.starts[end]) end--;

@@ -16,57 +16,24 @@ static PetscErrorCode CheckLayout(const CurlewLayout *layout) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The position of the first offset that reaches outside the vector, or -1.
-static PetscCount FindBadOffset(const CurlewLayout *layout, const int32_t offsets[]) {
-  const PetscCount reach = (PetscCount)(layout->components - 1) * layout->component_stride;
-  for (PetscCount i = 0; i < (PetscCount)layout->cells * layout->nodes; i++)
-    if (offsets[i] < 0 || offsets[i] + reach >= layout->vector_size) return i;
-  return -1;
-}
-
-static IndexForm FindForm(CurlewRestriction restriction) {
-  const CurlewLayout *layout = &restriction->layout;
-  const bool *skips = restriction->arrays[SKIPS].host, mixes = restriction->arrays[TRIDIAGONAL].host;
-  const int has_signs = HasIrregularRows(restriction) || restriction->arrays[FLIPS].host;
-  IndexForm form = {.nodes = layout->nodes,
-                    .components = layout->components,
-                    .terms = 1,
-                    .has_signs = has_signs,
-                    .use_signs = has_signs,
-                    .has_gaps = skips && memchr(skips, true, ArrayBytes(layout, SKIPS))};
-
-  for (PetscCount cell = 0; mixes && cell < layout->cells; cell++)
-    for (int node = 0; node < layout->nodes; node++) {
-      int mix[MAX_TERMS];
-      const int count = RestrictionGetMix(restriction, cell, node, mix);
-      form.has_gaps |= count == 0;
-      form.terms = PetscMax(form.terms, count);
-      form.scaled |= (abs(mix[0]) | abs(mix[1]) | abs(mix[2])) > 1;
-    }
-  return form;
-}
-
-static PetscErrorCode AdoptArray(CurlewBackend backend, const void *given, size_t bytes, CurlewMemory memory,
-                                 CurlewOwnership ownership, MirroredArray *array) {
-  const PetscBool on_device = memory == CURLEW_DEVICE && OnGpu(backend);
+static PetscErrorCode RefuseOffset(CurlewRestriction restriction, PetscCount row) {
+  const CurlewLayout layout = restriction->layout;
+  int32_t offset;
 
   PetscFunctionBeginUser;
-  if (!given) PetscFunctionReturn(PETSC_SUCCESS);
-  if (on_device && ownership != CURLEW_COPY) array->device = (void *)given;
-  array->owns_host = on_device || ownership == CURLEW_COPY;
-  if (array->owns_host) {
-    PetscCall(PetscMalloc(bytes, &array->host));
-    PetscCall(CurlewCopy(backend, array->host, given, bytes));
-  } else {
-    array->host = (void *)given;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CurlewCopy(restriction->backend, &offset, (int32_t *)restriction->arrays[OFFSETS] + row, sizeof offset));
+  PetscCall(CurlewRestrictionDestroy(&restriction));
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
+          "Offset %d, of node %d of cell %" PetscCount_FMT ", reaches outside a vector of %" PetscCount_FMT " entries",
+          offset, (int)(row % layout.nodes), row / layout.nodes, layout.vector_size);
 }
 
 PetscErrorCode CurlewRestrictionCreate(CurlewBackend backend, CurlewLayout layout, CurlewIndices indices,
                                        CurlewMemory memory, CurlewOwnership ownership, CurlewRestriction *handle) {
   const void *given[INDEX_ARRAYS] = {indices.offsets, indices.flips, indices.tridiagonal, indices.skips, indices.masks};
+  const bool in_place = ownership != CURLEW_COPY && (memory == CURLEW_DEVICE || !OnGpu(backend));
   CurlewRestriction restriction;
+  PetscCount bad_row;
 
   PetscFunctionBeginUser;
   PetscCall(CheckLayout(&layout));
@@ -78,44 +45,42 @@ PetscErrorCode CurlewRestrictionCreate(CurlewBackend backend, CurlewLayout layou
              "A restriction has flips or a tridiagonal, not both");
   PetscCall(PetscNew(&restriction));
   *restriction = (struct CurlewRestriction){.references = 1, .backend = backend, .layout = layout};
-  for (int a = 0; a < INDEX_ARRAYS; a++)
-    PetscCall(AdoptArray(backend, given[a], ArrayBytes(&layout, a), memory, ownership, &restriction->arrays[a]));
-
-  const int32_t *offsets = restriction->arrays[OFFSETS].host;
-  const PetscCount bad = offsets ? FindBadOffset(&layout, offsets) : -1;
-  if (bad >= 0) {
-    const int offset = offsets[bad];
-    PetscCall(CurlewRestrictionDestroy(&restriction));
-    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_ARG_OUTOFRANGE,
-            "Offset %d, of node %d of cell %" PetscCount_FMT ", reaches outside a vector of %" PetscCount_FMT
-            " entries",
-            offset, (int)(bad % layout.nodes), bad / layout.nodes, layout.vector_size);
+  for (int a = 0; a < INDEX_ARRAYS; a++) {
+    restriction->arrays[a] = (void *)given[a];
+    restriction->owns[a] = given[a] && !in_place;
+    if (restriction->owns[a]) PetscCall(Upload(backend, given[a], ArrayBytes(&layout, a), &restriction->arrays[a]));
   }
+  PetscCall(RestrictionFindForm(restriction, &bad_row));
+  if (bad_row >= 0) PetscFunctionReturn(RefuseOffset(restriction, bad_row));
   for (int a = 0; a < INDEX_ARRAYS && ownership == CURLEW_OWN; a++) {
-    restriction->arrays[a].owns_host = PETSC_TRUE;
-    restriction->arrays[a].owns_device = restriction->arrays[a].device != NULL;
+    restriction->owns[a] = true;
+    if (!in_place) PetscCall(PetscFree(given[a]));
   }
-  restriction->form = FindForm(restriction);
   *handle = restriction;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode RestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndices indices, CurlewRestriction *restriction) {
+  PetscFunctionBeginUser;
+  indices.offsets = source->arrays[OFFSETS];
+  PetscCall(CurlewRestrictionCreate(source->backend, source->layout, indices, CURLEW_DEVICE, CURLEW_OWN, restriction));
+  (*restriction)->owns[OFFSETS] = false;
+  (*restriction)->offsets_source = source;
+  source->references++;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CurlewRestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndices indices,
-                                                CurlewRestriction *handle) {
+                                                CurlewRestriction *restriction) {
   const void *given[INDEX_ARRAYS] = {NULL, indices.flips, indices.tridiagonal, indices.skips, indices.masks};
+  void *moved[INDEX_ARRAYS] = {NULL};
 
   PetscFunctionBeginUser;
   PetscCheck(source->form.terms && !indices.offsets && !(indices.flips && indices.tridiagonal), PETSC_COMM_SELF,
              PETSC_ERR_ARG_INCOMP, "The offsets must come from the source alone, with flips or a tridiagonal at most");
-  PetscCall(PetscNew(handle));
-  CurlewRestriction restriction = *handle;
-  *restriction = (struct CurlewRestriction){
-      .references = 1, .backend = source->backend, .layout = source->layout, .offsets_source = source};
-  source->references++;
   for (int a = 0; a < INDEX_ARRAYS; a++)
-    restriction->arrays[a] = (MirroredArray){(void *)given[a], NULL, PETSC_TRUE, PETSC_FALSE};
-  restriction->arrays[OFFSETS] = (MirroredArray){.host = source->arrays[OFFSETS].host};
-  restriction->form = FindForm(restriction);
+    if (given[a]) PetscCall(MoveToBackend(source->backend, (void *)given[a], ArrayBytes(&source->layout, a), &moved[a]));
+  PetscCall(RestrictionCreateOnOffsets(source, (CurlewIndices){NULL, moved[FLIPS], moved[TRIDIAGONAL], moved[SKIPS], moved[MASKS]}, restriction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -157,9 +122,9 @@ PetscErrorCode CurlewRestrictionDestroy(CurlewRestriction *handle) {
   PetscFunctionBeginUser;
   ReleaseOrReturn(handle, restriction);
   CurlewBackend backend = restriction->backend;
-  for (MirroredArray *array = restriction->arrays; array < restriction->arrays + INDEX_ARRAYS; array++) {
-    if (array->owns_host) PetscCall(PetscFree(array->host));
-    if (array->owns_device) PetscCall(CurlewFree(backend, &array->device));
+  for (int a = 0; a < INDEX_ARRAYS; a++) {
+    if (restriction->owns[a]) PetscCall(CurlewFree(backend, &restriction->arrays[a]));
+    PetscCall(PetscFree(restriction->host_copies[a]));
   }
   PetscCall(CurlewFree(backend, &restriction->packed.words));
   PetscCall(CurlewFree(backend, &restriction->packed.magnitudes));
@@ -181,15 +146,15 @@ PetscErrorCode CurlewRestrictionGetStrides(CurlewRestriction restriction, Curlew
 }
 
 PetscErrorCode RestrictionGetArray(CurlewRestriction restriction, int a, CurlewMemory memory, void *result) {
-  MirroredArray *array = &restriction->arrays[a];
-  const PetscBool on_device = memory == CURLEW_DEVICE && OnGpu(restriction->backend);
+  const PetscBool copied = memory == CURLEW_HOST && OnGpu(restriction->backend) && restriction->arrays[a];
+  const size_t bytes = ArrayBytes(&restriction->layout, a);
 
   PetscFunctionBeginUser;
-  if (on_device && array->host && !array->device) {
-    PetscCall(Upload(restriction->backend, array->host, ArrayBytes(&restriction->layout, a), &array->device));
-    array->owns_device = PETSC_TRUE;
+  if (copied && !restriction->host_copies[a]) {
+    PetscCall(PetscMalloc(bytes, &restriction->host_copies[a]));
+    PetscCall(CurlewCopy(restriction->backend, restriction->host_copies[a], restriction->arrays[a], bytes));
   }
-  *(void **)result = on_device ? array->device : array->host;
+  *(void **)result = copied ? restriction->host_copies[a] : restriction->arrays[a];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -219,7 +184,7 @@ PetscErrorCode RestrictionGetData(CurlewRestriction restriction, CurlewSigns sig
   if (form.has_signs && !restriction->packed.words) PetscCall(RestrictionPack(restriction));
   *data = (IndexData){restriction->packed.words, restriction->packed.magnitudes, restriction->strides.cell,
                       RestrictionComponentStride(restriction), restriction->strides.node};
-  if (!form.has_signs) PetscCall(RestrictionGetArray(restriction, OFFSETS, CURLEW_DEVICE, &data->words));
+  if (!form.has_signs) data->words = restriction->arrays[OFFSETS];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -10,8 +10,8 @@ static PetscErrorCode Launch(CurlewRestriction restriction, CurlewSigns signs, P
 
   PetscFunctionBeginUser;
   if (!args.cells) PetscFunctionReturn(PETSC_SUCCESS);
-  if (transpose && restriction->arrays[TRIDIAGONAL].host && !restriction->form.has_gaps && signs != CURLEW_UNORIENTED) {
-    PetscCall(RestrictionGetArray(restriction, TRIDIAGONAL, CURLEW_DEVICE, &args.tridiagonal));
+  if (transpose && restriction->arrays[TRIDIAGONAL] && !restriction->form.has_gaps && signs != CURLEW_UNORIENTED) {
+    args.tridiagonal = restriction->arrays[TRIDIAGONAL];
     mixes = signs == CURLEW_SIGNED ? SIGNED_MIXING : UNSIGNED_MIXING;
     signs = CURLEW_UNORIENTED;
   }
@@ -49,23 +49,14 @@ PetscErrorCode CurlewRestrictionApplyTranspose(CurlewRestriction restriction, Cu
   PetscCall(RefuseMasks(restriction, signs));
   if (SumsByOwner(restriction->backend))
     return RestrictionSumByOwner(restriction, signs, cell_vector, WholeVector(vector));
+  // This one serves diagonals, for which a kernel of its own would take longer to compile than to run.
+  if (signs == CURLEW_UNORIENTED) return RestrictionAddAtOffsets(restriction, cell_vector, vector);
   return Launch(restriction, signs, PETSC_TRUE, vector, cell_vector);
 }
 
 PetscErrorCode CurlewRestrictionGetMultiplicity(CurlewRestriction restriction, double vector[]) {
-  const CurlewLayout *layout = &restriction->layout;
-  HostTerm terms[MAX_TERMS];
-  double *counts;
-
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(layout->vector_size, &counts));
-  for (PetscInt cell = 0; cell < layout->cells; cell++)
-    for (int node = 0; node < layout->nodes; node++) {
-      RestrictionGetRow(restriction, CURLEW_UNORIENTED, cell, node, terms);
-      for (int c = 0; c < layout->components; c++)
-        counts[terms[0].entry + c * RestrictionComponentStride(restriction)]++;
-    }
-  PetscCall(CurlewCopy(restriction->backend, vector, counts, layout->vector_size * sizeof *counts));
-  PetscCall(PetscFree(counts));
+  PetscCall(CurlewZero(restriction->backend, vector, restriction->layout.vector_size * sizeof *vector));
+  PetscCall(RestrictionAddAtOffsets(restriction, NULL, vector));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

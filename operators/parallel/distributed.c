@@ -13,22 +13,6 @@ PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// A node that is skipped counts too, which only makes the interior smaller.
-static PetscInt FirstCellWithGhost(const Side *side, CurlewRestriction restriction) {
-  const CurlewLayout layout = restriction->layout;
-  const int32_t *offsets = restriction->arrays[OFFSETS].host;
-
-  for (PetscInt cell = 0; side->ghosts && cell < layout.cells; cell++, offsets += layout.nodes) {
-    int found = 0;
-    for (int c = 0; c < layout.components; c++) {
-      const uint32_t first_ghost = (uint32_t)(side->owned - c * layout.component_stride);
-      for (int node = 0; node < layout.nodes; node++) found |= offsets[node] - first_ghost < (uint32_t)side->ghosts;
-    }
-    if (found) return cell;
-  }
-  return layout.cells;
-}
-
 static PetscErrorCode FindInteriorCells(Distributed distributed) {
   CurlewOperator op = distributed->op;
   int touches[2] = {0, 0};
@@ -43,7 +27,8 @@ static PetscErrorCode FindInteriorCells(Distributed distributed) {
       if (!operand->shape.active) continue;
       PetscCheck(operand->shape.form.terms || side->owned == side->size, PETSC_COMM_SELF, PETSC_ERR_SUP,
                  "An active field with a strided restriction cannot have ghosts or fixed unknowns");
-      const PetscInt first = FirstCellWithGhost(side, operand->restriction);
+      PetscInt first;
+      PetscCall(RestrictionFindFirstCellIn(operand->restriction, side->owned, side->owned + side->ghosts, &first));
       distributed->interior_cells[t] = PetscMin(distributed->interior_cells[t], first);
       touches[operand->shape.output] |= first < term->cells;
     }

@@ -115,6 +115,10 @@ DEVICE int AtomicAdd(int *target, int value) {
   return atomicAdd(target, value);
 }
 
+DEVICE void AtomicMax(int64_t *target, int64_t value) {
+  atomicMax((long long *)target, (long long)value);
+}
+
 DEVICE int LeadingZeros(unsigned bits) {
   return __clz((int)bits);
 }
@@ -190,6 +194,11 @@ DEVICE void AddInTeam(double *target, double value) {
 
 DEVICE int AtomicAdd(int *target, int value) {  // NOLINT(readability-non-const-parameter)
   return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+}
+
+DEVICE void AtomicMax(int64_t *target, int64_t value) {  // NOLINT(readability-non-const-parameter)
+  int64_t old = __atomic_load_n(target, __ATOMIC_RELAXED);
+  while (old < value && !__atomic_compare_exchange_n(target, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) continue;
 }
 
 DEVICE int LeadingZeros(unsigned bits) {
