@@ -28,7 +28,7 @@ static void CheckTable(CurlewBasis basis, CurlewEvaluation evaluation, int compo
       AddProduct(table, rows, columns, transpose, input + i * from, expected + i * to);
     for (PetscInt cells = 0; cells <= CELLS; cells += CELLS)
       OK((transpose ? CurlewBasisApplyTranspose : CurlewBasisApply)(basis, evaluation, cells, components,
-                                                                    Upload(backend, input, items * from), actual));
+                                                                    UploadReals(backend, input, items * from), actual));
     ExpectResult(names[evaluation == CURLEW_DERIVATIVE][transpose], actual, expected, items * to);
   }
 }
@@ -123,8 +123,8 @@ static void DenseTablesOfTheUser(void **state) {
 
   Describe("H1 without derivatives");
   OK(CurlewBasisCreateDense(backend, CURLEW_H1, NODES, &quadrature, values, NULL, &basis));
-  assert_true(REFUSED(CurlewBasisApply(basis, CURLEW_DERIVATIVE, 1, 1, Upload(backend, values, NODES), result)));
-  assert_true(REFUSED(CurlewBasisApply(basis, CURLEW_POSITION, 1, 1, Upload(backend, values, NODES), result)));
+  assert_true(REFUSED(CurlewBasisApply(basis, CURLEW_DERIVATIVE, 1, 1, UploadReals(backend, values, NODES), result)));
+  assert_true(REFUSED(CurlewBasisApply(basis, CURLEW_POSITION, 1, 1, UploadReals(backend, values, NODES), result)));
   CheckAndDestroy(basis, 1, &quadrature, values, NULL);
 }
 

@@ -21,7 +21,7 @@ static int Work(int argc, char **argv) {
   PetscInt shift = 0;
 
   Start(&argc, &argv);
-  const double *input = Upload(backend, &(double){1}, 1);
+  const double *input = UploadReals(backend, &(double){1}, 1);
   double *output = Garbage(backend, 1);
   OK(PetscOptionsGetInt(NULL, NULL, "-shift", &shift, NULL));
   OK(CurlewQFunctionCreate(backend, "physics.h", &qfunction));

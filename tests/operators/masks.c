@@ -128,7 +128,7 @@ static void CheckProduct(Case c) {
       ApplyCell(&problem, cell, in, out);
       for (int i = 0; i < nodes; i++) expected[offsets[first + i] + k] += Sign(&problem, first + i) * out[i];
     }
-  OK(CurlewOperatorApply(problem.op, Upload(backend, x, size), y));
+  OK(CurlewOperatorApply(problem.op, UploadReals(backend, x, size), y));
   ExpectResult("product", y, expected, size);
   Destroy(&problem);
 }

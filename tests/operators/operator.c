@@ -12,7 +12,7 @@ static void EachFamilyIsTheAssembledSymmetricMatrix(void **state) {
     CurlewOperator op = Build(backend, &model);
 
     for (PetscCount j = 0; j < n; j++) unit[j * n + j] = 1;
-    unit = Upload(backend, unit, n * n);
+    unit = UploadReals(backend, unit, n * n);
     for (PetscCount j = 0; j < n; j++) OK(CurlewOperatorApply(op, unit + j * n, transposed + j * n));
     transposed = Download(backend, transposed, n * n);
     for (PetscCount i = 0; i < n * n; i++) matrix[i] = transposed[i % n * n + i / n];
@@ -127,7 +127,8 @@ static void CheckWithPassiveOutputs(const Model *model) {
   const PetscCount x_size = VectorSize(model, false), y_size = VectorSize(model, true);
   const Reference *reference = ReferenceOf(model);
   double *x = RandomReals(x_size), *y = RandomReals(y_size);
-  double *input = x_size ? Upload(backend, x, x_size) : NULL, *output = y_size ? Upload(backend, y, y_size) : NULL;
+  double *input = x_size ? UploadReals(backend, x, x_size) : NULL,
+         *output = y_size ? UploadReals(backend, y, y_size) : NULL;
   Built built;
 
   OK(TryBuild(backend, model, &built));
@@ -185,7 +186,7 @@ static void SumsAddTheirTerms(void **state) {
   (void)state;
   enum { SIZE = 200 };
   double *x = RandomReals(SIZE), *product = Zeros(SIZE, sizeof *product), *diagonal = Zeros(SIZE, sizeof *diagonal);
-  double *input = Upload(backend, x, SIZE), *actual = Garbage(backend, SIZE);
+  double *input = UploadReals(backend, x, SIZE), *actual = Garbage(backend, SIZE);
   CurlewOperator terms[6], sum;
 
   for (int c = 0; c < COUNT(families); c++) {
@@ -242,7 +243,7 @@ static void DeterministicRunsRepeat(void **state) {
     const Model model = ModelOf(crowded);
     const Reference *reference = ReferenceOf(&model);
     const double *x = RandomReals(crowded.unknowns);
-    Application job = {Build(backend, &model), Upload(backend, x, crowded.unknowns), crowded.unknowns};
+    Application job = {Build(backend, &model), UploadReals(backend, x, crowded.unknowns), crowded.unknowns};
 
     ExpectProducts(job.op, reference, x);
     ExpectDiagonal(job.op, reference);

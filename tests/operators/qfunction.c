@@ -31,8 +31,8 @@ static CurlewQFunction CreateProduct(void) {
 
 static void CheckProduct(CurlewQFunction qfunction, Settings settings, PetscInt n) {
   const double *angle = RandomReals(n), *matrix = RandomReals(ROWS * COLUMNS * n), *vector = RandomReals(COLUMNS * n);
-  const double *inputs[] = {Upload(backend, angle, n), Upload(backend, matrix, ROWS * COLUMNS * n),
-                            Upload(backend, vector, COLUMNS * n)};
+  const double *inputs[] = {UploadReals(backend, angle, n), UploadReals(backend, matrix, ROWS * COLUMNS * n),
+                            UploadReals(backend, vector, COLUMNS * n)};
   double *outputs[] = {Garbage(backend, ROWS * n), Garbage(backend, 2 * n)};
   double *product = Zeros(ROWS * n, sizeof *product), *partial = Zeros(2 * n, sizeof *partial);
 
@@ -85,7 +85,7 @@ static void ContextChangesWithoutANewKernel(void **state) {
 
 // Applies a file's QFunction, of one input and one output, to the number 2.
 static PetscErrorCode ApplyFile(const char path[], double *result) {
-  const double *input = Upload(backend, &(double){2}, 1);
+  const double *input = UploadReals(backend, &(double){2}, 1);
   double *output = Garbage(backend, 1);
   CurlewQFunction qfunction;
 

@@ -26,7 +26,7 @@ static void CheckProducts(CurlewRestriction restriction, const Indexing *indexin
   const double *matrix = DenseMatrix(indexing, signs), *u = RandomReals(size), *v = RandomReals(rows);
   double *expected = Zeros(rows, sizeof *expected), *forward = Garbage(backend, rows);
   AddProduct(matrix, rows, size, false, u, expected);
-  OK(CurlewRestrictionApply(restriction, signs, Upload(backend, u, size), forward));
+  OK(CurlewRestrictionApply(restriction, signs, UploadReals(backend, u, size), forward));
   ExpectResult("E u", forward, expected, rows);
 
   // The transpose adds to u, so that <u, u + E^T v> = <u, u> + <E u, v>.
@@ -34,9 +34,9 @@ static void CheckProducts(CurlewRestriction restriction, const Indexing *indexin
   expected = Duplicate(u, size);
   AddProduct(matrix, rows, size, true, v, expected);
   for (int deterministic = 1; deterministic >= 0; deterministic--) {
-    double *sum = Upload(backend, u, size);
+    double *sum = UploadReals(backend, u, size);
     OK(CurlewBackendSetDeterministic(backend, (PetscBool)deterministic));
-    OK(CurlewRestrictionApplyTranspose(restriction, signs, Upload(backend, v, rows), sum));
+    OK(CurlewRestrictionApplyTranspose(restriction, signs, UploadReals(backend, v, rows), sum));
     ExpectResult(deterministic ? "deterministic u + E^T v" : "u + E^T v", sum, expected, size);
     ExpectWithin(1e-12, "adjointness", &(double){Dot(u, Download(backend, sum, size), size)}, &inner_product, 1);
   }
@@ -234,7 +234,7 @@ typedef struct {
 static const double *Transpose(void *context) {
   const Transposition *job = context;
   const PetscCount size = CurlewRestrictionGetLayout(job->restriction)->vector_size;
-  double *vector = Upload(backend, Zeros(size, sizeof *vector), size);
+  double *vector = UploadReals(backend, Zeros(size, sizeof *vector), size);
   OK(CurlewRestrictionApplyTranspose(job->restriction, CURLEW_SIGNED, job->cell_vector, vector));
   return Download(backend, vector, size);
 }
@@ -248,7 +248,7 @@ static void DeterministicTransposesRepeat(void **state) {
     const Indexing *indexing = kind == STRIDED ? StridedIndexing(5001, NODES, COMPONENTS, (CurlewStrides){0, NODES, 1})
                                                : RandomIndexing(kind, 5001, NODES, COMPONENTS, UNKNOWNS, true);
     const PetscCount rows = Rows(indexing);
-    Transposition job = {CreateRestriction(backend, indexing), Upload(backend, RandomReals(rows), rows)};
+    Transposition job = {CreateRestriction(backend, indexing), UploadReals(backend, RandomReals(rows), rows)};
     ExpectRepeatable(Transpose, &job, indexing->layout.vector_size);
     OK(CurlewRestrictionDestroy(&job.restriction));
   }

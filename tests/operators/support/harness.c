@@ -112,7 +112,7 @@ double *Duplicate(const double values[], PetscCount count) {
   return memcpy(Zeros(count, sizeof *values), values, count * sizeof *values);
 }
 
-double *Upload(CurlewBackend to, const double values[], PetscCount count) {
+double *UploadReals(CurlewBackend to, const double values[], PetscCount count) {
   double *copy;
   OK(CurlewAllocate(to, count * sizeof *copy, &copy));
   OK(CurlewCopy(to, copy, values, count * sizeof *copy));
@@ -128,7 +128,7 @@ double *Download(CurlewBackend from, const double values[], PetscCount count) {
 double *Garbage(CurlewBackend on, PetscCount count) {
   double *values = Zeros(count, sizeof *values);
   for (PetscCount i = 0; i < count; i++) values[i] = NAN;
-  return Upload(on, values, count);
+  return UploadReals(on, values, count);
 }
 
 double Dot(const double a[], const double b[], PetscCount count) {

@@ -32,7 +32,7 @@ int RandomBelow(PetscCount bound);
 void *Zeros(PetscCount count, size_t size);
 double *RandomReals(PetscCount count);
 double *Duplicate(const double values[], PetscCount count);
-double *Upload(CurlewBackend to, const double values[], PetscCount count);
+double *UploadReals(CurlewBackend to, const double values[], PetscCount count);
 double *Download(CurlewBackend from, const double values[], PetscCount count);
 // Backend memory full of NaNs, for a call to overwrite.
 double *Garbage(CurlewBackend on, PetscCount count);

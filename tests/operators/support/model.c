@@ -154,7 +154,7 @@ static void CreateField(CurlewBackend on, const Model *model, int f, CurlewField
   if (!own->indexing) return;
   if (!field->restriction) created->restriction = field->restriction = CreateRestriction(on, own->indexing);
   if (!field->basis && own->space.degree) created->basis = field->basis = CreateBasis(on, model, own->space);
-  if (own->passive) field->passive = Upload(on, own->passive, own->indexing->layout.vector_size);
+  if (own->passive) field->passive = UploadReals(on, own->passive, own->indexing->layout.vector_size);
 }
 
 PetscErrorCode TryBuild(CurlewBackend on, const Model *model, Built *built) {

@@ -214,7 +214,7 @@ double *ReferenceMatrix(const Reference *reference) {
 
 const double *ExpectProducts(CurlewOperator op, const Reference *reference, const double x[]) {
   const PetscCount size = VectorSize(reference->model, true);
-  const double *input = Upload(backend, x, VectorSize(reference->model, false));
+  const double *input = UploadReals(backend, x, VectorSize(reference->model, false));
   double *product = Zeros(size, sizeof *product), *actual = Garbage(backend, size), *sum = RandomReals(size);
 
   ReferenceAdd(reference, x, product);
@@ -225,7 +225,7 @@ const double *ExpectProducts(CurlewOperator op, const Reference *reference, cons
   // Terms of like size, so that neither hides an error in the other.
   const double scale = size ? sqrt(Dot(product, product, size) / (double)size) : 0;
   for (PetscCount i = 0; i < size; i++) sum[i] *= scale > 0 ? scale : 1;
-  actual = Upload(backend, sum, size);
+  actual = UploadReals(backend, sum, size);
   for (PetscCount i = 0; i < size; i++) sum[i] += product[i];
   OK(CurlewOperatorApplyAdd(op, input, actual));
   ExpectResult("y += A x", actual, sum, size);
