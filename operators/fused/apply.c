@@ -1,6 +1,6 @@
 // Applies an operator: which vector each operand gets, and which entries must be zeroed first.
-#include "fused/apply_kernels.h"
 #include "fused/operator.h"
+#include "fused/private_entries_kernels.h"
 #include "runtime/reduce.h"
 
 static PetscBool Writes(const Operand *operand, const double *passive) {
