@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "runtime/threads.h"
+
 // A caller's physics may make anything of beta, so it runs on a constant field. Adds each cell's integrals of v.
 static PetscErrorCode AddResponseToConstants(Form form, const FormTerm *term, double sums[]) {
   Discretization discretization = form->discretization;
@@ -46,7 +48,7 @@ static PetscErrorCode FindConductingCells(Form form, bool **conducting) {
       PetscCall(term->built_in ? FieldAddByCell(beta, 0, mesh, sums) : AddResponseToConstants(form, term, sums));
   }
   PetscCall(PetscMalloc1(mesh->cells + 1, conducting));
-  for (PetscInt cell = 0; cell < mesh->cells; cell++) (*conducting)[cell] = everywhere || sums[cell] != 0;
+  PARALLEL_FOR(cell, mesh->cells) (*conducting)[cell] = everywhere || sums[cell] != 0;
   PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -118,7 +120,7 @@ static PetscErrorCode FindFloatingPieces(Form form) {
   }
   bool *floating = held;
   for (int p = 0; p < pieces.count; p++) form->traits.singular |= floating[p] = !held[p];
-  if (form->traits.singular) PetscCall(NodeSetsCreate(&pieces, floating, form->space, &form->floating));
+  if (form->traits.singular) PetscCall(NodeSetsCreate(form->discretization->backend, &pieces, floating, form->space, &form->floating));
   PetscCall(PetscFree(held));
   PetscCall(ComponentsDestroy(&pieces));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -18,7 +18,7 @@ PetscErrorCode GradientsCreate(Form form, KSP outer, Incompatibility *part, Grad
   PetscCall(MatCreateVecs(gradients->poisson->matrix, &gradients->potential, &gradients->divergence));
   PetscCall(FormFindConductors(form, &conductors));
   PetscCall(ComponentsFindAnchored(&conductors, gradients->poisson->space, &gradients->grounded));
-  PetscCall(NodeSetsCreate(&conductors, NULL, gradients->poisson->space, &gradients->conductors));
+  PetscCall(NodeSetsCreate(form->discretization->backend, &conductors, NULL, gradients->poisson->space, &gradients->conductors));
   PetscCall(ComponentsDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -165,7 +165,7 @@ PetscErrorCode GradientsAddSquares(const Gradients *gradients, Space space, Vec 
   NodeSets by_piece;
 
   PetscFunctionBeginUser;
-  PetscCall(NodeSetsCreate(&gradients->part->pieces, NULL, space, &by_piece));
+  PetscCall(NodeSetsCreate(gradients->form->discretization->backend, &gradients->part->pieces, NULL, space, &by_piece));
   PetscCall(NodeSetsAddProducts(&by_piece, field, integrals, gradients->part->squares));
   PetscCall(NodeSetsDestroy(&by_piece));
   PetscFunctionReturn(PETSC_SUCCESS);
