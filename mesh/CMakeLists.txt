@@ -21,6 +21,7 @@ add_library(
   refine/uniform.c
   route.c
   shapes.c
+  sort.c
   sources/box.c
   sources/check.c
   sources/check_periodic.c
@@ -35,10 +36,13 @@ add_library(
   sources/given.c
   sources/gmsh/cells.c
   sources/gmsh/elements.c
+  sources/gmsh/idmap.c
   sources/gmsh/model.c
+  sources/gmsh/nodes.c
   sources/gmsh/parse.c
   sources/gmsh/periodic.c
   sources/gmsh/stream.c
+  sources/gmsh/surfaces.c
   sources/gmsh/types.c
   sources/lattice.c
   sources/plex.c
@@ -47,6 +51,8 @@ add_library(
   sources/source.c
   topology/halo.c
   topology/masks.c
+  topology/matcher.c
+  topology/number.c
   topology/share.c
   topology/topology.c)
 target_include_directories(curlew_mesh PUBLIC "${PROJECT_SOURCE_DIR}" include)

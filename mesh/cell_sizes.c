@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "mesh/vectors.h"
+#include "operators/runtime/threads.h"
 
 PetscErrorCode FindVertexNodes(const CellBlock *block, int *nodes_a_cell, int vertex_nodes[CURLEW_MAX_VERTICES]) {
   CurlewElement element;
@@ -47,44 +48,74 @@ typedef struct {
   double volume, sides[3], longest_edge;
 } Corner;
 
-static inline Corner MeasureCorner(const Corners *corners, const double x[], int vertex) {
-  const int dim = corners->dim;
-  double edges[3][3] = {[2] = {0, 0, 1}};
-  Corner corner = {.longest_edge = 0};
+static inline void GetEdge(const Corners *corners, const double x[], int vertex, int axis, double edge[3]) {
+  const double *from = x + corners->vertex_nodes[vertex] * corners->dim;
+  const double *to = x + corners->neighbors[vertex][axis] * corners->dim;
 
-  for (int a = 0; a < dim; a++)
-    for (int d = 0; d < dim; d++)
-      edges[a][d] = x[corners->neighbors[vertex][a] * dim + d] - x[corners->vertex_nodes[vertex] * dim + d];
-  for (int a = 0; a < dim; a++) {
-    double normal[3];
-    Cross(edges[(a + 1) % 3], edges[(a + 2) % 3], normal);
-    corner.volume = PetscSqr(Dot3(normal, edges[a]));
-    corner.sides[a] = Dot3(normal, normal);
-    corner.longest_edge = PetscMax(corner.longest_edge, Dot3(edges[a], edges[a]));
+  edge[0] = to[0] - from[0];
+  edge[1] = to[1] - from[1];
+  edge[2] = corners->dim == 3 ? to[2] - from[2] : 0;
+}
+
+static inline __attribute__((always_inline)) Corner MeasureCorner(const Corners *corners, const double x[],
+                                                                  int vertex) {
+  const bool solid = corners->dim == 3;
+  double a[3], b[3], c[3] = {0, 0, 1}, bc[3], ca[3], ab[3];
+
+  GetEdge(corners, x, vertex, 0, a);
+  GetEdge(corners, x, vertex, 1, b);
+  if (solid) GetEdge(corners, x, vertex, 2, c);
+  Cross(b, c, bc);
+  Cross(c, a, ca);
+  Cross(a, b, ab);
+  const double in_plane = PetscMax(Dot3(a, a), Dot3(b, b));
+  return (Corner){.volume = PetscSqr(Dot3(ab, c)),
+                  .sides = {Dot3(bc, bc), Dot3(ca, ca), solid ? Dot3(ab, ab) : 0},
+                  .longest_edge = PetscMax(in_plane, solid ? Dot3(c, c) : 0)};
+}
+
+// The means are still sums.
+static void Accumulate(CellSizes *sizes, CellSizes more) {
+  sizes->least_width = PetscMin(sizes->least_width, more.least_width);
+  sizes->mean_width += more.mean_width;
+  sizes->mean_stretch += more.mean_stretch;
+  sizes->most_stretch = PetscMax(sizes->most_stretch, more.most_stretch);
+}
+
+static CellSizes MeasureCell(const Corners *corners, const double x[]) {
+  double least_height = INFINITY, stretch = 0;
+
+  for (int v = 0; v < corners->vertices; v++) {
+    const Corner corner = MeasureCorner(corners, x, v);
+    const double height = corner.volume / PetscMax(PetscMax(corner.sides[0], corner.sides[1]), corner.sides[2]);
+    if (!(height > 0)) continue;  // a curved cell's vertices may lie in a plane
+    least_height = PetscMin(least_height, height);
+    stretch = PetscMax(stretch, corner.longest_edge / height);
   }
-  return corner;
+  const double width = sqrt(least_height);
+  return (CellSizes){width, isfinite(width) ? width : 0, sqrt(stretch), sqrt(stretch)};
 }
 
 static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes, double widths[]) {
+  const PetscCount chunks = CountChunks(block->cells);
+  CellSizes *by_chunk;
   Corners corners;
 
   PetscFunctionBeginUser;
   PetscCall(FindCorners(block, &corners));
-  for (PetscCount c = 0; c < block->cells; c++) {
-    double least_height = INFINITY, stretch = 0;
-    for (int v = 0; v < corners.vertices; v++) {
-      const Corner corner = MeasureCorner(&corners, &block->nodes[c * corners.nodes * corners.dim], v);
-      const double height = corner.volume / PetscMax(PetscMax(corner.sides[0], corner.sides[1]), corner.sides[2]);
-      if (!(height > 0)) continue;  // a curved cell's vertices may lie in a plane
-      least_height = PetscMin(least_height, height);
-      stretch = PetscMax(stretch, corner.longest_edge / height);
+  PetscCall(PetscMalloc1(chunks, &by_chunk));
+  PARALLEL_TASKS(chunk, chunks) {
+    CellSizes sum = {.least_width = INFINITY};
+
+    FOR_CHUNK(c, chunk, block->cells) {
+      const CellSizes own = MeasureCell(&corners, &block->nodes[c * corners.nodes * corners.dim]);
+      if (widths) widths[block->first_cell + c] = own.least_width;
+      Accumulate(&sum, own);
     }
-    if (widths) widths[block->first_cell + c] = sqrt(least_height);
-    sizes->least_width = PetscMin(sizes->least_width, sqrt(least_height));
-    sizes->mean_width += isfinite(least_height) ? sqrt(least_height) : 0;
-    sizes->mean_stretch += sqrt(stretch);
-    sizes->most_stretch = PetscMax(sizes->most_stretch, sqrt(stretch));
+    by_chunk[chunk] = sum;
   }
+  for (PetscCount chunk = 0; chunk < chunks; chunk++) Accumulate(sizes, by_chunk[chunk]);
+  PetscCall(PetscFree(by_chunk));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -107,7 +138,7 @@ PetscErrorCode MeasureAnisotropy(Mesh mesh, double shares[]) {
   for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
     Corners corners;
     PetscCall(FindCorners(block, &corners));
-    for (PetscCount c = 0; c < block->cells; c++) {
+    PARALLEL_FOR(c, block->cells) {
       double sides[3] = {0};
       for (int v = 0; v < corners.vertices; v++) {
         const Corner corner = MeasureCorner(&corners, &block->nodes[c * corners.nodes * corners.dim], v);

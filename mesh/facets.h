@@ -3,6 +3,10 @@
 
 #include "mesh/mesh.h"
 
+// Sets values[entity] for each facet of a surface, and its edges and vertices: to that of the facet, or else to
+// `value`.
+void SurfaceMarkEntities(Mesh mesh, const Group *surface, const int32_t by_facet[], int32_t value, int32_t values[]);
+
 // The facets of a surface that are the same side of cells in one block. With J the cell's Jacobian at a point of the
 // rule, the outward normal there lies along J^-T normal, and the point's area is weight |det J| |J^-T normal|.
 typedef struct {

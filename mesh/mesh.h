@@ -98,8 +98,8 @@ typedef struct CurlewMesh {
   int num_blocks;
   CellBlock *blocks;
 
-  PetscInt entities;
-  uint8_t *entity_shapes;  // a CurlewShape each, or HANGING_ENTITY
+  PetscInt entities, entity_counts[HANGING_ENTITY + 1];  // the second by shape
+  uint8_t *entity_shapes;                                // a CurlewShape each, or HANGING_ENTITY
   // For each entity that is a vertex, its number in the whole mesh, the same on any rank count. These orient edges
   // and faces.
   PetscInt64 *vertex_ids;

@@ -26,6 +26,15 @@ bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other) {
   return (EntityVertexSet(reference, entity) & ~EntityVertexSet(reference, other)) == 0;
 }
 
+Closures ShapeGetClosures(CurlewShape shape) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
+  Closures closures = {0};
+
+  for (int e = 0; e < reference->first[reference->dim]; e++)
+    for (int part = 0; part <= e; part++) closures.of[e] |= (uint32_t)EntityLiesIn(reference, part, e) << part;
+  return closures;
+}
+
 PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]) {
   PetscFunctionBeginUser;
   PetscCheck(

@@ -10,6 +10,13 @@ int EdgesPerCell(CurlewShape shape);
 unsigned EntityVertexSet(const CurlewReferenceCell *reference, int entity);
 bool EntityLiesIn(const CurlewReferenceCell *reference, int entity, int other);
 
+// For each entity of a reference cell, a bit for each that lies in it.
+typedef struct {
+  uint32_t of[CURLEW_MAX_ENTITIES];
+} Closures;
+
+Closures ShapeGetClosures(CurlewShape shape);
+
 // Refuses 2D cells whose bounding box has depth.
 PetscErrorCode CheckPlanar(const double lower[3], const double upper[3]);
 PetscErrorCode RefuseShape(const char name[]);

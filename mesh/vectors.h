@@ -40,6 +40,14 @@ static inline BoundingBox BoundsCreateEmpty(void) {
   return (BoundingBox){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
 }
 
+// The other may be empty.
+static inline void BoundsMerge(BoundingBox *bounds, const BoundingBox *other) {
+  for (int d = 0; d < 3; d++) {
+    bounds->lower[d] = PetscMin(bounds->lower[d], other->lower[d]);
+    bounds->upper[d] = PetscMax(bounds->upper[d], other->upper[d]);
+  }
+}
+
 // Grows the box to hold everything within `margin` of x.
 static inline void BoundsInclude(BoundingBox *bounds, const double x[3], double margin) {
   for (int d = 0; d < 3; d++) {

@@ -2,8 +2,6 @@
 
 #include <float.h>
 
-#include "mesh/vectors.h"
-
 // What writing, reading and interpolating may have done to a coordinate, relative to the largest of its cell.
 static const double rounding = 64 * DBL_EPSILON;
 
@@ -103,21 +101,19 @@ bool NearlyEqualVectors(const double a[3], const double b[3]) {
 PetscErrorCode CellSetFindStraight(const CellSet *set, bool straight[]) {
   const int dim = CurlewShapeGetCell(set->shape)->dim, size = NodesPerCell(set->shape, set->degree) * dim;
   NodeMap to_vertices, from_vertices;
-  double vertices[CURLEW_MAX_VERTICES * 3], *offsets;
 
   PetscFunctionBeginUser;
   PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, 1, false, &to_vertices));
   PetscCall(NodeMapCreateInterpolation(set->shape, 1, set->degree, false, &from_vertices));
-  PetscCall(PetscCalloc1(size, &offsets));
-  for (PetscInt c = 0; c < set->cells; c++) {
+  PARALLEL_BATCHES(c, set->cells) {
     const double *nodes = set->nodes + (size_t)c * size;
+    double vertices[CURLEW_MAX_VERTICES * 3], offsets[MAX_CELL_NODES * 3];
 
     NodeMapApply(&to_vertices, dim, nodes, vertices);
     NodeMapApply(&from_vertices, dim, vertices, offsets);
     for (int i = 0; i < size; i++) offsets[i] -= nodes[i];
     straight[c] = LargestMagnitude(size, offsets) <= RoundingOfCoordinates(to_vertices.rows * dim, vertices);
   }
-  PetscCall(PetscFree(offsets));
   PetscCall(NodeMapDestroy(&to_vertices));
   PetscCall(NodeMapDestroy(&from_vertices));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -148,19 +144,22 @@ static int8_t Handedness(int dim, int points, const double tangents[], double co
 
 PetscErrorCode CellSetGetHandedness(const CellSet *set, int sampling, int8_t signs[]) {
   const int dim = CurlewShapeGetCell(set->shape)->dim, size = NodesPerCell(set->shape, set->degree) * dim;
+  const bool affine = size == (dim + 1) * dim;
   NodeMap to_tangents;
-  double *tangents;
 
   PetscFunctionBeginUser;
   PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, sampling, true, &to_tangents));
-  PetscCall(PetscCalloc1((size_t)to_tangents.rows * dim, &tangents));
-  for (PetscInt c = 0; c < set->cells; c++) {
+  PARALLEL_BATCHES(c, set->cells) {
     const double *nodes = set->nodes + (size_t)c * size;
+    double tangents[3 * MAX_CELL_NODES * 3];
 
-    NodeMapApply(&to_tangents, dim, nodes, tangents);
-    signs[c] = Handedness(dim, to_tangents.rows / dim, tangents, RoundingOfCoordinates(size, nodes));
+    if (affine)
+      for (int a = 0; a < dim; a++)
+        for (int d = 0; d < dim; d++) tangents[a * dim + d] = (nodes[(a + 1) * dim + d] - nodes[d]) / 2;
+    else
+      NodeMapApply(&to_tangents, dim, nodes, tangents);
+    signs[c] = Handedness(dim, affine ? 1 : to_tangents.rows / dim, tangents, RoundingOfCoordinates(size, nodes));
   }
-  PetscCall(PetscFree(tangents));
   PetscCall(NodeMapDestroy(&to_tangents));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

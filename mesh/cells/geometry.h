@@ -5,6 +5,8 @@
 
 #include "mesh/cells/list.h"
 
+enum { MAX_CELL_NODES = (CURLEW_MAX_DEGREE + 1) * (CURLEW_MAX_DEGREE + 1) * (CURLEW_MAX_DEGREE + 1) };
+
 // A linear map between lists of points, without its zeros.
 typedef struct {
   int rows, *starts, *columns;

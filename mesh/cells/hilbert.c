@@ -49,40 +49,35 @@ uint64_t HilbertPosition(const Hilbert *curve, const uint32_t point[3]) {
   return position;
 }
 
-typedef struct {
-  const Hilbert *curve;
-  const PetscInt *cubes;
-  CubeVisitor *visit;
-  void *context;
-} GridWalk;
+HilbertBlock HilbertCoverGrid(const PetscInt cubes[3]) {
+  HilbertBlock block = {.width = 2};
 
-static void VisitBlock(const GridWalk *walk, int state, const PetscInt64 corner[3], PetscInt64 width) {
-  const uint8_t *rows = &walk->curve->rows[(size_t)state * 8];
-  const int count = 1 << walk->curve->dim;
+  for (int d = 0; d < 3; d++) {
+    while (block.width < cubes[d]) block.width *= 2;
+  }
+  return block;
+}
+
+void HilbertVisitBlocks(const Hilbert *curve, const PetscInt cubes[3], const HilbertBlock *within, PetscInt64 width,
+                        BlockVisitor *visit, void *context) {
+  const uint8_t *rows = &curve->rows[(size_t)within->state * 8];
+  const int count = 1 << curve->dim;
   int children[8] = {0};
 
-  width /= 2;
+  if (within->width <= width) {
+    visit(context, within);
+    return;
+  }
   for (int child = 0; child < count; child++) children[rows[child] & 7] = child;
   for (const int *child = children; child < children + count; child++) {
-    PetscInt64 at[3];
+    HilbertBlock block = {.state = rows[*child] / 8, .width = within->width / 2};
     bool inside = true;
 
     for (int d = 0; d < 3; d++) {
-      at[d] = corner[d] + (*child >> d & 1) * width;
-      inside &= at[d] < walk->cubes[d];
+      block.corner[d] = within->corner[d] + (*child >> d & 1) * block.width;
+      inside &= block.corner[d] < cubes[d];
     }
-    if (inside && width == 1)
-      walk->visit(walk->context, (PetscInt[]){(PetscInt)at[0], (PetscInt)at[1], (PetscInt)at[2]});
-    if (inside && width > 1) VisitBlock(walk, rows[*child] / 8, at, width);
+    if (inside && block.width == width) visit(context, &block);
+    if (inside && block.width > width) HilbertVisitBlocks(curve, cubes, &block, width, visit, context);
   }
-}
-
-void HilbertVisitCubes(const Hilbert *curve, const PetscInt cubes[3], CubeVisitor *visit, void *context) {
-  const GridWalk walk = {curve, cubes, visit, context};
-  PetscInt64 width = 2;
-
-  for (int d = 0; d < 3; d++) {
-    while (width < cubes[d]) width *= 2;
-  }
-  VisitBlock(&walk, 0, (PetscInt64[3]){0}, width);
 }

@@ -15,6 +15,15 @@ typedef struct {
 Hilbert HilbertCreate(int dim);
 // How far along the curve a point is, in 3 * HILBERT_LEVELS bits, from coordinates of HILBERT_LEVELS bits.
 uint64_t HilbertPosition(const Hilbert *curve, const uint32_t point[3]);
-// Visits the cubes of a grid as the curve passes them.
-typedef void CubeVisitor(void *context, const PetscInt cube[3]);
-void HilbertVisitCubes(const Hilbert *curve, const PetscInt cubes[3], CubeVisitor *visit, void *context);
+
+// A part of a grid that the curve fills before it moves on, as wide as a power of two along each axis.
+typedef struct {
+  int state;
+  PetscInt64 corner[3], width;
+} HilbertBlock;
+
+HilbertBlock HilbertCoverGrid(const PetscInt cubes[3]);
+// Visits the blocks of at most this width inside another as the curve passes them, except those outside the grid.
+typedef void BlockVisitor(void *context, const HilbertBlock *block);
+void HilbertVisitBlocks(const Hilbert *curve, const PetscInt cubes[3], const HilbertBlock *within, PetscInt64 width,
+                        BlockVisitor *visit, void *context);

@@ -14,6 +14,36 @@ int CellListLocate(const CellList *list, PetscInt *cell) {
   return s;
 }
 
+static BoundingBox BoundPoints(size_t dim, PetscCount first, PetscCount end, const double points[]) {
+  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+
+  for (PetscCount p = first; p < end; p++) {
+    const double x[3] = {points[p * dim], points[p * dim + 1], dim == 3 ? points[p * dim + 2] : 0};
+
+    OMP(GCC unroll 3) for (int d = 0; d < 3; d++) {
+      lower[d] = PetscMin(lower[d], x[d]);
+      upper[d] = PetscMax(upper[d], x[d]);
+    }
+  }
+  return (BoundingBox){{lower[0], lower[1], lower[2]}, {upper[0], upper[1], upper[2]}};
+}
+
+BoundingBox CellListGetBounds(const CellList *list) {
+  BoundingBox bounds = BoundsCreateEmpty();
+
+  for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
+    const PetscCount points = (PetscCount)set->cells * NodesPerCell(set->shape, set->degree);
+    const int parts = CountParts(points);
+
+    PARALLEL_TASKS(part, parts) {
+      const BoundingBox own =
+          BoundPoints(list->dim, PartStart(part, parts, points), PartStart(part + 1, parts, points), set->nodes);
+      OMP(omp critical) BoundsMerge(&bounds, &own);
+    }
+  }
+  return bounds;
+}
+
 CellDescription CellSetDescribe(const CellSet *set, PetscInt cell) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
   const int dim = reference->dim, size = NodesPerCell(set->shape, set->degree);
@@ -31,12 +61,15 @@ CellDescription CellSetDescribe(const CellSet *set, PetscInt cell) {
 int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
   const size_t node_bytes = sizeof(double) * NodesPerCell(set->shape, set->degree) * reference->dim;
+  const size_t entity_bytes = sizeof(int32_t) * reference->first[reference->dim];
   int count = 0;
 
   columns[count++] = (Column){(void **)&set->vertices, sizeof(PetscInt64) * reference->vertices};
   columns[count++] = (Column){(void **)&set->ids, sizeof(PetscInt64)};
   if (set->tagged) columns[count++] = (Column){(void **)&set->edge_tags, sizeof(int32_t) * EdgesPerCell(set->shape)};
+  if (set->matched) columns[count++] = (Column){(void **)&set->entities, entity_bytes};
   if (set->constrained) {
+    if (set->matched) columns[count++] = (Column){(void **)&set->own_entities, entity_bytes};
     columns[count++] = (Column){(void **)&set->masks, sizeof(uint16_t)};
     columns[count++] = (Column){(void **)&set->parent_vertices, columns[0].bytes};
     columns[count++] = (Column){(void **)&set->parent_nodes, node_bytes};
@@ -50,6 +83,7 @@ static PetscErrorCode CellSetDestroy(CellSet *set) {
 
   PetscFunctionBeginUser;
   for (int k = CellSetGetColumns(set, columns); k-- > 0;) PetscCall(PetscFree(*columns[k].array));
+  PetscCall(PetscFree(set->curve));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -63,9 +97,11 @@ static PetscErrorCode AddSet(CellList *list, CellSet outline, CellSet **set) {
   list->dim = CurlewShapeGetCell(outline.shape)->dim;
   *set = &list->sets[list->num_sets++];
   **set = outline;
+  (*set)->matched = list->matched;
   for (int k = CellSetGetColumns(*set, columns); k-- > 0;)
     PetscCall(PetscMalloc(cells * columns[k].bytes, columns[k].array));
-  for (PetscInt c = 0; c < cells; c++) (*set)->ids[c] = first + c;
+  PetscInt64 *ids = (*set)->ids;
+  PARALLEL_FOR(c, cells) ids[c] = first + c;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -129,6 +165,28 @@ PetscErrorCode CellListAddMember(CellList *list, Member member) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode CellListAddMembers(CellList *list, PetscCount count, Member **members) {
+  PetscFunctionBeginUser;
+  PetscCall(GrowArray(list->num_members + count, sizeof(Member), &list->member_capacity, &list->members));
+  *members = list->members + list->num_members;
+  list->num_members += count;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListDropTopology(CellList *list) {
+  PetscFunctionBeginUser;
+  for (CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
+    PetscCall(PetscFree(set->entities));
+    PetscCall(PetscFree(set->own_entities));
+    set->matched = false;
+  }
+  PetscCall(PetscFree(list->topology.shapes));
+  PetscCall(PetscFree(list->topology.uses));
+  PetscCall(PetscFree(list->topology.vertex_ids));
+  list->matched = false;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CellListBroadcastSets(MPI_Comm comm, CellList *list) {
   CellList outline = *list;
   PetscMPIInt rank;
@@ -186,7 +244,7 @@ PetscErrorCode CellListShareLabels(MPI_Comm comm, CellList *list) {
     if (root == INT_MAX) break;
     PetscCall(BroadcastLabel(comm, root, rank == root ? &own.labels[l] : NULL, list));
   }
-  for (PetscCount m = 0; m < list->num_members; m++) list->members[m].label = places[list->members[m].label];
+  PARALLEL_FOR(m, list->num_members) list->members[m].label = places[list->members[m].label];
   PetscCall(PetscFree(places));
   PetscCall(CellListDropLabels(&own));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -194,6 +252,7 @@ PetscErrorCode CellListShareLabels(MPI_Comm comm, CellList *list) {
 
 PetscErrorCode CellListDestroy(CellList *list) {
   PetscFunctionBeginUser;
+  PetscCall(CellListDropTopology(list));
   for (int s = 0; s < list->num_sets; s++) PetscCall(CellSetDestroy(&list->sets[s]));
   PetscCall(CellListDropLabels(list));
   PetscCall(PetscFree(list->members));

@@ -5,6 +5,9 @@
 #include "mesh/arrays.h"
 #include "mesh/mesh.h"
 #include "mesh/shapes.h"
+#include "mesh/vectors.h"
+#include "operators/runtime/phases.h"
+#include "operators/runtime/threads.h"
 
 enum { MAX_CELL_SETS = 6 };               // three shapes, each straight or curved
 enum { MAX_RANK_CELLS = INT32_MAX / 8 };  // leaves room for their entities in 32 bits
@@ -24,7 +27,15 @@ typedef struct {
   uint16_t *masks;
   PetscInt64 *parent_vertices;
   double *parent_nodes;
+  bool matched;
+  int32_t *entities, *own_entities;  // if matched, as in a CellBlock
+  // The cells in the order that they will have, or NULL. The last `straight` of those will drop to degree 1.
+  PetscInt *curve, straight;
 } CellSet;
+
+static inline PetscInt CellSetFollowCurve(const CellSet *set, PetscCount place) {
+  return set->curve ? set->curve[place] : (PetscInt)place;
+}
 
 // One of a set's arrays, for code that moves whole cells.
 typedef struct {
@@ -32,7 +43,7 @@ typedef struct {
   size_t bytes;  // of a cell
 } Column;
 
-enum { MAX_COLUMNS = 7 };
+enum { MAX_COLUMNS = 9 };
 
 // Returns their number. The nodes come last.
 int CellSetGetColumns(CellSet *set, Column columns[MAX_COLUMNS]);
@@ -49,6 +60,16 @@ typedef struct {
   bool image;      // see GroupHasImage
 } Member;
 
+enum { MANY_USES = 3 };
+
+// The vertices, edges and faces of a list's cells, numbered as the cells first touch them along the curve.
+typedef struct {
+  PetscInt entities;
+  uint8_t *shapes;
+  uint8_t *uses;           // by entity: the cells that have it as a facet, exactly if below MANY_USES
+  PetscInt64 *vertex_ids;  // by entity; -1 for those that are not vertices
+} Topology;
+
 // Cells are numbered set after set. Until they are ordered, all ranks list the same sets, empty or not, and they always
 // list the same labels.
 typedef struct {
@@ -58,9 +79,11 @@ typedef struct {
   bool arranged;            // the cells are on their ranks, in their blocks and along a curve already
   bool keeps_degrees;       // no cell is to be straightened
   bool twin_edges;          // the sets are tagged
+  bool matched;             // so are the sets, and there is a topology
   Periodicity periodicity;  // may be known only where the cells were read
   PetscInt64 lattice[2];    // the vertices along x and y, if their ids count through a box; else 0
   CellSet sets[MAX_CELL_SETS];
+  Topology topology;
   GroupLabel *labels;
   PetscCount num_members, member_capacity;
   Member *members;
@@ -76,6 +99,8 @@ static inline uint64_t HashId(uint64_t id) {
 PetscInt CellListCount(const CellList *list);
 // The set that holds a cell, whose number becomes that within the set.
 int CellListLocate(const CellList *list, PetscInt *cell);
+
+BoundingBox CellListGetBounds(const CellList *list);
 
 // For messages: "hex at (0.5, 0.25, 1)".
 typedef struct {
@@ -93,12 +118,16 @@ PetscErrorCode CellListGetLabel(CellList *list, int dim, int number, const char 
 PetscErrorCode CellListDropLabels(CellList *list);
 PetscErrorCode CellListDropEmptySets(CellList *list);
 PetscErrorCode CellListAddMember(CellList *list, Member member);
+// Gives the place of so many more, for the caller to fill.
+PetscErrorCode CellListAddMembers(CellList *list, PetscCount count, Member **members);
+PetscErrorCode CellListDropTopology(CellList *list);
 // Both are collective. The first gives the other ranks, which have no sets, empty ones like rank 0's. The second gives
 // all ranks the labels that any has, in one order.
 PetscErrorCode CellListBroadcastSets(MPI_Comm comm, CellList *list);
 PetscErrorCode CellListShareLabels(MPI_Comm comm, CellList *list);
 PetscErrorCode CellListDestroy(CellList *list);
 
-// Gives straight cells a set of degree 1, and sorts each set along a Hilbert curve through the box from `lower` to
-// `upper`. Some sets may be left empty.
-PetscErrorCode CellListOrder(CellList *list, const double lower[3], const double upper[3]);
+// Finds the curve of each set that has none: a Hilbert curve through the box.
+PetscErrorCode CellListFindCurves(CellList *list, BoundingBox bounds);
+// Sorts each set along its curve, and gives straight cells a set of degree 1. Some sets may be left empty.
+PetscErrorCode CellListOrder(CellList *list);

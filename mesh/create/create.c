@@ -1,31 +1,24 @@
 #include "mesh/create/create.h"
 
-#include "mesh/vectors.h"
-
-static PetscErrorCode Measure(Mesh mesh, const CellList *list) {
-  const int dim = list->dim;
-  BoundingBox bounds = BoundsCreateEmpty();
+static PetscErrorCode Measure(Mesh mesh, const CellList *list, BoundingBox *whole) {
+  const BoundingBox bounds = CellListGetBounds(list);
   const PetscInt64 cells = CellListCount(list);
   PetscInt64 hanging = 0;
 
   PetscFunctionBeginUser;
-  for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++) {
-    const size_t size = (size_t)set->cells * NodesPerCell(set->shape, set->degree) * dim;
-
-    if (set->constrained) hanging += set->cells;
-    for (size_t i = 0; i < size; i += dim)
-      BoundsInclude(&bounds, (double[]){set->nodes[i], set->nodes[i + 1], dim == 3 ? set->nodes[i + 2] : 0}, 0);
-  }
-  mesh->dim = dim;
+  for (int s = 0; s < list->num_sets; s++) hanging += list->sets[s].constrained ? list->sets[s].cells : 0;
+  mesh->dim = list->dim;
   PetscCallMPI(MPIU_Allreduce(bounds.lower, mesh->lower, 3, MPI_DOUBLE, MPI_MIN, mesh->comm));
   PetscCallMPI(MPIU_Allreduce(bounds.upper, mesh->upper, 3, MPI_DOUBLE, MPI_MAX, mesh->comm));
+  memcpy(whole->lower, mesh->lower, sizeof mesh->lower);
+  memcpy(whole->upper, mesh->upper, sizeof mesh->upper);
   PetscCallMPI(MPIU_Allreduce(&cells, &mesh->global_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
   PetscCallMPI(MPIU_Allreduce(&hanging, &mesh->hanging_cells, 1, MPIU_INT64, MPI_SUM, mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The leaves of `owners` are the entities that another rank owns.
-static PetscErrorCode Connect(MPI_Comm comm, const CellList *list, Topology *topology, PetscSF *owners) {
+static PetscErrorCode Connect(MPI_Comm comm, CellList *list, PetscSF *owners) {
   PetscInt num_shared, num_leaves = 0, *leaves;
   SharedEntity *shared;
   PetscSFNode *roots;
@@ -33,8 +26,8 @@ static PetscErrorCode Connect(MPI_Comm comm, const CellList *list, Topology *top
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  PetscCall(TopologyCreate(list, topology));
-  PetscCall(TopologyShare(comm, list, topology, 0, &num_shared, &shared));
+  PetscCall(CellListMatch(list));
+  PetscCall(TopologyShare(comm, list, 0, &num_shared, &shared));
   PetscCall(PetscMalloc2(num_shared, &leaves, num_shared, &roots));
   for (PetscInt i = 0; i < num_shared; i++) {
     if (shared[i].owner.rank == rank) continue;
@@ -42,8 +35,8 @@ static PetscErrorCode Connect(MPI_Comm comm, const CellList *list, Topology *top
     roots[num_leaves++] = shared[i].owner;
   }
   PetscCall(PetscSFCreate(comm, owners));
-  PetscCall(
-      PetscSFSetGraph(*owners, topology->entities, num_leaves, leaves, PETSC_COPY_VALUES, roots, PETSC_COPY_VALUES));
+  PetscCall(PetscSFSetGraph(*owners, list->topology.entities, num_leaves, leaves, PETSC_COPY_VALUES, roots,
+                            PETSC_COPY_VALUES));
   PetscCall(PetscFree2(leaves, roots));
   PetscCall(PetscFree(shared));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -57,8 +50,23 @@ static void MarkHanging(const CellBlock *block, uint8_t shapes[]) {
   }
 }
 
-// Takes the arrays that it needs from the list and the topology.
-static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology) {
+static void CountEntities(Mesh mesh) {
+  enum { KINDS = HANGING_ENTITY + 1, LANES = 4 };  // a counter that every entity adds to would wait for itself
+  const int parts = CountParts(mesh->entities);
+
+  PARALLEL_TASKS(part, parts) {
+    PetscInt counts[LANES][KINDS] = {0};
+
+    FOR_PART(e, part, parts, mesh->entities) counts[(size_t)e % LANES][mesh->entity_shapes[e]]++;
+    for (int i = 0; i < LANES * KINDS; i++)
+      __sync_fetch_and_add(&mesh->entity_counts[i % KINDS], counts[i / KINDS][i % KINDS]);
+  }
+}
+
+// Takes the arrays that it needs from the list.
+static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list) {
+  Topology *topology = &list->topology;
+
   PetscFunctionBeginUser;
   mesh->num_blocks = list->num_sets;
   PetscCall(PetscMalloc1(mesh->num_blocks, &mesh->blocks));
@@ -70,17 +78,17 @@ static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology
                                   .cells = set->cells,
                                   .first_cell = mesh->cells,
                                   .nodes = set->nodes,
-                                  .entities = topology->cell_entities[b],
+                                  .entities = set->entities,
                                   .ids = set->ids,
                                   .masks = set->masks,
-                                  .own_entities = topology->own_entities[b],
+                                  .own_entities = set->own_entities,
                                   .parent_nodes = set->parent_nodes};
     if (set->constrained) MarkHanging(&mesh->blocks[b], topology->shapes);
     mesh->cells += set->cells;
     set->nodes = set->parent_nodes = NULL;
     set->masks = NULL;
     set->ids = NULL;
-    topology->cell_entities[b] = topology->own_entities[b] = NULL;
+    set->entities = set->own_entities = NULL;
   }
   mesh->twin_edges = list->twin_edges;
   mesh->entities = topology->entities;
@@ -88,6 +96,7 @@ static PetscErrorCode CreateBlocks(Mesh mesh, CellList *list, Topology *topology
   mesh->vertex_ids = topology->vertex_ids;
   topology->shapes = NULL;
   topology->vertex_ids = NULL;
+  CountEntities(mesh);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -109,7 +118,7 @@ static PetscErrorCode Classify(Mesh mesh, Periodicity periodicity) {
 }
 
 PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
-  Topology topology;
+  BoundingBox bounds;
   PetscMPIInt size;
 
   PetscFunctionBeginUser;
@@ -117,16 +126,18 @@ PetscErrorCode MeshCreateFromList(MPI_Comm comm, CellList *list, Mesh *mesh) {
   PetscCall(PetscNew(mesh));
   (*mesh)->comm = comm;
   PetscCall(PetscStrallocpy(list->prefix, &(*mesh)->prefix));
-  PetscCall(Measure(*mesh, list));
-  PetscCall(CellListPartition(comm, list));
-  if (!list->arranged) PetscCall(CellListOrder(list, (*mesh)->lower, (*mesh)->upper));
+  PetscCall(Measure(*mesh, list, &bounds));
+  CallPhase("partitioning the cells", CellListPartition(comm, list));
+  if (!list->arranged) {
+    CallPhase("ordering them", CellListFindCurves(list, bounds));
+    CallPhase("ordering them", CellListOrder(list));
+  }
   PetscCall(CellListDropEmptySets(list));
-  PetscCall(Connect(comm, list, &topology, &(*mesh)->owners));
-  if (size > 1) PetscCall(TopologyPutHaloLast((*mesh)->owners, list, &topology));
-  PetscCall(MeshCreateGroups(*mesh, list, &topology));
-  PetscCall(CreateBlocks(*mesh, list, &topology));
+  CallPhase("connecting them", Connect(comm, list, &(*mesh)->owners));
+  if (size > 1) PetscCall(TopologyPutHaloLast((*mesh)->owners, list));
+  CallPhase("listing the groups", MeshCreateGroups(*mesh, list));
+  PetscCall(CreateBlocks(*mesh, list));
   PetscCall(Classify(*mesh, list->periodicity));
-  PetscCall(TopologyDestroy(&topology));
   PetscCall(CellListDestroy(list));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

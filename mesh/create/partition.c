@@ -30,21 +30,20 @@ static PetscErrorCode CompressRows(CellGraph *graph) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GraphCreate(MPI_Comm comm, const CellList *list, CellGraph *graph) {
+static PetscErrorCode GraphCreate(MPI_Comm comm, CellList *list, CellGraph *graph) {
   PetscInt end, num_shared, *first_users;
   SharedEntity *shared;
-  Topology topology;
 
   PetscFunctionBeginUser;
   graph->cells = CellListCount(list);
   PetscCallMPI(MPI_Scan(&graph->cells, &end, 1, MPIU_INT, MPI_SUM, comm));
   const PetscInt first = end - graph->cells;
-  PetscCall(TopologyCreate(list, &topology));
-  PetscCall(TopologyShare(comm, list, &topology, first, &num_shared, &shared));
+  PetscCall(CellListMatch(list));
+  PetscCall(TopologyShare(comm, list, first, &num_shared, &shared));
   PetscCall(PetscCalloc2(graph->cells + 1, &graph->starts, (size_t)graph->cells * MAX_FACETS, &graph->neighbours));
-  PetscCall(PetscMalloc1(topology.entities, &first_users));
-  for (PetscInt e = 0; e < topology.entities; e++) first_users[e] = -1;
-  for (FacetWalk walk = FacetWalkStart(list, &topology); FacetWalkNext(&walk);) {
+  PetscCall(PetscMalloc1(list->topology.entities, &first_users));
+  for (PetscInt e = 0; e < list->topology.entities; e++) first_users[e] = -1;
+  for (FacetWalk walk = FacetWalkStart(list); FacetWalkNext(&walk);) {
     PetscInt *other = &first_users[walk.cell_entities[walk.side]];
 
     if (*other >= 0) {
@@ -59,7 +58,7 @@ static PetscErrorCode GraphCreate(MPI_Comm comm, const CellList *list, CellGraph
   PetscCall(CompressRows(graph));
   PetscCall(PetscFree(first_users));
   PetscCall(PetscFree(shared));
-  PetscCall(TopologyDestroy(&topology));
+  PetscCall(CellListDropTopology(list));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -77,24 +76,26 @@ static uint16_t KeepLeadingSides(const CellSet *set, PetscInt cell) {
   return (uint16_t)mask;
 }
 
-static PetscErrorCode GraphCreateWithHanging(MPI_Comm comm, CellList list, CellGraph *graph) {
-  uint16_t *masks[MAX_CELL_SETS] = {NULL};
+static PetscErrorCode GraphCreateWithHanging(MPI_Comm comm, CellList *list, CellGraph *graph) {
+  const CellList given = *list;
 
   PetscFunctionBeginUser;
-  for (int s = 0; s < list.num_sets; s++) {
-    CellSet *set = &list.sets[s];
+  for (int s = 0; s < list->num_sets; s++) {
+    CellSet *set = &list->sets[s];
 
     if (!set->constrained) continue;
-    PetscCall(PetscMalloc1(set->cells, &masks[s]));
-    for (PetscInt c = 0; c < set->cells; c++) masks[s][c] = KeepLeadingSides(set, c);
-    set->masks = masks[s];
+    PetscCall(PetscMalloc1(set->cells, &set->masks));
+    PARALLEL_FOR(c, set->cells) set->masks[c] = KeepLeadingSides(&given.sets[s], (PetscInt)c);
   }
-  PetscCall(GraphCreate(comm, &list, graph));
-  for (int s = 0; s < list.num_sets; s++) PetscCall(PetscFree(masks[s]));
+  PetscCall(GraphCreate(comm, list, graph));
+  for (int s = 0; s < list->num_sets; s++) {
+    PetscCall(PetscFree(list->sets[s].masks));
+    list->sets[s].masks = given.sets[s].masks;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ChooseRanks(MPI_Comm comm, PetscPartitioner partitioner, const CellList *list,
+static PetscErrorCode ChooseRanks(MPI_Comm comm, PetscPartitioner partitioner, CellList *list,
                                   PetscMPIInt destinations[]) {
   const PetscInt *cells;
   PetscSection parts;
@@ -104,7 +105,7 @@ static PetscErrorCode ChooseRanks(MPI_Comm comm, PetscPartitioner partitioner, c
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &size));
-  PetscCall(GraphCreateWithHanging(comm, *list, &graph));
+  PetscCall(GraphCreateWithHanging(comm, list, &graph));
   PetscCall(PetscSectionCreate(comm, &parts));
   PetscCall(PetscPartitionerPartition(partitioner, size, graph.cells, graph.starts, graph.neighbours, NULL, NULL, NULL,
                                       parts, &cells_by_part));
@@ -131,6 +132,8 @@ static PetscErrorCode MoveSet(MPI_Comm comm, CellSet *set, const PetscMPIInt des
   PetscSF route;
 
   PetscFunctionBeginUser;
+  PetscCall(PetscFree(set->curve));
+  set->straight = 0;
   PetscCall(RouteCreate(comm, set->cells, destinations, &set->cells, &route));
   for (int k = CellSetGetColumns(set, columns); k-- > 0;)
     PetscCall(RouteSend(route, columns[k].bytes, columns[k].array));

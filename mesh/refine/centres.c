@@ -22,22 +22,22 @@ static void KeepHangingVertices(Mesh mesh, const CellBlock *block, PetscInt64 id
 }
 
 PetscErrorCode CentresCreate(Mesh mesh, Centres *centres) {
-  PetscInt64 *ids;
+  PetscInt64 *ids, unused = 0;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(mesh->entities, &ids));
-  *centres = (Centres){.by_entity = ids};
-  for (PetscInt e = 0; e < mesh->entities; e++) {
+  PARALLEL_FOR(e, mesh->entities, reduction(max : unused)) {
     ids[e] = mesh->vertex_ids[e] >= 0 ? mesh->vertex_ids[e] : INT64_MAX;
-    centres->first = PetscMax(centres->first, mesh->vertex_ids[e] + 1);
+    unused = PetscMax(unused, mesh->vertex_ids[e] + 1);
   }
+  *centres = (Centres){unused, ids};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &centres->first, 1, MPIU_INT64, MPI_MAX, mesh->comm));
   for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
     const int size = CurlewShapeGetCell(block->shape)->first[mesh->dim];
-    const int32_t *entity = CellGetOwnEntities(block, 0);
+    const int32_t *entities = CellGetOwnEntities(block, 0);
 
-    for (PetscInt c = 0; c < block->cells; c++) {
-      for (int e = 0; e < size; e++, entity++) ids[*entity] = PetscMin(ids[*entity], Offer(centres, block->ids[c], e));
+    PARALLEL_FOR(c, block->cells) {
+      for (int e = 0; e < size; e++) LowerShared(&ids[entities[c * size + e]], Offer(centres, block->ids[c], e));
     }
     if (block->masks) KeepHangingVertices(mesh, block, ids);
   }

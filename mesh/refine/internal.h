@@ -50,16 +50,22 @@ typedef struct {
   Mesh mesh;
   CellList *list;
   Centres centres;
-  ChildPattern (*patterns)[CHILD_CODES];                  // [block][child number - UNCUT]
-  PetscInt firsts[MAX_CELL_SETS], filled[MAX_CELL_SETS];  // by set: its first cell in the list, and its cells so far
+  ChildPattern (*patterns)[CHILD_CODES];  // [block][child number - UNCUT]
+  PetscInt firsts[MAX_CELL_SETS];         // by set: its first cell in the list
   // The children of cell c are the list's cells places[starts[c]] to places[starts[c + 1] - 1].
-  int32_t added, *starts, *places;
+  int32_t *starts, *places;
 } Refiner;
+
+// The children so far, by set and in all.
+typedef struct {
+  PetscInt filled[MAX_CELL_SETS], added;
+} ChildCounts;
 
 // Collective.
 PetscErrorCode RefinerCreate(Mesh mesh, CellList *list, Refiner *refiner);
 // Adds a child of cell c in block b to set s, and returns its place there. `centres` is from CentresOfCell.
-size_t RefinerAddChild(Refiner *refiner, int b, PetscInt c, const PetscInt64 centres[], int number, int s);
+size_t RefinerAddChild(const Refiner *refiner, ChildCounts *counts, int b, PetscInt c, const PetscInt64 centres[],
+                       int number, int s);
 // Gives the children their parents' groups, and destroys the refiner.
 PetscErrorCode RefinerFinish(Refiner *refiner);
 

@@ -40,7 +40,7 @@ static PetscErrorCode NumberFineCells(Mesh mesh, bool uniform, const bool marked
 
   PetscFunctionBeginUser;
   for (const CellBlock *block = mesh->blocks; uniform && block < mesh->blocks + mesh->num_blocks; block++)
-    for (PetscInt c = 0; c < block->cells; c++) first_ids[block->first_cell + c] = block->ids[c] << mesh->dim;
+    PARALLEL_FOR(c, block->cells) first_ids[block->first_cell + c] = block->ids[c] << mesh->dim;
   if (uniform) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(CreateDirectory(mesh, &directory));
   PetscCall(PetscSFGetGraph(directory, &size, NULL, NULL, NULL));
@@ -63,7 +63,8 @@ static PetscErrorCode ReadLineage(Mesh fine, PetscMPIInt ranks, bool moved) {
   PetscCall(PetscMalloc2(fine->cells, &lineage->parents, fine->cells, &lineage->children));
   if (moved) PetscCall(PetscMalloc1(fine->cells, &roots));
   for (const CellBlock *block = fine->blocks; block < fine->blocks + fine->num_blocks; block++)
-    for (PetscInt c = 0, cell = block->first_cell; c < block->cells; c++, cell++) {
+    PARALLEL_FOR(c, block->cells) {
+      const PetscCount cell = block->first_cell + c;
       const PetscInt64 descent = block->ids[c] / ranks;
 
       if (roots) roots[cell] = (PetscSFNode){(PetscMPIInt)(block->ids[c] % ranks), DescentGetParent(descent)};
@@ -86,7 +87,8 @@ static PetscErrorCode SetIds(Mesh fine, const bool marked[]) {
   PetscCall(NumberFineCells(fine->coarser, fine->lineage.uniform, marked, first_ids));
   PetscCall(MeshFetchFromParents(fine, sizeof *first_ids, &first_ids));
   for (const CellBlock *block = fine->blocks; block < fine->blocks + fine->num_blocks; block++)
-    for (PetscInt c = 0, cell = block->first_cell; c < block->cells; c++, cell++) {
+    PARALLEL_FOR(c, block->cells) {
+      const PetscCount cell = block->first_cell + c;
       const int child = PetscMax((int)fine->lineage.children[cell], 0);
       block->ids[c] = first_ids[fine->lineage.parents[cell]] + (child < 8 ? child : 4 + child % 4);
     }
@@ -103,7 +105,7 @@ PetscErrorCode MeshReplaceWithFiner(CellList *list, const bool marked[], Mesh *m
   PetscCallMPI(MPI_Comm_rank(coarse->comm, &rank));
   PetscCallMPI(MPI_Comm_size(coarse->comm, &ranks));
   for (const CellSet *set = list->sets; set < list->sets + list->num_sets; set++)
-    for (PetscInt c = 0; c < set->cells; c++) set->ids[c] = set->ids[c] * ranks + rank;
+    PARALLEL_FOR(c, set->cells) set->ids[c] = set->ids[c] * ranks + rank;
   list->prefix = coarse->prefix;
   list->periodicity = coarse->periodicity;
   PetscCall(MeshCreateFromList(coarse->comm, list, mesh));

@@ -29,16 +29,40 @@ static uint16_t FindMask(const CellBlock *block, PetscInt c, int number, const i
   return (uint16_t)(mask ? mask | child : 0);
 }
 
-static PetscErrorCode AddSets(Mesh mesh, const bool marked[], const int survives[], CellList *list) {
-  PetscInt counts[SETS] = {0};
+static int FindBlock(Mesh mesh, PetscCount cell) {
+  int b = 0;
+
+  while (cell >= mesh->blocks[b].first_cell + mesh->blocks[b].cells) b++;
+  return b;
+}
+
+// The children that come before each chunk of cells, and last all of them.
+static void CountChildren(Mesh mesh, const bool marked[], const int survives[], ChildCounts before[]) {
+  const PetscCount chunks = CountChunks(mesh->cells);
+
+  PARALLEL_TASKS(chunk, chunks) {
+    ChildCounts counts = {0};
+
+    FOR_CHUNK(cell, chunk, mesh->cells) {
+      const CellBlock *block = &mesh->blocks[FindBlock(mesh, cell)];
+      const int children = marked[cell] ? 1 << mesh->dim : 0;
+
+      for (int k = children ? 0 : UNCUT; k < children; k++, counts.added++)
+        counts.filled[ChooseSet(block, FindMask(block, (PetscInt)cell - block->first_cell, k, survives))]++;
+    }
+    before[chunk + 1] = counts;
+  }
+  before[0] = (ChildCounts){0};
+  for (ChildCounts *counts = before; counts < before + chunks; counts++) {
+    for (int s = 0; s < SETS; s++) counts[1].filled[s] += counts->filled[s];
+    counts[1].added += counts->added;
+  }
+}
+
+static PetscErrorCode AddSets(Mesh mesh, const PetscInt counts[], CellList *list) {
   CellSet *set;
 
   PetscFunctionBeginUser;
-  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++)
-    for (PetscInt c = 0; c < block->cells; c++) {
-      const int children = marked[block->first_cell + c] ? 1 << mesh->dim : 0;
-      for (int k = children ? 0 : UNCUT; k < children; k++) counts[ChooseSet(block, FindMask(block, c, k, survives))]++;
-    }
   for (int s = 0; s < SETS; s++) {
     PetscCall((s & CONSTRAINED ? CellListAddConstrainedSet : CellListAddSet)(
         list, mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD, s & CURVED ? mesh->geometry_degree : 1, counts[s], &set));
@@ -46,10 +70,12 @@ static PetscErrorCode AddSets(Mesh mesh, const bool marked[], const int survives
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Lists the children of cell c in block b, or the cell itself.
-static void ListCell(Refiner *refiner, int b, PetscInt c, bool cut, const int survives[]) {
+// Lists the children of a cell, or the cell itself.
+static void ListCell(const Refiner *refiner, ChildCounts *counts, PetscInt cell, bool cut, const int survives[]) {
   Mesh mesh = refiner->mesh;
+  const int b = FindBlock(mesh, cell);
   const CellBlock *block = &mesh->blocks[b];
+  const PetscInt c = cell - block->first_cell;
   const int vertices = 1 << mesh->dim, children = cut ? vertices : 0;
   const size_t size = (size_t)NodesPerCell(block->shape, block->geometry_degree) * mesh->dim;
   PetscInt64 centres[CURLEW_MAX_ENTITIES + 1];
@@ -57,7 +83,7 @@ static void ListCell(Refiner *refiner, int b, PetscInt c, bool cut, const int su
   CentresOfCell(&refiner->centres, block, c, centres);
   for (int k = cut ? 0 : UNCUT; k < children; k++) {
     const uint16_t mask = FindMask(block, c, k, survives);
-    const size_t at = RefinerAddChild(refiner, b, c, centres, k, ChooseSet(block, mask));
+    const size_t at = RefinerAddChild(refiner, counts, b, c, centres, k, ChooseSet(block, mask));
 
     if (!mask) continue;
     const CellSet *set = &refiner->list->sets[ChooseSet(block, mask)];
@@ -84,6 +110,8 @@ static PetscErrorCode CheckSize(Mesh mesh, const bool marked[]) {
 PetscErrorCode CurlewMeshRefineMarked(bool marked[], Mesh *handle) {
   Mesh mesh = *handle;
   CellList list = {.dim = mesh->dim, .keeps_degrees = true};
+  const PetscCount chunks = CountChunks(mesh->cells);
+  ChildCounts *before;
   Refiner refiner;
   int *survives;
 
@@ -93,10 +121,16 @@ PetscErrorCode CurlewMeshRefineMarked(bool marked[], Mesh *handle) {
   PetscCall(CheckSize(mesh, marked));
   PetscCall(PetscMalloc1(mesh->entities, &survives));
   PetscCall(FindSurvivors(mesh, marked, survives));
-  PetscCall(AddSets(mesh, marked, survives, &list));
+  PetscCall(PetscMalloc1(chunks + 1, &before));
+  CountChildren(mesh, marked, survives, before);
+  PetscCall(AddSets(mesh, before[chunks].filled, &list));
   PetscCall(RefinerCreate(mesh, &list, &refiner));
-  for (int b = 0, cell = 0; b < mesh->num_blocks; b++)
-    for (PetscInt c = 0; c < mesh->blocks[b].cells; c++) ListCell(&refiner, b, c, marked[cell++], survives);
+  PARALLEL_TASKS(chunk, chunks) {
+    ChildCounts counts = before[chunk];
+
+    FOR_CHUNK(cell, chunk, mesh->cells) ListCell(&refiner, &counts, (PetscInt)cell, marked[cell], survives);
+  }
+  PetscCall(PetscFree(before));
   PetscCall(PetscFree(survives));
   PetscCall(RefinerFinish(&refiner));
   PetscCall(MeshReplaceWithFiner(&list, marked, handle));

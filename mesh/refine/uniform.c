@@ -1,18 +1,21 @@
 // Cuts every cell, and leaves the children on its rank and in its order.
 #include "mesh/refine/internal.h"
 
-static void ListChildren(Refiner *refiner, int b) {
+static void ListChildren(const Refiner *refiner, int b) {
   const CellBlock *block = &refiner->mesh->blocks[b];
   const int dim = refiner->mesh->dim;
   const size_t size = (size_t)NodesPerCell(block->shape, block->geometry_degree) * dim;
 
-  for (PetscInt c = 0; c < block->cells; c++) {
+  PARALLEL_FOR(cell, block->cells) {
+    const PetscInt c = (PetscInt)cell;
+    ChildCounts counts = {.added = (block->first_cell + c) << dim};
     PetscInt64 centres[CURLEW_MAX_ENTITIES + 1];
     int numbers[8];
 
+    counts.filled[b] = c << dim;
     CentresOfCell(&refiner->centres, block, c, centres);
     ChooseChildren(block->shape, block->nodes + c * size, numbers);
-    for (int k = 0; k < 1 << dim; k++) RefinerAddChild(refiner, b, c, centres, numbers[k], b);
+    for (int k = 0; k < 1 << dim; k++) RefinerAddChild(refiner, &counts, b, c, centres, numbers[k], b);
   }
 }
 

@@ -1,5 +1,6 @@
 // The unit box. Each rank makes its own share of the cells. Cubes are numbered x fastest like vertices.
 #include "mesh/cells/geometry.h"
+#include "mesh/sort.h"
 #include "mesh/sources/lattice.h"
 #include "mesh/sources/source.h"
 
@@ -45,23 +46,27 @@ static void ApplyWarp(double amplitude, int dim, double x[]) {
   for (int d = 0; d < dim; d++) x[d] += amplitude;
 }
 
-static Vertex MakeVertex(const CurlewBox *box, int dim, const PetscInt cube[3], int corner) {
-  Vertex vertex = {0};
-  bool inner = true;
+// Its corners share six quotients, unless they are jittered.
+static void MakeCube(const CurlewBox *box, int dim, const PetscInt cube[3], Vertex corners[8]) {
+  const PetscInt64 row = box->cubes[0] + 1, layer = row * (box->cubes[1] + 1);
+  double planes[3][2] = {0};
 
-  for (int d = dim - 1; d >= 0; d--) {
-    const PetscInt index = cube[d] + (corner >> d & 1);
-    vertex.id = vertex.id * (box->cubes[d] + 1) + index;
-    vertex.x[d] = (double)index;
-    inner &= index > 0 && index < box->cubes[d];
+  for (int d = 0; d < dim; d++)
+    for (int upper = 0; upper < 2; upper++) planes[d][upper] = (double)(cube[d] + upper) / (double)box->cubes[d];
+  for (int k = 0; k < 1 << dim; k++) {
+    const PetscInt index[3] = {cube[0] + (k & 1), cube[1] + (k >> 1 & 1), cube[2] + (k >> 2)};
+    Vertex *vertex = &corners[k];
+    bool jittered = box->jitter != 0;
+
+    *vertex = (Vertex){index[0] + row * index[1] + layer * index[2],
+                       {planes[0][k & 1], planes[1][k >> 1 & 1], planes[2][k >> 2]}};
+    for (int d = 0; jittered && d < dim; d++) jittered = index[d] > 0 && index[d] < box->cubes[d];
+    for (int d = 0; jittered && d < dim; d++) {
+      const double shift = box->jitter * ((double)(HashId(3 * vertex->id + d) >> 11) * 0x1p-53 - 0.5);
+      vertex->x[d] = ((double)index[d] + shift) / (double)box->cubes[d];
+    }
+    if (box->kershaw != 0) ApplyKershaw(box->kershaw, dim, vertex->x);
   }
-  for (int d = 0; d < dim; d++) {
-    if (inner && box->jitter != 0)
-      vertex.x[d] += box->jitter * ((double)(HashId(3 * vertex.id + d) >> 11) * 0x1p-53 - 0.5);
-    vertex.x[d] /= (double)box->cubes[d];
-  }
-  if (box->kershaw != 0) ApplyKershaw(box->kershaw, dim, vertex.x);
-  return vertex;
 }
 
 // Whether a facet of the cell with these corners lies in a side of its cube.
@@ -72,18 +77,24 @@ static bool LiesInSide(const CurlewEntity *facet, const int corners[], int side)
   return true;
 }
 
-static PetscErrorCode MarkSides(const CurlewBox *box, const PetscInt cube[3], const int corners[], PetscInt cell,
-                                CellList *list) {
-  PetscFunctionBeginHot;
-  for (int side = 0; side < 2 * list->dim; side++) {
-    if (cube[side / 2] != (side % 2 ? box->cubes[side / 2] - 1 : 0)) continue;
-    const CurlewReferenceCell *reference = CurlewShapeGetCell(box->shape);
-    for (int f = reference->first[list->dim - 1]; f < reference->first[list->dim]; f++) {
-      if (!LiesInSide(&reference->entities[f], corners, side)) continue;
-      PetscCall(CellListAddMember(list, (Member){.cell = (int32_t)cell, .label = side, .entity = f}));
-    }
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
+// For each cell of a cube, a bit for each side of the cube in which it has a facet, and that facet.
+typedef struct {
+  uint8_t sides[6];
+  int facets[6][6];
+} OuterFacets;
+
+static OuterFacets FindOuterFacets(CurlewShape shape) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(shape);
+  OuterFacets outer = {0};
+
+  for (int cell = 0; cell < cuttings[shape].cells; cell++)
+    for (int side = 0; side < 2 * reference->dim; side++)
+      for (int f = reference->first[reference->dim - 1]; f < reference->first[reference->dim]; f++) {
+        if (!LiesInSide(&reference->entities[f], cuttings[shape].corners[cell], side)) continue;
+        outer.sides[cell] |= 1 << side;
+        outer.facets[cell][side] = f;
+      }
+  return outer;
 }
 
 int BoxCountCellsOfCube(CurlewShape shape) {
@@ -101,38 +112,67 @@ static int LocateCell(const CurlewBox *options, PetscInt64 id, PetscInt cube[3])
   return (int)(id % cells);
 }
 
-// From their ids. Those of one cube follow each other.
-static PetscErrorCode FillCells(const CurlewBox *box, CellList *list) {
+// From their ids. Those of one cube follow each other. Also gives each cell a bit for each side of the box that it has.
+static void FillPart(const CurlewBox *box, const CellSet *set, const NodeMap *to_nodes, const OuterFacets *outer,
+                     PetscCount part, int parts, uint8_t sides[]) {
   const Cutting *cutting = &cuttings[box->shape];
-  const CellSet *set = &list->sets[0];
-  const int dim = list->dim, vertices = CurlewShapeGetCell(box->shape)->vertices;
-  PetscInt64 *id = set->vertices, first_of_cube = -cutting->cells;
-  double *node = set->nodes, straight[CURLEW_MAX_VERTICES * 3];
-  PetscInt cube[3] = {0};
+  const int dim = CurlewShapeGetCell(box->shape)->dim, vertices = CurlewShapeGetCell(box->shape)->vertices;
+  PetscInt64 first_of_cube = -cutting->cells;
+  double straight[CURLEW_MAX_VERTICES * 3];
+  unsigned sides_of_cube = 0;
   Vertex corners[8] = {0};
+
+  FOR_PART(cell, part, parts, set->cells) {
+    const PetscInt64 id = set->ids[cell];
+
+    if (id < first_of_cube || id >= first_of_cube + cutting->cells) {
+      PetscInt cube[3];
+
+      first_of_cube = id - LocateCell(box, id, cube);
+      MakeCube(box, dim, cube, corners);
+      sides_of_cube = 0;
+      for (int d = 0; d < dim; d++) sides_of_cube |= ((cube[d] == 0) | (cube[d] == box->cubes[d] - 1) << 1) << 2 * d;
+    }
+    const int *own = cutting->corners[id - first_of_cube];
+    double *nodes = set->nodes + cell * to_nodes->rows * dim, *x = set->degree == 1 ? nodes : straight;
+
+    sides[cell] = sides_of_cube & outer->sides[id - first_of_cube];
+    for (int v = 0; v < vertices; v++) {
+      const Vertex *corner = &corners[own[v]];
+
+      set->vertices[cell * vertices + v] = corner->id;
+      *x++ = corner->x[0];
+      *x++ = corner->x[1];
+      if (dim == 3) *x++ = corner->x[2];
+    }
+    if (set->degree == 1) continue;
+    NodeMapApply(to_nodes, dim, straight, nodes);
+    for (int n = 0; n < to_nodes->rows; n++) ApplyWarp(box->warp, dim, nodes + (size_t)n * dim);
+  }
+}
+
+static PetscErrorCode FillCells(const CurlewBox *box, CellList *list) {
+  const OuterFacets outer = FindOuterFacets(box->shape);
+  const CellSet *set = &list->sets[0];
   NodeMap to_nodes;
+  Member *members;
+  uint8_t *sides;
+  PetscInt count;
+  Pick *picks;
 
   PetscFunctionBeginUser;
   PetscCall(NodeMapCreateInterpolation(box->shape, 1, set->degree, false, &to_nodes));
-  for (PetscInt cell = 0; cell < set->cells; cell++, node += (size_t)to_nodes.rows * dim) {
-    if (set->ids[cell] < first_of_cube || set->ids[cell] >= first_of_cube + cutting->cells) {
-      first_of_cube = set->ids[cell] - LocateCell(box, set->ids[cell], cube);
-      for (int k = 0; k < 1 << dim; k++) corners[k] = MakeVertex(box, dim, cube, k);
-    }
-    const int *own = cutting->corners[set->ids[cell] - first_of_cube];
-    double *x = set->degree == 1 ? node : straight;
-
-    for (int v = 0; v < vertices; v++) {
-      *id++ = corners[own[v]].id;
-      for (int d = 0; d < 3; d++) {
-        if (d < dim) *x++ = corners[own[v]].x[d];
-      }
-    }
-    PetscCall(MarkSides(box, cube, own, cell, list));
-    if (set->degree == 1) continue;
-    NodeMapApply(&to_nodes, dim, straight, node);
-    for (int n = 0; n < to_nodes.rows; n++) ApplyWarp(box->warp, dim, node + (size_t)n * dim);
+  PetscCall(PetscMalloc1(set->cells, &sides));
+  const int parts = CountParts(set->cells);
+  PARALLEL_TASKS(part, parts) FillPart(box, set, &to_nodes, &outer, part, parts, sides);
+  PetscCall(PickBits(set->cells, sides, &count, &picks));
+  PetscCall(CellListAddMembers(list, count, &members));
+  PARALLEL_FOR(m, count) {
+    const int *facets = outer.facets[set->ids[picks[m].item] % cuttings[box->shape].cells];
+    members[m] = (Member){.cell = picks[m].item, .label = picks[m].bit, .entity = facets[picks[m].bit]};
   }
+  PetscCall(PetscFree(picks));
+  PetscCall(PetscFree(sides));
   PetscCall(NodeMapDestroy(&to_nodes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -196,8 +236,8 @@ static PetscErrorCode ListShare(MPI_Comm comm, const void *context, CellList *li
   PetscCall(CheckOptions(comm, box, size));
   PetscCall(LatticeListShare(dim, sizes, rank, size, &cells, &ids));
   PetscCall(CellListAddSet(list, box->shape, box->warp != 0 ? 2 : 1, cells, &set));
-  PetscCall(PetscArraycpy(set->ids, ids, cells));
-  PetscCall(PetscFree(ids));
+  PetscCall(PetscFree(set->ids));
+  set->ids = ids;
   for (int side = 0, label; side < 2 * dim; side++) {
     PetscCall(CellListGetLabel(list, dim - 1, side + 1, side_names[side], &label));
   }

@@ -44,7 +44,7 @@ static PetscErrorCode FindTag(Periodicity periodicity, Edges *all, PetscCount in
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode TagSet(const CellList *list, CellSet *set, const int32_t cell_entities[], Edges *all) {
+static PetscErrorCode TagSet(const CellList *list, CellSet *set, Edges *all) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
   const size_t dim = list->dim, size = NodesPerCell(set->shape, set->degree) * dim;
   double vertices[CURLEW_MAX_VERTICES * 3];
@@ -64,7 +64,7 @@ static PetscErrorCode TagSet(const CellList *list, CellSet *set, const int32_t c
       Edge edge = {.seen = true};
 
       for (int i = 0; i < 2; i++) memcpy(edge.ends[i], vertices + ends[i ^ flip] * dim, sizeof(double) * dim);
-      PetscCall(FindTag(list->periodicity, all, cell_entities[(size_t)c * reference->first[dim] + e], &edge, tag++));
+      PetscCall(FindTag(list->periodicity, all, set->entities[(size_t)c * reference->first[dim] + e], &edge, tag++));
     }
   }
   PetscCall(NodeMapDestroy(&to_vertices));
@@ -72,12 +72,13 @@ static PetscErrorCode TagSet(const CellList *list, CellSet *set, const int32_t c
 }
 
 // Keeps the tags only if some edges need them.
-static PetscErrorCode TagEdges(CellList *list, const Topology *topology) {
+static PetscErrorCode TagEdges(CellList *list) {
+  const Topology *topology = &list->topology;
   Edges all = {.count = topology->entities, .capacity = topology->entities};
 
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(all.count, &all.edges));
-  for (int s = 0; s < list->num_sets; s++) PetscCall(TagSet(list, &list->sets[s], topology->cell_entities[s], &all));
+  for (int s = 0; s < list->num_sets; s++) PetscCall(TagSet(list, &list->sets[s], &all));
   PetscCall(PetscFree(all.edges));
   list->twin_edges = all.count > topology->entities;
   for (int s = 0; s < list->num_sets && !list->twin_edges; s++) {
@@ -101,10 +102,11 @@ static PetscErrorCode RefuseTwins(const CellSet *set) {
 }
 
 // Where two sides are joined along their rim but not inside it, more than two facets of the boundary meet at the rim.
-static PetscErrorCode CheckRims(const CellList *list, const Topology *topology, uint8_t facets_around[]) {
+static PetscErrorCode CheckRims(const CellList *list, const Group *boundary, uint8_t facets_around[]) {
   PetscFunctionBeginUser;
-  for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
-    if (topology->uses[walk.cell_entities[walk.side]] > 1) continue;
+  for (PetscInt f = 0; f < boundary->count; f++) {
+    const FacetWalk walk = FacetWalkAt(list, boundary->facets[f]);
+
     for (int e = walk.reference->first[list->dim - 2]; e < walk.reference->first[list->dim - 1]; e++) {
       if (!EntityLiesIn(walk.reference, e, walk.side)) continue;
       facets_around[walk.cell_entities[e]]++;
@@ -117,18 +119,21 @@ static PetscErrorCode CheckRims(const CellList *list, const Topology *topology, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CheckPeriodic(CellList *list, Topology *topology) {
+PetscErrorCode CheckPeriodic(CellList *list) {
   uint8_t *facets_around;
+  Group boundary;
 
   PetscFunctionBeginUser;
-  PetscCall(TagEdges(list, topology));
+  PetscCall(TagEdges(list));
   if (list->twin_edges) {
     for (int s = 0; s < list->num_sets && list->periodicity == ROTATED; s++) PetscCall(RefuseTwins(&list->sets[s]));
-    PetscCall(TopologyDestroy(topology));
-    PetscCall(TopologyCreate(list, topology));
+    PetscCall(CellListDropTopology(list));
+    PetscCall(CellListMatch(list));
   }
-  PetscCall(PetscCalloc1(topology->entities, &facets_around));
-  const PetscErrorCode outcome = CheckRims(list, topology, facets_around);
+  PetscCall(CellListFindBoundary(list, list->topology.uses, &boundary));
+  PetscCall(PetscCalloc1(list->topology.entities, &facets_around));
+  const PetscErrorCode outcome = CheckRims(list, &boundary, facets_around);
+  PetscCall(PetscFree(boundary.facets));
   PetscCall(PetscFree(facets_around));
   PetscFunctionReturn(outcome);
 }

@@ -1,4 +1,5 @@
 // Refuses pieces that overlap, or that touch without sharing nodes. Either would solve, to a wrong answer.
+#include "mesh/forest.h"
 #include "mesh/sources/contact/skin.h"
 #include "mesh/sources/source.h"
 
@@ -47,7 +48,7 @@ static PetscErrorCode RefuseTouch(const CellList *list, PetscInt cell, PetscInt 
 
 // What is known of a panel once it has met its neighbours.
 typedef struct {
-  int32_t shell;     // an earlier panel of the same connected boundary, or itself
+  bool suspect;      // it may meet an earlier one
   int32_t crossed;   // a panel that this one crosses, or -1
   unsigned pinched;  // a bit for each corner
   bool exposed;      // of a shell's first panel: some cell of the shell is under no other
@@ -56,13 +57,9 @@ typedef struct {
 typedef struct {
   Skin skin;
   PanelState *verdicts;
-  bool *on_slit;  // by entity, for vertices
+  int32_t *shells;  // a forest of the panels, with a tree for each connected boundary
+  bool *on_slit;    // by entity, for vertices
 } Survey;
-
-static int32_t FindShell(PanelState verdicts[], int32_t panel) {
-  while (verdicts[panel].shell != panel) panel = verdicts[panel].shell = verdicts[verdicts[panel].shell].shell;
-  return panel;
-}
 
 static bool ShareRim(const Panel *a, const Panel *b) {
   const unsigned shared = PanelFindSharedCorners(a, b);
@@ -87,6 +84,19 @@ static PetscErrorCode Record(Survey *survey, int32_t index, int32_t other_index,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void Screen(Survey *survey, int32_t index) {
+  const Skin *skin = &survey->skin;
+  const Panel *panel = &skin->panels[index];
+  bool suspect = false;
+
+  for (BoxSearch near = SkinSearchNear(skin, panel); BoxSearchNext(&near);) {
+    if (near.item >= index) continue;
+    if (ShareRim(panel, &skin->panels[near.item])) ForestJoin(survey->shells, index, near.item);
+    suspect = suspect || PanelsMayMeet(skin, panel, &skin->panels[near.item]);
+  }
+  survey->verdicts[index] = (PanelState){.suspect = suspect, .crossed = -1};
+}
+
 static PetscErrorCode MeetNeighbours(Survey *survey, int32_t index) {
   const Skin *skin = &survey->skin;
   const Panel *panel = &skin->panels[index];
@@ -96,10 +106,6 @@ static PetscErrorCode MeetNeighbours(Survey *survey, int32_t index) {
     Contact contact;
 
     if (near.item >= index) continue;
-    if (ShareRim(panel, &skin->panels[near.item])) {
-      const int32_t a = FindShell(survey->verdicts, index), b = FindShell(survey->verdicts, near.item);
-      survey->verdicts[PetscMax(a, b)].shell = PetscMin(a, b);
-    }
     PetscCall(PanelsGetContact(skin, panel, &skin->panels[near.item], &contact));
     if (contact == APART) continue;
     PetscCall(Record(survey, index, near.item, contact));
@@ -136,14 +142,14 @@ static PetscErrorCode CheckNesting(Survey *survey) {
 
   PetscFunctionBeginUser;
   for (int32_t p = 0; p < skin->count; p++) {
-    PanelState *shell = &survey->verdicts[FindShell(survey->verdicts, p)];
+    PanelState *shell = &survey->verdicts[ForestFindRoot(survey->shells, p)];
 
     if (!shell->exposed) shell->exposed = SkinSeemsExposed(skin, &skin->panels[p]);
   }
   for (int32_t p = 0; p < skin->count; p++) {
     PetscInt cover;
 
-    if (survey->verdicts[p].shell != p || survey->verdicts[p].exposed) continue;
+    if (survey->shells[p] != p || survey->verdicts[p].exposed) continue;
     PetscCall(SkinFindCover(skin, &skin->panels[p], &cover));
     if (cover >= 0) PetscCall(RefuseOverlap(skin->list, skin->panels[p].cell, cover));
   }
@@ -152,23 +158,26 @@ static PetscErrorCode CheckNesting(Survey *survey) {
 
 static PetscErrorCode Judge(Survey *survey) {
   PetscFunctionBeginUser;
+  for (int32_t p = 0; p < survey->skin.count; p++) survey->shells[p] = p;
+  PARALLEL_BATCHES(p, survey->skin.count) Screen(survey, (int32_t)p);
   for (int32_t p = 0; p < survey->skin.count; p++) {
-    survey->verdicts[p] = (PanelState){.shell = p, .crossed = -1};
-    PetscCall(MeetNeighbours(survey, p));
+    if (survey->verdicts[p].suspect) PetscCall(MeetNeighbours(survey, p));
   }
   PetscCall(CheckCrossings(survey));
   PetscCall(CheckNesting(survey));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CheckPieces(const CellList *list, const Topology *topology, const int8_t handedness[]) {
+PetscErrorCode CheckPieces(const CellList *list, const int8_t handedness[]) {
   Survey survey;
 
   PetscFunctionBeginUser;
-  PetscCall(SkinCreate(list, topology, handedness, &survey.skin));
-  PetscCall(PetscCalloc2(survey.skin.count, &survey.verdicts, topology->entities, &survey.on_slit));
+  PetscCall(SkinCreate(list, handedness, &survey.skin));
+  PetscCall(PetscMalloc3(survey.skin.count, &survey.verdicts, survey.skin.count, &survey.shells,
+                         list->topology.entities, &survey.on_slit));
+  ParallelFill(survey.on_slit, false, list->topology.entities);
   const PetscErrorCode outcome = Judge(&survey);
-  PetscCall(PetscFree2(survey.verdicts, survey.on_slit));
+  PetscCall(PetscFree3(survey.verdicts, survey.shells, survey.on_slit));
   PetscCall(SkinDestroy(&survey.skin));
   PetscFunctionReturn(outcome);
 }

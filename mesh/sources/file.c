@@ -1,6 +1,8 @@
 // Opens a mesh file and picks its reader.
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "mesh/sources/gmsh/gmsh.h"
 #include "mesh/sources/source.h"
@@ -23,15 +25,28 @@ double MeshFileEstimateBytes(const char path[]) {
   return IsGmsh(path) && stat(path, &status) == 0 ? 3 * (double)status.st_size : 0;
 }
 
+static bool ReadRange(int file, size_t start, size_t end, char text[]) {
+  while (start < end) {
+    const ssize_t bytes = pread(file, text + start, end - start, (off_t)start);
+
+    if (bytes <= 0) return false;
+    start += bytes;
+  }
+  return true;
+}
+
 // The first `size` bytes, and a zero.
 static PetscErrorCode ReadBytes(const char path[], size_t size, char text[]) {
-  FILE *stream = fopen(path, "rb");
+  const size_t piece = 2 << 20;
+  const int file = open(path, O_RDONLY);
+  int complete = true;
 
   PetscFunctionBeginUser;
-  PetscCheck(stream, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+  PetscCheck(file >= 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "Cannot open the mesh (%s); check the path and its permissions", strerror(errno));
-  const bool complete = fread(text, 1, size, stream) == size;
-  PetscCheck(fclose(stream) == 0 && complete, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+  PARALLEL_TASKS(p, (size + piece - 1) / piece, reduction(& : complete))
+    complete &= ReadRange(file, p * piece, PetscMin((p + 1) * piece, size), text);
+  PetscCheck(close(file) == 0 && complete, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "Cannot read the whole mesh; check the disk, and that nothing is writing the file");
   text[size] = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -59,6 +74,13 @@ static PetscErrorCode RefuseWrapped(const char path[], size_t size) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ReadGmsh(const MeshFile *file, size_t size, char text[], CellList *list) {
+  PetscFunctionBeginUser;
+  CallPhase("reading the file", ReadBytes(file->path, size, text));
+  CallPhase("parsing it", CellListParseGmsh(text, size, file->periodic, list));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, CellList *list) {
   const MeshFile *file = context;
   struct stat status;
@@ -76,8 +98,7 @@ static PetscErrorCode ListFile(PETSC_UNUSED MPI_Comm comm, const void *context, 
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(PetscMalloc1(status.st_size + 1, &text));
-  PetscErrorCode outcome = ReadBytes(file->path, status.st_size, text);
-  if (!outcome) outcome = CellListParseGmsh(text, status.st_size, file->periodic, list);
+  const PetscErrorCode outcome = ReadGmsh(file, status.st_size, text, list);
   PetscCall(PetscFree(text));
   PetscFunctionReturn(outcome);
 }

@@ -4,6 +4,7 @@
 
 #include "mesh/arrays.h"
 #include "mesh/cells/hilbert.h"
+#include "operators/runtime/threads.h"
 
 typedef struct {
   PetscInt start[LATTICE_AXES], end[LATTICE_AXES];
@@ -143,39 +144,77 @@ static PetscErrorCode FindPart(int dim, LatticeBrick whole, int rank, int ranks,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A thread lists the cells of one block at a time.
+typedef struct {
+  HilbertBlock block;
+  PetscInt64 first;
+} Tile;
+
 typedef struct {
   const BrickSet *part;
   const PetscInt *sizes, *origin;
-  PetscInt64 *next;
+  Tile *next_tile;
+  PetscInt64 cells, *ids;  // so far
 } IdWriter;
 
-static void ListCube(void *context, const PetscInt cube[3]) {
+static void ListTile(void *context, const HilbertBlock *block) {
   IdWriter *writer = context;
-  const PetscInt *sizes = writer->sizes, *origin = writer->origin;
-  PetscInt cell[LATTICE_AXES] = {origin[0] + cube[0], origin[1] + cube[1], origin[2] + cube[2], 0};
-  const PetscInt64 number = cell[0] + sizes[0] * (cell[1] + (PetscInt64)sizes[1] * cell[2]);
 
-  for (; cell[3] < sizes[3]; cell[3]++) {
-    if (PartHolds(writer->part, cell)) *writer->next++ = number * sizes[3] + cell[3];
+  *writer->next_tile++ = (Tile){*block, writer->cells};
+  for (PetscCount b = 0; b < writer->part->count; b++) {
+    LatticeBrick brick = writer->part->bricks[b];
+
+    for (int d = 0; d < 3; d++) {
+      const PetscInt64 start = writer->origin[d] + block->corner[d];
+      brick = BrickClip(brick, d, (PetscInt)start, (PetscInt)PetscMin(start + block->width, writer->sizes[d]));
+    }
+    writer->cells += BrickCount(brick);
   }
+}
+
+static void ListCube(void *context, const HilbertBlock *cube) {
+  IdWriter *writer = context;
+  const PetscInt *sizes = writer->sizes;
+  PetscInt cell[LATTICE_AXES] = {0};
+
+  for (int d = 0; d < 3; d++) cell[d] = (PetscInt)(writer->origin[d] + cube->corner[d]);
+  const PetscInt64 number = cell[0] + sizes[0] * (cell[1] + (PetscInt64)sizes[1] * cell[2]);
+  for (; cell[3] < sizes[3]; cell[3]++) {
+    if (PartHolds(writer->part, cell)) writer->ids[writer->cells++] = number * sizes[3] + cell[3];
+  }
+}
+
+static PetscErrorCode ListPart(int dim, const PetscInt sizes[LATTICE_AXES], const BrickSet *part, PetscInt64 ids[]) {
+  const Hilbert curve = HilbertCreate(dim);
+  const LatticeBrick bound = PartBound(part);
+  PetscInt cubes[3];
+  PetscCount count = 1;
+  Tile *tiles;
+
+  PetscFunctionBeginUser;
+  for (int d = 0; d < 3; d++) cubes[d] = bound.end[d] - bound.start[d];
+  const HilbertBlock whole = HilbertCoverGrid(cubes);
+  const PetscInt64 width = dim == 3 ? 16 : 64;
+  for (int d = 0; d < 3; d++) count *= (cubes[d] + width - 1) / width;
+  PetscCall(PetscMalloc1(count, &tiles));
+  HilbertVisitBlocks(&curve, cubes, &whole, width, ListTile, &(IdWriter){part, sizes, bound.start, tiles, 0, NULL});
+  PARALLEL_TASKS(t, count) {
+    IdWriter writer = {part, sizes, bound.start, NULL, tiles[t].first, ids};
+    HilbertVisitBlocks(&curve, cubes, &tiles[t].block, 1, ListCube, &writer);
+  }
+  PetscCall(PetscFree(tiles));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode LatticeListShare(int dim, const PetscInt sizes[LATTICE_AXES], int rank, int ranks, PetscInt *count,
                                 PetscInt64 **ids) {
-  const Hilbert curve = HilbertCreate(dim);
   BrickSet part = {0};
 
   PetscFunctionBeginUser;
   PetscCall(FindPart(dim, (LatticeBrick){.end = {sizes[0], sizes[1], sizes[2], sizes[3]}}, rank, ranks, &part));
   PetscCall(PetscIntCast(PartCount(&part), count));
   PetscCall(PetscMalloc1(*count, ids));
-  if (*count) {
-    const LatticeBrick bound = PartBound(&part);
-    PetscInt cubes[3];
-
-    for (int d = 0; d < 3; d++) cubes[d] = bound.end[d] - bound.start[d];
-    HilbertVisitCubes(&curve, cubes, ListCube, &(IdWriter){&part, sizes, bound.start, *ids});
-  }
+  if (*count) PetscCall(ListPart(dim, sizes, &part, *ids));
   PetscCall(PetscFree(part.bricks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

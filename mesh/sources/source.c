@@ -1,7 +1,6 @@
 #include "mesh/sources/source.h"
 
 #include "mesh/create/create.h"
-#include "operators/runtime/threads.h"
 
 typedef struct {
   PetscErrorCode code;
@@ -21,8 +20,8 @@ static PetscErrorCode RecordError(PETSC_UNUSED MPI_Comm comm, PETSC_UNUSED int l
 
 static PetscErrorCode ListCells(MPI_Comm comm, Source source, CellList *list) {
   PetscFunctionBeginUser;
-  PetscCall(source.list_cells(comm, source.context, list));
-  if (!source.parallel) PetscCall(CellListCheck(list, true));
+  CallPhase("listing the cells", source.list_cells(comm, source.context, list));
+  if (!source.parallel) CallPhase("checking them", CellListCheck(list, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -34,7 +34,7 @@ static Carriers FindCarriers(CurlewElement element) {
   return carriers;
 }
 
-// The arrays of CurlewIndices while they are written. Flips and tridiagonals start as zero.
+// The arrays of CurlewIndices while they are written.
 typedef struct {
   int32_t *offsets;
   bool *flips;
@@ -57,18 +57,20 @@ static inline void FillInside(const Carrier *inside, int32_t start, int componen
   const int size = inside->size, *functions = inside->functions;
 
   for (int i = 0; i < size; i++) arrays.offsets[row + functions[i]] = start + i * components;
-  for (int i = 0; arrays.tridiagonal && i < size; i++) arrays.tridiagonal[row + functions[i]][1] = 1;
+  for (int i = 0; arrays.flips && i < size; i++) arrays.flips[row + functions[i]] = false;
+  for (int i = 0; arrays.tridiagonal && i < size; i++)
+    memcpy(arrays.tridiagonal[row + functions[i]], (int8_t[]){0, 1, 0}, sizeof *arrays.tridiagonal);
 }
 
-static void FillCells(Space space, int b, PetscInt count, const int32_t cells[], const Carriers *carriers, size_t nodes,
-                      IndexArrays arrays) {
+static void FillCells(Space space, int b, PetscCount first, PetscCount end, const int32_t cells[],
+                      const Carriers *carriers, size_t nodes, IndexArrays arrays) {
   const CellBlock *block = &space->mesh->blocks[b];
   const CurlewReferenceCell *cell = carriers->cell;
   const PetscInt inside_size = SpaceInsideSize(space, b);
   const int components = space->components;
 
-  for (PetscInt i = 0; i < count; i++) {
-    const PetscInt c = cells ? cells[i] : i;
+  for (PetscCount i = first; i < end; i++) {
+    const PetscInt c = cells ? cells[i] : (PetscInt)i;
     const int32_t *entities = &block->entities[(size_t)c * cell->first[cell->dim]];
     const int32_t *own = block->masks ? CellGetOwnEntities(block, c) : entities;
     PetscInt64 own_ids[CURLEW_MAX_VERTICES] = {0}, borrowed_ids[CURLEW_MAX_VERTICES] = {0};
@@ -100,11 +102,15 @@ PetscErrorCode SpaceCreateIndicesOfCells(Space space, int block, PetscInt count,
   const size_t size = (size_t)layout->cells * layout->nodes;
   PetscCall(PetscMalloc1(size, &arrays.offsets));
   if (carriers.paired)
-    PetscCall(PetscCalloc1(size, &arrays.tridiagonal));
+    PetscCall(PetscMalloc1(size, &arrays.tridiagonal));
   else if (CurlewFamilyGetInfo(space->family)->oriented)
-    PetscCall(PetscCalloc1(size, &arrays.flips));
+    PetscCall(PetscMalloc1(size, &arrays.flips));
   if (space->mesh->blocks[block].masks) PetscCall(PetscMalloc1(count, &arrays.masks));
-  FillCells(space, block, count, cells, &carriers, layout->nodes, arrays);
+  const int parts = CountParts((PetscCount)size / 4);
+  PARALLEL_TASKS(part, parts) {
+    FillCells(space, block, PartStart(part, parts, count), PartStart(part + 1, parts, count), cells, &carriers,
+              layout->nodes, arrays);
+  }
   *indices = (CurlewIndices){.offsets = arrays.offsets,
                              .flips = arrays.flips,
                              .tridiagonal = (const int8_t *)arrays.tridiagonal,
@@ -132,9 +138,9 @@ PetscErrorCode SpaceFindBorrowed(Space space, int b, bool **borrowed) {
 
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(block->cells * nodes, borrowed));
-  for (PetscInt c = 0; block->masks && c < block->cells; c++)
+  PARALLEL_FOR(c, block->masks ? block->cells : 0)
     for (const Carrier *carrier = carriers.on_entities; carrier < carriers.on_entities + carriers.count; carrier++) {
-      if (!CellBorrows(block, c, carrier->entity)) continue;
+      if (!CellBorrows(block, (PetscInt)c, carrier->entity)) continue;
       for (int i = 0; i < carrier->size; i++) (*borrowed)[c * nodes + carrier->functions[i]] = true;
     }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -5,6 +5,7 @@
 #include <petscbt.h>
 
 #include "mesh/space.h"
+#include "operators/runtime/threads.h"
 
 // Sets the counts, the starts and the halo, once the elements and entity_sizes are there.
 PetscErrorCode SpaceNumberUnknowns(Space space);

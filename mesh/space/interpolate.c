@@ -1,4 +1,5 @@
 // Measures a function's unknowns, once for each entity and many entities at a time.
+#include "mesh/sort.h"
 #include "mesh/space/internal.h"
 
 enum { BATCH_POINTS = 8192 };
@@ -43,7 +44,7 @@ static PetscErrorCode BatchesCreate(const Job *job, int block, int entity, Batch
   PetscCall(PetscMalloc5((size_t)job->ranges * batches->capacity, &batches->queues, points * info->dim,
                          &batches->points, points * unknowns->dim * info->dim, &batches->tangents,
                          points * space->components * info->value_size, &batches->values,
-                         (size_t)unknowns->count * unknowns->samples * space->components, &batches->samples));
+                         points * unknowns->samples * space->components, &batches->samples));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -59,7 +60,7 @@ static PetscErrorCode BatchesDestroy(Batches *batches) {
 // covariant Piola map.
 static const double *Sample(Space space, const Batches *batches, size_t first) {
   const size_t dim = space->mesh->dim, components = space->components, axes = batches->unknowns->dim;
-  double *sample = batches->samples;
+  double *samples = &batches->samples[first * batches->unknowns->samples * components], *sample = samples;
 
   if (CurlewFamilyGetInfo(space->family)->map == CURLEW_IDENTITY) return &batches->values[first * components];
   for (size_t q = first; q < first + batches->unknowns->count; q++)
@@ -67,7 +68,7 @@ static const double *Sample(Space space, const Batches *batches, size_t first) {
       for (size_t c = 0; c < components; c++)
         *sample++ =
             Dot((int)dim, &batches->tangents[(q * axes + a) * dim], &batches->values[(q * components + c) * dim]);
-  return batches->samples;
+  return samples;
 }
 
 static PetscErrorCode Flush(const Job *job, Batches *batches, int range) {
@@ -80,11 +81,11 @@ static PetscErrorCode Flush(const Job *job, Batches *batches, int range) {
 
   PetscFunctionBeginUser;
   if (!queued) PetscFunctionReturn(PETSC_SUCCESS);
-  for (size_t v = 0; v < queued; v++)
+  PARALLEL_BATCHES(v, queued)
     EntityMapApply(&batches->map, visits[v].cell, visits[v].entity, &batches->points[v * count * dim],
                    covariant ? &batches->tangents[v * count * unknowns->dim * dim] : NULL);
   PetscCall(function.evaluate(function.context, (PetscInt)(queued * count), batches->points, batches->values));
-  for (size_t v = 0; v < queued; v++)
+  PARALLEL_BATCHES(v, queued)
     CurlewUnknownsMeasure(unknowns, space->components, Sample(space, batches, v * count), &job->local[visits[v].start]);
   batches->queued[range] = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -100,16 +101,38 @@ static PetscErrorCode Enqueue(const Job *job, Batches *batches, Visit visit) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Visits entities first to end - 1 of each cell in the block, all of one shape.
-static PetscErrorCode VisitEntities(const Job *job, int b, int first, int end, Batches *batches) {
+// The cells that may have unknowns in the ranges. An entity is fixed only if its vertices are, in any family.
+static PetscErrorCode PickCells(const Job *job, const CellBlock *block, PetscInt *count, Pick **cells) {
+  const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+  const int32_t *starts = job->space->entity_starts;
+  uint8_t *picked;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(block->cells, &picked));
+  PARALLEL_FOR(c, block->cells) {
+    const int32_t *entities = &block->entities[c * reference->first[reference->dim]];
+    bool any = false;
+
+    for (int v = 0; v < reference->vertices; v++) any |= starts[entities[v]] >= job->bounds[0];
+    picked[c] = any;
+  }
+  PetscCall(PickBits(block->cells, picked, count, cells));
+  PetscCall(PetscFree(picked));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Visits entities first to end - 1 of each of these cells of the block, all of one shape.
+static PetscErrorCode VisitEntities(const Job *job, int b, PetscInt count, const Pick cells[], int first, int end,
+                                    Batches *batches) {
   Space space = job->space;
   const CellBlock *block = &space->mesh->blocks[b];
   const int inside = CurlewShapeGetCell(block->shape)->first[space->mesh->dim];
   const PetscInt inside_size = SpaceInsideSize(space, b);
 
   PetscFunctionBeginUser;
-  for (PetscInt c = 0; c < block->cells; c++)
+  for (PetscInt i = 0; i < count; i++)
     for (int e = first; e < end; e++) {
+      const PetscInt c = cells[i].item;
       if (job->sights && !(job->sights[block->first_cell + c] >> e & 1)) continue;
       const int32_t entity = e < inside ? block->entities[(size_t)c * inside + e] : -1;
       const PetscInt start = e < inside ? space->entity_starts[entity] : space->inside_starts[b] + c * inside_size;
@@ -130,14 +153,19 @@ static PetscErrorCode Interpolate(Job job, bool insides) {
   for (int b = 0; b < mesh->num_blocks; b++) {
     const CurlewShape shape = mesh->blocks[b].shape;
     const int count = CurlewShapeGetCell(shape)->first[mesh->dim] + insides;
+    PetscInt picked;
+    Pick *cells;
+
+    PetscCall(PickCells(&job, &mesh->blocks[b], &picked, &cells));
     for (int first = 0, end = 0; first < count; first = end) {
       Batches batches;
       while (end < count && CurlewShapeGetEntityShape(shape, end) == CurlewShapeGetEntityShape(shape, first)) end++;
       if (!CurlewElementGetUnknowns(job.space->elements[b], first, NULL)->size) continue;
       PetscCall(BatchesCreate(&job, b, first, &batches));
-      PetscCall(VisitEntities(&job, b, first, end, &batches));
+      PetscCall(VisitEntities(&job, b, picked, cells, first, end, &batches));
       PetscCall(BatchesDestroy(&batches));
     }
+    PetscCall(PetscFree(cells));
   }
   PetscCall(PetscBTDestroy(&job.seen));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -16,7 +16,8 @@ static PetscErrorCode CountNodes(Space space, PetscInt64 *touched, PetscInt64 *o
       space->entity_sizes[cell->entities[e].shape] = CurlewElementGetUnknowns(space->elements[b], e, NULL)->size;
     count += (PetscInt64)mesh->blocks[b].cells * CurlewElementGetUnknowns(space->elements[b], inside, NULL)->size;
   }
-  for (PetscInt e = 0; e < mesh->entities; e++) count += space->entity_sizes[mesh->entity_shapes[e]];
+  for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++)
+    count += (PetscInt64)mesh->entity_counts[shape] * space->entity_sizes[shape];
   *touched = *owned = count;
   PetscCall(PetscSFGetGraph(mesh->owners, NULL, &leaves, &leaf_entities, NULL));
   for (PetscInt l = 0; l < leaves; l++)

@@ -16,8 +16,9 @@ static PetscErrorCode FlagForeign(PetscSF owners, PetscBT *foreign) {
 }
 
 // Sets each cell's new place in its set, and returns the first place of those that go last.
-static PetscInt ChoosePlaces(const CellSet *set, const int32_t entities[], PetscBT foreign, int32_t places[]) {
+static PetscInt ChoosePlaces(const CellSet *set, PetscBT foreign, int32_t places[]) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const int32_t *entities = set->entities;
   int32_t inner = 0;
 
   for (PetscInt c = 0; c < set->cells; c++) {
@@ -47,7 +48,7 @@ static PetscErrorCode MoveRows(Column column, PetscInt cells, PetscInt inner, co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list, Topology *topology) {
+PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list) {
   int32_t *places, first = 0;
   PetscBT foreign;
 
@@ -56,18 +57,15 @@ PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list, Topology *top
   PetscCall(PetscMalloc1(CellListCount(list), &places));
   for (int s = 0; s < list->num_sets; s++) {
     CellSet *set = &list->sets[s];
-    const PetscInt inner = ChoosePlaces(set, topology->cell_entities[s], foreign, places + first);
-    const size_t bytes = sizeof(int32_t) * CurlewShapeGetCell(set->shape)->first[list->dim];
-    Column columns[MAX_COLUMNS + 2];
-    int count = CellSetGetColumns(set, columns);
+    const PetscInt inner = ChoosePlaces(set, foreign, places + first);
+    Column columns[MAX_COLUMNS];
+    const int count = CellSetGetColumns(set, columns);
 
-    columns[count++] = (Column){(void **)&topology->cell_entities[s], bytes};
-    if (set->constrained) columns[count++] = (Column){(void **)&topology->own_entities[s], bytes};
     for (int k = 0; k < count; k++) PetscCall(MoveRows(columns[k], set->cells, inner, places + first));
     for (PetscInt c = 0; c < set->cells; c++) places[first + c] += first;
     first += (int32_t)set->cells;
   }
-  for (PetscCount m = 0; m < list->num_members; m++) list->members[m].cell = places[list->members[m].cell];
+  PARALLEL_FOR(m, list->num_members) list->members[m].cell = places[list->members[m].cell];
   PetscCall(PetscFree(places));
   PetscCall(PetscBTDestroy(&foreign));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -44,15 +44,15 @@ static PetscErrorCode Announce(CandidateList *lister, const CellSet *set, PetscI
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindBorrowed(const CellList *list, const Topology *topology, PetscBT borrowed) {
+static PetscErrorCode FindBorrowed(const CellList *list, PetscBT borrowed) {
   bool any = false;
 
   PetscFunctionBeginUser;
   for (int s = 0; s < list->num_sets; s++) any |= list->sets[s].constrained;
-  for (PetscInt e = 0; any && e < topology->entities; e++) PetscCall(PetscBTSet(borrowed, e));
+  for (PetscInt e = 0; any && e < list->topology.entities; e++) PetscCall(PetscBTSet(borrowed, e));
   for (int s = 0; any && s < list->num_sets; s++) {
     const CellSet *set = &list->sets[s];
-    const int32_t *own = set->constrained ? topology->own_entities[s] : topology->cell_entities[s];
+    const int32_t *own = set->constrained ? set->own_entities : set->entities;
     const size_t count = (size_t)set->cells * CurlewShapeGetCell(set->shape)->first[list->dim];
 
     for (size_t i = 0; i < count; i++) PetscCall(PetscBTClear(borrowed, own[i]));
@@ -61,8 +61,8 @@ static PetscErrorCode FindBorrowed(const CellList *list, const Topology *topolog
 }
 
 // Where cells of two sizes meet, the uses of facets do not show the rank's surface, so everything is announced.
-static PetscErrorCode AnnounceConstrained(CandidateList *lister, const CellSet *set, PetscInt first_cell,
-                                          const int32_t own[], const int32_t entities[]) {
+static PetscErrorCode AnnounceConstrained(CandidateList *lister, const CellSet *set, PetscInt first_cell) {
+  const int32_t *own = set->own_entities, *entities = set->entities;
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
   CellSet parents = *set;
 
@@ -76,25 +76,27 @@ static PetscErrorCode AnnounceConstrained(CandidateList *lister, const CellSet *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ListCandidates(const CellList *list, const Topology *topology, PetscInt first_cell,
-                                     CandidateList *lister) {
+static PetscErrorCode ListCandidates(const CellList *list, PetscInt first_cell, CandidateList *lister) {
+  Group surface;
+
   PetscFunctionBeginUser;
-  PetscCall(PetscBTCreate(topology->entities, &lister->listed));
-  PetscCall(PetscBTCreate(topology->entities, &lister->borrowed));
-  PetscCall(FindBorrowed(list, topology, lister->borrowed));
+  PetscCall(PetscBTCreate(list->topology.entities, &lister->listed));
+  PetscCall(PetscBTCreate(list->topology.entities, &lister->borrowed));
+  PetscCall(FindBorrowed(list, lister->borrowed));
   for (PetscInt s = 0, first = first_cell; s < list->num_sets; first += list->sets[s++].cells) {
-    if (!list->sets[s].constrained) continue;
-    PetscCall(
-        AnnounceConstrained(lister, &list->sets[s], first, topology->own_entities[s], topology->cell_entities[s]));
+    if (list->sets[s].constrained) PetscCall(AnnounceConstrained(lister, &list->sets[s], first));
   }
-  for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
-    if (topology->uses[walk.cell_entities[walk.side]] > 1) continue;
+  PetscCall(CellListFindBoundary(list, list->topology.uses, &surface));
+  for (PetscInt f = 0; f < surface.count; f++) {
+    const FacetWalk walk = FacetWalkAt(list, surface.facets[f]);
+
     for (int e = 0; e <= walk.side; e++) {
       if (!EntityLiesIn(walk.reference, e, walk.side)) continue;
       PetscCall(
           Announce(lister, &list->sets[walk.set], walk.cell_in_set, first_cell + walk.cell, e, walk.cell_entities[e]));
     }
   }
+  PetscCall(PetscFree(surface.facets));
   PetscCall(PetscBTDestroy(&lister->listed));
   PetscCall(PetscBTDestroy(&lister->borrowed));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -150,8 +152,8 @@ static PetscErrorCode Meet(MPI_Comm comm, const CellList *list, CandidateList *l
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topology, PetscInt first_cell,
-                             PetscInt *count, SharedEntity **shared) {
+PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, PetscInt first_cell, PetscInt *count,
+                             SharedEntity **shared) {
   CandidateList lister = {0};
   PetscMPIInt size;
 
@@ -161,7 +163,7 @@ PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topo
   PetscCallMPI(MPI_Comm_rank(comm, &lister.rank));
   PetscCallMPI(MPI_Comm_size(comm, &size));
   if (size == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(ListCandidates(list, topology, first_cell, &lister));
+  PetscCall(ListCandidates(list, first_cell, &lister));
   PetscCall(PetscMalloc1(lister.count, shared));
   PetscCall(Meet(comm, list, &lister, *shared));
   PetscCall(PetscFree(lister.candidates));
@@ -169,8 +171,8 @@ PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topo
     SharedEntity answer = (*shared)[i];
 
     if (answer.entity == NO_ENTITY) continue;
-    const bool facet = CurlewShapeGetCell(topology->shapes[answer.entity])->dim == list->dim - 1;
-    topology->uses[answer.entity] += facet;
+    const bool facet = CurlewShapeGetCell(list->topology.shapes[answer.entity])->dim == list->dim - 1;
+    list->topology.uses[answer.entity] += facet;
     if (!facet) answer.neighbour = -1;
     (*shared)[(*count)++] = answer;
   }

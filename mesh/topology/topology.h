@@ -1,37 +1,28 @@
 // The vertices, edges and faces of a list of cells, each known by the ids of its vertices and any tags of its edges.
 #pragma once
 
-#include "mesh/cells/list.h"
+#include "mesh/topology/matcher.h"
 
-enum { NO_ENTITY = -1 };
+// Gives the list its topology, unless it has one.
+PetscErrorCode CellListMatch(CellList *list);
 
-// Entities are numbered as the cells first touch them.
-typedef struct {
-  PetscInt entities;
-  int32_t *cell_entities[MAX_CELL_SETS];  // [cell][entity of the reference cell]
-  int32_t *own_entities[MAX_CELL_SETS];   // of a constrained set, as in a CellBlock; else NULL
-  uint8_t *shapes;
-  uint8_t *uses;           // by entity: the cells that have it as a facet, up to 255
-  PetscInt64 *vertex_ids;  // by entity; -1 for those that are not vertices
-} Topology;
+// The facets whose `uses` are below two, cell after cell, in an array from PetscMalloc. Their blocks are the sets.
+PetscErrorCode CellListFindBoundary(const CellList *list, const uint8_t uses[], Group *boundary);
 
-PetscErrorCode TopologyCreate(const CellList *list, Topology *topology);
-PetscErrorCode TopologyDestroy(Topology *topology);
-
-// Steps through the facets of all cells: for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);).
+// Steps through the facets of all cells: for (FacetWalk walk = FacetWalkStart(list); FacetWalkNext(&walk);).
 typedef struct {
   const CellList *list;
-  const Topology *topology;
   const CurlewReferenceCell *reference;
   int set, side;                 // the side counts among all the entities of the reference cell
   PetscInt cell, cell_in_set;    // the first in the list's numbering
   const int32_t *cell_entities;  // the facet is cell_entities[side]
 } FacetWalk;
 
-static inline FacetWalk FacetWalkStart(const CellList *list, const Topology *topology) {
-  return (FacetWalk){.list = list, .topology = topology};
+static inline FacetWalk FacetWalkStart(const CellList *list) {
+  return (FacetWalk){.list = list};
 }
 
+FacetWalk FacetWalkAt(const CellList *list, Facet facet);
 bool FacetWalkNextCell(FacetWalk *walk);
 
 static inline bool FacetWalkNext(FacetWalk *walk) {
@@ -58,7 +49,7 @@ typedef struct {
 
 // Collective. Lists shared entities, and counts the other rank's cell in the `uses` of each shared facet. This rank's
 // cells are numbered from `first_cell`. Owners depend only on which ranks have which cells.
-PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, Topology *topology, PetscInt first_cell,
-                             PetscInt *count, SharedEntity **shared);
-// Moves the cells that touch a leaf of `owners` to the end of their sets, in the list and in the topology.
-PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list, Topology *topology);
+PetscErrorCode TopologyShare(MPI_Comm comm, const CellList *list, PetscInt first_cell, PetscInt *count,
+                             SharedEntity **shared);
+// Moves the cells that touch a leaf of `owners` to the end of their sets.
+PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list);

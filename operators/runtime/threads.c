@@ -8,12 +8,18 @@
 enum { MOST_THREADS = 16, COPY_BYTES = 2 << 20 };  // a thread fills a whole huge page
 
 static int threads = 1;
+static bool settled;
 
 // Only LLVM's and Intel's OpenMP have it, and their idle threads spin for 200 ms.
 extern void kmp_set_blocktime(int milliseconds) __attribute__((weak));
 
 int HostThreads(void) {
   return threads;
+}
+
+void HostThreadsSet(int count) {
+  threads = count;
+  settled = true;
 }
 
 // Under OMP_PROC_BIND the main thread is already tied to one place, and the places together are the rank's cores.
@@ -51,16 +57,15 @@ static PetscErrorCode ShareCores(MPI_Comm comm, int *count) {
 }
 
 PetscErrorCode HostThreadsSetUp(MPI_Comm comm) {
-  static bool shared;
   const char *asked = getenv("OMP_NUM_THREADS");
   PetscMPIInt size, world;
 
   PetscFunctionBeginUser;
-  if (shared) PetscFunctionReturn(PETSC_SUCCESS);
+  if (settled) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCallMPI(MPI_Comm_size(comm, &size));
   PetscCallMPI(MPI_Comm_size(MPI_COMM_WORLD, &world));
-  shared = size == world;
-  if (shared) PetscCall(ShareCores(comm, &threads));
+  settled = size == world;
+  if (settled) PetscCall(ShareCores(comm, &threads));
   if (asked && atoi(asked) > 0) threads = atoi(asked);
   if (kmp_set_blocktime && !getenv("KMP_BLOCKTIME") && !getenv("OMP_WAIT_POLICY")) kmp_set_blocktime(1);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,14 +79,14 @@ PetscCount PrefixSum(PetscCount count, PetscInt values[]) {
   PARALLEL_TASKS(part, parts - 1) {
     PetscCount sum = 0;
 
-    for (PetscCount i = count * part / parts, end = count * (part + 1) / parts; i < end; i++) sum += values[i];
+    FOR_PART(i, part, parts, count) sum += values[i];
     before[part + 1] = sum;
   }
   for (int part = 1; part < parts; part++) before[part] += before[part - 1];
   PARALLEL_TASKS(part, parts) {
     PetscCount sum = before[part];
 
-    for (PetscCount i = count * part / parts, end = count * (part + 1) / parts; i < end; i++) {
+    FOR_PART(i, part, parts, count) {
       const PetscInt value = values[i];
 
       values[i] = (PetscInt)sum;

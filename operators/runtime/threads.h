@@ -12,6 +12,8 @@
 PetscErrorCode HostThreadsSetUp(MPI_Comm comm);
 // OMP_NUM_THREADS, or else this rank's share of its cores, up to 16. It is 1 before HostThreadsSetUp.
 int HostThreads(void);
+// Overrides the count, for good.
+void HostThreadsSet(int count);
 
 // Fewer light items than this take less time than waking the threads.
 #define PARALLEL_GRAIN 4096
@@ -27,6 +29,22 @@ int HostThreads(void);
   OMP(omp parallel for schedule(dynamic) num_threads((count) < 2 ? 1 : HostThreads()) __VA_ARGS__) \
   for (PetscCount i = 0; i < (PetscCount)(count); i++)
 
+// For items of about a microsecond, or uneven ones.
+#define PARALLEL_BATCHES(i, count, ...)                                                                  \
+  OMP(omp parallel for schedule(dynamic, 64) num_threads((count) <= 64 ? 1 : HostThreads()) __VA_ARGS__) \
+  for (PetscCount i = 0; i < (PetscCount)(count); i++)
+
+// A range for each thread, where the result is the same for any number of ranges:
+//   PARALLEL_TASKS(part, parts) FOR_PART(i, part, parts, count) ...
+static inline int CountParts(PetscCount count) {
+  return (int)PetscClipInterval(count / (PARALLEL_GRAIN / 2), 1, HostThreads());
+}
+static inline PetscCount PartStart(PetscCount part, int parts, PetscCount count) {
+  return count * part / parts;
+}
+#define FOR_PART(i, part, parts, count) \
+  for (PetscCount i = PartStart(part, parts, count), i##_end = PartStart((part) + 1, parts, count); i < i##_end; i++)
+
 // Chunks of PARALLEL_GRAIN items, which are the same at any number of threads:
 //   PARALLEL_TASKS(chunk, CountChunks(count)) FOR_CHUNK(i, chunk, count) sums[chunk] += values[i];
 static inline PetscCount CountChunks(PetscCount count) {
@@ -35,6 +53,14 @@ static inline PetscCount CountChunks(PetscCount count) {
 #define FOR_CHUNK(i, chunk, count)                                                                         \
   for (PetscCount i = (chunk)*PARALLEL_GRAIN, i##_end = PetscMin(i + PARALLEL_GRAIN, (PetscCount)(count)); \
        i < i##_end; i++)
+
+// For an integer that other threads of the loop may write too.
+#define LOAD_SHARED(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define STORE_SHARED(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+
+static inline void LowerShared(PetscInt64 *place, PetscInt64 value) {
+  for (PetscInt64 old = LOAD_SHARED(*place); value < old;) old = __sync_val_compare_and_swap(place, old, value);
+}
 
 // Replaces each value by the sum of those before it. Returns the sum of all, which the caller checks for overflow.
 PetscCount PrefixSum(PetscCount count, PetscInt values[]);

@@ -1,5 +1,9 @@
 #include "mesh/sources/contact/box_tree.h"
 
+#include "operators/runtime/threads.h"
+
+enum { LEAVES_OF_TASK = 512 };
+
 static double Centre(const BoxNode *node, int axis) {
   return (node->bounds.lower[axis] + node->bounds.upper[axis]) / 2;
 }
@@ -31,18 +35,25 @@ static void Build(PetscCount count, BoxNode leaves[], BoxNode *root) {
   if (count == 1) return;
   const PetscCount first = Split(count, leaves);
   BoxNode *left = root + 1, *right = root + 2 * first;
-  Build(first, leaves, left);
-  Build(count - first, leaves + first, right);
+  if (count < LEAVES_OF_TASK) {
+    Build(first, leaves, left);
+    Build(count - first, leaves + first, right);
+  } else {
+    OMP(omp task) Build(first, leaves, left);
+    Build(count - first, leaves + first, right);
+    OMP(omp taskwait)
+  }
   root->item = -1;
   root->bounds = left->bounds;
-  BoundsInclude(&root->bounds, right->bounds.lower, 0);
-  BoundsInclude(&root->bounds, right->bounds.upper, 0);
+  BoundsMerge(&root->bounds, &right->bounds);
 }
 
 PetscErrorCode BoxTreeCreate(PetscCount count, BoxNode leaves[], BoxNode **tree) {
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(PetscMax(2 * count - 1, 0), tree));
-  if (count > 0) Build(count, leaves, *tree);
+  if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  OMP(omp parallel num_threads(count < PARALLEL_GRAIN ? 1 : HostThreads()))
+  OMP(omp single) Build(count, leaves, *tree);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

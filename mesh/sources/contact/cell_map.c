@@ -50,7 +50,7 @@ PetscErrorCode CellMapCreate(const CellSet *set, CellMap *map) {
   PetscCall(CurlewElementGetNodes(map->element, &map->references));
   PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, 1, false, &map->to_vertices));
   PetscCall(NodeMapCreateInterpolation(set->shape, 1, set->degree, false, &map->from_vertices));
-  PetscCall(PetscMalloc2((dim + 1) * map->size, &map->table, dim * map->size, &map->offsets));
+  PetscCall(PetscMalloc1((dim + 1) * map->size, &map->table));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -59,7 +59,7 @@ PetscErrorCode CellMapDestroy(CellMap *map) {
   PetscCall(CurlewElementDestroy(&map->element));
   PetscCall(NodeMapDestroy(&map->to_vertices));
   PetscCall(NodeMapDestroy(&map->from_vertices));
-  PetscCall(PetscFree2(map->table, map->offsets));
+  PetscCall(PetscFree(map->table));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -71,13 +71,14 @@ static void MeasureBulges(const double nodes[], const double vertices[], CellOut
   const double overshoot = 1.5;  // of a side between its nodes
   const CellMap *map = outline->map;
   const int dim = map->reference->dim;
+  double straight[MAX_CELL_NODES * 3];
 
-  NodeMapApply(&map->from_vertices, dim, vertices, map->offsets);
+  NodeMapApply(&map->from_vertices, dim, vertices, straight);
   for (int n = 0; n < map->size; n++) {
     double offset[3] = {0}, reference[3] = {0};
 
     for (int d = 0; d < dim; d++) {
-      offset[d] = nodes[n * dim + d] - map->offsets[n * dim + d];
+      offset[d] = nodes[n * dim + d] - straight[n * dim + d];
       reference[d] = map->references[n * dim + d];
     }
     const double bulge = overshoot * sqrt(Dot3(offset, offset));

@@ -17,8 +17,7 @@ typedef struct {
   CurlewElement element;
   const double *references;  // the element's nodes
   NodeMap to_vertices, from_vertices;
-  double *table;    // values and derivatives at one point
-  double *offsets;  // of one cell's nodes from where its vertices would put them
+  double *table;  // values and derivatives at one point
 } CellMap;
 
 PetscErrorCode CellMapCreate(const CellSet *set, CellMap *map);

@@ -37,9 +37,11 @@ static Polygon PolygonOf(const Panel *panel) {
   return polygon;
 }
 
-// The part of a that lies over b.
-static Polygon FindShadow(const Panel *a, const Panel *b) {
+// The part of a that lies over b, or nothing if that is too small to tell. Panels that are joined share a vertex.
+static Polygon FindShadow(const Panel *a, const Panel *b, bool joined) {
+  const double least_area = (joined ? 1e-2 : 1e-4) * fmin(a->area, b->area) + a->noise * a->size;
   Polygon shadow = PolygonOf(a);
+  double normal[3];
 
   for (int c = 0; c < b->count && shadow.count > 0; c++) {
     HalfSpace wall;
@@ -50,6 +52,7 @@ static Polygon FindShadow(const Panel *a, const Panel *b) {
     Cross(edge, b->plane.normal, wall.normal);
     PolygonClip(&shadow, &wall, 0);
   }
+  if (CornersGetNormal(shadow.count, shadow.corners, normal) <= least_area) shadow.count = 0;
   return shadow;
 }
 
@@ -85,13 +88,11 @@ static PetscErrorCode TryFacingPoint(PanelPair *trial, CellPoint point) {
 // The gap between flat panels is least at a corner of the part of one that lies over the other, and an overlap shows
 // just inside that. Panels that share a vertex meet there by right, so only the middle counts.
 static PetscErrorCode TryFacing(const Skin *skin, const Panel *a, const Panel *b, bool joined, Contact *contact) {
-  const double least_area = (joined ? 1e-2 : 1e-4) * fmin(a->area, b->area) + a->noise * a->size;
-  const Polygon shadow = FindShadow(a, b);
+  const Polygon shadow = FindShadow(a, b, joined);
   PanelPair trial = {.skin = skin, .a = a, .b = b, .joined = joined};
-  double normal[3];
 
   PetscFunctionBeginHot;
-  if (CornersGetNormal(shadow.count, shadow.corners, normal) <= least_area) PetscFunctionReturn(PETSC_SUCCESS);
+  if (shadow.count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   const CellPoint centre = CornersGetCentre(shadow.count, shadow.corners);
   PetscCall(TryFacingPoint(&trial, centre));
   const bool back_to_back = trial.depth > fmin(a->thickness, b->thickness) / 4;  // as across a thin wall
@@ -113,20 +114,28 @@ static Polygon Withdraw(const Panel *panel, const CellOutline *outline) {
   return polygon;
 }
 
-// Looks for a point that is inside the cells of both, just behind a.
-static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel *b, const CellOutline outlines[2],
-                                  Contact *contact) {
-  Polygon part = Withdraw(a, &outlines[0]);
+// What is just behind a, and within the outline of b's cell.
+static Polygon FindIntrusion(const Skin *skin, const Panel *a, const Panel *b, const CellOutline *of_a,
+                             const CellOutline *of_b) {
+  Polygon part = Withdraw(a, of_a);
 
-  PetscFunctionBeginHot;
   PolygonClip(&part, &b->plane, a->bulge + b->bulge);
   for (int side = 0; side < b->map->sides && part.count > 0; side++) {
     HalfSpace plane;
 
     if (side == b->side) continue;
-    CellOutlineGetPlane(&outlines[1], side, skin->handedness[b->cell], &plane);
+    CellOutlineGetPlane(of_b, side, skin->handedness[b->cell], &plane);
     PolygonClip(&part, &plane, 0);
   }
+  return part;
+}
+
+// Looks for a point that is inside the cells of both, just behind a.
+static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel *b, const CellOutline *of_a,
+                                  const CellOutline *of_b, Contact *contact) {
+  const Polygon part = FindIntrusion(skin, a, b, of_a, of_b);
+
+  PetscFunctionBeginHot;
   if (part.count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   const CellPoint centre = CornersGetCentre(part.count, part.corners);
   for (int c = -1; c < (a->bulge + b->bulge > 0 ? part.count : 0) && *contact == APART; c++) {
@@ -141,11 +150,28 @@ static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Curved neighbours are most of the pairs, and their outlines always seem to meet.
+static bool OutlinesCanTell(const Panel *a, const Panel *b, bool joined) {
+  return a->bulge + b->bulge == 0 || !(joined || AreFacing(a, b));
+}
+
+bool PanelsMayMeet(const Skin *skin, const Panel *a, const Panel *b) {
+  const bool joined = PanelFindSharedCorners(a, b) != 0;
+  CellOutline of_a, of_b;
+
+  if (a->cell == b->cell) return false;
+  if (AreFacing(a, b) && (FindShadow(a, b, joined).count > 0 || FindShadow(b, a, joined).count > 0)) return true;
+  if (!OutlinesCanTell(a, b, joined)) return false;
+  CellOutlineCreate(a->map, a->cell_in_set, &of_a);
+  CellOutlineCreate(b->map, b->cell_in_set, &of_b);
+  return FindIntrusion(skin, a, b, &of_a, &of_b).count > 0 || FindIntrusion(skin, b, a, &of_b, &of_a).count > 0;
+}
+
 PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b, Contact *contact) {
   const bool joined = PanelFindSharedCorners(a, b) != 0, flat = a->bulge + b->bulge == 0;
   const bool facing = AreFacing(a, b);
   const Panel *smaller = a->area < b->area ? a : b, *larger = smaller == a ? b : a;
-  CellOutline outlines[2];
+  CellOutline of_a, of_b;
 
   PetscFunctionBeginHot;
   *contact = APART;
@@ -153,11 +179,10 @@ PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b
   if (facing) PetscCall(TryFacing(skin, smaller, larger, joined, contact));
   // Two copies of a curved surface may meet only at the vertices of either.
   if (facing && !flat && *contact == APART) PetscCall(TryFacing(skin, larger, smaller, joined, contact));
-  // Curved neighbours are most of the pairs, and their outlines always seem to meet.
-  if (*contact != APART || (!flat && (joined || facing))) PetscFunctionReturn(PETSC_SUCCESS);
-  CellOutlineCreate(a->map, a->cell_in_set, &outlines[0]);
-  CellOutlineCreate(b->map, b->cell_in_set, &outlines[1]);
-  PetscCall(TryEntering(skin, a, b, outlines, contact));
-  if (*contact == APART) PetscCall(TryEntering(skin, b, a, (CellOutline[]){outlines[1], outlines[0]}, contact));
+  if (*contact != APART || !OutlinesCanTell(a, b, joined)) PetscFunctionReturn(PETSC_SUCCESS);
+  CellOutlineCreate(a->map, a->cell_in_set, &of_a);
+  CellOutlineCreate(b->map, b->cell_in_set, &of_b);
+  PetscCall(TryEntering(skin, a, b, &of_a, &of_b, contact));
+  if (*contact == APART) PetscCall(TryEntering(skin, b, a, &of_b, &of_a, contact));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -15,7 +15,7 @@ static int SideOf(const FacetWalk *walk) {
   return walk->side - walk->reference->first[walk->reference->dim - 1];
 }
 
-static PetscErrorCode AddPanel(const FacetWalk *walk, bool intended, Skin *skin) {
+static void DescribePanel(const Skin *skin, const FacetWalk *walk, bool intended, Panel *panel) {
   // Gaps under this share of a side are rounding, unless they are a fair part of the cell's thickness too.
   const double share_of_size = 1e-7, share_of_thickness = 1e-3;
   const CellMap *map = &skin->maps[walk->set];
@@ -24,10 +24,7 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool intended, Skin *skin)
   CellPoint corners[4];
   CellOutline outline;
 
-  PetscFunctionBeginHot;
   CellOutlineCreate(map, walk->cell_in_set, &outline);
-  PetscCall(GrowArray(skin->count, sizeof(Panel), &skin->capacity, &skin->panels));
-  Panel *panel = &skin->panels[skin->count++];
   *panel = (Panel){.map = map,
                    .cell = walk->cell,
                    .cell_in_set = walk->cell_in_set,
@@ -48,7 +45,6 @@ static PetscErrorCode AddPanel(const FacetWalk *walk, bool intended, Skin *skin)
   for (int v = 0; v < walk->reference->vertices; v++)
     panel->thickness = fmax(panel->thickness, -HeightAbove(&panel->plane, outline.vertices[v].x));
   panel->tolerance = fmin(share_of_size * panel->size, share_of_thickness * panel->thickness) + panel->noise;
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Where the facet's first-numbered vertex is, as one cell has it.
@@ -64,19 +60,20 @@ static void LocateFacet(const FacetWalk *walk, const CellMap *map, double x[3]) 
   for (int d = 0; d < 3; d++) x[d] = d < dim ? vertices[first * dim + d] : 0;
 }
 
-// A periodic facet is in a different place for each of its two cells.
-static PetscErrorCode FindPeriodicFacets(const Skin *skin, const Topology *topology, bool periodic[]) {
+// A periodic facet is in a different place for each of its two cells, and is open from both.
+static PetscErrorCode OpenPeriodicFacets(const Skin *skin, uint8_t uses[], bool intended[]) {
+  const PetscInt entities = skin->list->topology.entities;
   double(*places)[3];
   bool *seen;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc2(topology->entities, &places, topology->entities, &seen));
-  for (FacetWalk walk = FacetWalkStart(skin->list, topology); FacetWalkNext(&walk);) {
+  PetscCall(PetscCalloc2(entities, &places, entities, &seen));
+  for (FacetWalk walk = FacetWalkStart(skin->list); FacetWalkNext(&walk);) {
     const int32_t facet = walk.cell_entities[walk.side];
     double x[3];
 
     LocateFacet(&walk, &skin->maps[walk.set], x);
-    periodic[facet] = seen[facet] && Distance3(x, places[facet]) > RoundingOfCoordinates(3, x);
+    if (seen[facet] && Distance3(x, places[facet]) > RoundingOfCoordinates(3, x)) uses[facet] = intended[facet] = true;
     memcpy(places[facet], x, sizeof x);
     seen[facet] = true;
   }
@@ -84,14 +81,16 @@ static PetscErrorCode FindPeriodicFacets(const Skin *skin, const Topology *topol
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void MarkSurfaces(const CellList *list, const Topology *topology, bool in_surface[]) {
-  for (const Member *member = list->members; member < list->members + list->num_members; member++) {
+static void MarkSurfaces(const CellList *list, bool in_surface[]) {
+  PARALLEL_FOR(m, list->num_members) {
+    const Member *member = &list->members[m];
+
     if (member->entity == WHOLE_CELL) continue;
     PetscInt cell = member->cell;
     const int s = CellListLocate(list, &cell);
     const size_t size = CurlewShapeGetCell(list->sets[s].shape)->first[list->dim];
 
-    in_surface[topology->cell_entities[s][cell * size + member->entity]] = true;
+    STORE_SHARED(in_surface[list->sets[s].entities[cell * size + member->entity]], true);
   }
 }
 
@@ -115,29 +114,37 @@ static PetscErrorCode CreateTree(Skin *skin) {
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(skin->count, &leaves));
-  for (int32_t p = 0; p < skin->count; p++)
-    leaves[p] = (BoxNode){.bounds = SkinSearchNear(skin, &skin->panels[p]).bounds, .item = p};
+  PARALLEL_FOR(p, skin->count)
+    leaves[p] = (BoxNode){.bounds = SkinSearchNear(skin, &skin->panels[p]).bounds, .item = (int32_t)p};
   PetscCall(BoxTreeCreate(skin->count, leaves, &skin->tree));
   PetscCall(PetscFree(leaves));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SkinCreate(const CellList *list, const Topology *topology, const int8_t handedness[], Skin *skin) {
-  bool *periodic, *in_surface;  // by entity
+PetscErrorCode SkinCreate(const CellList *list, const int8_t handedness[], Skin *skin) {
+  const PetscInt entities = list->topology.entities;
+  uint8_t *uses;
+  bool *intended;
+  Group open;
 
   PetscFunctionBeginUser;
   *skin = (Skin){.list = list, .handedness = handedness};
   for (int s = 0; s < list->num_sets; s++) PetscCall(CellMapCreate(&list->sets[s], &skin->maps[s]));
-  PetscCall(PetscCalloc2(topology->entities, &periodic, topology->entities, &in_surface));
-  MarkSurfaces(list, topology, in_surface);
-  if (list->periodicity != NOT_PERIODIC) PetscCall(FindPeriodicFacets(skin, topology, periodic));
-  for (FacetWalk walk = FacetWalkStart(list, topology); FacetWalkNext(&walk);) {
-    const int32_t facet = walk.cell_entities[walk.side];
+  PetscCall(PetscMalloc2(entities, &uses, entities, &intended));
+  ParallelCopy(uses, list->topology.uses, entities);
+  ParallelFill(intended, false, entities);
+  MarkSurfaces(list, intended);
+  if (list->periodicity != NOT_PERIODIC) PetscCall(OpenPeriodicFacets(skin, uses, intended));
+  PetscCall(CellListFindBoundary(list, uses, &open));
+  skin->count = open.count;
+  PetscCall(PetscMalloc1(skin->count, &skin->panels));
+  PARALLEL_FOR(p, skin->count) {
+    const FacetWalk walk = FacetWalkAt(list, open.facets[p]);
 
-    if (topology->uses[facet] == 1 || periodic[facet])
-      PetscCall(AddPanel(&walk, periodic[facet] || in_surface[facet], skin));
+    DescribePanel(skin, &walk, intended[walk.cell_entities[walk.side]], &skin->panels[p]);
   }
-  PetscCall(PetscFree2(periodic, in_surface));
+  PetscCall(PetscFree(open.facets));
+  PetscCall(PetscFree2(uses, intended));
   PetscCall(CreateTree(skin));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -27,13 +27,13 @@ typedef struct {
   const CellList *list;
   const int8_t *handedness;
   CellMap maps[MAX_CELL_SETS];
-  PetscCount count, capacity;
+  PetscCount count;
   Panel *panels;  // in the order of their cells
   BoxNode *tree;
 } Skin;
 
 // Periodic sides are part of the skin, which closes it.
-PetscErrorCode SkinCreate(const CellList *list, const Topology *topology, const int8_t handedness[], Skin *skin);
+PetscErrorCode SkinCreate(const CellList *list, const int8_t handedness[], Skin *skin);
 PetscErrorCode SkinDestroy(Skin *skin);
 // For the panels that may meet this one.
 BoxSearch SkinSearchNear(const Skin *skin, const Panel *panel);
@@ -51,6 +51,8 @@ typedef enum {
   OVERLAPPING  // face to face, and deeper than faceting explains
 } Contact;
 
+// If not, they are apart. This needs no exact map, so any thread may ask.
+bool PanelsMayMeet(const Skin *skin, const Panel *a, const Panel *b);
 PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b, Contact *contact);
 // Whether a point inside the panel's cell would be in no other, if all were straight. This looks only at the skin.
 bool SkinSeemsExposed(const Skin *skin, const Panel *panel);

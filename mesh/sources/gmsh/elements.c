@@ -1,102 +1,8 @@
-// The sections that hold the mesh: its nodes, its elements, and the nodes that are periodic copies.
+// The sections that hold the elements, and the nodes that are periodic copies.
 #include "mesh/sources/gmsh/parser.h"
 
-// The head of $Nodes or $Elements in version 4.
-static PetscInt64 GetBlockCount(GmshParser *parser) {
-  const PetscInt64 blocks = StreamGetCount(&parser->stream);
-
-  for (int i = 0; i < (parser->version == VERSION_4_0 ? 1 : 3); i++) StreamGetSize(&parser->stream);
-  return blocks;
-}
-
-static PetscErrorCode ParseEntityReference(GmshParser *parser, int *dim, int *tag, ModelEntity **entity) {
-  const int first = StreamGetInt(&parser->stream), second = StreamGetInt(&parser->stream);
-
-  PetscFunctionBeginHot;
-  *dim = parser->version == VERSION_4_0 ? second : first;
-  *tag = parser->version == VERSION_4_0 ? first : second;
-  PetscCall(ParserCheckIntact(parser, *dim >= 0 && *dim <= 3));
-  PetscCall(ParserFindEntity(parser, EntityId(*dim, *tag), entity));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Of a node or an element.
 static PetscInt64 GetTag(GmshParser *parser) {
-  return parser->version == VERSION_4_1 ? StreamGetSize(&parser->stream) : StreamGetInt(&parser->stream);
-}
-
-// A file to which results were appended may list its nodes again.
-static PetscErrorCode ParseNode(GmshParser *parser, PetscInt64 tag, GmshNode **node) {
-  GmshMesh *mesh = parser->mesh;
-  double x[3];
-  int32_t index;
-
-  PetscFunctionBeginHot;
-  for (int d = 0; d < 3; d++) x[d] = StreamGetDouble(&parser->stream);
-  PetscCall(PetscIdMapGet(parser->node_indices, tag, &index));
-  PetscCall(ParserCheckIntact(parser, mesh->num_nodes < INT32_MAX));
-  if (index < 0) {
-    index = (int32_t)mesh->num_nodes;
-    PetscCall(PetscIdMapSet(parser->node_indices, tag, index));
-    PetscCall(GrowArray(mesh->num_nodes, sizeof(GmshNode), &mesh->node_capacity, &mesh->nodes));
-    mesh->nodes[mesh->num_nodes++] = (GmshNode){.x = {x[0], x[1], x[2]}, .image = index};
-    parser->highest_node_tag = PetscMax(parser->highest_node_tag, tag);
-  } else {
-    const double *known = mesh->nodes[index].x;
-
-    PetscCheck(known[0] == x[0] && known[1] == x[1] && known[2] == x[2], PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-               "The file lists node %" PetscInt64_FMT " twice, in different places; save one mesh to a new file", tag);
-  }
-  *node = &mesh->nodes[index];
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Before version 4.1 only nodes on curves and surfaces have parameters, whatever their block says.
-static void SkipParameters(GmshParser *parser, int dim) {
-  StreamSkipDoubles(&parser->stream, dim < 3 || parser->version == VERSION_4_1 ? dim : 0);
-}
-
-static PetscErrorCode ParseOldNodes(GmshParser *parser, bool parametric) {
-  GmshStream *stream = &parser->stream;
-  GmshNode *node;
-
-  PetscFunctionBeginUser;
-  for (PetscInt64 count = StreamGetCountLine(stream); count > 0; count--) {
-    PetscCall(ParseNode(parser, GetTag(parser), &node));
-    if (!parametric) continue;
-    const int dim = StreamGetInt(stream);
-    node->entity = EntityId(dim, StreamGetInt(stream));
-    SkipParameters(parser, dim);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Version 4.1 lists a block's tags before its coordinates.
-static PetscErrorCode ParseNodeBlock(GmshParser *parser) {
-  GmshStream *stream = &parser->stream;
-  ModelEntity *entity;
-  GmshNode *node;
-  int dim, tag;
-
-  PetscFunctionBeginUser;
-  PetscCall(ParseEntityReference(parser, &dim, &tag, &entity));
-  const bool parametric = StreamGetInt(stream) != 0, tags_first = parser->version == VERSION_4_1;
-  const PetscInt64 count = StreamGetCount(stream);
-  GmshStream tags = *stream;
-  for (PetscInt64 i = 0; i < count && tags_first; i++) GetTag(parser);
-  for (PetscInt64 i = 0; i < count; i++) {
-    PetscCall(ParseNode(parser, tags_first ? StreamGetSize(&tags) : GetTag(parser), &node));
-    node->entity = entity ? entity->whole : EntityId(dim, tag);
-    if (parametric) SkipParameters(parser, dim);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode ParseNodes(GmshParser *parser, bool parametric) {
-  PetscFunctionBeginUser;
-  if (parser->version == VERSION_2) PetscFunctionReturn(ParseOldNodes(parser, parametric));
-  for (PetscInt64 blocks = GetBlockCount(parser); blocks > 0; blocks--) PetscCall(ParseNodeBlock(parser));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return ParserGetTag(parser, &parser->stream);
 }
 
 // Leaves `type` alone if it is the one already.
@@ -113,6 +19,29 @@ static void SkipElementNodes(GmshParser *parser, GmshType type) {
   for (int n = 0; n < type.nodes; n++) GetTag(parser);
 }
 
+static bool ReadElementNodes(const GmshParser *parser, GmshStream *stream, int count, int32_t nodes[]) {
+  bool known = true;
+
+  for (int n = 0; n < count; n++) known &= (nodes[n] = ParserFindNode(parser, ParserGetTag(parser, stream))) >= 0;
+  return known && !stream->failed;
+}
+
+// Counts in the elements whose nodes have been read.
+static PetscErrorCode AcceptElements(GmshElements *elements, PetscCount count, const int labels[]) {
+  PetscFunctionBeginHot;
+  for (; labels && *labels >= 0; labels++) {
+    PetscCall(GrowArray(elements->num_tags + count, sizeof(GmshTag), &elements->tag_capacity, &elements->tags));
+    GmshTag *tags = elements->tags + elements->num_tags;
+    if (count == 1)  // as in a file whose groups alternate, where a parallel loop would double the time
+      *tags = (GmshTag){(int32_t)elements->count, *labels};
+    else
+      PARALLEL_FOR(i, count) tags[i] = (GmshTag){(int32_t)(elements->count + i), *labels};
+    elements->num_tags += count;
+  }
+  elements->count += count;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ParseElementNodes(GmshParser *parser, GmshType type, const int labels[]) {
   GmshElements *elements = &parser->mesh->elements[type.shape];
 
@@ -124,18 +53,65 @@ static PetscErrorCode ParseElementNodes(GmshParser *parser, GmshType type, const
              "The mesh has more than %d elements, which one rank cannot read; use a coarser one", MAX_RANK_CELLS);
   elements->type = type;
   PetscCall(GrowArray(elements->count, sizeof(int32_t) * type.nodes, &elements->capacity, &elements->nodes));
-  for (int n = 0; n < type.nodes; n++) {
-    int32_t *node = &elements->nodes[elements->count * type.nodes + n];
-
-    PetscCall(PetscIdMapGet(parser->node_indices, GetTag(parser), node));
-    PetscCall(ParserCheckIntact(parser, *node >= 0));
-  }
-  for (; labels && *labels >= 0; labels++) {
-    PetscCall(GrowArray(elements->num_tags, sizeof(GmshTag), &elements->tag_capacity, &elements->tags));
-    elements->tags[elements->num_tags++] = (GmshTag){(int32_t)elements->count, *labels};
-  }
-  elements->count++;
+  int32_t *nodes = elements->nodes + elements->count * type.nodes;
+  PetscCall(ParserCheckIntact(parser, ReadElementNodes(parser, &parser->stream, type.nodes, nodes)));
+  PetscCall(AcceptElements(elements, 1, labels));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+enum { MAX_HEAD = 16 };
+
+// The numbers before an element's nodes.
+typedef struct {
+  int size, own;  // the second is the place of the element's own number
+  PetscInt64 values[MAX_HEAD];
+} ElementHead;
+
+static bool ReadSameHead(const GmshParser *parser, GmshStream *stream, const ElementHead *head) {
+  bool same = true;
+
+  for (int i = 0; i < head->size; i++) same &= ParserGetTag(parser, stream) == head->values[i] || i == head->own;
+  return same;
+}
+
+// Returns how many of the next elements have this head and sound nodes, and moves past those.
+static PetscCount ReadAlike(GmshParser *parser, const ElementHead *head, PetscCount most, GmshElements *elements) {
+  const int size = elements->type.nodes;
+  const RecordSize record = ParserSizeTags(parser, head->size + size);
+  PetscCount alike = most;
+
+  PARALLEL_TASKS(batch, CountBatches(most), reduction(min : alike)) {
+    const PetscCount end = PetscMin((batch + 1) * BATCH_RECORDS, most);
+    PetscCount i = batch * BATCH_RECORDS;
+    GmshStream stream = StreamSkip(parser->stream, i, record);
+
+    while (i < end && ReadSameHead(parser, &stream, head) &&
+           ReadElementNodes(parser, &stream, size, elements->nodes + (elements->count + i) * size))
+      i++;
+    if (i < end) alike = PetscMin(alike, i);
+  }
+  parser->stream = StreamSkip(parser->stream, alike, record);
+  return alike;
+}
+
+// The threads read on while the elements are like the last, further ahead each time. Anything else, good or bad, is
+// left for the caller. Lowers `left` by the number that were read.
+static PetscErrorCode ParseAlike(GmshParser *parser, GmshType type, const ElementHead *head, const int labels[],
+                                 PetscInt64 *left) {
+  GmshElements *elements = &parser->mesh->elements[type.shape];
+  GmshStream next = parser->stream;
+
+  PetscFunctionBeginHot;
+  if (!ReadSameHead(parser, &next, head)) PetscFunctionReturn(PETSC_SUCCESS);
+  for (PetscCount ahead = BATCH_RECORDS;; ahead *= 8) {
+    const PetscCount most = PetscMin(PetscMin(ahead, *left), MAX_RANK_CELLS - elements->count);
+
+    PetscCall(GrowArray(elements->count + most, sizeof(int32_t) * type.nodes, &elements->capacity, &elements->nodes));
+    const PetscCount alike = ReadAlike(parser, head, most, elements);
+    PetscCall(AcceptElements(elements, alike, labels));
+    *left -= alike;
+    if (alike < ahead) PetscFunctionReturn(PETSC_SUCCESS);
+  }
 }
 
 static PetscErrorCode ParseElementBlock(GmshParser *parser, GmshType *type) {
@@ -146,18 +122,21 @@ static PetscErrorCode ParseElementBlock(GmshParser *parser, GmshType *type) {
   PetscCall(ParseEntityReference(parser, &dim, &tag, &entity));
   PetscCall(ParseType(parser, type));
   PetscCall(ParserCheckIntact(parser, dim == CurlewShapeGetCell(type->shape)->dim));
-  const PetscInt64 count = StreamGetCount(&parser->stream);
+  const int *labels = entity ? parser->labels + entity->labels : NULL;
+  PetscInt64 count = StreamGetCount(&parser->stream);
   if (count > 0 && entity) entity->has_elements = true;
   if (count > 0 && !entity) {
     parser->has_unlisted[dim] = true;
     parser->unlisted[dim] = tag;
   }
-  for (PetscInt64 i = 0; i < count && !parser->stream.failed; i++) {
+  while (count-- > 0 && !parser->stream.failed) {
     GetTag(parser);
-    if (entity && entity->ignored)
+    if (entity && entity->ignored) {
       SkipElementNodes(parser, *type);
-    else
-      PetscCall(ParseElementNodes(parser, *type, entity ? parser->labels + entity->labels : NULL));
+    } else {
+      PetscCall(ParseElementNodes(parser, *type, labels));
+      PetscCall(ParseAlike(parser, *type, &(ElementHead){.size = 1}, labels, &count));
+    }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -180,6 +159,24 @@ static int GetOldTags(GmshStream *stream, PetscInt64 count, PartitionRange *rang
   return tags[GROUP];
 }
 
+// After an element that started at `stream`. Each one in text has its own type and count of tags. In a binary file so
+// has a run of one, with its length, and else the `run` that is left has none.
+static PetscErrorCode ParseOldAlike(GmshParser *parser, GmshStream stream, GmshType type, PetscInt64 tags,
+                                    const int labels[], PetscInt64 *run, PetscInt64 *count) {
+  const int before_tags = *run > 0 ? 1 : 3 + parser->binary;
+  PetscInt64 left = *run > 0 ? PetscMin(*run, *count) : *count;
+  const PetscInt64 most = left;
+
+  PetscFunctionBeginHot;
+  if (before_tags + tags > MAX_HEAD) PetscFunctionReturn(PETSC_SUCCESS);
+  ElementHead head = {.size = before_tags + (int)tags, .own = parser->binary ? before_tags - 1 : 0};
+  for (int i = 0; i < head.size; i++) head.values[i] = StreamGetInt(&stream);
+  PetscCall(ParseAlike(parser, type, &head, labels, &left));
+  *count -= most - left;
+  if (*run > 0) *run -= most - left;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // Binary files give the type once for a run of elements.
 static PetscErrorCode ParseOldElements(GmshParser *parser) {
   GmshStream *stream = &parser->stream;
@@ -187,11 +184,13 @@ static PetscErrorCode ParseOldElements(GmshParser *parser) {
   GmshType type = {0};
 
   PetscFunctionBeginUser;
-  for (PetscInt64 count = StreamGetCountLine(stream); count > 0; count--, run--) {
+  for (PetscInt64 count = StreamGetCountLine(stream); count-- > 0;) {
+    const GmshStream start = *stream;
+    const bool starts_run = run <= 0;
     int labels[2] = {NO_LABEL, NO_LABEL};
 
     if (!parser->binary) StreamGetInt(stream);
-    if (run <= 0) {
+    if (starts_run) {
       PetscCall(ParseType(parser, &type));
       run = parser->binary ? StreamGetCount(stream) : 1;
       tags = StreamGetCount(stream);
@@ -199,10 +198,13 @@ static PetscErrorCode ParseOldElements(GmshParser *parser) {
     if (parser->binary) StreamGetInt(stream);
     const int dim = CurlewShapeGetCell(type.shape)->dim;
     PetscCall(ParserGetLabel(parser, dim, GetOldTags(stream, tags, &parser->ranges[dim]), labels));
-    if (labels[0] == CUT)
+    run--;
+    if (labels[0] == CUT) {
       SkipElementNodes(parser, type);
-    else
+    } else {
       PetscCall(ParseElementNodes(parser, type, labels));
+      if (starts_run == (run <= 0)) PetscCall(ParseOldAlike(parser, start, type, tags, labels, &run, &count));
+    }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -213,7 +215,8 @@ PetscErrorCode ParseElements(GmshParser *parser) {
   PetscFunctionBeginUser;
   parser->has_elements = true;
   if (parser->version == VERSION_2) PetscFunctionReturn(ParseOldElements(parser));
-  for (PetscInt64 blocks = GetBlockCount(parser); blocks > 0; blocks--) PetscCall(ParseElementBlock(parser, &type));
+  for (PetscInt64 blocks = ParserGetBlockCount(parser); blocks > 0; blocks--)
+    PetscCall(ParseElementBlock(parser, &type));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -247,7 +250,7 @@ static PetscErrorCode ParseLink(GmshParser *parser) {
   for (; pairs > 0 && !stream->failed; pairs--) {
     int32_t nodes[2];
 
-    for (int i = 0; i < 2; i++) PetscCall(PetscIdMapGet(parser->node_indices, GetTag(parser), &nodes[i]));
+    for (int i = 0; i < 2; i++) nodes[i] = ParserFindNode(parser, GetTag(parser));
     if (nodes[0] >= 0 && nodes[1] >= 0) GmshMeshJoin(parser->mesh, &link, nodes[0], nodes[1]);
   }
   if (link.pairs == 0 && entries > 0) PetscCall(GmshMeshJoinByMap(parser->mesh, &link));

@@ -46,6 +46,11 @@ PetscErrorCode CellListParseGmsh(const char text[], size_t size, bool periodic, 
 // Of its cells: 2 unless it has elements of dimension 3.
 int GmshMeshGetDimension(const GmshMesh *mesh);
 PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list);
+// Once the cells are listed.
+PetscErrorCode GmshMeshListSurfaces(const GmshMesh *mesh, CellList *list);
+bool GmshElementsHaveDimension(const GmshElements *elements, int dim);
+// In the reference cell's order, with one id for all periodic copies.
+void GmshElementGetVertices(const GmshMesh *mesh, const GmshElements *elements, PetscCount element, PetscInt64 ids[]);
 
 // One of the model's entities as a periodic copy of another.
 typedef struct {

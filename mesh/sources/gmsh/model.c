@@ -33,7 +33,7 @@ PetscErrorCode ParseNames(GmshParser *parser) {
     PetscCall(ParserCheckIntact(parser, quoted == (quote != NULL)));
     if (quote) *quote = 0;
     if (GetAlias(name, &alias))
-      PetscCall(PetscIdMapSet(parser->aliases, EntityId(dim, number), alias));
+      PetscCall(IdMapSet(&parser->aliases, EntityId(dim, number), alias));
     else
       PetscCall(CellListGetLabel(parser->list, dim, number, name, &label));
   }
@@ -41,29 +41,24 @@ PetscErrorCode ParseNames(GmshParser *parser) {
 }
 
 PetscErrorCode ParserGetLabel(GmshParser *parser, int dim, int group, int *label) {
-  int32_t alias;
-
   PetscFunctionBeginHot;
   group = abs(group);  // the sign only orients the member
-  PetscCall(PetscIdMapGet(parser->aliases, EntityId(dim, group), &alias));
+  const int32_t alias = IdMapGet(&parser->aliases, EntityId(dim, group));
   if (alias >= 0) group = alias;
   *label = alias == CUT ? CUT : NO_LABEL;
   if (alias != CUT && group != 0) PetscCall(CellListGetLabel(parser->list, dim, group, NULL, label));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ParserFindEntity(const GmshParser *parser, PetscInt64 id, ModelEntity **entity) {
-  int32_t index;
+ModelEntity *ParserFindEntity(const GmshParser *parser, PetscInt64 id) {
+  const int32_t index = IdMapGet(&parser->entity_indices, id);
 
-  PetscFunctionBeginUser;
-  PetscCall(PetscIdMapGet(parser->entity_indices, id, &index));
-  *entity = index < 0 ? NULL : &parser->entities[index];
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return index < 0 ? NULL : &parser->entities[index];
 }
 
 static PetscErrorCode AddEntity(GmshParser *parser, int tag, ModelEntity entity) {
   PetscFunctionBeginUser;
-  PetscCall(PetscIdMapSet(parser->entity_indices, EntityId(entity.dim, tag), (int32_t)parser->num_entities));
+  PetscCall(IdMapSet(&parser->entity_indices, EntityId(entity.dim, tag), (int32_t)parser->num_entities));
   PetscCall(GrowArray(parser->num_entities, sizeof entity, &parser->entity_capacity, &parser->entities));
   parser->entities[parser->num_entities++] = entity;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -86,7 +81,6 @@ static PetscErrorCode ParseEntity(GmshParser *parser, int dim, bool partitioned)
   GmshStream *stream = &parser->stream;
   const int tag = StreamGetInt(stream);
   ModelEntity entity = {.dim = dim, .whole = EntityId(dim, tag), .labels = parser->num_labels}, *parent = NULL;
-  PetscInt aliases;
 
   PetscFunctionBeginUser;
   if (partitioned) {
@@ -94,7 +88,7 @@ static PetscErrorCode ParseEntity(GmshParser *parser, int dim, bool partitioned)
 
     entity.whole = EntityId(parent_dim, StreamGetInt(stream));
     entity.ignored = parent_dim > dim;
-    PetscCall(ParserFindEntity(parser, entity.whole, &parent));
+    parent = ParserFindEntity(parser, entity.whole);
     for (PetscInt64 count = GetPartitionCount(parser); count > 0 && !stream->failed; count--)
       entity.partition = StreamGetInt(stream);
   }
@@ -107,8 +101,7 @@ static PetscErrorCode ParseEntity(GmshParser *parser, int dim, bool partitioned)
     if (!entity.ignored) PetscCall(ParserGetLabel(parser, dim, group, &label));
     if (label >= 0) PetscCall(AppendLabel(parser, label));
   }
-  PetscCall(PetscIdMapGetSize(parser->aliases, &aliases));
-  if (parent && parent->dim == dim && (aliases > 0 || !entity.grouped)) entity.labels = parent->labels;
+  if (parent && parent->dim == dim && (parser->aliases.count > 0 || !entity.grouped)) entity.labels = parent->labels;
   PetscCall(AppendLabel(parser, NO_LABEL));
   for (PetscInt64 sides = dim ? StreamGetCount(stream) : 0; sides > 0; sides--) StreamGetInt(stream);
   const PetscInt64 embedded = dim && parser->lists_embedded ? StreamGetCount(stream) : 0;

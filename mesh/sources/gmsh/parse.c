@@ -8,6 +8,24 @@ PetscErrorCode ParserCheckIntact(const GmshParser *parser, bool intact) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscInt64 ParserGetBlockCount(GmshParser *parser) {
+  const PetscInt64 blocks = StreamGetCount(&parser->stream);
+
+  for (int i = 0; i < (parser->version == VERSION_4_0 ? 1 : 3); i++) StreamGetSize(&parser->stream);
+  return blocks;
+}
+
+PetscErrorCode ParseEntityReference(GmshParser *parser, int *dim, int *tag, ModelEntity **entity) {
+  const int first = StreamGetInt(&parser->stream), second = StreamGetInt(&parser->stream);
+
+  PetscFunctionBeginHot;
+  *dim = parser->version == VERSION_4_0 ? second : first;
+  *tag = parser->version == VERSION_4_0 ? first : second;
+  PetscCall(ParserCheckIntact(parser, *dim >= 0 && *dim <= 3));
+  *entity = ParserFindEntity(parser, EntityId(*dim, *tag));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode RefuseVersion(double version) {
   PetscFunctionBeginUser;
   SETERRQ(PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
@@ -32,6 +50,8 @@ static PetscErrorCode ParseFormat(GmshParser *parser) {
   stream->binary = parser->binary;
   PetscCheck(!parser->binary || StreamGetInt(stream) == 1 || stream->failed, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The file was written with another byte order; save it as text");
+  if (!parser->binary) PetscCall(WordIndexCreate(stream->next - 1, stream->end - stream->next + 1, &parser->words));
+  stream->index = &parser->words;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -108,13 +128,12 @@ PetscErrorCode CellListParseGmsh(const char text[], size_t size, bool periodic, 
   GmshParser parser = {.stream = {.next = text, .end = text + size}, .periodic = periodic, .mesh = &mesh, .list = list};
 
   PetscFunctionBeginUser;
-  PetscCall(PetscIdMapCreate(&parser.node_indices));
-  PetscCall(PetscIdMapCreate(&parser.entity_indices));
-  PetscCall(PetscIdMapCreate(&parser.aliases));
   PetscErrorCode outcome = ParseSections(&parser);
-  PetscCall(PetscIdMapDestroy(&parser.node_indices));
-  PetscCall(PetscIdMapDestroy(&parser.entity_indices));
-  PetscCall(PetscIdMapDestroy(&parser.aliases));
+  PetscCall(PetscFree(parser.words.words_before));
+  PetscCall(PetscFree(parser.listed));
+  PetscCall(PetscFree(parser.node_indices.slots));
+  PetscCall(PetscFree(parser.entity_indices.slots));
+  PetscCall(PetscFree(parser.aliases.slots));
   PetscCall(PetscFree(parser.entities));
   PetscCall(PetscFree(parser.labels));
   if (!outcome) outcome = GmshMeshListCells(&mesh, list);

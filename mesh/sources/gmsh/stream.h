@@ -4,11 +4,29 @@
 
 #include <petscsys.h>
 
+// Finds any word of a text quickly, so that threads can start in the middle of a section.
+typedef struct {
+  const char *text;
+  PetscCount pages, *words_before;  // by page, and last of all; for PetscFree
+} WordIndex;
+
 typedef struct {
   const char *next, *end;  // there is a zero at the end
   bool binary, failed;
-  int size_bytes;  // of a count or a tag in binary
+  int size_bytes;          // of a count or a tag in binary
+  const WordIndex *index;  // unless the file is binary
 } GmshStream;
+
+PetscErrorCode WordIndexCreate(const char text[], size_t size, WordIndex *index);
+
+// In a text file, and in a binary one.
+typedef struct {
+  int words;
+  size_t bytes;
+} RecordSize;
+
+// Passes over records without reading them.
+GmshStream StreamSkip(GmshStream stream, PetscInt64 records, RecordSize size);
 
 // Takes `word` if it comes next, after any white space.
 bool StreamAccept(GmshStream *stream, const char word[]);
