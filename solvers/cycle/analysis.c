@@ -66,6 +66,7 @@ PetscErrorCode SmootherAnalyse(Smoother *smoother, PetscBool *single) {
   PetscCall(MatMult(matrix, noise, image));
   *single = *single && smoother->largest_diagonal < range && largest_inverse < range;
   if (*single) PetscCall(TrySingle(smoother, noise, image, single));
+  PetscCall(SmootherYieldToPatches(smoother));
   PetscCall(SmootherEstimateEigenvalue(smoother, image, noise));
   PetscCall(VecDestroy(&noise));
   PetscCall(VecDestroy(&image));

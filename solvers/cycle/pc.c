@@ -34,6 +34,11 @@ static PetscErrorCode ViewSmoother(const Smoother *smoother, const char name[], 
       smoother->distributed->op ? "matrix-free" : "stored", smoother->given.steps,
       smoother->model_inverse ? "a model's inverse" : "the diagonal", smoother->largest_eigenvalue,
       smoother->given.range));
+  PatchSolver patches = smoother->given.patches;
+  if (patches)
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "      %" PetscInt64_FMT " of them in %" PetscInt64_FMT " patches, whose factors have %" PetscInt64_FMT " entries\n",
+        patches->totals.unknowns, patches->totals.patches, patches->totals.entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -116,6 +121,7 @@ static PetscErrorCode HoldSmoother(Multigrid *mg, CurlewSmoother given, Smoother
                          .distributed = matrix,
                          .size = matrix->in.owned,
                          .first_private = matrix->first_private};
+  if (given.patches) given.patches->references++;
   if (given.model_inverse) PetscCall(HoldModel(smoother));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

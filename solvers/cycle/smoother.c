@@ -37,6 +37,18 @@ static PetscErrorCode ApplyModelInverse(Smoother *smoother, MixArguments *args) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode SolvePatches(const Smoother *smoother, const MixArguments *args) {
+  const PatchResidual residual = {args->source ? args->source : args->b, args->w, smoother->single && !args->source,
+                                  smoother->single, args->source ? args->source_scale : 1};
+  return PatchSolve(smoother->given.patches, residual);
+}
+
+static PetscErrorCode AddPatches(const Smoother *smoother, const MixArguments *args, bool to_doubles) {
+  const double factor = args->factors[2] * (to_doubles ? args->result_scale : 1);
+  return PatchSolverUpdate(smoother->given.patches,
+                           (PatchTarget){args->result, smoother->single && !to_doubles, 1, factor});
+}
+
 // The three-term recurrence: each step is one product and one pass, or with a model two of each.
 PetscErrorCode Smooth(Smoother *smoother, PetscBool from_zero, Boundary boundary) {
   // The estimate is from below, and an eigenvalue above the interval would be amplified.
@@ -53,6 +65,7 @@ PetscErrorCode Smooth(Smoother *smoother, PetscBool from_zero, Boundary boundary
                          .b = smoother->b,
                          .source = step ? NULL : boundary.source,
                          .source_scale = boundary.scale};
+    if (smoother->given.patches) PetscCall(SolvePatches(smoother, &args));
     if (smoother->model_inverse) PetscCall(ApplyModelInverse(smoother, &args));
     args.x = has_x ? smoother->x : NULL;
     args.old = step > (int)from_zero ? smoother->old : NULL;
@@ -62,6 +75,7 @@ PetscErrorCode Smooth(Smoother *smoother, PetscBool from_zero, Boundary boundary
     args.factors[1] = -momentum;
     args.factors[2] = step ? 2 * next_rho / radius : 1 / centre;
     PetscCall(MixAndClear(smoother, leaves ? MIX_TO_DOUBLES : 0, args));
+    if (smoother->given.patches) PetscCall(AddPatches(smoother, &args, leaves));
     void *newest = smoother->old;
     smoother->old = smoother->x;
     smoother->x = newest;
@@ -100,5 +114,6 @@ PetscErrorCode SmootherDestroy(Smoother *smoother) {
   PetscCall(VecDestroy(&smoother->model_scale));
   PetscCall(MatDestroy(&smoother->given.matrix));
   PetscCall(MatDestroy(&smoother->given.model_inverse));
+  PetscCall(PatchSolverDestroy(&smoother->given.patches));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,6 +5,7 @@
 
 #include "parallel/matrix.h"
 #include "solvers/cycle/mixer.h"
+#include "solvers/patches/solver.h"
 
 typedef struct {
   CurlewSmoother given;
@@ -32,6 +33,7 @@ typedef struct {
 PetscErrorCode SmootherAnalyse(Smoother *smoother, PetscBool *single);
 // Its parts. The estimate overwrites both vectors; with `start` in the matrix's range, a singular matrix does no harm.
 PetscErrorCode SmootherEstimateEigenvalue(Smoother *smoother, Vec start, Vec work);
+PetscErrorCode SmootherYieldToPatches(Smoother *smoother);
 PetscErrorCode SmootherPrecondition(Smoother *smoother, Vec r, Vec z);
 
 PetscErrorCode SmootherCreateVectors(Smoother *smoother, PetscBool single);

@@ -2,6 +2,8 @@
 
 #include "forms/derived.h"
 #include "forms/transfer.h"
+#include "runtime/phases.h"
+#include "solvers/multigrid/bad_cells/patches.h"
 #include "solvers/multigrid/coarse/coarse.h"
 
 static PetscErrorCode CreateSmoother(Form form, const CurlewSmoothing *smoothing, int l, CurlewSmoother *smoother) {
@@ -29,6 +31,15 @@ static PetscErrorCode CreateLevel(const CurlewMultigridSettings *chosen, int l, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode AddPatches(LevelForms forms, const BadCells *bad, CurlewLevel *level) {
+  PetscFunctionBeginUser;
+  if (!bad->total) PetscFunctionReturn(PETSC_SUCCESS);
+  CallPhase("making patches", CreatePatches(forms.form, bad, level->smoother.matrix, &level->smoother.patches));
+  if (level->gradient)
+    CallPhase("making patches", CreatePatches(forms.potentials, bad, level->potentials.matrix, &level->potentials.patches));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode DestroyForms(Form finest, LevelForms *forms) {
   PetscFunctionBeginUser;
   if (forms->form != finest) PetscCall(CurlewFormDestroy(&forms->form));
@@ -42,9 +53,10 @@ PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *se
   MultigridProblem problem;
   MultigridPlan plan;
   CurlewLevel *levels;
+  BadCells bad;
 
   PetscFunctionBeginUser;
-  PetscCall(MultigridMeasure(form, &problem));
+  PetscCall(MultigridMeasure(form, &bad, &problem));
   PetscCall(MultigridPlanCreate(&problem, settings, prefix, &plan));
   PetscCall(PetscCalloc1(CURLEW_MAX_DEGREE + MAX_STAGES, &levels));
   *cycle = (CurlewCycle){.backend = form->discretization->backend,
@@ -60,11 +72,15 @@ PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *se
     LevelForms coarser = {0};
     PetscCall(FormCreateAtDegree(form, degree, &coarser.form));
     PetscCall(CreateLevel(&plan.chosen, l, forms, coarser.form, &levels[l]));
+    PetscCall(AddPatches(forms, &bad, &levels[l]));
     if (forms.potentials) PetscCall(FormCreateAtDegree(forms.potentials, degree, &coarser.potentials));
     PetscCall(DestroyForms(form, &forms));
     forms = coarser;
   }
-  PetscCall(CoarseFinishCycle(forms, &plan, levels + cycle->num_levels, cycle));
+  const int linear = cycle->num_levels;
+  PetscCall(CoarseFinishCycle(forms, &plan, levels + linear, cycle));
+  if (linear < cycle->num_levels) PetscCall(AddPatches(forms, &bad, &levels[linear]));
+  PetscCall(BadCellsDestroy(&bad));
   PetscCall(DestroyForms(form, &forms));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -78,6 +94,8 @@ PetscErrorCode MultigridDestroyCycle(CurlewCycle *cycle) {
     PetscCall(MatDestroy(&level->smoother.model_inverse));
     PetscCall(VecDestroy(&level->smoother.model_diagonal));
     PetscCall(MatDestroy(&level->potentials.matrix));
+    PetscCall(PatchSolverDestroy(&level->smoother.patches));
+    PetscCall(PatchSolverDestroy(&level->potentials.patches));
     PetscCall(MatDestroy(&level->gradient));
     PetscCall(MatDestroy(&level->prolongation));
   }

@@ -43,6 +43,7 @@ typedef struct {
   // takes the diagonal's place, scaled on both sides by the root of the model's diagonal over the matrix's.
   Mat model_inverse;
   Vec model_diagonal;
+  struct CurlewPatches *patches;  // NULL; only a cycle that is built from a form has them
 } CurlewSmoother;
 
 typedef struct {

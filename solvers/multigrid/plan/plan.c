@@ -42,14 +42,15 @@ static int CountWorseningRefinements(Mesh mesh, double stretch) {
 }
 
 // Refinement lowers the mean stretch, but not that of the worst cells.
-PetscErrorCode MultigridMeasure(Form form, MultigridProblem *problem) {
+PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *problem) {
   Mesh mesh = form->space->mesh, coarsest = mesh;
   CellSizes sizes, unrefined = {0};
 
   PetscFunctionBeginUser;
   while (coarsest->coarser) coarsest = coarsest->coarser;
   PetscCall(MeasureCells(mesh, &sizes, NULL));
-  if (mesh->coarser) PetscCall(MeasureCells(coarsest, &unrefined, NULL));
+  PetscCall(BadCellsCreate(form, &sizes, bad));
+  if (mesh->coarser && !bad->total) PetscCall(MeasureCells(coarsest, &unrefined, NULL));
   sizes.mean_stretch = fmax(sizes.mean_stretch, unrefined.mean_stretch);
   PetscCall(PetscInfo(NULL, "The cells' mean stretch is %g\n", sizes.mean_stretch));
   *problem = (MultigridProblem){
@@ -57,7 +58,7 @@ PetscErrorCode MultigridMeasure(Form form, MultigridProblem *problem) {
       .cells = (double)mesh->global_cells,
       .lattice = mesh->box && !mesh->coarser,
       .measured = {sizes.mean_stretch, sizes.least_width, CountWorseningRefinements(mesh, sizes.mean_stretch),
-                   SchwarzPays(form, sizes), FloatsSuffice(form, sizes)}};
+                   SchwarzPays(form, sizes), !bad->total && FloatsSuffice(form, sizes), bad->total > 0}};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -131,7 +132,7 @@ PetscErrorCode MultigridPlanCreate(const MultigridProblem *problem, const Curlew
   CurlewMultigridSettings *s = &plan->chosen;
 
   PetscFunctionBeginUser;
-  *plan = (MultigridPlan){*settings, prefix ? prefix : "", problem->measured.least_width};
+  *plan = (MultigridPlan){*settings, prefix ? prefix : "", problem->measured.least_width, problem->measured.bad_cells};
   Decide(&s->single_precision, problem->measured.floats_suffice);
   Decide(&s->schwarz, problem->measured.schwarz_pays);
   Decide(&s->probe, problem->shape.on_gpu && problem->cells >= large);

@@ -4,6 +4,7 @@
 #include <curlew/multigrid.h>
 
 #include "forms/matrix.h"
+#include "solvers/multigrid/bad_cells/bad_cells.h"
 
 // An estimate before there is a mesh leaves the measured part zero.
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
   struct {
     double stretch, least_width;  // see CellSizes
     int worsening_refinements;
-    bool schwarz_pays, floats_suffice;
+    bool schwarz_pays, floats_suffice, bad_cells;
   } measured;
 } MultigridProblem;
 
@@ -22,9 +23,10 @@ typedef struct {
   CurlewMultigridSettings chosen;
   const char *prefix;  // of the options
   double least_width;
+  bool bad_cells;  // the levels on the finest mesh get patches, which those on coarser ones lack
 } MultigridPlan;
 
-PetscErrorCode MultigridMeasure(Form form, MultigridProblem *problem);
+PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *problem);
 // `prefix` may be NULL.
 PetscErrorCode MultigridPlanCreate(const MultigridProblem *problem, const CurlewMultigridSettings *settings,
                                    const char prefix[], MultigridPlan *plan);

@@ -1,0 +1,70 @@
+#include "solvers/multigrid/bad_cells/clusters.h"
+
+// The least name of a cluster's vertices becomes its own, so those in simplices have the top bit clear.
+static const PetscInt64 not_in_simplex = (PetscInt64)1 << 62, unnamed = PETSC_INT64_MAX;
+
+static int32_t FindRoot(int32_t parents[], int32_t vertex) {
+  while (parents[vertex] != vertex) vertex = parents[vertex] = parents[parents[vertex]];
+  return vertex;
+}
+
+static void TieVertices(Mesh mesh, const CellBlock *block, const BadCell *cell, PetscMPIInt rank, int32_t parents[],
+                        PetscInt64 names[]) {
+  const CurlewReferenceCell *shape = CurlewShapeGetCell(block->shape);
+  const int32_t *vertices = CellGetEntities(block, cell->cell);
+
+  for (int v = 0; v < shape->vertices; v++) {
+    const PetscInt64 random = (PetscInt64)(Scramble(mesh->vertex_ids[vertices[v]]) >> (CLUSTER_RANK_BITS + 2));
+    const PetscInt64 name = (shape->vertices > shape->dim + 1 ? not_in_simplex : 0) | random << CLUSTER_RANK_BITS | rank;
+    names[vertices[v]] = PetscMin(names[vertices[v]], name);
+  }
+  for (int e = shape->first[1]; e < shape->first[2]; e++) {
+    const int *ends = shape->entities[e].vertices;
+    if (!(cell->tied >> (e - shape->first[1]) & 1)) continue;
+    const int32_t root = FindRoot(parents, vertices[ends[0]]);
+    parents[root] = FindRoot(parents, vertices[ends[1]]);
+  }
+}
+
+static bool SpreadNames(Mesh mesh, int32_t parents[], PetscInt64 names[]) {
+  bool changed = false;
+
+  for (int sweep = 0; sweep < 2; sweep++)
+    for (int32_t v = 0; v < mesh->entities; v++) {
+      const int32_t root = FindRoot(parents, v);
+      changed |= names[v] != names[root];
+      names[v] = names[root] = PetscMin(names[v], names[root]);
+    }
+  return changed;
+}
+
+PetscErrorCode NameClusters(Mesh mesh, BadCells *bad) {
+  PetscInt64 *names;
+  int32_t *parents;
+  PetscMPIInt rank;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_rank(mesh->comm, &rank));
+  PetscCall(PetscMalloc2(mesh->entities + 1, &names, mesh->entities + 1, &parents));
+  for (int32_t e = 0; e < mesh->entities; e++) {
+    names[e] = unnamed;
+    parents[e] = e;
+  }
+  for (int b = 0; b < mesh->num_blocks; b++)
+    for (PetscCount c = bad->starts[b]; c < bad->starts[b + 1]; c++)
+      TieVertices(mesh, &mesh->blocks[b], &bad->cells[c], rank, parents, names);
+  SpreadNames(mesh, parents, names);
+  for (int changed = true; changed;) {
+    PetscCall(MeshCombineEntities(mesh, MPIU_INT64, MPI_MIN, names));
+    changed = SpreadNames(mesh, parents, names);
+    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_MAX, mesh->comm));
+  }
+  for (int b = 0; b < mesh->num_blocks; b++)
+    for (BadCell *cell = bad->cells + bad->starts[b]; cell < bad->cells + bad->starts[b + 1]; cell++)
+      for (int v = 0; v < CurlewShapeGetCell(mesh->blocks[b].shape)->vertices; v++) {
+        cell->clusters[v] = names[CellGetEntities(&mesh->blocks[b], cell->cell)[v]];
+        cell->in_simplex |= (cell->clusters[v] < not_in_simplex) << v;
+      }
+  PetscCall(PetscFree2(names, parents));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

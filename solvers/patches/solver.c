@@ -1,0 +1,135 @@
+#include "solvers/patches/solver.h"
+
+#include "mesh/route.h"
+#include "runtime/launch.h"
+#include "runtime/threads.h"
+#include "solvers/patches/grouping.h"
+
+static PetscErrorCode Factor(CurlewBackend backend, PieceStream stream, PatchSolver solver, UnknownId **ids) {
+  PatchFactor *factors;
+  PatchList list;
+  bool made = true;
+
+  PetscFunctionBeginUser;
+  PetscCall(PatchListCreate(stream, &list));
+  PetscCall(PetscMalloc1(list.count, &factors));
+  PARALLEL_TASKS(p, list.count, reduction(&& : made)) made = PatchFactorCreate(list.patches[p], &factors[p]) && made;
+  PetscCheck(made, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the smoother's patches");
+  PetscCall(StagesCreate(backend, list.count, factors, &solver->stages, ids));
+  solver->totals.patches = list.count;
+  solver->totals.entries = solver->stages.num_entries;
+  PARALLEL_TASKS(p, list.count) PatchFactorDestroy(&factors[p]);
+  PetscCall(PetscFree(factors));
+  PetscCall(PatchListDestroy(&list));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Replaces the ids by those of the copies that come here.
+static PetscErrorCode SendToOwners(MPI_Comm comm, PatchSolver solver, PetscInt *count, UnknownId **ids) {
+  PetscMPIInt *owners;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(*count, &owners));
+  for (PetscInt i = 0; i < *count; i++) owners[i] = (PetscMPIInt)((*ids)[i] >> 32);
+  PetscCall(RouteCreate(comm, *count, owners, count, &solver->route));
+  PetscCall(RouteSend(solver->route, sizeof **ids, ids));
+  PetscCall(CurlewAllocate(solver->stages.backend, (*count + 1) * sizeof *solver->arrived, &solver->arrived));
+  PetscCall(PetscFree(owners));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ListCopies(PatchSolver solver, PetscInt count, const UnknownId ids[]) {
+  CurlewBackend backend = solver->stages.backend;
+  int *next, *unknowns, *starts, *copies, end = 0;
+
+  PetscFunctionBeginUser;
+  for (PetscInt c = 0; c < count; c++) end = PetscMax(end, (int)ids[c] + 1);
+  PetscCall(PetscCalloc1(end, &next));
+  PetscCall(PetscMalloc3(count, &unknowns, count + 1, &starts, count, &copies));
+  for (PetscInt c = 0; c < count; c++) next[(int)ids[c]]++;
+  starts[0] = 0;
+  for (int i = 0; i < end; i++) {
+    if (!next[i]) continue;
+    const int u = solver->covered++;
+    unknowns[u] = i;
+    starts[u + 1] = starts[u] + next[i];
+    next[i] = starts[u];
+  }
+  for (int c = 0; c < count; c++) copies[next[(int)ids[c]]++] = c;
+  PetscCall(Upload(backend, unknowns, solver->covered * sizeof *unknowns, &solver->unknowns));
+  PetscCall(Upload(backend, starts, (solver->covered + 1) * sizeof *starts, &solver->starts));
+  PetscCall(Upload(backend, copies, count * sizeof *copies, &solver->copies));
+  PetscCall(PetscFree3(unknowns, starts, copies));
+  PetscCall(PetscFree(next));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PatchSolverCreate(CurlewBackend backend, MPI_Comm comm, PieceStream stream, PatchSolver *created) {
+  PatchSolver solver;
+  PetscMPIInt ranks;
+  UnknownId *ids;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(&solver));
+  *created = solver;
+  solver->references = 1;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  if (ranks > 1) PetscCall(PieceStreamDeliver(comm, &stream));
+  PetscCall(Factor(backend, stream, solver, &ids));
+  PetscCall(PetscFree(stream.words));
+  PetscInt count = solver->stages.size;
+  if (ranks > 1) PetscCall(SendToOwners(comm, solver, &count, &ids));
+  PetscCall(ListCopies(solver, count, ids));
+  PetscCall(PetscFree(ids));
+  solver->totals.unknowns = solver->covered;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &solver->totals, 3, MPIU_INT64, MPI_SUM, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PatchSolverDestroy(PatchSolver *handle) {
+  PatchSolver solver = *handle;
+
+  PetscFunctionBeginUser;
+  ReleaseOrReturn(handle, solver);
+  CurlewBackend backend = solver->stages.backend;
+  PetscCall(StagesDestroy(&solver->stages));
+  PetscCall(PetscSFDestroy(&solver->route));
+  PetscCall(CurlewFree(backend, &solver->arrived));
+  PetscCall(CurlewFree(backend, &solver->unknowns));
+  PetscCall(CurlewFree(backend, &solver->starts));
+  PetscCall(CurlewFree(backend, &solver->copies));
+  PetscCall(PetscFree(solver));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Exchange(PatchSolver solver, bool to_patches) {
+  const PetscMemType memory = OnGpu(solver->stages.backend) ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
+  double *b = solver->stages.work, *x = b + solver->stages.size, *arrived = solver->arrived;
+
+  PetscFunctionBeginUser;
+  if (to_patches) {
+    PetscCall(PetscSFBcastWithMemTypeBegin(solver->route, MPI_DOUBLE, memory, arrived, memory, b, MPI_REPLACE));
+    PetscCall(PetscSFBcastEnd(solver->route, MPI_DOUBLE, arrived, b, MPI_REPLACE));
+  } else {
+    PetscCall(PetscSFReduceWithMemTypeBegin(solver->route, MPI_DOUBLE, memory, x, memory, arrived, MPI_REPLACE));
+    PetscCall(PetscSFReduceEnd(solver->route, MPI_DOUBLE, x, arrived, MPI_REPLACE));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PatchSolve(PatchSolver solver, PatchResidual residual) {
+  CurlewBackend backend = solver->stages.backend;
+
+  PetscFunctionBeginUser;
+  PetscCall(RUN(backend, FillCopies, solver->covered, solver->unknowns, solver->starts, solver->copies,
+                solver->route ? solver->arrived : solver->stages.work, .residual = residual));
+  if (solver->route) CallTimed(backend, CURLEW_IN_HALO, Exchange(solver, true));
+  PetscCall(StagesSolve(&solver->stages));
+  if (solver->route) CallTimed(backend, CURLEW_IN_HALO, Exchange(solver, false));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PatchSolverUpdate(PatchSolver solver, PatchTarget target) {
+  return RUN(solver->stages.backend, SumCopies, solver->covered, solver->unknowns, solver->starts, solver->copies,
+             solver->route ? solver->arrived : solver->stages.work + solver->stages.size, .target = target);
+}

@@ -1,0 +1,27 @@
+// Additive Schwarz on patches: each is solved exactly, by one rank, and their solutions are summed.
+#pragma once
+
+#include <curlew/multigrid.h>
+
+#include "solvers/patches/patch_kernels.h"
+#include "solvers/patches/stages.h"
+
+typedef struct CurlewPatches {
+  int references;
+  Stages stages;
+  PetscSF route;  // from the stages' entries to the copies on their unknowns' ranks; NULL on one rank
+  double *arrived;
+  int covered, *unknowns, *starts, *copies;  // as in CopyArguments
+  struct {
+    PetscInt64 patches, unknowns, entries;
+  } totals;  // over all ranks
+} * PatchSolver;
+
+// Collective. It frees the stream.
+PetscErrorCode PatchSolverCreate(CurlewBackend backend, MPI_Comm comm, PieceStream stream, PatchSolver *solver);
+PetscErrorCode PatchSolverDestroy(PatchSolver *solver);
+
+// Collective.
+PetscErrorCode PatchSolve(PatchSolver solver, PatchResidual residual);
+// It leaves alone the unknowns that are in no patch.
+PetscErrorCode PatchSolverUpdate(PatchSolver solver, PatchTarget target);

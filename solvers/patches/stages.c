@@ -1,0 +1,134 @@
+#include "solvers/patches/stages.h"
+
+#include "runtime/launch.h"
+#include "runtime/threads.h"
+#include "solvers/patches/stage_kernels.h"
+
+// The rows on the host.
+typedef struct {
+  const PatchFactor *factors;
+  int size, *offsets, *slots;  // slots[offsets[factor] + its unknown] is the place in a half
+  int64_t *starts;
+  int *columns;
+  double *entries;
+} StageRows;
+
+#define FOR_SUPERNODES(node, factor) for (const Supernode *node = (factor).supernodes; node; node = node->next)
+
+static void PlaceUnknowns(PetscCount count, StageRows *rows, Stages *stages, UnknownId ids[]) {
+  int next[MAX_PATCH_STAGES] = {0};
+
+  for (PetscCount f = 0; f < count; f++) FOR_SUPERNODES(node, rows->factors[f]) next[node->stage] += node->own;
+  for (int s = 0; s < stages->count; s++) {
+    stages->firsts[s + 1] = stages->firsts[s] + next[s];
+    next[s] = stages->firsts[s];
+  }
+  for (PetscCount f = 0; f < count; f++)
+    FOR_SUPERNODES(node, rows->factors[f]) for (int i = 0; i < node->own; i++) {
+      ids[next[node->stage]] = rows->factors[f].ids[node->unknowns[i]];
+      rows->slots[rows->offsets[f] + node->unknowns[i]] = next[node->stage]++;
+    }
+}
+
+static void CountEntries(StageRows *rows, PetscCount f) {
+  const int *slots = rows->slots + rows->offsets[f];
+
+  FOR_SUPERNODES(node, rows->factors[f]) {
+    for (int i = 0; i < node->own; i++) rows->starts[rows->size + slots[node->unknowns[i]]] = node->size;
+    for (int i = node->own; i < node->size; i++) rows->starts[slots[node->unknowns[i]]] += node->own;
+  }
+}
+
+static void Prepend(StageRows *rows, int row, int column, double entry) {
+  const int64_t at = --rows->starts[row];
+  rows->columns[at] = column;
+  rows->entries[at] = entry;
+}
+
+// Each row's start is still at its end.
+static void FillEntries(StageRows *rows, PetscCount f) {
+  const int *slots = rows->slots + rows->offsets[f];
+
+  FOR_SUPERNODES(node, rows->factors[f]) {
+    const size_t size = node->size;
+    for (int i = node->own - 1; i >= 0; i--)
+      for (int j = node->size - 1; j >= 0; j--)
+        Prepend(rows, rows->size + slots[node->unknowns[i]], (j < node->own ? 0 : rows->size) + slots[node->unknowns[j]],
+                node->rows[i * size + j]);
+    for (int j = node->own; j < node->size; j++)
+      for (int i = node->own - 1; i >= 0; i--)
+        Prepend(rows, slots[node->unknowns[j]], slots[node->unknowns[i]], node->rows[i * size + j]);
+  }
+}
+
+// A few entries a lane make the most of a GPU's memory.
+static void ChooseWidths(const StageRows *rows, Stages *stages) {
+  for (int half = 0; half < 2; half++)
+    for (int s = 0; s < stages->count; s++) {
+      const int64_t *starts = rows->starts + (size_t)half * rows->size;
+      const int64_t first = stages->firsts[s], end = stages->firsts[s + 1];
+      int width = 1;
+      while (width < WARP && 4 * (end - first) * width < starts[end] - starts[first]) width *= 2;
+      stages->widths[half][s] = width;
+    }
+}
+
+PetscErrorCode StagesCreate(CurlewBackend backend, PetscCount count, const PatchFactor factors[], Stages *stages,
+                            UnknownId **ids) {
+  StageRows rows = {.factors = factors};
+
+  PetscFunctionBeginUser;
+  *stages = (Stages){.backend = backend};
+  PetscCall(PetscMalloc1(count, &rows.offsets));
+  for (PetscCount f = 0; f < count; f++) {
+    PetscCheck(factors[f].size < INT_MAX / 2 - rows.size, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+               "The bad cells have too many unknowns for one rank; use more ranks");
+    rows.offsets[f] = rows.size;
+    rows.size += factors[f].size;
+    stages->count = PetscMax(stages->count, factors[f].stages);
+  }
+  const size_t num_rows = 2 * (size_t)(stages->size = rows.size);
+  PetscCall(PetscMalloc1(rows.size, ids));
+  PetscCall(PetscMalloc1(rows.size, &rows.slots));
+  PetscCall(PetscCalloc1(num_rows + 1, &rows.starts));
+  PlaceUnknowns(count, &rows, stages, *ids);
+  PARALLEL_TASKS(f, count) CountEntries(&rows, f);
+  for (size_t row = 0; row < num_rows; row++) rows.starts[row + 1] += rows.starts[row];
+  const size_t entries = stages->num_entries = rows.starts[num_rows];
+  PetscCall(PetscMalloc1(entries, &rows.columns));
+  PetscCall(PetscMalloc1(entries, &rows.entries));
+  PARALLEL_TASKS(f, count) FillEntries(&rows, f);
+  ChooseWidths(&rows, stages);
+  PetscCall(MoveToBackend(backend, rows.starts, (num_rows + 1) * sizeof *rows.starts, &stages->starts));
+  PetscCall(MoveToBackend(backend, rows.columns, entries * sizeof *rows.columns, &stages->columns));
+  PetscCall(MoveToBackend(backend, rows.entries, entries * sizeof *rows.entries, &stages->entries));
+  PetscCall(CurlewAllocate(backend, (num_rows + 1) * sizeof *stages->work, &stages->work));
+  PetscCall(PetscFree(rows.offsets));
+  PetscCall(PetscFree(rows.slots));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode StagesDestroy(Stages *stages) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewFree(stages->backend, &stages->starts));
+  PetscCall(CurlewFree(stages->backend, &stages->columns));
+  PetscCall(CurlewFree(stages->backend, &stages->entries));
+  PetscCall(CurlewFree(stages->backend, &stages->work));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RunStage(const Stages *stages, int half, int s) {
+  const int first = half * stages->size + stages->firsts[s], end = half * stages->size + stages->firsts[s + 1];
+  const int width = stages->widths[half][s], rows = WARP / width;
+
+  return RUN(stages->backend, MultiplyStage, (end - first + rows - 1) / rows, first, end, width, !half, stages->starts,
+             stages->columns, stages->entries, stages->work);
+}
+
+PetscErrorCode StagesSolve(const Stages *stages) {
+  PetscFunctionBeginUser;
+  for (int s = 1; s < stages->count; s++) PetscCall(RunStage(stages, 0, s));
+  for (int s = stages->count - 1; s >= 0; s--) PetscCall(RunStage(stages, 1, s));
+  PetscCall(LogFlops(stages->backend, 2.0 * (double)stages->num_entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
