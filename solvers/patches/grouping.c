@@ -1,7 +1,7 @@
 #include "solvers/patches/grouping.h"
 
 #include "mesh/arrays.h"
-#include "mesh/cells/idmap.h"
+#include "mesh/sort.h"
 #include "solvers/patches/graph.h"
 
 // The work of factoring grows as the cube of the unknowns that a patch's halves share.
@@ -15,28 +15,29 @@ static PetscErrorCode Append(PatchList *list, Patch patch) {
 }
 
 static PetscErrorCode Group(PieceStream stream, PatchList *list) {
-  PetscIdMap numbers;
-  int32_t number;
+  const Piece **pieces;
+  PetscInt count = 0;
+  Keyed *keyed;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscIdMapCreate(&numbers));
+  FOR_PIECES(piece, stream) count++;
+  PetscCall(PetscMalloc1(count, &pieces));
+  PetscCall(PetscMalloc1(count, &keyed));
+  count = 0;
   FOR_PIECES(piece, stream) {
-    PetscCall(PetscIdMapGetWithDefault(numbers, (PetscInt64)piece->patch, (int32_t)list->count, &number));
-    if (number == list->count) {
-      PetscCall(PetscIdMapSet(numbers, (PetscInt64)piece->patch, number));
-      PetscCall(Append(list, (Patch){0}));
-    }
-    list->patches[number].count++;
+    keyed[count] = (Keyed){piece->patch, count};
+    pieces[count++] = piece;
   }
-  for (PetscCount p = 0; p < list->count; p++) {
-    PetscCall(PetscMalloc1(list->patches[p].count, &list->patches[p].pieces));
-    list->patches[p].count = 0;
+  PetscCall(SortKeyed(count, UINT64_MAX, &keyed));
+  for (PetscInt first = 0, end = 0; first < count; first = end) {
+    while (end < count && keyed[end].key == keyed[first].key) end++;
+    Patch patch = {.count = (int)(end - first)};
+    PetscCall(PetscMalloc1(patch.count, &patch.pieces));
+    for (int i = 0; i < patch.count; i++) patch.pieces[i] = pieces[keyed[first + i].item];
+    PetscCall(Append(list, patch));
   }
-  FOR_PIECES(piece, stream) {
-    PetscCall(PetscIdMapGet(numbers, (PetscInt64)piece->patch, &number));
-    list->patches[number].pieces[list->patches[number].count++] = piece;
-  }
-  PetscCall(PetscIdMapDestroy(&numbers));
+  PetscCall(PetscFree(keyed));
+  PetscCall(PetscFree(pieces));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
