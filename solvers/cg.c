@@ -280,8 +280,13 @@ PetscErrorCode KrylovGetLastStep(KSP ksp, LastStep *last) {
 }
 
 // The work vectors wait until the preconditioner's type is known.
-static PetscErrorCode SetUp(PETSC_UNUSED KSP ksp) {
-  return PETSC_SUCCESS;
+static PetscErrorCode SetUp(KSP ksp) {
+  Mat mat;
+
+  PetscFunctionBeginUser;
+  PetscCall(PCGetOperators(ksp->pc, &mat, NULL));
+  PetscCall(MatRequestKernels(mat, FOR_ENERGY_PRODUCTS));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode FreeScalars(FusedCG *cg) {

@@ -118,3 +118,13 @@ PetscErrorCode GetDistributed(Mat mat, Distributed *distributed) {
   if (state != (*distributed)->state) *distributed = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode MatRequestKernels(Mat mat, int uses) {
+  Distributed distributed = NULL;
+
+  PetscFunctionBeginUser;
+  if (mat) PetscCall(GetDistributed(mat, &distributed));
+  for (; distributed && distributed->op; distributed = distributed->transpose)
+    PetscCall(OperatorRequest(distributed->op, uses));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

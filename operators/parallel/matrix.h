@@ -10,3 +10,5 @@
 PetscErrorCode CreateShell(Distributed forward, Distributed transpose, Mat *mat);
 // NULL for a Mat that is not one of ours, or that has been shifted or scaled since.
 PetscErrorCode GetDistributed(Mat mat, Distributed *distributed);
+// OperatorRequest for the matrix and its transpose. It does nothing unless they are matrix-free, or for NULL.
+PetscErrorCode MatRequestKernels(Mat mat, int uses);

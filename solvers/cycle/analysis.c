@@ -61,6 +61,7 @@ PetscErrorCode SmootherAnalyse(Smoother *smoother, PetscBool *single) {
   Vec noise, image;
 
   PetscFunctionBeginUser;
+  PetscCall(MatRequestKernels(matrix, FOR_DIAGONAL | FOR_PRODUCTS | (*single ? FOR_SINGLE_PRODUCTS : 0)));
   PetscCall(MatCreateVecs(matrix, &noise, &image));
   PetscCall(FindScaling(smoother, noise, &largest_inverse));
   PetscCall(MatMult(matrix, noise, image));

@@ -3,6 +3,7 @@
 #include "forms/derived.h"
 #include "forms/transfer.h"
 #include "runtime/phases.h"
+#include "runtime/runtime.h"
 #include "solvers/multigrid/bad_cells/patches.h"
 #include "solvers/multigrid/coarse/coarse.h"
 
@@ -72,6 +73,7 @@ PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *se
     LevelForms coarser = {0};
     PetscCall(FormCreateAtDegree(form, degree, &coarser.form));
     PetscCall(CreateLevel(&plan.chosen, l, forms, coarser.form, &levels[l]));
+    PetscCall(LevelRequestKernels(&levels[l], cycle->single_precision && !cycle->backend->deterministic));
     PetscCall(AddPatches(forms, &bad, &levels[l]));
     if (forms.potentials) PetscCall(FormCreateAtDegree(forms.potentials, degree, &coarser.potentials));
     PetscCall(DestroyForms(form, &forms));
