@@ -126,6 +126,44 @@ static void TheMatrixAndTheCycleOutliveTheForm(PETSC_UNUSED void **state) {
   }
 }
 
+static int CountCycles(void) {
+  PetscEventPerfInfo info;
+  PetscLogEvent event;
+  OK(PetscLogEventGetId("PCApply", &event));
+  OK(PetscLogEventGetPerfInfo(PETSC_DETERMINE, event, &info));
+  return info.count;
+}
+
+// Only with a tiny beta could rounding hide an error from the method's own residual.
+static void TheErrorIsBoundedWithoutAnotherCycle(PETSC_UNUSED void **state) {
+  OK(PetscLogDefaultBegin());
+  for (int tiny = 0; tiny < 2; tiny++) {
+    TestDomain domain = TestDomainCreate(CreateSquare(12), CURLEW_HCURL, true);
+    AddBuiltIn(domain.form, "maxwell", 2, tiny ? 1e-16 : 3);
+    KSP ksp = CreateSolver(domain.form, domain.form, NULL, NULL);
+    Vec answer = CreateRandomVector(MatrixOf(domain.form)), load, solution, error;
+    CurlewOutcome outcome;
+    double energy;
+    OK(VecDuplicate(answer, &load));
+    OK(MatMult(MatrixOf(domain.form), answer, load));
+    OK(CurlewFormCreateLocalVector(domain.form, &solution));
+    OK(CurlewFormCreateLocalVector(domain.form, &error));
+    OK(KSPSetUp(ksp));
+    const int before = CountCycles();
+    OK(CurlewFormSolve(domain.form, ksp, load, solution, &outcome));
+    assert_true(outcome.converged);
+    assert_int_equal(CountCycles() - before, outcome.iterations + tiny);
+    OK(CurlewFormGlobalToLocal(domain.form, answer, error));
+    OK(VecAXPY(error, -1, solution));
+    OK(CurlewFormApply(domain.form, error, solution, &energy));
+    if (!tiny) ASSERT_BELOW(sqrt(energy), outcome.error);
+    for (Vec *vector = (Vec[]){answer, load, solution, error, NULL}; *vector; vector++) OK(VecDestroy(vector));
+    OK(KSPDestroy(&ksp));
+    TestDomainDestroy(&domain);
+  }
+}
+
 SOLVER_TEST_MAIN(TEST(TwoSolversKeepTheirOwnOptions), TEST(OneFormPreconditionsAnother),
                  TEST(ResetKeepsTheSettingsAndTakesAnotherSize), TEST(NewOperatorsGiveNewLevelsUnlessReused),
-                 TEST(NewSettingsTakeEffectAtTheNextSolve), TEST(TheMatrixAndTheCycleOutliveTheForm))
+                 TEST(NewSettingsTakeEffectAtTheNextSolve), TEST(TheMatrixAndTheCycleOutliveTheForm),
+                 TEST(TheErrorIsBoundedWithoutAnotherCycle))
