@@ -96,6 +96,7 @@ class Scripts(DriverTest):
         expected = {
             "flux": ["#flux: --nodes=2", "flux run -N 2 -n 8"],
             "local": ["-n 8"],
+            "local-gpu": ["-n 8", "-backend cuda"],
             "pbs": ["#PBS -l select=2:ncpus=32:mpiprocs=4:ngpus=4", "#PBS -A m1", "-n 8 -ppn 4"],
             "perlmutter": ["#SBATCH --account=m1", "--gpu-bind=none", "CUDA_VISIBLE_DEVICES=3,2,1,0"],
             "polaris": ["#PBS -l walltime=01:30:00", "--ppn 4 --depth=8 --cpu-bind depth"],
@@ -109,6 +110,8 @@ class Scripts(DriverTest):
                 scripts = self.run_study("strong", "--dry-run", *words)
                 for part in [*parts, "-dofs_per_rank 8000000\n", "-dofs_per_rank 2000000\n"]:
                     self.assertIn(part, scripts)
+                threads = "unset OMP_NUM_THREADS" if "-backend cuda" in scripts else "OMP_NUM_THREADS=1"
+                self.assertIn(threads, scripts)
                 for script in scripts.split("<==\n")[1:]:
                     subprocess.run(["bash", "-n"], input=script.split("==>")[0], text=True, check=True)
         self.assertEqual(list(self.folder.iterdir()), [])
