@@ -136,8 +136,20 @@ PetscErrorCode RunSolve(ProblemRun *run, Report *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ReportGpuMemory(MPI_Comm comm, Findings *findings) {
+  GpuMemory memory;
+
+  PetscFunctionBeginUser;
+  PetscCall(GpuMeasureMemory(&memory));
+  double taken = (double)(memory.total - memory.free);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &taken, 1, MPI_DOUBLE, MPI_MAX, comm));
+  PetscCall(FindingsSet(findings, "gpu_memory_bytes", json_real(taken)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode RunDestroy(ProblemRun *run, Report *report) {
   PetscFunctionBeginUser;
+  if (run->method.on_gpu) PetscCall(ReportGpuMemory(run->invocation->comm, &report->findings));
   CallPhase("freeing memory", RunTearDown(run));
   CallPhase("freeing memory", CurlewMeshDestroy(&run->mesh));
   PetscCall(ReportComplete(run->invocation->comm, run->invocation->backend, report));

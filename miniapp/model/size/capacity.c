@@ -27,13 +27,12 @@ static void MeasureHost(Pool *node, Pool *process) {
   }
 }
 
-static PetscErrorCode MeasureGpu(PETSC_UNUSED Pool *pool) {
+PetscErrorCode GpuMeasureMemory(GpuMemory *memory) {
   PetscFunctionBeginUser;
+  *memory = (GpuMemory){0, 0};
 #if defined(PETSC_HAVE_CUDA)
-  size_t free_bytes, total_bytes;
-  const cudaError_t status = cudaMemGetInfo(&free_bytes, &total_bytes);
+  const cudaError_t status = cudaMemGetInfo(&memory->free, &memory->total);
   PetscCheck(status == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "cudaMemGetInfo: %s", cudaGetErrorString(status));
-  Limit(pool, (double)free_bytes, "it has room for");
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -41,6 +40,7 @@ static PetscErrorCode MeasureGpu(PETSC_UNUSED Pool *pool) {
 PetscErrorCode PoolsCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, Pool pools[NUM_POOLS]) {
   const CurlewBackendInfo *info = CurlewBackendGetInfo(backend);
   unsigned gpu = 0;
+  GpuMemory memory;
 
   PetscFunctionBeginUser;
   for (int p = 0; p < NUM_POOLS; p++) pools[p] = (Pool){.bytes = INFINITY};
@@ -51,7 +51,8 @@ PetscErrorCode PoolsCreate(MPI_Comm comm, CurlewBackend backend, const Options *
   }
   if (info->type == CURLEW_CUDA) {
     Limit(&pools[OF_GPU], 1e9 * options->gpu_memory, "-gpu_memory allows");
-    if (options->gpu_memory < 0) PetscCall(MeasureGpu(&pools[OF_GPU]));
+    PetscCall(GpuMeasureMemory(&memory));
+    if (options->gpu_memory < 0) Limit(&pools[OF_GPU], (double)memory.free, "it has room for");
   }
   for (const char *digit = info->gpu.uuid; *digit; digit++) gpu = 31 * gpu + (unsigned)*digit;
   PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &pools[OF_NODE].sharers));

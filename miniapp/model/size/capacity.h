@@ -17,3 +17,10 @@ typedef struct {
 // Collective. Before the first run, since PETSc keeps the GPU's memory that a run has freed.
 PetscErrorCode PoolsCreate(MPI_Comm comm, CurlewBackend backend, const Options *options, Pool pools[NUM_POOLS]);
 PetscErrorCode PoolsDestroy(Pool pools[NUM_POOLS]);
+
+typedef struct {
+  size_t free, total;
+} GpuMemory;
+
+// Of the GPU that this rank uses.
+PetscErrorCode GpuMeasureMemory(GpuMemory *memory);
