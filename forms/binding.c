@@ -1,5 +1,7 @@
 #include "forms/binding.h"
 
+#include "fused/operator.h"
+
 static CurlewField BindBlock(const Binding *binding, Discretization discretization, int b) {
   CurlewField bound = {.name = binding->name, .evaluation = binding->evaluation};
   if (binding->field) {
@@ -53,4 +55,8 @@ PetscErrorCode ApplyToLocalVectors(CurlewOperator op, Vec x, Vec y) {
 
 PetscErrorCode AddToLocalVector(CurlewOperator op, Vec x, Vec y) {
   return Apply(op, true, x, y);
+}
+
+PetscErrorCode RequestLocalProducts(CurlewOperator op) {
+  return OperatorRequest(op, FOR_PRODUCTS);
 }

@@ -20,3 +20,5 @@ PetscErrorCode BindOperator(Discretization discretization, CurlewQFunction qfunc
 PetscErrorCode ApplyToLocalVectors(CurlewOperator op, Vec x, Vec y);
 // y += A x. For a few products this costs less, since it need not find the entries that have one writer.
 PetscErrorCode AddToLocalVector(CurlewOperator op, Vec x, Vec y);
+// Starts to compile the kernels of those two.
+PetscErrorCode RequestLocalProducts(CurlewOperator op);

@@ -1,8 +1,13 @@
 #include "forms/sampler.h"
 
+#include <omp.h>
+
+#include "runtime/threads.h"
+
 enum { SAMPLES_A_RUN = 1000, LEAST_CELLS_A_RUN = 16 };  // few enough for the cache, and enough for BLAS
 
-PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells, Sampler *created) {
+PetscErrorCode SamplerCreate(Discretization discretization, int block, int points, PetscInt cells, Sampler *created) {
+  Space space = discretization->space;
   const CellBlock *source = &space->mesh->blocks[block];
   CurlewElement geometry;
   Sampler sampler;
@@ -10,14 +15,13 @@ PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells,
   PetscFunctionBeginUser;
   PetscCall(PetscNew(&sampler));
   *created = sampler;
-  *sampler = (struct Sampler){
-      .space = space, .map = CurlewFamilyGetInfo(space->family)->map, .block = block, .points = points};
-  sampler->capacity = PetscMin(cells, PetscMax(SAMPLES_A_RUN / points, LEAST_CELLS_A_RUN));
-  PetscCall(PetscCalloc1((size_t)sampler->capacity * points, &sampler->samples));
+  *sampler = (struct Sampler){discretization, space, CurlewFamilyGetInfo(space->family)->map, block, .points = points};
+  sampler->run = PetscClipInterval(cells, 1, PetscMax(SAMPLES_A_RUN / points, LEAST_CELLS_A_RUN));
+  PetscCall(PetscCalloc1((size_t)HostThreads() * sampler->run * points, &sampler->samples));
   PetscCall(CurlewElementCreate(source->shape, CURLEW_H1, source->geometry_degree, &geometry));
-  PetscCall(TabulationCreate(geometry, points, (size_t)sampler->capacity * space->mesh->dim, &sampler->geometry));
-  PetscCall(TabulationCreate(space->elements[block], points, (size_t)sampler->capacity * space->components,
-                             &sampler->solution));
+  PetscCall(TabulationCreate(geometry, points, (size_t)sampler->run * space->mesh->dim, &sampler->geometry));
+  PetscCall(
+      TabulationCreate(space->elements[block], points, (size_t)sampler->run * space->components, &sampler->solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -56,31 +60,31 @@ static inline void InvertJacobian(Sample *sample) {
 }
 
 // Relative to each cell's first node, so that a cell far from the origin keeps its digits.
-static PetscErrorCode MapPoints(Sampler sampler, PetscInt count, const int32_t cells[]) {
-  const Tabulation *t = &sampler->geometry;
-  const size_t dim = sampler->space->mesh->dim, size = t->size, points = sampler->points, columns = count * dim;
+static void MapPoints(Sampler sampler, int thread, CellChoice cells, Sample samples[]) {
+  const size_t dim = sampler->space->mesh->dim, size = sampler->geometry.size, points = sampler->points;
+  const size_t columns = cells.count * dim;
+  const TabulationRoom room = TabulationGetRoom(&sampler->geometry, thread, columns);
   const double *all_nodes = sampler->space->mesh->blocks[sampler->block].nodes;
 
-  PetscFunctionBeginUser;
-  for (PetscInt c = 0; c < count; c++) {
-    const double *nodes = &all_nodes[cells[c] * size * dim];
+  for (PetscInt c = 0; c < cells.count; c++) {
+    const double *nodes = &all_nodes[ChosenCell(cells, c) * size * dim];
     for (size_t d = 0; d < dim; d++)
-      for (size_t n = 0; n < size; n++) t->at_nodes[n * columns + c * dim + d] = nodes[n * dim + d] - nodes[d];
+      for (size_t n = 0; n < size; n++) room.at_nodes[n * columns + c * dim + d] = nodes[n * dim + d] - nodes[d];
   }
-  PetscCall(TabulationApply(t, (int)columns));
-  for (PetscInt c = 0; c < count; c++) {
+  TabulationApply(&sampler->geometry, &room);
+  for (PetscInt c = 0; c < cells.count; c++) {
+    const double *origin = &all_nodes[ChosenCell(cells, c) * size * dim];
     for (size_t p = 0; p < points; p++) {
-      Sample *sample = &sampler->samples[c * points + p];
+      Sample *sample = &samples[c * points + p];
       sample->tangents[2][2] = 1;
       for (size_t d = 0; d < dim; d++) {
-        const double *entries = &t->at_points[p * columns + c * dim + d];
-        sample->x[d] = all_nodes[cells[c] * size * dim + d] + entries[0];
+        const double *entries = &room.at_points[p * columns + c * dim + d];
+        sample->x[d] = origin[d] + entries[0];
         for (size_t a = 0; a < dim; a++) sample->tangents[a][d] = entries[(1 + a) * points * columns];
       }
       InvertJacobian(sample);
     }
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The vector that has these coefficients, `stride` apart, in a basis.
@@ -104,20 +108,55 @@ static inline void PushForward(Sampler sampler, size_t component, const double e
   if (dim == 3) Combine(sample->tangents, dim, entries + 3 * stride, stride, 1 / sample->determinant, sample->du);
 }
 
-PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[], const double local[]) {
-  const Tabulation *t = &sampler->solution;
+static void EvaluateSolution(Sampler sampler, int thread, PetscInt count, const double unknowns[], Sample samples[]) {
   const size_t points = sampler->points, components = sampler->space->components, columns = count * components;
+  const size_t size = sampler->solution.size;
+  const TabulationRoom room = TabulationGetRoom(&sampler->solution, thread, columns);
 
-  PetscFunctionBeginUser;
-  PetscCall(MapPoints(sampler, count, cells));
-  if (!local) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SpaceGatherCells(sampler->space, sampler->block, count, cells, local, t->at_nodes));
-  PetscCall(TabulationApply(t, (int)columns));
+  for (size_t column = 0; column < columns; column++)
+    for (size_t n = 0; n < size; n++) room.at_nodes[n * columns + column] = unknowns[column * size + n];
+  TabulationApply(&sampler->solution, &room);
   for (size_t column = 0; column < columns; column++) {
-    Sample *samples = &sampler->samples[column / components * points];
+    Sample *of_cell = &samples[column / components * points];
     const size_t component = column % components;
     for (size_t p = 0; p < points; p++)
-      PushForward(sampler, component, &t->at_points[p * columns + column], points * columns, &samples[p]);
+      PushForward(sampler, component, &room.at_points[p * columns + column], points * columns, &of_cell[p]);
   }
+}
+
+PetscErrorCode SamplerVisit(Sampler sampler, CellChoice cells, Vec local, SampleTaker *take, void *context) {
+  const PetscCount size = (PetscCount)sampler->space->components * sampler->solution.size;
+  const PetscCount run = sampler->run, points = sampler->points;
+  double *unknowns = NULL;
+
+  PetscFunctionBeginUser;
+  if (local) PetscCall(PetscMalloc1(cells.count * size, &unknowns));
+  if (local) PetscCall(GatherCells(sampler->discretization, sampler->block, cells, local, unknowns));
+  PARALLEL_TASKS(task, (cells.count + run - 1) / run) {
+    const int thread = omp_get_thread_num();
+    const PetscInt first = (PetscInt)(task * run);
+    const CellChoice own = {(PetscInt)PetscMin(run, cells.count - first), PetscSafePointerPlusOffset(cells.list, first),
+                            cells.first + first};
+    Sample *samples = &sampler->samples[thread * run * points];
+
+    MapPoints(sampler, thread, own, samples);
+    if (unknowns) EvaluateSolution(sampler, thread, own.count, &unknowns[first * size], samples);
+    for (PetscInt i = 0; i < own.count; i++) take(context, first + i, &samples[i * points]);
+  }
+  PetscCall(PetscFree(unknowns));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+typedef struct {
+  int points;
+  Sample *samples;
+} SampleList;
+
+static void CopySamples(void *context, PetscCount i, const Sample samples[]) {
+  const SampleList *list = context;
+  memcpy(&list->samples[i * list->points], samples, list->points * sizeof *samples);
+}
+
+PetscErrorCode SamplerRun(Sampler sampler, CellChoice cells, Vec local, Sample samples[]) {
+  return SamplerVisit(sampler, cells, local, CopySamples, &(SampleList){sampler->points, samples});
 }

@@ -1,8 +1,8 @@
-// Cells and a solution at any reference points, on the host: for surfaces, probes and output.
+// Cells and a solution at any reference points, on the host's threads: for surfaces, probes and output.
 #pragma once
 
+#include "forms/gather.h"
 #include "forms/tabulation.h"
-#include "mesh/space.h"
 #include "mesh/vectors.h"
 
 // Vectors have three entries, so a 2D cell stands for a slab of unit thickness.
@@ -16,20 +16,25 @@ typedef struct {
 } Sample;
 
 typedef struct Sampler {
+  Discretization discretization;
   Space space;
   CurlewCellMap map;
   int block, points;
-  PetscInt capacity;              // the most cells in one call
-  Sample *samples;                // [cell][point]
+  PetscInt run;                   // the cells that a thread takes at once
+  Sample *samples;                // [thread][cell][point]
   Tabulation geometry, solution;  // with a column for each component of each cell
 } * Sampler;
 
-// For `points` reference points in each of up to `cells` cells of a block. The capacity may be less.
-PetscErrorCode SamplerCreate(Space space, int block, int points, PetscInt cells, Sampler *created);
+// For `points` reference points in each cell of a block, of which a call takes about `cells`.
+PetscErrorCode SamplerCreate(Discretization discretization, int block, int points, PetscInt cells, Sampler *created);
 PetscErrorCode SamplerDestroy(Sampler *sampler);
 PetscErrorCode SamplerSetPoints(Sampler sampler, const double reference[]);
 // As TabulationSetGrid.
 PetscErrorCode SamplerSetGrid(Sampler sampler, int line);
 
-// Fills the samples of some cells, counted within the block. Without a local vector it leaves out u and du.
-PetscErrorCode SamplerRun(Sampler sampler, PetscInt count, const int32_t cells[], const double local[]);
+// Takes the samples of the chosen cell number `i`, on any thread.
+typedef void SampleTaker(void *context, PetscCount i, const Sample samples[]);
+
+// Without a local vector these leave out u and du. The second fills samples[cell][point].
+PetscErrorCode SamplerVisit(Sampler sampler, CellChoice cells, Vec local, SampleTaker *take, void *context);
+PetscErrorCode SamplerRun(Sampler sampler, CellChoice cells, Vec local, Sample samples[]);

@@ -2,20 +2,25 @@
 
 #include <petscblaslapack.h>
 
+#include "runtime/threads.h"
+
+static size_t RoomSize(const Tabulation *t) {
+  return t->most_columns * (t->size + t->rows + 2 * t->points);
+}
+
 PetscErrorCode TabulationCreate(CurlewElement element, int points, size_t most_columns, Tabulation *made) {
   const CurlewElementInfo *info = CurlewElementGetInfo(element);
   const int rows = (info->value_size + info->derivative_size) * points;
 
   PetscFunctionBeginUser;
-  *made = (Tabulation){.element = element, .size = info->size, .points = points, .rows = rows};
-  PetscCall(PetscMalloc4(most_columns * info->size, &made->at_nodes, most_columns * rows, &made->at_points,
-                         most_columns * points, &made->scratch[0], most_columns * points, &made->scratch[1]));
+  *made = (Tabulation){element, info->size, points, rows, .most_columns = most_columns};
+  PetscCall(PetscMalloc1(HostThreads() * RoomSize(made), &made->rooms));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode TabulationDestroy(Tabulation *t) {
   PetscFunctionBeginUser;
-  PetscCall(PetscFree4(t->at_nodes, t->at_points, t->scratch[0], t->scratch[1]));
+  PetscCall(PetscFree(t->rooms));
   PetscCall(PetscFree(t->table));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -58,58 +63,60 @@ typedef struct {
 } Table;
 
 // to[row][length] = scale * table from[size][length] + kept * to
-static PetscErrorCode Multiply(Table table, PetscBLASInt length, double scale, const double from[], double kept,
-                               double to[]) {
-  PetscFunctionBeginUser;
-  PetscCallBLAS("BLASgemm", BLASgemm_("N", "N", &length, &table.rows, &table.size, &scale, from, &length, table.entries,
-                                      &table.size, &kept, to, &length));
-  PetscFunctionReturn(PETSC_SUCCESS);
+static void Multiply(Table table, PetscBLASInt length, double scale, const double from[], double kept, double to[]) {
+  BLASgemm_("N", "N", &length, &table.rows, &table.size, &scale, from, &length, table.entries, &table.size, &kept, to,
+            &length);
 }
 
 // Adds to one block of rows `sign` times the functions that point along `axis`, differentiated along `slope` if that
 // is an axis.
-static PetscErrorCode AddOnGrid(const Tabulation *t, int columns, int axis, int slope, double sign, int block) {
+static void AddOnGrid(const Tabulation *t, const TabulationRoom *room, int axis, int slope, double sign, int block) {
   const CurlewElementInfo *info = CurlewElementGetInfo(t->element);
-  size_t lines = t->size / info->value_size, length = columns;
-  const double *from = &t->at_nodes[axis * lines * columns];
+  size_t lines = t->size / info->value_size, length = room->columns;
+  const double *from = &room->at_nodes[axis * lines * room->columns];
 
-  PetscFunctionBeginUser;
   for (int d = 0; d < info->dim; d++) {
     const bool open = CurlewFamilyGetInfo(info->family)->map == CURLEW_COVARIANT && d == axis,
                last = d == info->dim - 1;
     const Table table = {open ? t->open : d == slope ? t->slopes : t->closed, t->line, info->degree + !open};
-    double *to = last ? &t->at_points[(size_t)block * t->points * columns] : t->scratch[d];
+    double *to = last ? &room->at_points[(size_t)block * t->points * room->columns] : room->scratch[d];
     lines /= table.size;
     for (size_t i = 0; i < lines; i++) {
-      PetscCall(Multiply(table, (PetscBLASInt)length, last ? sign : 1, &from[i * table.size * length], last,
-                         &to[i * table.rows * length]));
+      Multiply(table, (PetscBLASInt)length, last ? sign : 1, &from[i * table.size * length], last,
+               &to[i * table.rows * length]);
     }
     length *= t->line;
     from = to;
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ApplyOnGrid(const Tabulation *t, int columns) {
+static void ApplyOnGrid(const Tabulation *t, const TabulationRoom *room) {
   const CurlewElementInfo *info = CurlewElementGetInfo(t->element);
 
-  PetscFunctionBeginUser;
-  PetscCall(PetscArrayzero(t->at_points, (size_t)t->rows * columns));
+  memset(room->at_points, 0, t->rows * room->columns * sizeof(double));
   for (int axis = 0; axis < info->value_size; axis++) {
-    PetscCall(AddOnGrid(t, columns, axis, -1, 1, axis));
+    AddOnGrid(t, room, axis, -1, 1, axis);
     for (int d = 0; d < info->dim; d++) {
       const int curl_block = info->dim == 3 ? 6 - axis - d : 2;
       if (CurlewFamilyGetInfo(info->family)->map == CURLEW_IDENTITY) {
-        PetscCall(AddOnGrid(t, columns, axis, d, 1, 1 + d));
+        AddOnGrid(t, room, axis, d, 1, 1 + d);
       } else if (d != axis) {
-        PetscCall(AddOnGrid(t, columns, axis, d, (d + 1) % 3 == axis ? 1 : -1, curl_block));
+        AddOnGrid(t, room, axis, d, (d + 1) % 3 == axis ? 1 : -1, curl_block);
       }
     }
   }
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode TabulationApply(const Tabulation *t, int columns) {
-  if (t->line) return ApplyOnGrid(t, columns);
-  return Multiply((Table){t->table, t->rows, t->size}, columns, 1, t->at_nodes, 0, t->at_points);
+TabulationRoom TabulationGetRoom(const Tabulation *t, int thread, size_t columns) {
+  double *at_nodes = &t->rooms[thread * RoomSize(t)], *at_points = at_nodes + t->size * columns;
+  double *scratch = at_points + t->rows * columns;
+
+  return (TabulationRoom){columns, at_nodes, at_points, {scratch, scratch + t->points * columns}};
+}
+
+void TabulationApply(const Tabulation *t, const TabulationRoom *room) {
+  if (t->line)
+    ApplyOnGrid(t, room);
+  else
+    Multiply((Table){t->table, t->rows, t->size}, (PetscBLASInt)room->columns, 1, room->at_nodes, 0, room->at_points);
 }

@@ -5,19 +5,25 @@
 
 enum { MAX_GRID_LINE = CURLEW_MAX_DEGREE + 1 };
 
-// Each column of the two arrays is one set; their rows are as long as the columns that a call asks for.
 typedef struct {
   CurlewElement element;
   int size, points, rows;  // the rows are the values and then the derivatives, each at every point
-  double *at_nodes;        // [function][column]
-  double *at_points;       // [row][column]
+  size_t most_columns;
+  double *rooms;  // for each thread
 
   double *table;  // [row][function], unless the points are a grid
-  int line;       // else their number along each axis, with tables [point][node] and room for two partial results
+  int line;       // else their number along each axis, with tables [point][node]
   double closed[MAX_GRID_LINE * MAX_GRID_LINE], slopes[MAX_GRID_LINE * MAX_GRID_LINE],
       open[MAX_GRID_LINE * MAX_GRID_LINE];
-  double *scratch[2];
 } Tabulation;
+
+// One thread's work. Each column is one set of unknowns, and the rows are as long as their number.
+typedef struct {
+  size_t columns;
+  double *at_nodes;    // [function][column]
+  double *at_points;   // [row][column]
+  double *scratch[2];  // for a grid's partial results
+} TabulationRoom;
 
 PetscErrorCode TabulationCreate(CurlewElement element, int points, size_t most_columns, Tabulation *made);
 PetscErrorCode TabulationDestroy(Tabulation *t);
@@ -27,5 +33,6 @@ PetscErrorCode TabulationSetPoints(Tabulation *t, const double reference[]);
 // be no fewer than the element's nodes.
 PetscErrorCode TabulationSetGrid(Tabulation *t, int line);
 
-// From the nodes to the points.
-PetscErrorCode TabulationApply(const Tabulation *t, int columns);
+// Threads may call these two. The second goes from the nodes to the points.
+TabulationRoom TabulationGetRoom(const Tabulation *t, int thread, size_t columns);
+void TabulationApply(const Tabulation *t, const TabulationRoom *room);

@@ -41,9 +41,5 @@ PetscErrorCode SpaceDestroyIndices(CurlewIndices *indices);
 // Makes borrowed[cell][node] with PetscMalloc: whether the offset is that of an unknown of the cell's parent.
 PetscErrorCode SpaceFindBorrowed(Space space, int block, bool **borrowed);
 
-// From a local vector on the host to some cells' own unknowns, as [function][cell][component].
-PetscErrorCode SpaceGatherCells(Space space, int block, PetscInt count, const int32_t cells[], const double local[],
-                                double unknowns[]);
-// For all cells of a block, as [cell][component][function]. The second undoes the first, on quads and hexes.
-PetscErrorCode SpaceGatherBlock(Space space, int block, const double local[], double unknowns[]);
+// On quads and hexes. Sets a local vector on the host from the cells' own unknowns[cell][component][function].
 PetscErrorCode SpaceSetBlock(Space space, int block, const double unknowns[], double local[]);

@@ -4,6 +4,9 @@
 #include <petscblaslapack.h>
 
 #include "mesh/refine.h"
+#include "operators/runtime/threads.h"
+
+enum { COLUMNS_A_TASK = 256 };
 
 static size_t CellSize(const CellValues *field) {
   return (size_t)field->size * field->components;
@@ -29,48 +32,52 @@ static double *OfBlock(const CellValues *field, Mesh mesh, int b) {
   return &field->values[mesh->blocks[b].first_cell * CellSize(field)];
 }
 
-PetscErrorCode CellValuesGather(Space space, Vec local, CellValues *field) {
+PetscErrorCode CellValuesGather(Discretization discretization, Vec local, CellValues *field) {
+  Space space = discretization->space;
   Mesh mesh = space->mesh;
   const CurlewElementInfo like = {
       .shape = mesh->dim == 3 ? CURLEW_HEX : CURLEW_QUAD, .family = space->family, .degree = space->degree};
-  const double *values;
 
   PetscFunctionBeginUser;
   PetscCall(Create(like, mesh->cells, space->components, field));
-  PetscCall(VecGetArrayRead(local, &values));
-  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(SpaceGatherBlock(space, b, values, OfBlock(field, mesh, b)));
-  PetscCall(VecRestoreArrayRead(local, &values));
+  for (int b = 0; b < mesh->num_blocks; b++) PetscCall(GatherBlock(discretization, b, local, OfBlock(field, mesh, b)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CellValuesScatter(const CellValues *field, Space space, Vec local) {
-  double *values;
+PetscErrorCode CellValuesScatter(const CellValues *field, Discretization discretization, Vec local) {
+  Space space = discretization->space;
+  double *on_host, *values;
 
   PetscFunctionBeginUser;
-  PetscCall(VecGetArrayWrite(local, &values));
+  PetscCall(PetscCalloc1(space->local_size, &on_host));
   for (int b = 0; b < space->mesh->num_blocks; b++)
-    PetscCall(SpaceSetBlock(space, b, OfBlock(field, space->mesh, b), values));
-  PetscCall(CurlewSpaceCopyFromOwners(space, values));
-  PetscCall(VecRestoreArrayWrite(local, &values));
+    PetscCall(SpaceSetBlock(space, b, OfBlock(field, space->mesh, b), on_host));
+  PetscCall(CurlewSpaceCopyFromOwners(space, on_host));
+  PetscCall(VecGetArrayWriteAndMemType(local, &values, NULL));
+  PetscCall(CurlewCopy(discretization->backend, values, on_host, space->local_size * sizeof *values));
+  PetscCall(VecRestoreArrayWriteAndMemType(local, &values));
+  PetscCall(PetscFree(on_host));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CellValuesRaise(const CellValues *field, int degree, CellValues *raised) {
   CurlewElementInfo like = *CurlewElementGetInfo(field->element);
   const double one = 1, zero = 0;
-  PetscBLASInt columns;
+  const PetscCount columns = (PetscCount)field->cells * field->components;
   double *matrix;
 
   PetscFunctionBeginUser;
   like.degree = degree;
   PetscCall(Create(like, field->cells, field->components, raised));
   const PetscBLASInt from = field->size, to = raised->size;
-  PetscCall(PetscBLASIntCast((PetscCount)field->cells * field->components, &columns));
   PetscCall(PetscMalloc1((size_t)to * from, &matrix));
   PetscCall(CurlewElementTransfer(field->element, raised->element, matrix));
-  if (columns)
-    PetscCallBLAS("BLASgemm", BLASgemm_("T", "N", &to, &columns, &from, &one, matrix, &from, field->values, &from,
-                                        &zero, raised->values, &to));
+  PARALLEL_TASKS(task, (columns + COLUMNS_A_TASK - 1) / COLUMNS_A_TASK) {
+    const PetscCount first = task * COLUMNS_A_TASK;
+    const PetscBLASInt count = (PetscBLASInt)PetscMin(COLUMNS_A_TASK, columns - first);
+    BLASgemm_("T", "N", &to, &count, &from, &one, matrix, &from, &field->values[first * from], &from, &zero,
+              &raised->values[first * to], &to);
+  }
   PetscCall(PetscFree(matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -84,10 +91,10 @@ PetscErrorCode CellValuesRefine(CellValues *field, Mesh fine) {
   PetscCall(CurlewElementGetHalving(field->element, &halving));
   PetscCall(MeshFetchFromParents(fine, size * sizeof *values, &field->values));
   PetscCall(PetscMalloc1(fine->cells * size, &values));
-  for (PetscInt c = 0; c < fine->cells; c++) {
+  PARALLEL_BATCHES(c, fine->cells) {
     const int child = (int)fine->lineage.children[c];
 
-    PetscCall(PetscArraycpy(&values[c * size], &field->values[fine->lineage.parents[c] * size], size));
+    memcpy(&values[c * size], &field->values[fine->lineage.parents[c] * size], size * sizeof *values);
     for (size_t at = 0; child != UNCUT && at < size; at += field->size)
       CurlewHalvingConstrain(&halving, CURLEW_WHOLE_CELL | child, false, 1, &values[c * size + at]);
   }

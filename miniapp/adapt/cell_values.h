@@ -1,9 +1,7 @@
 // A field as each cell's own unknowns, on the host. In this form it can change its degree or its mesh.
 #pragma once
 
-#include <petscvec.h>
-
-#include "mesh/space.h"
+#include "forms/gather.h"
 
 // For quads or hexes.
 typedef struct {
@@ -13,9 +11,9 @@ typedef struct {
   double *values;  // [cell][component][function]
 } CellValues;
 
-PetscErrorCode CellValuesGather(Space space, Vec local, CellValues *field);
+PetscErrorCode CellValuesGather(Discretization discretization, Vec local, CellValues *field);
 // Collective. Sets every unknown of a local vector, from a field that lies in the space.
-PetscErrorCode CellValuesScatter(const CellValues *field, Space space, Vec local);
+PetscErrorCode CellValuesScatter(const CellValues *field, Discretization discretization, Vec local);
 PetscErrorCode CellValuesDestroy(CellValues *field);
 
 // Makes the same field at a higher degree.

@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include "miniapp/model/groups.h"
 #include "miniapp/results/results.h"
 #include "miniapp/solver/solve.h"
+#include "miniapp/system/load.h"
+#include "operators/runtime/threads.h"
 
 static PetscErrorCode MeasureGain(System higher, KSP ksp, const CellValues *solution, Report *report, double **errors) {
   CellValues raised;
@@ -12,7 +15,7 @@ static PetscErrorCode MeasureGain(System higher, KSP ksp, const CellValues *solu
   PetscFunctionBeginUser;
   PetscCall(CellValuesRaise(solution, higher->space->degree, &raised));
   PetscCall(CurlewFormCreateLocalVector(higher->form, &before));
-  PetscCall(CellValuesScatter(&raised, higher->space, before));
+  PetscCall(CellValuesScatter(&raised, higher->discretization, before));
   PetscCall(CellValuesDestroy(&raised));
   PetscCall(VecDuplicate(before, &after));
   PetscCall(VecCopy(before, after));
@@ -35,6 +38,8 @@ PetscErrorCode EstimateErrors(System system, const CellValues *solution, Report 
   PetscFunctionBeginUser;
   options.degree++;
   PetscCall(SystemCreate(backend, &options, mesh, system->model, report->q_extra, &higher));
+  PetscCall(LoadRequestKernels(higher));
+  PetscCall(EnergyRequestKernels(higher));
   PetscCall(KrylovCreate(mesh->comm, backend, &options, &ksp));
   PetscCall(KrylovSetUp(ksp, higher, &own));
   PetscCall(MeasureGain(higher, ksp, solution, &own, errors));
@@ -52,11 +57,10 @@ PetscErrorCode MarkLargest(Mesh mesh, const double errors[], double total, doubl
   PetscFunctionBeginUser;
   while (low < 0.9999 * high) {
     const double middle = sqrt(low) * sqrt(high);
-    double above = 0;
-    for (PetscInt c = 0; c < mesh->cells; c++) above += errors[c] >= middle ? errors[c] : 0;
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &above, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
+    double above;
+    PetscCall(RegionSum(mesh, NULL, errors, middle, &above));
     *(above >= fraction * total ? &low : &high) = middle;
   }
-  for (PetscInt c = 0; c < mesh->cells; c++) marked[c] = errors[c] > margin * low;
+  PARALLEL_FOR(c, mesh->cells) marked[c] = errors[c] > margin * low;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,6 @@
 // Walks over the nodes that expressions need: to differentiate, evaluate and print them.
 #include "miniapp/expression/graph.h"
+#include "operators/runtime/threads.h"
 
 enum { BATCH = 64 };  // points evaluated together
 
@@ -112,12 +113,17 @@ PetscErrorCode ExpressionEvaluate(Graph graph, int count, const Expression expre
 
   PetscFunctionBeginUser;
   PetscCall(ScheduleCreate(graph, count, expressions, &schedule));
-  PetscCall(PetscMalloc1(schedule.size, &rows));
-  for (PetscCount first = 0; first < points; first += BATCH) {
-    const int batch = (int)PetscMin(BATCH, points - first);
-    EvaluateBatch(graph, &schedule, batch, num_variables, &variables[first * num_variables], rows);
-    for (int i = 0; i < count; i++) {
-      for (int p = 0; p < batch; p++) values[(first + p) * count + i] = rows[schedule.places[expressions[i]]][p];
+  const int parts = CountParts(points);
+  PetscCall(PetscMalloc1((size_t)parts * schedule.size, &rows));
+  PARALLEL_TASKS(part, parts) {
+    double(*own)[BATCH] = &rows[part * schedule.size];
+    const PetscCount end = PartStart(part + 1, parts, points);
+    for (PetscCount first = PartStart(part, parts, points); first < end; first += BATCH) {
+      const int batch = (int)PetscMin(BATCH, end - first);
+      EvaluateBatch(graph, &schedule, batch, num_variables, &variables[first * num_variables], own);
+      for (int i = 0; i < count; i++) {
+        for (int p = 0; p < batch; p++) values[(first + p) * count + i] = own[schedule.places[expressions[i]]][p];
+      }
     }
   }
   PetscCall(PetscFree(rows));

@@ -4,6 +4,7 @@
 
 #include "miniapp/model/groups.h"
 #include "miniapp/program/options.h"
+#include "operators/runtime/threads.h"
 
 PetscErrorCode DataAppend(Data *data, const Group *group, const Expression value[]) {
   Piece piece = {.group = group};
@@ -87,6 +88,7 @@ PetscErrorCode DataParseSurfaces(Data *data, const char text[], Graph graph, con
 PetscErrorCode DataDestroy(Data *data) {
   PetscFunctionBeginUser;
   PetscCall(PetscFree(data->pieces));
+  PetscCall(PetscFree(data->holders));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -114,10 +116,12 @@ void DataSelect(const Data *data, Graph graph, Expression piece, Expression valu
   }
 }
 
-void DataMarkCells(const Data *data, Mesh mesh, double pieces[]) {
-  for (PetscInt cell = 0; cell < mesh->cells; cell++) pieces[cell] = 0;
+PetscErrorCode DataMarkCells(Data *data, Mesh mesh) {
+  PetscFunctionBeginUser;
+  if (data->count > 1) PetscCall(PetscCalloc1(mesh->cells, &data->holders));
   for (int p = 1; p < data->count; p++) {
     const Group *region = data->pieces[p].group;
-    for (PetscInt i = 0; i < region->count; i++) pieces[region->cells[i]] = p;
+    PARALLEL_FOR(i, region->count) data->holders[region->cells[i]] = p;
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

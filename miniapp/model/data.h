@@ -16,6 +16,7 @@ typedef struct {
   int size;  // of a value
   int count;
   Piece *pieces;
+  int *holders;  // see DataFindPiece
 } Data;
 
 typedef PetscErrorCode GroupFinder(Mesh mesh, const char name[], const Group **group);
@@ -35,5 +36,10 @@ bool DataIsZero(const Data *data);
 
 // The data as one expression, in which `piece` stands for the index of the piece that holds.
 void DataSelect(const Data *data, Graph graph, Expression piece, Expression value[]);
-// Fills pieces[cell] with that index.
-void DataMarkCells(const Data *data, Mesh mesh, double pieces[]);
+// After the last piece was appended.
+PetscErrorCode DataMarkCells(Data *data, Mesh mesh);
+
+// That index, in a cell.
+static inline int DataFindPiece(const Data *data, PetscCount cell) {
+  return data->holders ? data->holders[cell] : 0;
+}

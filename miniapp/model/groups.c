@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "operators/runtime/threads.h"
+
 Label LabelOf(const Group *group) {
   Label label;
   (void)snprintf(label.text, sizeof label.text, "%d", group->number);
@@ -16,6 +18,27 @@ PetscErrorCode GroupCountMembers(Mesh mesh, const Group *group, PetscInt64 *memb
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode RegionSum(Mesh mesh, const Group *region, const double values[], double least, double *sum) {
+  enum { PARTS = 64 };  // whatever the threads
+  const PetscCount count = region ? region->count : mesh->cells;
+  const int parts = count < PARALLEL_GRAIN ? 1 : PARTS;
+  double sums[PARTS];
+
+  PetscFunctionBeginUser;
+  PARALLEL_TASKS(part, parts) {
+    double own = 0;
+    FOR_PART(i, part, parts, count) {
+      const double value = values[region ? region->cells[i] : i];
+      own += value < least ? 0 : value;
+    }
+    sums[part] = own;
+  }
+  *sum = 0;
+  for (int part = 0; part < parts; part++) *sum += sums[part];
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sum, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // Regions may nest, so it names those that have the largest share of their cells flagged.
 PetscErrorCode RegionsLocate(Mesh mesh, const bool flagged[], Label *place) {
   enum { FLAGGED, ALL };
@@ -23,7 +46,7 @@ PetscErrorCode RegionsLocate(Mesh mesh, const bool flagged[], Label *place) {
   int any = 0;
 
   PetscFunctionBeginUser;
-  for (PetscInt c = 0; c < mesh->cells; c++) any |= flagged[c];
+  PARALLEL_FOR(c, mesh->cells, reduction(| : any)) any |= flagged[c];
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, mesh->comm));
   *place = (Label){""};
   if (!any) PetscFunctionReturn(PETSC_SUCCESS);

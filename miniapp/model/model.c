@@ -2,6 +2,7 @@
 
 #include "miniapp/model/groups.h"
 #include "miniapp/program/failure.h"
+#include "operators/runtime/threads.h"
 
 // sum += sign * d(term)/d(axis)
 static PetscErrorCode AddPartial(Graph graph, int sign, Expression term, int axis, Expression *sum) {
@@ -114,6 +115,7 @@ static PetscErrorCode ParseRegional(Model model, Mesh mesh, const Options *optio
     PetscCall(DataAppend(data, NULL, fallback));
     if (rows[r].text)
       CallBlaming(data->option, DataParse(data, rows[r].text, model->graph, xyz, mesh, CurlewMeshFindRegion));
+    PetscCall(DataMarkCells(data, mesh));
     DataSelect(data, model->graph, ExpressionVariable(model->graph, VARIABLE_PIECE + r), rows[r].whole);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -182,7 +184,6 @@ static PetscErrorCode ParseConductors(Model model, Mesh mesh, const Options *opt
 // The default makes a test problem definite. In a physical model it would swamp or add a conductor's term.
 PetscErrorCode ModelCheckBeta(Model model, Mesh mesh, const Options *options) {
   const Data *beta = &model->regional[BETA];
-  double *pieces;
   bool *left_out;
   Label place;
 
@@ -194,11 +195,10 @@ PetscErrorCode ModelCheckBeta(Model model, Mesh mesh, const Options *options) {
              "or -beta 1 for the former default",
              model->problem->name);
   if (!options->beta) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscMalloc2(mesh->cells, &pieces, mesh->cells, &left_out));
-  DataMarkCells(beta, mesh, pieces);
-  for (PetscInt c = 0; c < mesh->cells; c++) left_out[c] = pieces[c] == 0;
+  PetscCall(PetscMalloc1(mesh->cells, &left_out));
+  PARALLEL_FOR(c, mesh->cells) left_out[c] = DataFindPiece(beta, c) == 0;
   PetscCall(RegionsLocate(mesh, left_out, &place));
-  PetscCall(PetscFree2(pieces, left_out));
+  PetscCall(PetscFree(left_out));
   PetscCheck(!place.text[0], mesh->comm, PETSC_ERR_USER_INPUT,
              "-beta leaves out %s; name every region, or start with a value for the rest: -beta '0;NAME=...' where "
              "nothing conducts, as in magnetostatics, or -beta '1;NAME=...' for the former default",
@@ -259,15 +259,6 @@ Condition ModelGetCondition(Model model, int index) {
   if (p < 0) return (Condition){NEUMANN, &model->neumann.pieces[index]};
   return (Condition){p < model->dirichlet.count - model->conductors ? DIRICHLET : CONDUCTOR,
                      &model->dirichlet.pieces[p]};
-}
-
-PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces) {
-  const PetscCount cells = mesh->cells;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(NUM_REGIONAL * cells + 1, pieces));
-  for (int r = 0; r < NUM_REGIONAL; r++) DataMarkCells(&model->regional[r], mesh, &(*pieces)[r * cells]);
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 Expression ModelSquareVariables(Model model, int first, int size) {

@@ -61,8 +61,5 @@ enum { NO_CONDITION = -1 };
 int ModelCountConditions(Model model);
 Condition ModelGetCondition(Model model, int index);
 
-// Makes pieces[regional datum][cell], the values of VARIABLE_PIECE, with PetscMalloc.
-PetscErrorCode ModelMarkCells(Model model, Mesh mesh, double **pieces);
-
 // The sum of the squares of `size` variables.
 Expression ModelSquareVariables(Model model, int first, int size);

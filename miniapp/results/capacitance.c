@@ -34,9 +34,9 @@ static PetscErrorCode MeasureRow(System system, const Vec potentials[], int i, d
   Vec charges;
 
   PetscFunctionBeginUser;
-  PetscCall(VecDuplicate(potentials[i], &charges));
-  PetscCall(ApplyToLocalVectors(system->form->op, potentials[i], charges));
-  PetscCall(VecMDot(charges, count, potentials, row));
+  PetscCall(CurlewFormCreateLocalVector(system->form, &charges));
+  PetscCall(AddToLocalVector(system->form->op, potentials[i], charges));
+  for (int j = 0; j < count; j++) PetscCall(VecDot(charges, potentials[j], &row[j]));
   PetscCall(VecDestroy(&charges));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, row, count, MPI_DOUBLE, MPI_SUM, system->space->mesh->comm));
   for (int j = 0; j < count; j++) row[j] *= scale;

@@ -2,6 +2,7 @@
 #include "miniapp/results/listing.h"
 #include "miniapp/results/results.h"
 #include "miniapp/system/surface.h"
+#include "operators/runtime/threads.h"
 
 // What holds on a facet. The model's conditions follow these.
 enum { INNER, NATURAL, PERIODIC, FIRST_GIVEN };
@@ -29,7 +30,7 @@ static PetscErrorCode AddSurface(Model model, Mesh mesh, const Group *surface, c
 
   PetscFunctionBeginUser;
   PetscCall(PetscCalloc1(count, &found));
-  for (PetscInt f = 0; f < surface->count; f++) {
+  PARALLEL_FOR(f, surface->count, reduction(| : found[:count])) {
     const int state = states[FacetGetEntity(mesh, surface->facets[f])];
     if (state >= 0) found[state] = 1;
   }

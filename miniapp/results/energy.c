@@ -1,10 +1,12 @@
 // The energy, in all and by cell or region.
+#include "forms/gather.h"
 #include "miniapp/results/listing.h"
 #include "miniapp/results/results.h"
 #include "miniapp/system/formula.h"
 #include "operators/runtime/threads.h"
 
-static PetscErrorCode AddBlock(Space space, int b, const double local[], Field products, double energies[]) {
+static PetscErrorCode AddBlock(Discretization discretization, int b, Vec local, Field products, double energies[]) {
+  Space space = discretization->space;
   const CellBlock *block = &space->mesh->blocks[b];
   const size_t size = CurlewElementGetInfo(space->elements[b])->size, components = space->components;
   const size_t cells = block->cells;
@@ -12,7 +14,7 @@ static PetscErrorCode AddBlock(Space space, int b, const double local[], Field p
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc2(cells * components * size, &unknowns, cells * components * size, &copy));
-  PetscCall(SpaceGatherBlock(space, b, local, unknowns));
+  PetscCall(GatherBlock(discretization, b, local, unknowns));
   PetscCall(CurlewCopy(products->backend, copy, products->blocks[b].values, cells * components * size * sizeof *copy));
   PARALLEL_FOR(cell, cells)
     for (size_t c = 0; c < components; c++)
@@ -26,7 +28,6 @@ static PetscErrorCode AddBlock(Space space, int b, const double local[], Field p
 // From the operator's result before cells sum their shares, which runs the user's physics.
 static PetscErrorCode AddProducts(System system, Vec local, double energies[]) {
   Space space = system->space;
-  const double *values;
   CurlewOperator op;
   Field products;
 
@@ -35,9 +36,8 @@ static PetscErrorCode AddProducts(System system, Vec local, double energies[]) {
   PetscCall(FormCreateOperator(system->form, (Field[NUM_ROLES]){[ROLE_V] = products, [ROLE_DV] = products}, &op));
   PetscCall(ApplyToLocalVectors(op, local, NULL));
   PetscCall(CurlewOperatorDestroy(&op));
-  PetscCall(VecGetArrayRead(local, &values));
-  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(AddBlock(space, b, values, products, energies));
-  PetscCall(VecRestoreArrayRead(local, &values));
+  for (int b = 0; b < space->mesh->num_blocks; b++)
+    PetscCall(AddBlock(system->discretization, b, local, products, energies));
   PetscCall(CurlewCoefficientDestroy(&products));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -51,6 +51,13 @@ static Formula SplitEnergy(Model model, Vec local, Expression integrands[2]) {
   integrands[ALPHA] = ExpressionMultiply(model->graph, model->alpha, derivative);
   integrands[BETA] = ExpressionMultiply(model->graph, model->beta, value);
   return (Formula){model->beta == EXPRESSION_ZERO ? 1 : 2, integrands, local};
+}
+
+PetscErrorCode EnergyRequestKernels(System system) {
+  Expression integrands[2];
+
+  if (system->options->qfunction) return PETSC_SUCCESS;
+  return FormulaRequestField(system, SplitEnergy(system->model, NULL, integrands), FIELD_INTEGRALS);
 }
 
 PetscErrorCode EnergyMeasure(System system, Vec local, Report *report) {
@@ -99,9 +106,7 @@ PetscErrorCode EnergyMeasureByRegion(System system, Vec local, Report *report) {
     PetscCall(GroupCountMembers(mesh, region, &cells));
     if (cells < mesh->global_cells) {
       if (!energies) PetscCall(EnergyMeasureByCell(system, local, &energies));
-      energy = 0;
-      for (PetscInt i = 0; i < region->count; i++) energy += energies[region->cells[i]];
-      PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &energy, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
+      PetscCall(RegionSum(mesh, region, energies, -INFINITY, &energy));
       PetscCall(FindingsWrite(findings, "              %.12g in %s\n", energy, LabelOf(region).text));
     }
     PetscCall(FindingsAppend(findings, "regions", GroupDescribe(region, "energy", energy)));

@@ -43,7 +43,7 @@ static void AddPoint(void *context, const SurfacePoint *point, const double valu
   tally->sums[SUM_GRAZING] += tally->directed && !(fabs(along) > least_cosine * sqrt(Dot3(values, values)));
 }
 
-static PetscErrorCode Integrate(System system, const Piece *piece, const double local[], double sums[NUM_SUMS]) {
+static PetscErrorCode Integrate(System system, const Piece *piece, Vec local, double sums[NUM_SUMS]) {
   Model model = system->model;
   Mesh mesh = system->space->mesh;
   const Expression expressions[] = {piece->value[0], piece->value[1], piece->value[2],
@@ -73,7 +73,7 @@ static PetscErrorCode CheckSurface(System system, const Piece *piece) {
   if (IsDirected(piece, mesh->dim)) PetscCall(Integrate(system, piece, NULL, unused));  // tries the direction
   if (IsDirected(piece, mesh->dim) || FindElectrode(model, piece) >= 0) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SurfaceCountSides(mesh, piece->group, &sides));
-  for (PetscInt e = 0; e < mesh->entities; e++) inner |= sides[e] > 1;
+  for (PetscInt f = 0; f < piece->group->count; f++) inner |= sides[FacetGetEntity(mesh, piece->group->facets[f])] > 1;
   PetscCall(PetscFree(sides));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &inner, 1, MPI_INT, MPI_MAX, mesh->comm));
   const Label label = LabelOf(piece->group);
@@ -140,13 +140,13 @@ PetscErrorCode FluxSumResidual(System system, Vec local, int electrode, const Re
   if (!asked || system->model->derived_source) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SurfaceFindTouching(system, electrode, electrode, &touching));
   if (touching < system->model->dirichlet.count) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(VecDuplicate(local, &product));
   if (!*residual) {
     PetscCall(CurlewFormCreateLocalVector(system->form, residual));
     PetscCall(LoadIntegrate(system, *residual));
-    PetscCall(ApplyToLocalVectors(system->form->op, local, product));
-    PetscCall(VecAYPX(*residual, -1, product));
+    PetscCall(VecScale(*residual, -1));
+    PetscCall(AddToLocalVector(system->form->op, local, *residual));
   }
+  PetscCall(VecDuplicate(local, &product));
   PetscCall(LoadCreateElectrode(system, electrode, &weights));
   PetscCall(CurlewFormApply(system->form, weights, product, &energy));
   PetscCall(FluxWeighResidual(system, *residual, weights, flux));
@@ -157,13 +157,10 @@ PetscErrorCode FluxSumResidual(System system, Vec local, int electrode, const Re
 }
 
 static PetscErrorCode MeasureSurface(System system, const Piece *piece, Vec local, Report *report, double *flux) {
-  const double *values;
   double sums[NUM_SUMS];
 
   PetscFunctionBeginUser;
-  PetscCall(VecGetArrayRead(local, &values));
-  PetscCall(Integrate(system, piece, values, sums));
-  PetscCall(VecRestoreArrayRead(local, &values));
+  PetscCall(Integrate(system, piece, local, sums));
   *flux = sums[SUM_FLUX];
   if (IsScalar(system->model)) PetscCall(JudgeRounding(system, local, sums, report));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "operators/runtime/threads.h"
+
+enum { CELLS_A_RUN = 256 };
+
 // How far outside its reference cell a point may lie. A curved cell only approximates the surface that the user knows.
 static const double rounding = 1e-9, straight_tolerance = 1e-6, curved_tolerance = 1e-3;
 
@@ -18,17 +22,17 @@ static double DistanceOutside(const CurlewReferenceCell *cell, const double poin
 static PetscErrorCode Invert(Sampler sampler, int32_t cell, const double x[3], double reference[3], double *outside) {
   const int max_steps = 30;
   const double longest_step = 0.5;
-  const Sample *sample = sampler->samples;
   const CurlewReferenceCell *shape = CurlewShapeGetCell(sampler->space->mesh->blocks[sampler->block].shape);
 
   PetscFunctionBeginUser;
   *outside = INFINITY;
   for (int n = 0; n < max_steps && DistanceOutside(shape, reference) < 1; n++) {
     double miss[3], step[3];
+    Sample sample;
     PetscCall(SamplerSetPoints(sampler, reference));
-    PetscCall(SamplerRun(sampler, 1, &cell, NULL));
-    for (int d = 0; d < 3; d++) miss[d] = x[d] - sample->x[d];
-    for (int a = 0; a < 3; a++) step[a] = Dot3(sample->gradients[a], miss);
+    PetscCall(SamplerRun(sampler, (CellChoice){1, NULL, cell}, NULL, &sample));
+    for (int d = 0; d < 3; d++) miss[d] = x[d] - sample.x[d];
+    for (int a = 0; a < 3; a++) step[a] = Dot3(sample.gradients[a], miss);
     const double length = sqrt(Dot3(step, step));
     if (!isfinite(length)) break;
     for (int a = 0; a < 3; a++) reference[a] += step[a] * longest_step / fmax(length, longest_step);
@@ -62,7 +66,7 @@ static PetscErrorCode Search(Sampler sampler, int32_t cell, const double x[3], d
 }
 
 // A curved cell bulges beyond its nodes.
-static BoundingBox BoundCell(const CellBlock *block, size_t dim, size_t size, int32_t cell) {
+static BoundingBox BoundCell(const CellBlock *block, size_t dim, size_t size, PetscCount cell) {
   const double *nodes = &block->nodes[cell * size * dim];
   BoundingBox bounds = {.lower = {0}};
   double width = 0;
@@ -89,16 +93,42 @@ static bool Holds(const BoundingBox *bounds, const double x[3]) {
   return true;
 }
 
+// Flags the cells whose bounds hold some point. A run of them lies close together, and so rules out most points at
+// once.
+static void FlagRun(Sampler sampler, PetscCount first, int count, const Location locations[], bool flags[]) {
+  const CellBlock *block = &sampler->space->mesh->blocks[sampler->block];
+  const int cells = (int)PetscMin(CELLS_A_RUN, block->cells - first);
+  BoundingBox bounds[CELLS_A_RUN], all = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+
+  for (int c = 0; c < cells; c++) {
+    bounds[c] = BoundCell(block, sampler->space->mesh->dim, sampler->geometry.size, first + c);
+    for (int d = 0; d < 3; d++) {
+      all.lower[d] = PetscMin(all.lower[d], bounds[c].lower[d]);
+      all.upper[d] = PetscMax(all.upper[d], bounds[c].upper[d]);
+    }
+  }
+  for (int i = 0; i < count; i++) {
+    if (!Holds(&all, locations[i].x)) continue;
+    for (int c = 0; c < cells; c++) flags[first + c] |= Holds(&bounds[c], locations[i].x);
+  }
+}
+
 // Of the cells that claim a point, the nearest holds, and of equals the one with the lowest id.
-static PetscErrorCode SearchBlock(Space space, int b, int count, Location locations[]) {
-  const CellBlock *block = &space->mesh->blocks[b];
+static PetscErrorCode SearchBlock(Discretization discretization, int b, int count, Location locations[]) {
+  Mesh mesh = discretization->space->mesh;
+  const CellBlock *block = &mesh->blocks[b];
   const double tolerance = block->geometry_degree > 1 ? curved_tolerance : straight_tolerance;
   Sampler sampler;
+  bool *flags;
 
   PetscFunctionBeginUser;
-  PetscCall(SamplerCreate(space, b, 1, 1, &sampler));
-  for (int32_t cell = 0; cell < block->cells; cell++) {
-    const BoundingBox bounds = BoundCell(block, space->mesh->dim, sampler->geometry.size, cell);
+  PetscCall(SamplerCreate(discretization, b, 1, 1, &sampler));
+  PetscCall(PetscCalloc1(block->cells, &flags));
+  PARALLEL_TASKS(run, ((PetscCount)block->cells + CELLS_A_RUN - 1) / CELLS_A_RUN)
+    FlagRun(sampler, run * CELLS_A_RUN, count, locations, flags);
+  for (const bool *flag = flags; (flag = memchr(flag, true, flags + block->cells - flag)); flag++) {
+    const int32_t cell = (int32_t)(flag - flags);
+    const BoundingBox bounds = BoundCell(block, mesh->dim, sampler->geometry.size, cell);
     for (int i = 0; i < count; i++) {
       if (!Holds(&bounds, locations[i].x)) continue;
       Claim claim = {.block = b, .cell = cell, .id = block->ids[cell]}, *held = &locations[i].claim;
@@ -107,16 +137,17 @@ static PetscErrorCode SearchBlock(Space space, int b, int count, Location locati
       if (claim.outside <= tolerance && better) *held = claim;
     }
   }
+  PetscCall(PetscFree(flags));
   PetscCall(SamplerDestroy(&sampler));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode LocatePoints(Space space, int count, Location locations[]) {
-  MPI_Comm comm = space->mesh->comm;
+PetscErrorCode LocatePoints(Discretization discretization, int count, Location locations[]) {
+  MPI_Comm comm = discretization->space->mesh->comm;
 
   PetscFunctionBeginUser;
   for (int i = 0; i < count; i++) locations[i].claim = (Claim){.outside = INFINITY, .id = INT64_MAX};
-  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(SearchBlock(space, b, count, locations));
+  for (int b = 0; b < discretization->num_blocks; b++) PetscCall(SearchBlock(discretization, b, count, locations));
   for (int i = 0; i < count; i++) {
     Claim best = locations[i].claim;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &best.outside, 1, MPI_DOUBLE, MPI_MIN, comm));

@@ -20,4 +20,4 @@ typedef struct {
 } Location;
 
 // Collective, with the same points on all ranks. Of the cells that share a point, the one with the lowest id gets it.
-PetscErrorCode LocatePoints(Space space, int count, Location locations[]);
+PetscErrorCode LocatePoints(Discretization discretization, int count, Location locations[]);

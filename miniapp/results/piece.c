@@ -6,8 +6,10 @@
 #include "forms/sampler.h"
 #include "miniapp/model/groups.h"
 #include "miniapp/results/lagrange.h"
+#include "operators/runtime/phases.h"
+#include "operators/runtime/threads.h"
 
-enum { POINTS_A_WRITE = 1 << 15 };
+enum { POINTS_A_WRITE = 1 << 17 };
 
 static void MakeCell(Space space, int b, LagrangeCell *cell) {
   const CellBlock *block = &space->mesh->blocks[b];
@@ -25,7 +27,7 @@ static PetscErrorCode MarkRegions(Mesh mesh, int32_t **numbers) {
     const Group *region = &mesh->regions[r];
     PetscInt64 size;
     PetscCall(GroupCountMembers(mesh, region, &size));
-    for (PetscInt i = 0; i < region->count; i++) {
+    PARALLEL_FOR(i, region->count) {
       const int32_t cell = region->cells[i];
       if (sizes[cell] && sizes[cell] <= size) continue;
       sizes[cell] = size;
@@ -70,6 +72,8 @@ typedef struct {
   const VtuPiece *piece;
   int descriptor, error, rank;
   PetscInt64 header_bytes;
+  LagrangeCell cell;       // of the block at hand
+  const int32_t *regions;  // of the held cells
   Extent written, held;
   void *arrays[NUM_ARRAYS];
 } Stream;
@@ -106,7 +110,7 @@ static PetscErrorCode Flush(Stream *stream) {
     PetscCall(ExpressionEvaluate(model->graph, size, model->exact, (PetscInt)stream->held.points, 3,
                                  stream->arrays[ARRAY_POINTS], error));
   }
-  for (PetscInt64 i = 0; i < size * stream->held.points; i++) error[i] = u[i] - error[i];
+  PARALLEL_FOR(i, size * stream->held.points) error[i] = u[i] - error[i];
   for (Array a = 0; a < NUM_ARRAYS; a++) {
     const PetscInt64 bytes = (PetscInt64)VtuEntryBytes(layout, a);
     const PetscInt64 first = a < ARRAY_REGION ? stream->written.points : stream->written.cells;
@@ -115,11 +119,10 @@ static PetscErrorCode Flush(Stream *stream) {
   }
   stream->written.points += stream->held.points;
   stream->written.cells += stream->held.cells;
-  stream->held = (Extent){0, 0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static inline void HoldPoint(Stream *stream, Array array, PetscInt64 point, const double values[]) {
+static inline void HoldPoint(const Stream *stream, Array array, PetscInt64 point, const double values[]) {
   const int size = stream->piece->layout.components[array];
   double *entry = (double *)stream->arrays[array] + point * size;
   for (int i = 0; i < 3 && i < size; i++) entry[i] = values[i];
@@ -127,8 +130,10 @@ static inline void HoldPoint(Stream *stream, Array array, PetscInt64 point, cons
 }
 
 // VTK would give a mirrored cell a negative volume.
-static void HoldCell(Stream *stream, const LagrangeCell *cell, int32_t region, const Sample samples[]) {
-  const PetscInt64 point = stream->held.points, c = stream->held.cells, first = stream->written.points + point;
+static void HoldCell(void *context, PetscCount c, const Sample samples[]) {
+  const Stream *stream = context;
+  const LagrangeCell *cell = &stream->cell;
+  const PetscInt64 point = c * cell->count, first = stream->written.points + point;
   int64_t *connectivity = (int64_t *)stream->arrays[ARRAY_CONNECTIVITY] + point;
   double handedness = 0;
   for (int p = 0; p < cell->count; p++) {
@@ -138,41 +143,31 @@ static void HoldCell(Stream *stream, const LagrangeCell *cell, int32_t region, c
     handedness += samples[p].determinant;
   }
   for (int p = 0; p < cell->count; p++) connectivity[p] = first + cell->order[handedness < 0][p];
-  ((int32_t *)stream->arrays[ARRAY_REGION])[c] = region;
+  ((int32_t *)stream->arrays[ARRAY_REGION])[c] = stream->regions[c];
   ((int32_t *)stream->arrays[ARRAY_RANK])[c] = stream->rank;
   ((int64_t *)stream->arrays[ARRAY_OFFSETS])[c] = first + cell->count;
   ((uint8_t *)stream->arrays[ARRAY_TYPES])[c] = cell->type;
-  stream->held = (Extent){point + cell->count, c + 1};
 }
 
 static PetscErrorCode WriteBlock(Stream *stream, int b) {
   const VtuPiece *piece = stream->piece;
   Space space = piece->system->space;
   const CellBlock *block = &space->mesh->blocks[b];
-  LagrangeCell cell;
+  const LagrangeCell *cell = &stream->cell;
   Sampler sampler;
-  const double *values;
-  int32_t *cells;
 
   PetscFunctionBeginUser;
-  MakeCell(space, b, &cell);
-  PetscCall(SamplerCreate(space, b, cell.count, block->cells, &sampler));
-  PetscCall(CurlewShapeGetCell(block->shape)->tensor ? SamplerSetGrid(sampler, cell.degree + 1)
-                                                     : SamplerSetPoints(sampler, cell.points));
-  PetscCall(PetscMalloc1(sampler->capacity, &cells));
-  PetscCall(VecGetArrayRead(piece->local, &values));
-  for (PetscInt first = 0; first < block->cells && !stream->error; first += sampler->capacity) {
-    const PetscInt count = PetscMin(sampler->capacity, block->cells - first);
-    for (PetscInt i = 0; i < count; i++) cells[i] = (int32_t)(first + i);
-    PetscCall(SamplerRun(sampler, count, cells, values));
-    for (PetscInt i = 0; i < count; i++) {
-      if (stream->held.points + cell.count > POINTS_A_WRITE) PetscCall(Flush(stream));
-      HoldCell(stream, &cell, piece->regions[block->first_cell + first + i], &sampler->samples[(size_t)i * cell.count]);
-    }
+  MakeCell(space, b, &stream->cell);
+  PetscCall(SamplerCreate(piece->system->discretization, b, cell->count, block->cells, &sampler));
+  PetscCall(CurlewShapeGetCell(block->shape)->tensor ? SamplerSetGrid(sampler, cell->degree + 1)
+                                                     : SamplerSetPoints(sampler, cell->points));
+  for (PetscInt first = 0, count; first < block->cells && !stream->error; first += count) {
+    count = PetscMin(POINTS_A_WRITE / cell->count, block->cells - first);
+    stream->regions = &piece->regions[block->first_cell + first];
+    stream->held = (Extent){(PetscInt64)count * cell->count, count};
+    CallPhase("sampling", SamplerVisit(sampler, (CellChoice){count, NULL, first}, piece->local, HoldCell, stream));
+    PetscCall(Flush(stream));
   }
-  PetscCall(VecRestoreArrayRead(piece->local, &values));
-  PetscCall(Flush(stream));
-  PetscCall(PetscFree(cells));
   PetscCall(SamplerDestroy(&sampler));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

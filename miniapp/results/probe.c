@@ -39,14 +39,14 @@ static PetscErrorCode ParsePoints(Mesh mesh, const char text[], ProbePoints *pro
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ProbesCreate(Space space, const char text[], ProbePoints *probes) {
-  Mesh mesh = space->mesh;
+PetscErrorCode ProbesCreate(Discretization discretization, const char text[], ProbePoints *probes) {
+  Mesh mesh = discretization->space->mesh;
 
   PetscFunctionBeginUser;
-  *probes = (ProbePoints){.count = 0};
+  *probes = (ProbePoints){.discretization = discretization};
   if (!text) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ParsePoints(mesh, text, probes));
-  PetscCall(LocatePoints(space, probes->count, probes->locations));
+  PetscCall(LocatePoints(discretization, probes->count, probes->locations));
   for (int i = 0; i < probes->count; i++) {
     const double *x = probes->locations[i].x, *lower = mesh->lower, *upper = mesh->upper;
     PetscCheck(probes->locations[i].found, mesh->comm, PETSC_ERR_USER_INPUT,
@@ -84,34 +84,30 @@ static PetscErrorCode WriteProbe(Space space, const char heading[], const Sample
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SampleBlock(const ProbePoints *probes, Space space, int b, const double local[],
-                                  Sample samples[]) {
+static PetscErrorCode SampleBlock(const ProbePoints *probes, int b, Vec local, Sample samples[]) {
   Sampler sampler;
 
   PetscFunctionBeginUser;
-  PetscCall(SamplerCreate(space, b, 1, 1, &sampler));
+  PetscCall(SamplerCreate(probes->discretization, b, 1, 1, &sampler));
   for (int i = 0; i < probes->count; i++) {
     const Location *location = &probes->locations[i];
     if (!location->own || location->claim.block != b) continue;
     PetscCall(SamplerSetPoints(sampler, location->claim.reference));
-    PetscCall(SamplerRun(sampler, 1, &location->claim.cell, local));
-    samples[i] = sampler->samples[0];
+    PetscCall(SamplerRun(sampler, (CellChoice){1, NULL, location->claim.cell}, local, &samples[i]));
   }
   PetscCall(SamplerDestroy(&sampler));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode ProbesMeasure(const ProbePoints *probes, Space space, Vec local, Findings *findings) {
+PetscErrorCode ProbesMeasure(const ProbePoints *probes, Vec local, Findings *findings) {
+  Space space = probes->discretization->space;
   const int doubles = probes->count * (int)(sizeof(Sample) / sizeof(double));
-  const double *values;
   Sample *samples;
 
   PetscFunctionBeginUser;
   if (!probes->count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscCalloc1(probes->count, &samples));
-  PetscCall(VecGetArrayRead(local, &values));
-  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(SampleBlock(probes, space, b, values, samples));
-  PetscCall(VecRestoreArrayRead(local, &values));
+  for (int b = 0; b < space->mesh->num_blocks; b++) PetscCall(SampleBlock(probes, b, local, samples));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, (double *)samples, doubles, MPI_DOUBLE, MPI_SUM, space->mesh->comm));
   for (int i = 0; i < probes->count; i++) {
     PetscCall(PetscArraycpy(samples[i].x, probes->locations[i].x, 3));

@@ -7,11 +7,12 @@
 #include "miniapp/results/locate.h"
 
 typedef struct {
+  Discretization discretization;
   int count;
   Location *locations;
 } ProbePoints;
 
 // Refuses a point outside the mesh. The text may be NULL.
-PetscErrorCode ProbesCreate(Space space, const char text[], ProbePoints *probes);
+PetscErrorCode ProbesCreate(Discretization discretization, const char text[], ProbePoints *probes);
 PetscErrorCode ProbesDestroy(ProbePoints *probes);
-PetscErrorCode ProbesMeasure(const ProbePoints *probes, Space space, Vec local, Findings *findings);
+PetscErrorCode ProbesMeasure(const ProbePoints *probes, Vec local, Findings *findings);

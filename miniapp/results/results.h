@@ -9,6 +9,8 @@ PetscErrorCode DescribeEquation(System system, Findings *description);
 // The condition on each surface and on the rest of the boundary, and the periodic joins.
 PetscErrorCode DescribeConditions(Model model, Mesh mesh, Findings *description);
 
+// Starts to compile the kernel of the next three.
+PetscErrorCode EnergyRequestKernels(System system);
 // Sets the report's energy and its parts.
 PetscErrorCode EnergyMeasure(System system, Vec local, Report *report);
 // Makes energies[cell] with PetscMalloc.

@@ -5,6 +5,7 @@
 #include "miniapp/model/groups.h"
 #include "miniapp/system/formula.h"
 #include "miniapp/system/neumann.h"
+#include "operators/runtime/threads.h"
 #include "solvers/singular/projection.h"
 
 // Each connected piece of the mesh is judged alone, so that a large one cannot hide a small one.
@@ -119,10 +120,12 @@ static PetscErrorCode RefuseGaps(const SourceTally *tally, Vec removed) {
   const Expression integrands[] = {ModelSquareVariables(model, VARIABLE_VALUE, model->value_size), EXPRESSION_ONE};
   PetscCall(FormulaAddByCell(system, (Formula){2, integrands, local}, (double *[]){squares, volumes}));
   PetscCall(VecDestroy(&local));
-  for (PetscInt c = 0; c < mesh->cells; c++)
-    strongest[pieces->cells[c]] = fmax(strongest[pieces->cells[c]], source_squares[c] / volumes[c]);
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, strongest, pieces->count, MPI_DOUBLE, MPI_MAX, mesh->comm));
   for (PetscInt c = 0; c < mesh->cells; c++) {
+    if (source_squares[c] > strongest[pieces->cells[c]] * volumes[c])
+      strongest[pieces->cells[c]] = source_squares[c] / volumes[c];
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, strongest, pieces->count, MPI_DOUBLE, MPI_MAX, mesh->comm));
+  PARALLEL_FOR(c, mesh->cells) {
     const double least = PetscSqr(bridging) * strongest[pieces->cells[c]] * volumes[c];
     gaps[c] = source_squares[c] == 0 && least > 0 && squares[c] > least;
   }

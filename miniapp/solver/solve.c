@@ -62,21 +62,38 @@ static double RelativeError(double error, double exact) {
   return sqrt(fabs(exact != 0 ? error / exact : error));
 }
 
-// The operator's own points would flatter the solution, which is most accurate just there.
-static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
+// The operator's own points would flatter the solution, which is most accurate just there. Without a
+// solution, this only starts to compile the kernel.
+static PetscErrorCode IntegrateNorms(System system, Vec local, double norms[]) {
   Discretization discretization = system->discretization;
   const CurlewRule rule = discretization->rule;
   const int order = discretization->order;
-  double norms[NUM_NORMS];
+  const Formula formula = {NUM_NORMS, system->model->norms, local};
 
   PetscFunctionBeginUser;
   PetscCall(DiscretizationSetQuadrature(discretization, CURLEW_GAUSS, PetscMax(order, system->space->degree + 3)));
-  PetscCall(FormulaIntegrate(system, (Formula){NUM_NORMS, system->model->norms, local}, norms));
+  PetscCall(local ? FormulaIntegrate(system, formula, norms) : FormulaRequestField(system, formula, FIELD_INTEGRALS));
   PetscCall(DiscretizationSetQuadrature(discretization, rule, order));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
+  double norms[NUM_NORMS] = {0};
+
+  PetscFunctionBeginUser;
+  PetscCall(IntegrateNorms(system, local, norms));
   PetscCheck(isfinite(norms[NORM_L2_EXACT] + norms[NORM_ENERGY_EXACT]), system->space->mesh->comm, PETSC_ERR_USER_INPUT,
              "The norms of -exact are not finite; it must be defined on the whole mesh");
   if (!report->singular) report->l2_error = RelativeError(norms[NORM_L2_ERROR], norms[NORM_L2_EXACT]);
   report->energy_error = RelativeError(norms[NORM_ENERGY_ERROR], norms[NORM_ENERGY_EXACT]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SolveRequestKernels(System system) {
+  PetscFunctionBeginUser;
+  PetscCall(LoadRequestKernels(system));
+  PetscCall(EnergyRequestKernels(system));
+  if (system->model->has_exact) PetscCall(IntegrateNorms(system, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,6 +3,8 @@
 
 #include "miniapp/solver/krylov.h"
 
+// Starts to compile the kernels of the load and the measures, so that this overlaps with the set-up of the solver.
+PetscErrorCode SolveRequestKernels(System system);
 // Into a local vector that starts as zero or as a guess.
 PetscErrorCode Solve(System system, KSP ksp, Vec local, Report *report);
 // The same without its energy and errors.

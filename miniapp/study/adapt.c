@@ -2,9 +2,11 @@
 
 #include "mesh/refine.h"
 #include "miniapp/adapt/estimate.h"
+#include "miniapp/model/groups.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/solver/solve.h"
 #include "miniapp/study/drivers.h"
+#include "operators/runtime/threads.h"
 
 typedef struct {
   CellValues solution;  // the last, on the new mesh; it has no element before the first round
@@ -17,7 +19,7 @@ static PetscErrorCode SetUpFrom(ProblemRun *run, CellValues *solution, Report *r
   PetscFunctionBeginUser;
   PetscCall(RunSetUp(run, report));
   if (solution->element)
-    CallPhase("carrying the solution over", CellValuesScatter(solution, run->system->space, run->solution));
+    CallPhase("carrying the solution over", CellValuesScatter(solution, run->system->discretization, run->solution));
   PetscCall(CellValuesDestroy(solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -28,7 +30,7 @@ static PetscErrorCode SolveAndEstimate(ProblemRun *run, CellValues *solution, Re
   PetscCall(SetUpFrom(run, solution, round));
   PetscCall(Solve(run->system, run->ksp, run->solution, round));
   PetscCall(KSPDestroy(&run->ksp));  // to make room for the estimate's
-  CallPhase("carrying the solution over", CellValuesGather(run->system->space, run->solution, solution));
+  CallPhase("carrying the solution over", CellValuesGather(run->system->discretization, run->solution, solution));
   PetscCall(VecDestroy(&run->solution));
   if (round->converged) CallPhase("estimating the error", EstimateErrors(run->system, solution, round, errors));
   CallPhase("freeing memory", RunTearDown(run));
@@ -96,8 +98,8 @@ static PetscErrorCode RunRound(ProblemRun *run, int number, Adaptation *adaptati
   PetscCall(ReportCreate(run->method.options, NULL, &round));
   PetscCall(SolveAndEstimate(run, &adaptation->solution, &round, &errors));
   if (round.converged) {
-    for (PetscInt c = 0; c < run->mesh->cells; c++) total += errors[c] = fabs(errors[c]);
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_DOUBLE, MPI_SUM, comm));
+    PARALLEL_FOR(c, run->mesh->cells) errors[c] = fabs(errors[c]);
+    PetscCall(RegionSum(run->mesh, NULL, errors, 0, &total));
     const double estimate = total > 0 ? sqrt(total / (fabs(round.energy) + total)) : 0;
     PetscCall(Record(run->mesh, number, &round, estimate, findings));
     adaptation->finished = !(estimate > noise);

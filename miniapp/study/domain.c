@@ -6,6 +6,7 @@
 #include "mesh/refine.h"
 #include "miniapp/expression/expression.h"
 #include "miniapp/program/failure.h"
+#include "operators/runtime/threads.h"
 
 enum { DEFAULT_CUBES = 6, MAX_CUBES = 1000000000 };
 
@@ -133,8 +134,7 @@ static PetscErrorCode FindCentres(const CellBlock *block, int dim, double centre
   PetscCall(
       NodeMapCreateForPart(block->shape, block->geometry_degree, &(CurlewFrame){.dim = dim, .cell_dim = dim}, &map));
   map.rows = 1;
-  for (PetscCount c = 0; c < block->cells; c++)
-    NodeMapApply(&map, dim, block->nodes + c * size * dim, centres + c * dim);
+  PARALLEL_FOR(c, block->cells) NodeMapApply(&map, dim, block->nodes + c * size * dim, centres + c * dim);
   PetscCall(NodeMapDestroy(&map));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -148,7 +148,7 @@ static PetscErrorCode MarkWhere(Mesh mesh, Graph graph, Expression condition, bo
   for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++)
     PetscCall(FindCentres(block, mesh->dim, centres + (size_t)block->first_cell * mesh->dim));
   PetscCall(ExpressionEvaluate(graph, 1, &condition, mesh->cells, mesh->dim, centres, values));
-  for (PetscInt c = 0; c < mesh->cells; c++) {
+  PARALLEL_FOR(c, mesh->cells, reduction(| : undefined)) {
     marked[c] = values[c] != 0;
     undefined |= isnan(values[c]) != 0;
   }

@@ -49,7 +49,7 @@ static PetscErrorCode CheckAndDescribe(ProblemRun *run, Findings *description) {
   PetscFunctionBeginUser;
   CallBlaming("-capacitance", CapacitanceCheck(run->system));
   CallBlaming("-flux", FluxCheck(run->system));
-  CallBlaming("-probe", ProbesCreate(run->system->space, run->method.options->probe, &run->probes));
+  CallBlaming("-probe", ProbesCreate(run->system->discretization, run->method.options->probe, &run->probes));
   PetscCall(DescribeEquation(run->system, description));
   PetscCall(DescribeConditions(run->model, run->mesh, description));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -67,6 +67,7 @@ PetscErrorCode RunSetUp(ProblemRun *run, Report *report) {
   PetscCheck(!options->verify || run->model->has_exact, mesh->comm, PETSC_ERR_USER_INPUT,
              "-verify needs a known solution; give -exact, or no sources and boundary data");
   PetscCall(SystemCreate(run->invocation->backend, options, mesh, run->model, run->q_extra, &run->system));
+  if (!options->benchmark) CallPhase("asking for kernels", SolveRequestKernels(run->system));
   CallPhase("describing the problem", CheckAndDescribe(run, &report->description));
   if (!run->ksp) PetscCall(KrylovCreate(mesh->comm, run->invocation->backend, options, &run->ksp));
   PetscCall(KrylovSetUp(run->ksp, run->system, report));
@@ -120,7 +121,7 @@ static PetscErrorCode ObtainResults(const ProblemRun *run, Report *report) {
   PetscCall(VecDestroy(&residual));
   PetscCall(EnergyMeasureByRegion(system, run->solution, report));
   PetscCall(FluxMeasure(system, run->solution, fluxes, report));
-  PetscCall(ProbesMeasure(&run->probes, system->space, run->solution, &report->findings));
+  PetscCall(ProbesMeasure(&run->probes, run->solution, &report->findings));
   PetscCall(CapacitanceMeasure(system, potentials, &report->findings));
   for (int p = 0; p < pieces; p++) PetscCall(VecDestroy(&potentials[p]));
   PetscCall(PetscFree2(potentials, fluxes));

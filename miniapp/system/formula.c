@@ -1,12 +1,14 @@
 #include "miniapp/system/formula.h"
 
+#include "operators/runtime/threads.h"
+
 // An array parameter that holds the variables from `first` on.
 typedef struct {
   const char *name;
   int first, size;
 } Input;
 
-enum { INPUT_X, INPUT_PIECE, INPUT_VALUE, INPUT_DERIVATIVE, NUM_INPUTS };
+enum { INPUT_X, INPUT_PIECE, INPUT_VALUE = INPUT_PIECE + NUM_REGIONAL, INPUT_DERIVATIVE, NUM_INPUTS };
 
 static bool Needs(uint32_t variables, Input input) {
   return (variables >> input.first) & ((1U << input.size) - 1);
@@ -41,49 +43,94 @@ static PetscErrorCode CreateQFunction(CurlewBackend backend, Graph graph, Formul
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreatePieces(System system, Field *field) {
-  double *pieces;
+PetscErrorCode FormulaSpreadOverCells(System system, const Data *data, const double numbers[], Field *field) {
+  double *values;
 
   PetscFunctionBeginUser;
-  PetscCall(ModelMarkCells(system->model, system->space->mesh, &pieces));
-  PetscCall(FieldCreate(system->discretization, FIELD_BY_CELL, NUM_REGIONAL, pieces, field));
-  PetscCall(PetscFree(pieces));
+  PetscCall(PetscMalloc1(system->space->mesh->cells, &values));
+  PARALLEL_FOR(cell, system->space->mesh->cells) {
+    const int piece = DataFindPiece(data, cell);
+    values[cell] = numbers ? numbers[piece] : piece;
+  }
+  PetscCall(CurlewCoefficientCreateByCell(system->form, 1, values, field));
+  PetscCall(PetscFree(values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FormulaEvaluate(System system, Formula formula, Field field, Vec local) {
+// Its result goes to the field, or without one to the space's functions.
+static PetscErrorCode CreateOperator(System system, Formula formula, Field field, CurlewOperator *op) {
   Model model = system->model;
   const Input inputs[NUM_INPUTS] = {[INPUT_X] = {"x", VARIABLE_X, model->dim},
-                                    [INPUT_PIECE] = {"piece", VARIABLE_PIECE, NUM_REGIONAL},
+                                    [INPUT_PIECE + ALPHA] = {"alpha_piece", VARIABLE_PIECE + ALPHA, 1},
+                                    [INPUT_PIECE + BETA] = {"beta_piece", VARIABLE_PIECE + BETA, 1},
+                                    [INPUT_PIECE + SOURCE] = {"source_piece", VARIABLE_PIECE + SOURCE, 1},
                                     [INPUT_VALUE] = {"u", VARIABLE_VALUE, model->value_size},
                                     [INPUT_DERIVATIVE] = {"du", VARIABLE_DERIVATIVE, model->derivative_size}};
+  Binding bindings[NUM_INPUTS + 1] = {[INPUT_X] = {"x", CURLEW_POSITION, NULL},
+                                      [INPUT_VALUE] = {"u", CURLEW_VALUE, NULL},
+                                      [INPUT_DERIVATIVE] = {"du", CURLEW_DERIVATIVE, NULL},
+                                      [NUM_INPUTS] = {"result", CURLEW_VALUE, field}};
   uint32_t variables;
-  Field pieces = NULL;
   CurlewQFunction qfunction;
-  CurlewOperator op;
 
   PetscFunctionBeginUser;
   PetscCall(ExpressionGetVariables(model->graph, formula.size, formula.entries, &variables));
   variables |= 1U << VARIABLE_X;  // tells the operator its points even if nothing else has a basis
-  if (Needs(variables, inputs[INPUT_PIECE])) PetscCall(CreatePieces(system, &pieces));
+  for (int r = 0; r < NUM_REGIONAL; r++) {
+    const bool needed = Needs(variables, inputs[INPUT_PIECE + r]);
+    if (needed && !system->pieces[r])
+      PetscCall(FormulaSpreadOverCells(system, &model->regional[r], NULL, &system->pieces[r]));
+    bindings[INPUT_PIECE + r] =
+        (Binding){inputs[INPUT_PIECE + r].name, CURLEW_VALUE, needed ? system->pieces[r] : NULL};
+  }
   PetscCall(CreateQFunction(system->discretization->backend, model->graph, formula, inputs, variables, &qfunction));
-  const Binding bindings[] = {{"x", CURLEW_POSITION, NULL},
-                              {"piece", CURLEW_VALUE, pieces},
-                              {"u", CURLEW_VALUE, NULL},
-                              {"du", CURLEW_DERIVATIVE, NULL},
-                              {"result", CURLEW_VALUE, field}};
-  PetscCall(BindOperator(system->discretization, qfunction, PETSC_STATIC_ARRAY_LENGTH(bindings), bindings, &op));
-  PetscCall(ApplyToLocalVectors(op, formula.solution, local));
-  PetscCall(CurlewOperatorDestroy(&op));
+  PetscCall(BindOperator(system->discretization, qfunction, NUM_INPUTS + 1, bindings, op));
   PetscCall(CurlewQFunctionDestroy(&qfunction));
-  PetscCall(CurlewCoefficientDestroy(&pieces));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Request(System system, Formula formula, Field field) {
+  CurlewOperator op;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateOperator(system, formula, field, &op));
+  PetscCall(RequestLocalProducts(op));
+  PetscCall(CurlewOperatorDestroy(&op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormulaRequestLoad(System system, Formula formula) {
+  return Request(system, formula, NULL);
+}
+
+PetscErrorCode FormulaRequestField(System system, Formula formula, FieldKind kind) {
+  Field field;
+
+  PetscFunctionBeginUser;
+  PetscCall(FieldCreate(system->discretization, kind, formula.size, NULL, &field));
+  PetscCall(Request(system, formula, field));
+  PetscCall(CurlewCoefficientDestroy(&field));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormulaAddLoad(System system, Formula formula, Vec local) {
+  CurlewOperator op;
+
+  PetscFunctionBeginUser;
+  PetscCall(CreateOperator(system, formula, NULL, &op));
+  PetscCall(AddToLocalVector(op, formula.solution, local));
+  PetscCall(CurlewOperatorDestroy(&op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode FormulaCreateField(System system, Formula formula, FieldKind kind, Field *field) {
+  CurlewOperator op;
+
   PetscFunctionBeginUser;
   PetscCall(FieldCreate(system->discretization, kind, formula.size, NULL, field));
-  PetscCall(FormulaEvaluate(system, formula, *field, NULL));
+  PetscCall(CreateOperator(system, formula, *field, &op));
+  PetscCall(ApplyToLocalVectors(op, formula.solution, NULL));
+  PetscCall(CurlewOperatorDestroy(&op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "forms/binding.h"
+#include "forms/gather.h"
 #include "miniapp/model/groups.h"
 
 // Fields are scaled by powers of two, which round nothing, up to about 1e30 and down to its inverse.
@@ -13,6 +14,7 @@ enum { WIDEST_EXPONENT = 100, LEAST_SCALES = 8, MOST_SCALES = 100, UNKNOWNS_TO_S
 enum { X, AX, TOLERANCE, INPUT, OUTPUT, NUM_VECTORS };
 
 typedef struct {
+  Discretization discretization;
   Space space;
   CurlewOperator op;
   const char *file;
@@ -21,7 +23,8 @@ typedef struct {
 
 // Marks the cells whose unknowns all have a defect if there are any, since their neighbours share some; else those that
 // have one at all.
-static PetscErrorCode FlagCells(Space space, const double defects[], bool flagged[]) {
+static PetscErrorCode FlagCells(const Trial *trial, bool flagged[]) {
+  Space space = trial->space;
   Mesh mesh = space->mesh;
   double *shares, most = 0;
 
@@ -32,7 +35,7 @@ static PetscErrorCode FlagCells(Space space, const double defects[], bool flagge
     const size_t size = (size_t)CurlewElementGetInfo(space->elements[b])->size * space->components;
     double *unknowns, *share = &shares[block->first_cell];
     PetscCall(PetscMalloc1(block->cells * size, &unknowns));
-    PetscCall(SpaceGatherBlock(space, b, defects, unknowns));
+    PetscCall(GatherBlock(trial->discretization, b, trial->vectors[OUTPUT], unknowns));
     for (PetscInt c = 0; c < block->cells; c++) {
       for (size_t i = 0; i < size; i++) share[c] += !(fabs(unknowns[c * size + i]) <= 1);
       share[c] /= (double)size;
@@ -48,15 +51,12 @@ static PetscErrorCode FlagCells(Space space, const double defects[], bool flagge
 
 static PetscErrorCode Refuse(const Trial *trial, const char finding[]) {
   Mesh mesh = trial->space->mesh;
-  const double *defects;
   bool *flagged;
   Label place;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(mesh->cells, &flagged));
-  PetscCall(VecGetArrayRead(trial->vectors[OUTPUT], &defects));
-  PetscCall(FlagCells(trial->space, defects, flagged));
-  PetscCall(VecRestoreArrayRead(trial->vectors[OUTPUT], &defects));
+  PetscCall(FlagCells(trial, flagged));
   PetscCall(RegionsLocate(mesh, flagged, &place));
   PetscCall(PetscFree(flagged));
   SETERRQ(mesh->comm, PETSC_ERR_USER_INPUT, "%s: the outputs must be linear in u and its derivative, but in %s %s",
@@ -146,7 +146,7 @@ static PetscErrorCode TryScales(const Trial *trial) {
 }
 
 PetscErrorCode LinearityCheck(Form form, const char file[]) {
-  Trial trial = {.space = form->space, .file = file};
+  Trial trial = {form->discretization, form->space, .file = file};
 
   PetscFunctionBeginUser;
   PetscCall(FormGetOperator(form, &trial.op));

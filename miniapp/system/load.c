@@ -37,7 +37,6 @@ PetscErrorCode LoadSetFixed(System system, Vec local) {
   const Data *dirichlet = &system->model->dirichlet;
   BoundaryData *data;
   CurlewFunction *functions;
-  double *values;
 
   PetscFunctionBeginUser;
   if (DataIsZero(dirichlet)) PetscFunctionReturn(PETSC_SUCCESS);
@@ -46,12 +45,17 @@ PetscErrorCode LoadSetFixed(System system, Vec local) {
     data[i] = (BoundaryData){system->model, dirichlet->pieces[i].value};
     functions[i] = (CurlewFunction){EvaluateBoundaryData, &data[i]};
   }
-  PetscCall(VecGetArray(local, &values));
-  PetscCall(CurlewSpaceInterpolateDirichlet(system->space, functions, values));
-  PetscCall(VecRestoreArray(local, &values));
+  PetscCall(FormSetDirichlet(system->form, functions, local));
   PetscCall(PetscFree2(data, functions));
   PetscCall(CheckFinite(system->space->mesh->comm, local, dirichlet->option));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The strong form is unknown for a user's physics, misses the jumps between regions, and after quadrature is not quite
+// compatible with a singular operator. The weak form has the exact flux in it already.
+static bool UsesWeakForm(System system) {
+  return system->model->derived_source &&
+         (system->options->qfunction || system->model->regional[ALPHA].count > 1 || system->form->traits.singular);
 }
 
 // a(exact, v): the physics runs on the exact solution's values at the points.
@@ -67,41 +71,53 @@ static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
     if (FormUses(system->form, role)) PetscCall(FormulaCreateField(system, exact[role], FIELD_BY_POINT, &fields[role]));
   }
   PetscCall(FormCreateOperator(system->form, fields, &op));
-  PetscCall(ApplyToLocalVectors(op, NULL, integrals));
+  PetscCall(AddToLocalVector(op, NULL, integrals));
   PetscCall(CurlewOperatorDestroy(&op));
   for (Role role = ROLE_U; role <= ROLE_DU; role++) PetscCall(CurlewCoefficientDestroy(&fields[role]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The strong form is unknown for a user's physics, misses the jumps between regions, and after quadrature is not quite
-// compatible with a singular operator. The weak form has the exact flux in it already.
-PetscErrorCode LoadIntegrate(System system, Vec integrals) {
+PetscErrorCode LoadRequestKernels(System system) {
   Model model = system->model;
-  const bool weak = system->options->qfunction || model->regional[ALPHA].count > 1 || system->form->traits.singular;
 
   PetscFunctionBeginUser;
-  if (model->derived_source && weak) {
+  if (UsesWeakForm(system)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!ExpressionsAreZero(model->value_size, model->source))
+    PetscCall(FormulaRequestLoad(system, (Formula){model->value_size, model->source, NULL}));
+  PetscCall(NeumannIntegrate(system, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode LoadIntegrate(System system, Vec integrals) {
+  Model model = system->model;
+
+  PetscFunctionBeginUser;
+  if (UsesWeakForm(system)) {
     PetscCall(IntegrateWeakForm(system, integrals));
   } else if (!ExpressionsAreZero(model->value_size, model->source)) {
-    PetscCall(FormulaEvaluate(system, (Formula){model->value_size, model->source, NULL}, NULL, integrals));
+    PetscCall(FormulaAddLoad(system, (Formula){model->value_size, model->source, NULL}, integrals));
   }
   const char *derived_from = system->options->qfunction ? "-exact and -qfunction" : "-exact";
   PetscCall(CheckFinite(system->space->mesh->comm, integrals, system->options->source ? "-source" : derived_from));
-  if ((model->derived_source && weak) || DataIsZero(&model->neumann)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (UsesWeakForm(system) || DataIsZero(&model->neumann)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(NeumannIntegrate(system, integrals));
   PetscCall(CheckFinite(system->space->mesh->comm, integrals, "-neumann"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode LoadCreateElectrode(System system, int piece, Vec *local) {
-  const PetscInt *starts = system->space->dirichlet_starts;
-  double *values;
+  const PetscInt first = system->space->dirichlet_starts[piece];
+  const PetscInt count = system->space->dirichlet_starts[piece + 1] - first;
+  double *ones, *values;
 
   PetscFunctionBeginUser;
   PetscCall(CurlewFormCreateLocalVector(system->form, local));
-  PetscCall(VecGetArray(*local, &values));
-  for (PetscInt i = starts[piece]; i < starts[piece + 1]; i++) values[i] = 1;
-  PetscCall(VecRestoreArray(*local, &values));
+  PetscCall(PetscMalloc1(count, &ones));
+  for (PetscInt i = 0; i < count; i++) ones[i] = 1;
+  PetscCall(VecGetArrayAndMemType(*local, &values, NULL));
+  if (count) PetscCall(CurlewCopy(system->discretization->backend, values + first, ones, count * sizeof *ones));
+  PetscCall(VecRestoreArrayAndMemType(*local, &values));
+  PetscCall(PetscFree(ones));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,6 +3,8 @@
 
 #include "miniapp/system/system.h"
 
+// Starts to compile the kernels of the next two.
+PetscErrorCode LoadRequestKernels(System system);
 // Fills a local vector that starts as zero with the integrals of the source and the Neumann data.
 PetscErrorCode LoadIntegrate(System system, Vec integrals);
 // The same, summed into a new vector on the owned unknowns.

@@ -29,21 +29,18 @@ PetscErrorCode NeumannIntegrate(System system, Vec integrals) {
   const Data *data = &system->model->neumann;
   struct System on_facets = *system;
   Group held;
-  Vec share;
 
   PetscFunctionBeginUser;
-  PetscCall(VecDuplicate(integrals, &share));
   for (int p = 0; p < data->count; p++) {
     if (ExpressionsAreZero(data->size, data->pieces[p].value)) continue;
     PetscCall(SelectHeld(system->model, system->space->mesh, p, &held));
     PetscCall(DiscretizationCreateOnFacets(system->discretization, &held, system->discretization->order,
                                            &on_facets.discretization));
-    PetscCall(FormulaEvaluate(&on_facets, (Formula){data->size, data->pieces[p].value, NULL}, NULL, share));
-    PetscCall(VecAXPY(integrals, 1, share));
+    const Formula formula = {data->size, data->pieces[p].value, NULL};
+    PetscCall(integrals ? FormulaAddLoad(&on_facets, formula, integrals) : FormulaRequestLoad(&on_facets, formula));
     PetscCall(DiscretizationDestroy(&on_facets.discretization));
     PetscCall(PetscFree2(held.facets, held.images));
   }
-  PetscCall(VecDestroy(&share));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,6 +3,9 @@
 #include <math.h>
 
 #include "mesh/facets.h"
+#include "operators/runtime/threads.h"
+
+enum { POINTS_A_RUN = 1 << 15 };
 
 PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int **counted) {
   int *sides;
@@ -12,12 +15,11 @@ PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int **counted)
   *counted = sides;
   for (PetscInt f = 0; f < surface->count; f++) sides[FacetGetEntity(mesh, surface->facets[f])]++;
   PetscCall(MeshCombineEntities(mesh, MPI_INT, MPI_SUM, sides));
-  for (PetscInt e = 0; e < mesh->entities; e++) sides[e] = PetscMin(sides[e], 2);  // finer cells may share a side
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 void SurfaceMark(Mesh mesh, const Group *surface, int mark, int marks[]) {
-  for (PetscInt f = 0; f < surface->count; f++) marks[FacetGetEntity(mesh, surface->facets[f])] = mark;
+  PARALLEL_FOR(f, surface->count) STORE_SHARED(marks[FacetGetEntity(mesh, surface->facets[f])], mark);
 }
 
 // Whether a vertex of these facets, other than those that `ignored` counts, is fixed by this Dirichlet piece.
@@ -59,53 +61,52 @@ static SurfacePoint MakePoint(Mesh mesh, const FacetBatch *batch, int32_t cell, 
   return point;
 }
 
-static PetscErrorCode IntegrateRun(Sampler sampler, Model model, const double pieces[], const int sides[],
-                                   const FacetBatch *batch, PetscInt first, const SurfaceIntegrand *integrand) {
+static PetscErrorCode IntegrateRun(Sampler sampler, Model model, const int sides[], const FacetBatch *batch,
+                                   CellChoice cells, const SurfaceIntegrand *integrand) {
   Mesh mesh = sampler->space->mesh;
-  const int32_t *cells = &batch->cells[first];
-  const PetscInt count = PetscMin(sampler->capacity, batch->count - first), total = count * sampler->points;
+  const PetscInt total = cells.count * sampler->points;
   double(*variables)[VARIABLE_VALUE], *values;
+  Sample *samples;
 
   PetscFunctionBeginUser;
-  PetscCall(SamplerRun(sampler, count, cells, integrand->solution));
-  PetscCall(PetscMalloc2(total, &variables, (size_t)total * integrand->size, &values));
-  for (PetscInt i = 0; i < total; i++) {
-    const PetscInt cell = mesh->blocks[batch->block].first_cell + cells[i / sampler->points];
-    for (int d = 0; d < 3; d++) variables[i][VARIABLE_X + d] = sampler->samples[i].x[d];
-    for (int r = 0; r < NUM_REGIONAL; r++) variables[i][VARIABLE_PIECE + r] = pieces[(size_t)r * mesh->cells + cell];
+  PetscCall(PetscMalloc3(total, &samples, total, &variables, (size_t)total * integrand->size, &values));
+  PetscCall(SamplerRun(sampler, cells, integrand->solution, samples));
+  PARALLEL_FOR(i, total) {
+    const PetscInt cell = mesh->blocks[batch->block].first_cell + cells.list[i / sampler->points];
+    for (int d = 0; d < 3; d++) variables[i][VARIABLE_X + d] = samples[i].x[d];
+    for (int r = 0; r < NUM_REGIONAL; r++) variables[i][VARIABLE_PIECE + r] = DataFindPiece(&model->regional[r], cell);
   }
   PetscCall(ExpressionEvaluate(model->graph, integrand->size, integrand->expressions, total, VARIABLE_VALUE, *variables,
                                values));
   for (PetscInt i = 0; i < total; i++) {
     SurfacePoint point =
-        MakePoint(mesh, batch, cells[i / sampler->points], (int)(i % sampler->points), &sampler->samples[i]);
-    point.sides = sides[point.facet];
+        MakePoint(mesh, batch, cells.list[i / sampler->points], (int)(i % sampler->points), &samples[i]);
+    point.sides = PetscMin(sides[point.facet], 2);
     integrand->visit(integrand->context, &point, &values[(size_t)i * integrand->size]);
   }
-  PetscCall(PetscFree2(variables, values));
+  PetscCall(PetscFree3(samples, variables, values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SurfaceIntegrate(System system, const Group *surface, SurfaceIntegrand integrand) {
-  Space space = system->space;
   FacetBatches all;
-  double *pieces;
   int *sides;
 
   PetscFunctionBeginUser;
-  PetscCall(SurfaceCountSides(space->mesh, surface, &sides));
-  PetscCall(ModelMarkCells(system->model, space->mesh, &pieces));
-  PetscCall(FacetBatchesCreate(space->mesh, surface, system->discretization->order, &all));
+  PetscCall(SurfaceCountSides(system->space->mesh, surface, &sides));
+  PetscCall(FacetBatchesCreate(system->space->mesh, surface, system->discretization->order, &all));
   for (const FacetBatch *batch = all.batches; batch < all.batches + all.count; batch++) {
+    CellChoice cells = {.list = batch->cells};
     Sampler sampler;
-    PetscCall(SamplerCreate(space, batch->block, batch->quadrature.size, batch->count, &sampler));
+    PetscCall(SamplerCreate(system->discretization, batch->block, batch->quadrature.size, batch->count, &sampler));
     PetscCall(SamplerSetPoints(sampler, batch->quadrature.points));
-    for (PetscInt first = 0; first < batch->count; first += sampler->capacity)
-      PetscCall(IntegrateRun(sampler, system->model, pieces, sides, batch, first, &integrand));
+    for (PetscInt left = batch->count; left > 0; left -= cells.count, cells.list += cells.count) {
+      cells.count = PetscMin(POINTS_A_RUN / sampler->points, left);
+      PetscCall(IntegrateRun(sampler, system->model, sides, batch, cells, &integrand));
+    }
     PetscCall(SamplerDestroy(&sampler));
   }
   PetscCall(FacetBatchesDestroy(&all));
-  PetscCall(PetscFree(pieces));
   PetscCall(PetscFree(sides));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

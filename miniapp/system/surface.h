@@ -19,13 +19,14 @@ typedef struct {
   const Expression *expressions;
   void (*visit)(void *context, const SurfacePoint *point, const double values[]);
   void *context;
-  const double *solution;  // a local vector to sample, or NULL
+  Vec solution;  // a local vector to sample, or NULL
 } SurfaceIntegrand;
 
 // Collective. On this rank's facets; an inner one is visited from each of its cells.
 PetscErrorCode SurfaceIntegrate(System system, const Group *surface, SurfaceIntegrand integrand);
 
 // Collective. Makes counted[entity] with PetscMalloc: from how many sides, on any rank, it is a facet of the surface.
+// Finer cells may share a side, and then count more than 2.
 PetscErrorCode SurfaceCountSides(Mesh mesh, const Group *surface, int **counted);
 // Sets marks[entity] on this rank's facets of the surface.
 void SurfaceMark(Mesh mesh, const Group *surface, int mark, int marks[]);

@@ -20,17 +20,13 @@ static PetscErrorCode CreateSpace(Model model, Mesh mesh, int degree, Space *spa
 }
 
 static PetscErrorCode CreateByCell(System system, const Data *data, Field *field) {
-  Mesh mesh = system->space->mesh;
-  double *values;
+  double *numbers;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(mesh->cells, &values));
-  DataMarkCells(data, mesh, values);
-  for (PetscInt cell = 0; cell < mesh->cells; cell++) {
-    ExpressionIsNumber(system->model->graph, data->pieces[(int)values[cell]].value[0], &values[cell]);
-  }
-  PetscCall(CurlewCoefficientCreateByCell(system->form, 1, values, field));
-  PetscCall(PetscFree(values));
+  PetscCall(PetscMalloc1(data->count, &numbers));
+  for (int p = 0; p < data->count; p++) ExpressionIsNumber(system->model->graph, data->pieces[p].value[0], &numbers[p]);
+  PetscCall(FormulaSpreadOverCells(system, data, numbers, field));
+  PetscCall(PetscFree(numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -130,6 +126,7 @@ PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh 
 PetscErrorCode SystemDestroy(System *system) {
   PetscFunctionBeginUser;
   if (!*system) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int r = 0; r < NUM_REGIONAL; r++) PetscCall(CurlewCoefficientDestroy(&(*system)->pieces[r]));
   PetscCall(CurlewFormDestroy(&(*system)->form));
   PetscCall(CurlewSpaceDestroy(&(*system)->space));
   PetscCall(PetscFree(*system));

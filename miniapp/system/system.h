@@ -11,6 +11,7 @@ typedef struct System {
   Form form;
   Discretization discretization;  // the form's
   Mat matrix;                     // likewise
+  Field pieces[NUM_REGIONAL];     // VARIABLE_PIECE on the backend, once a formula has needed it
 } * System;
 
 PetscErrorCode SystemCreate(CurlewBackend backend, const Options *options, Mesh mesh, Model model, int q_extra,

@@ -1,4 +1,4 @@
-"""The answer does not depend on the number of ranks."""
+"""The answer does not depend on the number of ranks, or of threads."""
 
 import os
 from unittest import mock
@@ -32,3 +32,23 @@ class RankCounts(ProgramTest):
 
     def test_more_ranks_than_cells(self):
         self.check((1, 3), problem="maxwell", box="2,1,1")
+
+
+class ThreadCounts(ProgramTest):
+    def test_results_and_fields_are_the_same_bit_for_bit(self):
+        """The mesh is large enough for every loop to be shared, and for the fields to take several writes."""
+        probes = ";".join(f"{i / 40},{(7 * i % 40) / 40}" for i in range(41))
+        case = {"problem": "poisson", "box": "150,120", "degree": 2, "exact": "x^2-y^2+3*x*y", "pc_type": "curlewmg"}
+        reports = {}
+        for threads in ("1", "3"):
+            with mock.patch.dict(os.environ, OMP_NUM_THREADS=threads):
+                output = self.folder / f"{threads}.vtu"
+                reports[threads] = self.report(**case, adapt=1, probe=probes, flux="xmax", output=output)
+        for key in ("energy", "l2_error", "rounds", "probes", "fluxes", "surfaces"):
+            self.assertEqual(reports["1"][key], reports["3"][key])
+        self.assertTrue((self.folder / "1.vtu").read_bytes() == (self.folder / "3.vtu").read_bytes())
+        self.assertEqual(len(reports["3"]["probes"]), 41)
+        for probe in reports["3"]["probes"]:
+            x, y = probe["point"]
+            self.assertAlmostEqual(probe["u"], x * x - y * y + 3 * x * y, delta=1e-7)
+        self.assert_close(reports["3"]["fluxes"][0]["flux"], 3.5, 1e-5)

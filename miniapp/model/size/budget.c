@@ -114,16 +114,16 @@ PetscErrorCode BudgetCheck(Budget *budget, const Method *method, Census census) 
 }
 
 PetscErrorCode BudgetCheckMarked(Budget *budget, const Method *method, Mesh mesh, const bool marked[]) {
-  double count = 0;
+  PetscInt64 count = 0;
   Census census;
   int ranks;
 
   PetscFunctionBeginUser;
   for (PetscInt c = 0; c < mesh->cells; c++) count += marked[c];
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPIU_INT64, MPI_SUM, mesh->comm));
   PetscCallMPI(MPI_Comm_size(mesh->comm, &ranks));
   PetscCall(CensusOfMesh(mesh, &census));
-  PetscCall(BudgetCheck(budget, method, CensusRefineSome(census, count, ranks)));
+  PetscCall(BudgetCheck(budget, method, CensusRefineSome(census, (double)count, ranks)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

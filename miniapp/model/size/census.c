@@ -1,6 +1,7 @@
 #include "miniapp/model/size/census.h"
 
 #include "mesh/cells/list.h"
+#include "operators/runtime/threads.h"
 
 #define FOR_SHAPES(shape) for (CurlewShape shape = 0; (int)(shape) < CURLEW_NUM_SHAPES; (shape)++)
 
@@ -40,7 +41,7 @@ PetscErrorCode CensusOfMesh(Mesh mesh, Census *census) {
                      .movable_cells = (double)mesh->global_cells,
                      .share = (double)mesh->cells / (double)mesh->global_cells};
   PetscCall(PetscSFGetGraph(mesh->owners, NULL, &foreign, &leaves, NULL));
-  for (PetscInt e = 0; e < mesh->entities; e++) owned[mesh->entity_shapes[e]]++;
+  PARALLEL_FOR(e, mesh->entities, reduction(+ : owned)) owned[mesh->entity_shapes[e]]++;
   for (PetscInt i = 0; i < foreign; i++) owned[mesh->entity_shapes[leaves ? leaves[i] : i]]--;
   for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
     owned[block->shape] += block->cells;
