@@ -1,7 +1,6 @@
 #include "miniapp/model/size/census.h"
 
 #include "mesh/cells/list.h"
-#include "operators/runtime/threads.h"
 
 #define FOR_SHAPES(shape) for (CurlewShape shape = 0; (int)(shape) < CURLEW_NUM_SHAPES; (shape)++)
 
@@ -32,7 +31,7 @@ Census CensusOfBox(const CurlewBox *box, int ranks) {
 }
 
 PetscErrorCode CensusOfMesh(Mesh mesh, Census *census) {
-  PetscInt owned[HANGING_ENTITY + 1] = {0}, foreign;
+  PetscInt owned[HANGING_ENTITY + 1], foreign;
   const PetscInt *leaves;
 
   PetscFunctionBeginUser;
@@ -41,7 +40,7 @@ PetscErrorCode CensusOfMesh(Mesh mesh, Census *census) {
                      .movable_cells = (double)mesh->global_cells,
                      .share = (double)mesh->cells / (double)mesh->global_cells};
   PetscCall(PetscSFGetGraph(mesh->owners, NULL, &foreign, &leaves, NULL));
-  PARALLEL_FOR(e, mesh->entities, reduction(+ : owned)) owned[mesh->entity_shapes[e]]++;
+  PetscCall(PetscArraycpy(owned, mesh->entity_counts, HANGING_ENTITY + 1));
   for (PetscInt i = 0; i < foreign; i++) owned[mesh->entity_shapes[leaves ? leaves[i] : i]]--;
   for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++) {
     owned[block->shape] += block->cells;
