@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
+#include <omp.h>
 #include <unistd.h>
 
 #include "miniapp/program/device.h"
@@ -41,6 +42,8 @@ static void Prepare(int argc, char *argv[], char *environment[]) {
   if (!dlopen(LIBC_SO, RTLD_LAZY)) return;
   PagesPrepare();
   (void)setenv("OPENBLAS_NUM_THREADS", "1", 0);  // ranks and their own threads fill the cores
+  // Idle threads of GCC's OpenMP would spin for 10 ms, on cores that compile kernels.
+  if (!getenv("OMP_WAIT_POLICY")) (void)setenv("GOMP_SPINCOUNT", "10000", 0);
   if (!IsAlone()) return;
   (void)setenv("UCX_MEM_EVENTS", "no", 0);  // hooking mmap takes UCX 0.4 s, and serves only a network card
   if (!IsWatched() && !MayShunFirstGpu(argc, argv)) DeviceBeginWarmUp();
@@ -49,6 +52,7 @@ static void Prepare(int argc, char *argv[], char *environment[]) {
 __attribute__((section(".preinit_array"), used)) static __typeof__(Prepare) *const prepare = Prepare;
 
 int ProcessLeave(int status) {
-  if (!IsWatched() && !fflush(NULL)) _exit(status);
-  return status;
+  if (IsWatched() || fflush(NULL)) return status;
+  (void)omp_pause_resource_all(omp_pause_hard);  // LLVM's OpenMP would leave a file in /dev/shm
+  _exit(status);
 }
