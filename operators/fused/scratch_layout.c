@@ -35,17 +35,20 @@ static int BankOf(Lines lines, int n) {
 }
 
 // How many turns one access takes: the load of the busiest bank, summed over groups of lines that are taken in order.
+// A search calls this thousands of times, so it walks the lines without BankOf's divisions.
 static int Turns(Lines lines, int group) {
-  int turns = 0;
-  for (int first = 0; first < CountLines(lines); first += group) {
-    int load[WARP] = {0}, worst = 0;
-    for (int n = first; n < PetscMin(first + group, CountLines(lines)); n++) {
-      const int waiting = ++load[BankOf(lines, n)];
-      worst = PetscMax(worst, waiting);
-    }
-    turns += worst;
-  }
-  return turns;
+  int load[WARP] = {0}, worst = 0, left = group, turns = 0;
+  for (int cell = 0; cell < lines.cells; cell++)
+    for (int row = 0; row < lines.depth; row++)
+      for (int n = 0, at = cell * lines.cell_stride + row * lines.depth_stride; n < lines.width;
+           n++, at += lines.width_stride) {
+        const int waiting = ++load[at & (lines.banks - 1)];
+        worst = PetscMax(worst, waiting);
+        if (--left) continue;
+        memset(load, 0, sizeof load);
+        turns += worst, worst = 0, left = group;
+      }
+  return turns + worst;
 }
 
 // Dealt lines take as many turns as the busiest bank has lines.

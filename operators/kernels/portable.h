@@ -18,6 +18,7 @@ typedef long long real_bits;
 #define restrict __restrict__
 #define M_PI 3.14159265358979323846
 #define INLINE static __device__ __forceinline__
+#define QFUNCTION INLINE void
 #define KERNEL(Arguments, ...) \
   extern "C" __global__ void __launch_bounds__(__VA_ARGS__) CurlewKernel(const __grid_constant__ Arguments args)
 #define UNROLLED(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
@@ -103,12 +104,19 @@ INLINE real SumOverThreads(real value, int width) {
 #include <stdint.h>
 
 #define ON_GPU 0
+// GCC is a quarter sooner done if it inlines from the top down; Clang would stop at the first level.
+#ifdef __clang__
 #define INLINE static inline __attribute__((always_inline))
-#define KERNEL(Arguments, ...)                    \
-  INLINE void KernelBody(const Arguments args);   \
-  void CurlewKernel(const Arguments *arguments) { \
-    KernelBody(*arguments);                       \
-  }                                               \
+#else
+#define INLINE static inline
+#endif
+// Inlined first, so that its loops are unrolled in time for the loop over the lanes to be vectorised.
+#define QFUNCTION static inline __attribute__((always_inline)) void
+#define KERNEL(Arguments, ...)                                             \
+  INLINE void KernelBody(const Arguments args);                            \
+  __attribute__((flatten)) void CurlewKernel(const Arguments *arguments) { \
+    KernelBody(*arguments);                                                \
+  }                                                                        \
   INLINE void KernelBody(const Arguments args)
 #define UNROLLED(i, n) _Pragma("GCC unroll 64") for (int i = 0, i##_end = (n); i < i##_end; i++)
 #define ROLLED(i, n) _Pragma("GCC unroll 1") for (int i = 0, i##_end = (n); i < i##_end; i++)
@@ -142,8 +150,6 @@ INLINE reals SumOverThreads(reals value, int width) {
 }
 
 #endif
-
-#define QFUNCTION INLINE void
 
 INLINE reals InAllLanes(real value) {
   const reals zero = {0};

@@ -119,7 +119,9 @@ KERNEL(FusedArguments, BLOCK_THREADS, RESIDENT_BLOCKS) {
   const int cell = args.first_cell + blockIdx.x * BLOCK_CELLS + threadIdx.x;
   AddEnergy(&args, cell < args.end_cell ? RunCells(&args, scratch, cell, 1) : 0);
 #else
-  static _Thread_local reals scratch[GEOMETRY_START + GEOMETRY_SIZE];  // too large for a stack at high degree
+  static _Thread_local reals storage[GEOMETRY_START + GEOMETRY_SIZE];  // too large for a stack at high degree
+  reals *volatile found = storage;  // or else it is looked up again within the loops, by a call
+  reals *restrict scratch = found;
   for (int cell = args.first_cell; cell < args.end_cell; cell += LANES) RunCells(&args, scratch, cell, 1);
 #endif
 }

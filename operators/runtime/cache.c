@@ -85,7 +85,8 @@ PetscErrorCode CacheFindBinary(CurlewBackend backend, bool patient, Compilation 
   Text key = {0}, path = {0};
 
   if (!backend->cache_folder[0]) return Compile(backend, compilation);
-  PassError(TextPrint(&key, "%s\n%zu\n%s", backend->compiler_description.data, source->size, source->data));
+  PassError(TextPrint(&key, "%s\n%zu\n", backend->compiler_description.data, source->size));
+  PassError(TextAppend(&key, source->data, source->size));
   PassError(TextPrint(&path, "%s/%016llx", backend->cache_folder, (unsigned long long)HashBytes(key.data, key.size)));
   const PetscErrorCode error = FindEntry(backend, patient, path.data, &key, compilation);
   PassError(TextDestroy(&key));

@@ -1,5 +1,5 @@
-// A backend's kernels. Threads compile them side by side from the moment they are asked for, and the rank waits for
-// one only when it first launches it.
+// A backend's kernels. Workers compile them side by side from the moment they are asked for. The rank needs one only
+// when it first launches it, and until that one is there it is a worker too.
 #include <pthread.h>
 
 #include "runtime/runtime.h"
@@ -11,7 +11,7 @@ enum { MOST_WORKERS = 64, STACK_BYTES = 16 << 20 };  // NVRTC recurses deeply, a
 // has it, and once it is FINISHED to the rank.
 struct KernelStore {
   pthread_mutex_t mutex;
-  pthread_cond_t asked, finished;
+  pthread_cond_t changed;
   Kernel first;
   pthread_t workers[MOST_WORKERS];
   int num_workers, unfinished;
@@ -26,29 +26,35 @@ static Kernel FindMostUrgent(KernelStore store) {
   return best;
 }
 
-// A kernel that another process is compiling goes to the back of the queue, so that ranks share the work.
+// With the mutex held. A kernel that another process is compiling goes to the back of the queue, so that ranks share
+// the work.
+static void WorkOrWait(CurlewBackend backend) {
+  KernelStore store = backend->kernels;
+  Kernel kernel = FindMostUrgent(store);
+
+  if (!kernel) {
+    pthread_cond_wait(&store->changed, &store->mutex);
+    return;
+  }
+  Compilation *compilation = &kernel->compilation;
+  const bool patient = kernel->urgency == COMPILED_ELSEWHERE;
+  kernel->state = KERNEL_TAKEN;
+  pthread_mutex_unlock(&store->mutex);
+  compilation->error = CacheFindBinary(backend, patient, compilation);
+  pthread_mutex_lock(&store->mutex);
+  const bool finished = compilation->error || compilation->binary.size;
+  kernel->state = finished ? KERNEL_FINISHED : KERNEL_QUEUED;
+  kernel->urgency = COMPILED_ELSEWHERE;
+  store->unfinished -= finished;
+  pthread_cond_broadcast(&store->changed);
+}
+
 static void *Work(void *context) {
   CurlewBackend backend = context;
   KernelStore store = backend->kernels;
 
   pthread_mutex_lock(&store->mutex);
-  for (Kernel kernel; (kernel = FindMostUrgent(store)) || !store->closing;) {
-    if (!kernel) {
-      pthread_cond_wait(&store->asked, &store->mutex);
-      continue;
-    }
-    Compilation *compilation = &kernel->compilation;
-    const bool patient = kernel->urgency == COMPILED_ELSEWHERE;
-    kernel->state = KERNEL_TAKEN;
-    pthread_mutex_unlock(&store->mutex);
-    compilation->error = CacheFindBinary(backend, patient, compilation);
-    pthread_mutex_lock(&store->mutex);
-    const bool finished = compilation->error || compilation->binary.size;
-    kernel->state = finished ? KERNEL_FINISHED : KERNEL_QUEUED;
-    kernel->urgency = COMPILED_ELSEWHERE;
-    store->unfinished -= finished;
-    pthread_cond_signal(&store->finished);
-  }
+  while (!store->closing || FindMostUrgent(store)) WorkOrWait(backend);
   pthread_mutex_unlock(&store->mutex);
   return NULL;
 }
@@ -83,17 +89,19 @@ PetscErrorCode KernelRequest(CurlewBackend backend, Text *source, int attempts, 
   PetscCallExternal(pthread_mutex_lock, &store->mutex);
   *place = *kernel;
   const int wanted = ++store->unfinished;
-  PetscCallExternal(pthread_cond_signal, &store->asked);
+  PetscCallExternal(pthread_cond_signal, &store->changed);
   PetscCallExternal(pthread_mutex_unlock, &store->mutex);
-  if (store->num_workers < PetscMin(PetscMin(wanted, HostThreads()), MOST_WORKERS)) PetscCall(StartWorker(backend));
+  if (store->num_workers < PetscMin(PetscMin(wanted, HostThreads() - 1), MOST_WORKERS)) PetscCall(StartWorker(backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AwaitBinary(KernelStore store, Kernel kernel) {
+static PetscErrorCode AwaitBinary(CurlewBackend backend, Kernel kernel) {
+  KernelStore store = backend->kernels;
+
   PetscFunctionBeginUser;
   PetscCallExternal(pthread_mutex_lock, &store->mutex);
   if (kernel->urgency == ASKED_FOR) kernel->urgency = AWAITED;
-  while (kernel->state != KERNEL_FINISHED) PetscCallExternal(pthread_cond_wait, &store->finished, &store->mutex);
+  while (kernel->state != KERNEL_FINISHED) WorkOrWait(backend);
   PetscCallExternal(pthread_mutex_unlock, &store->mutex);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -102,7 +110,7 @@ PetscErrorCode KernelAwait(CurlewBackend backend, Kernel kernel) {
   PetscFunctionBeginUser;
   if (kernel->function) PetscFunctionReturn(PETSC_SUCCESS);
   const double start = MPI_Wtime();
-  PetscCall(AwaitBinary(backend->kernels, kernel));
+  PetscCall(AwaitBinary(backend, kernel));
   PetscCall(CompilationCheck(&kernel->compilation));
   PetscCall(backend->driver->load(backend, &kernel->compilation.binary, kernel));
   PetscCall(TextDestroy(&kernel->compilation.binary));
@@ -126,8 +134,7 @@ PetscErrorCode KernelStoreCreate(KernelStore *store) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(store));
   PetscCallExternal(pthread_mutex_init, &(*store)->mutex, NULL);
-  PetscCallExternal(pthread_cond_init, &(*store)->asked, NULL);
-  PetscCallExternal(pthread_cond_init, &(*store)->finished, NULL);
+  PetscCallExternal(pthread_cond_init, &(*store)->changed, NULL);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,7 +145,7 @@ PetscErrorCode KernelStoreDestroy(CurlewBackend backend) {
   PetscFunctionBeginUser;
   PetscCallExternal(pthread_mutex_lock, &store->mutex);
   store->closing = true;
-  PetscCallExternal(pthread_cond_broadcast, &store->asked);
+  PetscCallExternal(pthread_cond_broadcast, &store->changed);
   PetscCallExternal(pthread_mutex_unlock, &store->mutex);
   for (int w = 0; w < store->num_workers; w++) PetscCallExternal(pthread_join, store->workers[w], NULL);
   while (store->first) {
@@ -150,8 +157,7 @@ PetscErrorCode KernelStoreDestroy(CurlewBackend backend) {
     PetscCall(TextDestroy(&kernel->compilation.binary));
     PetscCall(PetscFree(kernel));
   }
-  PetscCallExternal(pthread_cond_destroy, &store->asked);
-  PetscCallExternal(pthread_cond_destroy, &store->finished);
+  PetscCallExternal(pthread_cond_destroy, &store->changed);
   PetscCallExternal(pthread_mutex_destroy, &store->mutex);
   PetscCall(PetscFree(backend->kernels));
   PetscFunctionReturn(PETSC_SUCCESS);

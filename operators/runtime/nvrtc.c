@@ -12,15 +12,20 @@ PetscErrorCode NvrtcCompile(PETSC_UNUSED int capability, Compilation *compilatio
 #include <cuda_runtime_api.h>
 #include <nvrtc.h>
 
-#define CallNvrtc(compilation, call)                                                                    \
-  do {                                                                                                  \
-    const nvrtcResult status_ = (call);                                                                 \
+#define CallNvrtc(compilation, call)                                                                                \
+  do {                                                                                                              \
+    const nvrtcResult status_ = (call);                                                                             \
     if (status_) return CompilationFail(compilation, PETSC_ERR_GPU, "%s: %s", #call, nvrtcGetErrorString(status_)); \
   } while (0)
 
 // C++20 has C's designated initialisers; the default execution space lets plain C functions run on the device.
+// A minimal language shortens the parsing, which NVRTC does for one program at a time.
 static const char *const fixed_options[] = {
-    "--std=c++20", "--device-as-default-execution-space", "--disable-warnings", "--ptxas-options=--verbose",
+    "--std=c++20",
+    "--minimal",
+    "--device-as-default-execution-space",
+    "--disable-warnings",
+    "--ptxas-options=--verbose",
 #if CUDART_VERSION >= 12090
     "--no-cache",  // NVRTC's own would only repeat ours, without the log
 #endif
@@ -63,7 +68,8 @@ static PetscErrorCode Attempt(int capability, int attempt, Compilation *compilat
   if (!result) PassError(Collect(compilation, program, nvrtcGetCUBINSize, nvrtcGetCUBIN, &compilation->binary));
   CallNvrtc(compilation, nvrtcDestroyProgram(&program));
   if (result == NVRTC_ERROR_COMPILATION) return CompilationBlameSource(compilation, log->data);
-  if (result) return CompilationFail(compilation, PETSC_ERR_GPU, "NVRTC cannot compile for sm_%d: %s", capability, log->data);
+  if (result)
+    return CompilationFail(compilation, PETSC_ERR_GPU, "NVRTC cannot compile for sm_%d: %s", capability, log->data);
   return PETSC_SUCCESS;
 }
 

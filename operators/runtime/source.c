@@ -43,10 +43,18 @@ static const char *FindEmbedded(const char name[]) {
 static PetscErrorCode MarkLine(Text *source, int line, const char path[]) {
   PetscFunctionBeginUser;
   PetscCall(TextPrint(source, "#line %d \"", line));
-  for (const char *at = path; *at; at++)
-    PetscCall(TextPrint(source, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at == '\n' ? ' ' : *at));
-  PetscCall(TextPrint(source, "\"\n"));
+  for (const char *at = path; *at; at++) {
+    if (*at == '"' || *at == '\\') PetscCall(TextAppend(source, "\\", 1));
+    PetscCall(TextAppend(source, *at == '\n' ? " " : at, 1));
+  }
+  PetscCall(TextAppend(source, "\"\n", 2));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool HoldsFile(const Text *source, const char name[]) {
+  char mark[128];
+  const int length = snprintf(mark, sizeof mark, "#line 1 \"%.100s\"", name);
+  return source->size && memmem(source->data, source->size, mark, length);
 }
 
 static PetscErrorCode Include(Text *source, const OpenFile *from, const char name[]) {
@@ -55,6 +63,7 @@ static PetscErrorCode Include(Text *source, const OpenFile *from, const char nam
   PetscBool cyclic = PETSC_FALSE;
 
   PetscFunctionBeginUser;
+  if (from->embedded && HoldsFile(source, name)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(TextPrint(&path, "%.*s%s", slash && name[0] != '/' ? (int)(slash + 1 - from->path) : 0, from->path, name));
   if (!from->embedded) PetscCall(TextReadFile(&text, path.data));
   const OpenFile file = {path.data, from->embedded ? FindEmbedded(name) : text.data, from->embedded, from};

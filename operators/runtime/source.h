@@ -3,7 +3,8 @@
 
 #include "runtime/runtime.h"
 
-// Appends a file of kernels/ with all that it includes.
+// Appends a file of kernels/ with all that it includes. Each comes once, so no #if may skip a file that is needed
+// later.
 PetscErrorCode SourceAppendKernelFile(Text *source, const char name[]);
 // Appends a user's text, with the files that it includes from beside `path`.
 PetscErrorCode SourceAppendUserText(Text *source, const char path[], const char text[]);

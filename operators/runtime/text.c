@@ -66,9 +66,20 @@ PetscErrorCode TextDestroy(Text *text) {
   return PETSC_SUCCESS;
 }
 
-// FNV-1a.
+static uint64_t Absorb(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 32;
+}
+
+// Eight bytes at a time. Each step is one-to-one, so a change within one word always shows.
 uint64_t HashBytes(const void *bytes, size_t count) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (size_t i = 0; i < count; i++) hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+  uint64_t hash = count, word;
+  size_t done = 0;
+
+  for (; done + sizeof word <= count; done += sizeof word) {
+    memcpy(&word, (const char *)bytes + done, sizeof word);
+    hash = Absorb(hash, word);
+  }
+  for (; done < count; done++) hash = Absorb(hash, ((const unsigned char *)bytes)[done]);
   return hash;
 }
