@@ -19,13 +19,12 @@ static bool IsWatched(void) {
 
 // Whether this is sure to be the only rank, from what launchers leave in the environment.
 static bool IsAlone(void) {
-  static const char *const signs[] = {"PMI", "OMPI_COMM_", "SLURM_STEP", "PALS_", "ALPS_", "FLUX_JOB_"};
+  static const char *const signs[] = {"PMI_RANK", "PMI_ID", "PMIX_RANK", "SLURM_STEP_ID", "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"};
   const char *size = getenv("PMI_SIZE") ? getenv("PMI_SIZE") : getenv("OMPI_COMM_WORLD_SIZE");
 
   if (size) return !strcmp(size, "1");
-  for (char **variable = environ; *variable; variable++)
-    for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(signs); s++)
-      if (!strncmp(*variable, signs[s], strlen(signs[s]))) return false;
+  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(signs); s++)
+    if (getenv(signs[s])) return false;
   return true;
 }
 
@@ -39,13 +38,16 @@ static bool MayShunFirstGpu(int argc, char *argv[]) {
 static void Prepare(int argc, char *argv[], char *environment[]) {
   // Opening the C library initialises it now. Later, that would undo the changes to the environment.
   environ = environment;
-  if (!dlopen(LIBC_SO, RTLD_LAZY)) return;
+  (void)dlopen(LIBC_SO, RTLD_LAZY);
   PagesPrepare();
   (void)setenv("OPENBLAS_NUM_THREADS", "1", 0);  // ranks and their own threads fill the cores
   // Idle threads of GCC's OpenMP would spin for 10 ms, on cores that compile kernels.
   if (!getenv("OMP_WAIT_POLICY")) (void)setenv("GOMP_SPINCOUNT", "10000", 0);
   if (!IsAlone()) return;
-  (void)setenv("UCX_MEM_EVENTS", "no", 0);  // hooking mmap takes UCX 0.4 s, and serves only a network card
+  // UCX takes over a second to hook mmap and CUDA for messages, and a GPU 75 ms to open queues for further streams.
+  (void)setenv("UCX_MEM_EVENTS", "no", 0);
+  (void)setenv("UCX_MODULES", "^cuda", 0);
+  (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   if (!IsWatched() && !MayShunFirstGpu(argc, argv)) DeviceBeginWarmUp();
 }
 
