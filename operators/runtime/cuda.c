@@ -15,6 +15,10 @@ const Driver cuda_driver = {0};
 #include <petsc/private/petscimpl.h>
 #include <petscdevice.h>
 
+#include "runtime/threads.h"
+
+enum { STAGE_BYTES = 8 << 20, STAGED_PIECE = STAGE_BYTES / 16 };
+
 // The header with PETSc's own macro needs those of every CUDA library, and NVML's, which not all toolkits have.
 #define CallCuda(call)                                                                                                \
   do {                                                                                                                \
@@ -80,6 +84,10 @@ static PetscErrorCode Open(CurlewBackend backend) {
 static PetscErrorCode Close(CurlewBackend backend) {
   PetscFunctionBeginUser;
   CallCuda(cudaEventDestroy(backend->event));
+  for (int s = 0; s < 2 && backend->stages[s].sent; s++) {
+    CallCuda(cudaEventDestroy(backend->stages[s].sent));
+    CallCuda(cudaFreeHost(backend->stages[s].buffer));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -114,6 +122,28 @@ static PetscErrorCode Zero(CurlewBackend backend, void *array, size_t bytes) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// CUDA stages an unpinned array with one thread, at an eighth of the link's rate. Here the rank's threads fill one
+// buffer while the other is sent.
+static PetscErrorCode UploadInStages(CurlewBackend backend, char *to, const char *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  for (size_t done = 0, s = 0; done < bytes; done += STAGE_BYTES, s = 1 - s) {
+    const size_t count = PetscMin(bytes - done, (size_t)STAGE_BYTES);
+    if (!backend->stages[s].sent) {
+      CallCuda(cudaMallocHost(&backend->stages[s].buffer, STAGE_BYTES));
+      CallCuda(cudaEventCreateWithFlags((cudaEvent_t *)&backend->stages[s].sent, cudaEventDisableTiming));
+    }
+    char *buffer = backend->stages[s].buffer;
+    CallCuda(cudaEventSynchronize(backend->stages[s].sent));
+    PARALLEL_TASKS(piece, (count + STAGED_PIECE - 1) / STAGED_PIECE) {
+      const size_t start = (size_t)piece * STAGED_PIECE;
+      memcpy(buffer + start, from + done + start, PetscMin(count - start, (size_t)STAGED_PIECE));
+    }
+    CallCuda(cudaMemcpyAsync(to + done, buffer, count, cudaMemcpyHostToDevice, backend->stream));
+    CallCuda(cudaEventRecord(backend->stages[s].sent, backend->stream));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // The caller may reuse a host array at once, pinned or not. CUDA has staged an unpinned one when the call returns.
 static PetscErrorCode Copy(CurlewBackend backend, void *to, const void *from, size_t bytes) {
   struct cudaPointerAttributes target, origin;
@@ -121,6 +151,8 @@ static PetscErrorCode Copy(CurlewBackend backend, void *to, const void *from, si
   PetscFunctionBeginUser;
   CallCuda(cudaPointerGetAttributes(&target, to));
   CallCuda(cudaPointerGetAttributes(&origin, from));
+  if (target.type == cudaMemoryTypeDevice && origin.type == cudaMemoryTypeUnregistered && bytes >= STAGE_BYTES / 2)
+    PetscFunctionReturn(UploadInStages(backend, to, from, bytes));
   CallCuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, backend->stream));
   const bool queued = origin.type == cudaMemoryTypeDevice || origin.type == cudaMemoryTypeUnregistered;
   if (target.type != cudaMemoryTypeDevice || !queued) CallCuda(cudaStreamSynchronize(backend->stream));

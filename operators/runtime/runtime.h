@@ -70,6 +70,9 @@ struct CurlewBackend {
   KernelStore kernels;
   void *stream, *event;
   PetscBool pools_memory;
+  struct {
+    void *buffer, *sent;  // pinned memory, made on first use, and the event of its last upload
+  } stages[2];
   PetscLogEvent phase_events[CURLEW_NUM_PHASES], operator_event;
   PetscBool timing;
   double phase_start;
