@@ -36,6 +36,8 @@ PetscErrorCode FormGetOperator(Form form, CurlewOperator *op);
 // A new operator, in which each role that has a field here is bound to that. They are fields of cells, so facet terms
 // with such a role are left out.
 PetscErrorCode FormCreateOperator(Form form, Field const fields[NUM_ROLES], CurlewOperator *op);
+// The owned entries of the local vector become the sums over all ranks.
+PetscErrorCode FormAddGhostsToOwners(Form form, Vec local);
 // CurlewSpaceInterpolateDirichlet for a local vector in the backend's memory.
 PetscErrorCode FormSetDirichlet(Form form, const CurlewFunction functions[], Vec local);
 // The greatest ratio of the coefficients in two places.

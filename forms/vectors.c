@@ -19,23 +19,33 @@ PetscErrorCode FormCheckVectors(Form form, Vec local, Vec global) {
 }
 
 // On a device PetscSF sums with atomics, in no fixed order, so a deterministic run sums on the host.
-PetscErrorCode CurlewFormSumToGlobal(Form form, Vec local, Vec global) {
+PetscErrorCode FormAddGhostsToOwners(Form form, Vec local) {
   const bool on_host = FormGetShape(form).deterministic;
   Space space = form->space;
   PetscMemType memory = PETSC_MEMTYPE_HOST;
-  double *values, *owned;
+  double *values;
 
   PetscFunctionBeginUser;
-  PetscCall(FormCheckVectors(form, local, global));
   PetscCall(on_host ? VecGetArray(local, &values) : VecGetArrayAndMemType(local, &values, &memory));
   double *ghosts = PetscSafePointerPlusOffset(values, space->owned);
   PetscCall(PetscSFReduceWithMemTypeBegin(space->halo, MPI_DOUBLE, memory, ghosts, memory, values, MPI_SUM));
   PetscCall(PetscSFReduceEnd(space->halo, MPI_DOUBLE, ghosts, values, MPI_SUM));
-  PetscCall(VecGetArrayWriteAndMemType(global, &owned, NULL));
-  PetscCall(CurlewCopy(form->discretization->backend, owned, values, space->owned * sizeof *values));
-  PetscCall(CurlewBackendSynchronize(form->discretization->backend));
-  PetscCall(VecRestoreArrayWriteAndMemType(global, &owned));
   PetscCall(on_host ? VecRestoreArray(local, &values) : VecRestoreArrayAndMemType(local, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewFormSumToGlobal(Form form, Vec local, Vec global) {
+  const double *values;
+  double *owned;
+
+  PetscFunctionBeginUser;
+  PetscCall(FormCheckVectors(form, local, global));
+  PetscCall(FormAddGhostsToOwners(form, local));
+  PetscCall(VecGetArrayReadAndMemType(local, &values, NULL));
+  PetscCall(VecGetArrayWriteAndMemType(global, &owned, NULL));
+  PetscCall(CurlewCopy(form->discretization->backend, owned, values, form->space->owned * sizeof *values));
+  PetscCall(VecRestoreArrayWriteAndMemType(global, &owned));
+  PetscCall(VecRestoreArrayReadAndMemType(local, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

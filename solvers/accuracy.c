@@ -6,6 +6,7 @@
 #include "forms/matrix.h"
 #include "forms/null_space.h"
 #include "runtime/reduce.h"
+#include "runtime/vectors.h"
 #include "solvers/accuracy_kernels.h"
 #include "solvers/krylov.h"
 
@@ -21,6 +22,7 @@ typedef struct {
   Vec work;                  // a local vector
   Vec residual, correction;  // on the owned unknowns
   double load_norm, residual_norm, energy;
+  double residual_sum;        // of magnitudes, which unlike their squares cannot underflow
   double relative, absolute;  // the user's tolerances, and most iterations
   PetscInt most_iterations;
   CurlewOutcome *outcome;
@@ -32,12 +34,32 @@ static bool IsCurl(Form form) {
 
 // The matrix-free operator takes the gradient or curl of the whole solution first. Its rounding is then that of a
 // slightly different field, and does not act as a source on floating conductors, as that of stored entries would.
-static PetscErrorCode FindResidual(Iterate *it) {
+static PetscErrorCode FindResidual(Iterate *it, bool zero) {
+  CurlewBackend backend = it->form->discretization->backend;
+  const double *source = NULL, *product = NULL;
+  PetscMemType memory;
+  double *residual;
+  Totals totals;
+
   PetscFunctionBeginUser;
-  PetscCall(CurlewFormApply(it->form, it->local, it->work, &it->energy));
+  if (!zero) {
+    PetscCall(CurlewFormApply(it->form, it->local, it->work, &it->energy));
+    PetscCall(FormAddGhostsToOwners(it->form, it->work));
+    PetscCall(VecGetArrayReadAndMemType(it->work, &product, NULL));
+  }
+  if (it->source) {
+    PetscCall(VecGetArrayReadAndMemType(it->source, &source, &memory));
+    PetscCall(CheckMemory(backend, it->form->space->owned, memory));
+  }
+  PetscCall(VecGetArrayWriteAndMemType(it->residual, &residual, NULL));
+  PetscCall(REDUCE(backend, SubtractProduct, it->form->space->owned, &totals, source, product, residual));
+  PetscCall(VecRestoreArrayWriteAndMemType(it->residual, &residual));
+  if (it->source) PetscCall(VecRestoreArrayReadAndMemType(it->source, &source));
+  if (!zero) PetscCall(VecRestoreArrayReadAndMemType(it->work, &product));
+  PetscCall(TotalsOverRanks(it->form->space->mesh->comm, &totals));
   it->energy = fabs(it->energy);
-  PetscCall(CurlewFormSumToGlobal(it->form, it->work, it->residual));
-  PetscCall(it->source ? VecAYPX(it->residual, -1, it->source) : VecScale(it->residual, -1));
+  it->residual_sum = totals.sums[0];
+  it->residual_norm = sqrt(totals.sums[1]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -65,21 +87,16 @@ static PetscErrorCode TakeGuess(const Iterate *it) {
 static PetscErrorCode FindLoad(Iterate *it) {
   const double safe_range = 1e120;  // leaves room for the squares that a Krylov method forms
   MPI_Comm comm = it->form->space->mesh->comm;
-  double size, norms[2];
+  double size;
 
   PetscFunctionBeginUser;
   PetscCall(KSPSetInitialGuessNonzero(it->ksp, PETSC_FALSE));
   PetscCall(VecNorm(it->local, NORM_1, &size));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_DOUBLE, MPI_SUM, comm));
-  if (size != 0) {
-    PetscCall(TakeGuess(it));
-    PetscCall(FindResidual(it));
-  } else if (it->source) {
-    PetscCall(VecCopy(it->source, it->residual));
-  }
-  PetscCall(VecNorm(it->residual, NORM_1_AND_2, norms));
-  size = norms[0];
-  it->load_norm = norms[1];
+  if (size != 0) PetscCall(TakeGuess(it));
+  PetscCall(FindResidual(it, size == 0));
+  it->load_norm = it->residual_norm;
+  size = it->residual_sum;
   PetscCheck(size == 0 || (size > 1 / safe_range && size < safe_range), comm, PETSC_ERR_USER_INPUT,
              "The right-hand side has size %g, beyond what double precision can solve for; change the units", size);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -109,8 +126,7 @@ static PetscErrorCode Correct(Iterate *it, double relative, double *gain) {
   }
   PetscCall(CurlewFormGlobalToLocal(it->form, it->correction, gain ? it->work : it->local));
   if (gain) PetscCall(VecAXPY(it->local, 1, it->work));
-  PetscCall(FindResidual(it));
-  PetscCall(VecNorm(it->residual, NORM_2, &it->residual_norm));
+  PetscCall(FindResidual(it, false));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -286,8 +302,9 @@ PetscErrorCode CurlewFormSolve(Form form, KSP ksp, Vec source, Vec local, Curlew
   PetscCheck(has_operator, form->space->mesh->comm, PETSC_ERR_ORDER, "Give the form's matrix to KSPSetOperators first");
   PetscCall(CurlewFormGetMatrix(form, NULL));
   PetscCall(KSPGetTolerances(ksp, &it.relative, &it.absolute, NULL, &it.most_iterations));
-  PetscCall(VecDuplicate(local, &it.work));
-  PetscCall(MatCreateVecs(form->matrix, &it.correction, &it.residual));
+  PetscCall(VectorCreateUnset(form->discretization->backend, local, &it.work));
+  PetscCall(MatCreateVecs(form->matrix, &it.correction, NULL));
+  PetscCall(VectorCreateUnset(form->discretization->backend, it.correction, &it.residual));
   PetscCall(FindLoad(&it));
   PetscCall(Correct(&it, it.relative, NULL));
   PetscCall(JudgeResidual(&it));

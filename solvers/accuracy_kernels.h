@@ -22,3 +22,15 @@ REDUCING_KERNEL(SumDrift, IterateArguments) {
   totals->sums[0] += drift * drift;
   totals->sums[1] += args.solution[item] * args.solution[item];
 }
+
+typedef struct {
+  const double *source, *product;  // NULL stands for zero
+  double *residual;
+} ResidualArguments;
+
+REDUCING_KERNEL(SubtractProduct, ResidualArguments) {
+  const double residual = (args.source ? args.source[item] : 0) - (args.product ? args.product[item] : 0);
+  args.residual[item] = residual;
+  totals->sums[0] += fabs(residual);
+  totals->sums[1] += residual * residual;
+}

@@ -17,10 +17,11 @@ typedef struct {
   CurlewBackend backend;
   double *scalars, *host_scalars;
   LastStep last;
+  struct Solve *behind;  // the solve whose x has yet to take its last step, or NULL
 } FusedCG;
 
 // One solve.
-typedef struct {
+typedef struct Solve {
   KSP ksp;
   FusedCG *cg;
   Mat mat;
@@ -133,6 +134,7 @@ static PetscErrorCode ReadScalars(Solve *solve) {
 static PetscErrorCode Precondition(Solve *solve) {
   PetscFunctionBeginUser;
   PetscCall(HoldArrays(solve, PETSC_FALSE));
+  PetscCall(VectorNoteLength(solve->vectors[R], sqrt(solve->rr)));  // which multigrid scales by
   PetscCall(KSP_PCApply(solve->ksp, solve->vectors[R], solve->vectors[Z]));
   PetscCall(Dot(solve, R, Z, solve->args.rz));
   PetscCall(SumOverRanks(solve, solve->args.rz, &solve->rz));
@@ -147,6 +149,7 @@ static PetscErrorCode Turn(Solve *solve) {
 
   PetscFunctionBeginUser;
   PetscCall(RunPass(solve, &TurnDirection, &solve->args));
+  solve->cg->behind = NULL;
   if (solve->distributed) {
     PetscCall(DistributedMultiply(solve->distributed, (Product){solve->args.p, solve->args.w, OVERWRITE_ZEROED,
                                                                 PETSC_FALSE, sums_energy ? solve->args.pw : NULL}));
@@ -156,6 +159,27 @@ static PetscErrorCode Turn(Solve *solve) {
   }
   if (!sums_energy) PetscCall(Dot(solve, P, W, solve->args.pw));
   if (solve->ranks > 1) PetscCall(SumOverRanks(solve, solve->args.pw, &total));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// For when x is wanted before the next turn.
+static PetscErrorCode CatchUp(FusedCG *cg) {
+  Solve *solve = cg->behind;
+
+  PetscFunctionBeginUser;
+  if (!solve) PetscFunctionReturn(PETSC_SUCCESS);
+  cg->behind = NULL;
+  PetscCall(HoldArrays(solve, PETSC_TRUE));
+  PetscCall(PrebuiltRun(cg->backend, &TakeStep, solve->args.size, 0, &solve->args));
+  PetscCall(CurlewZero(cg->backend, solve->args.step_length, sizeof(double)));
+  PetscCall(HoldArrays(solve, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BuildSolution(KSP ksp, Vec room, Vec *solution) {
+  PetscFunctionBeginUser;
+  PetscCall(CatchUp(ksp->data));
+  PetscCall(KSPBuildSolutionDefault(ksp, room, solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -193,6 +217,7 @@ static PetscErrorCode Iterate(Solve *solve) {
     solve->args.rz = Scalar(solve->cg->scalars, ksp->its % 2 ? RZ : OTHER_RZ);
     solve->args.old_rz = Scalar(solve->cg->scalars, ksp->its % 2 ? OTHER_RZ : RZ);
     PetscCall(RunPass(solve, &UpdateResidual, &solve->args));
+    solve->cg->behind = ksp->its ? solve : NULL;
     PetscCall(backend->driver->mark(backend));
     PetscCall(LogFlops(backend, 10 * (double)solve->args.size));  // three updates and two dot products
     if (runs_ahead && solve->ranks == 1) PetscCall(Turn(solve));
@@ -219,13 +244,23 @@ static PetscErrorCode ClassifyPreconditioner(Solve *solve) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// As KSPSetWorkVecs, without a pass to zero each.
+static PetscErrorCode CreateWorkVectors(KSP ksp, CurlewBackend backend, int count) {
+  PetscFunctionBeginUser;
+  PetscCall(VecDestroyVecs(ksp->nwork, &ksp->work));
+  PetscCall(PetscMalloc1(count, &ksp->work));
+  for (ksp->nwork = 0; ksp->nwork < count; ksp->nwork++)
+    PetscCall(VectorCreateUnset(backend, ksp->vec_sol, &ksp->work[ksp->nwork]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode StartVectors(Solve *solve) {
   KSP ksp = solve->ksp;
   const int count = solve->preconditioner == CG_NO_PRECONDITIONER ? Z : VECTORS;
   Vec *vectors = solve->vectors;
 
   PetscFunctionBeginUser;
-  if (ksp->nwork != count - 1 || !ksp->work) PetscCall(KSPSetWorkVecs(ksp, count - 1));
+  if (ksp->nwork != count - 1 || !ksp->work) PetscCall(CreateWorkVectors(ksp, solve->cg->backend, count - 1));
   vectors[X] = ksp->vec_sol;
   for (int v = R; v < count; v++) vectors[v] = ksp->work[v - R];
   if (solve->preconditioner == CG_JACOBI) {
@@ -267,7 +302,10 @@ static PetscErrorCode SolveFused(KSP ksp) {
                              .host_sums = cg->host_scalars,
                              .step_length = Scalar(cg->scalars, STEP_LENGTH)};
   PetscCall(CurlewZero(cg->backend, cg->scalars, sizeof(double[DEVICE_SCALARS][PARTIAL_SUMS])));
-  PetscCall(Iterate(&solve));
+  const PetscErrorCode status = Iterate(&solve);
+  if (status) cg->behind = NULL;
+  PetscCall(status);
+  PetscCall(CatchUp(cg));
   PetscCall(HoldArrays(&solve, PETSC_FALSE));
   cg->last = (LastStep){ksp->its && solve.preconditioner == CG_OTHER ? solve.vectors[R] : NULL, solve.rz};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -312,6 +350,7 @@ static PetscErrorCode Create(KSP ksp) {
   ksp->data = cg;
   ksp->ops->setup = SetUp;
   ksp->ops->solve = SolveFused;
+  ksp->ops->buildsolution = BuildSolution;
   ksp->ops->destroy = Destroy;
   PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_UNPRECONDITIONED, PC_LEFT, 2));
   PetscCall(KSPSetSupportedNorm(ksp, KSP_NORM_NONE, PC_LEFT, 1));

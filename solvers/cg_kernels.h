@@ -37,17 +37,16 @@ DEVICE void LeaveSum(double value, int64_t block, int lane, double *partial_sums
   if (!lane && host_copy) host_copy[block] = value;
 }
 
-// Unless another preconditioner runs in between, x takes the last step only now, while p is being read anyway. Then p
-// turns; w and p . w are cleared.
+// x takes the last step only now, while p is being read anyway. Then p turns; w and p . w are cleared.
 SPECIALISED void TurnWith(int preconditioner, const CgArguments *args, int64_t block, int lane, double *restrict x,
                           double *restrict p, double *restrict w, const double *restrict z,
                           const double *restrict inverse) {
-  const double length = args->first_step ? 0 : *args->step_length;
+  const double length = *args->step_length;
   const double turn = args->first_step ? 0 : AddPartialSums(args->rz, lane) / AddPartialSums(args->old_rz, lane);
   FOR_ENTRIES_OF_BLOCK(i, args->size) {
     const double direction = args->first_step ? 0 : p[i];
     const double preconditioned = preconditioner == CG_JACOBI ? inverse[i] * z[i] : z[i];
-    if (preconditioner != CG_OTHER) x[i] += length * direction;
+    if (!args->first_step) x[i] += length * direction;
     p[i] = preconditioned + turn * direction;
     if (i < args->zeroed) w[i] = 0;
   }
@@ -55,9 +54,8 @@ SPECIALISED void TurnWith(int preconditioner, const CgArguments *args, int64_t b
 }
 
 // The host gets r . r, r . z (unless a preconditioner has yet to run) and p . w.
-SPECIALISED void UpdateWith(int preconditioner, const CgArguments *args, int64_t block, int lane, double *restrict x,
-                            double *restrict r, const double *restrict p, const double *restrict w,
-                            const double *restrict inverse) {
+SPECIALISED void UpdateWith(int preconditioner, const CgArguments *args, int64_t block, int lane, double *restrict r,
+                            const double *restrict w, const double *restrict inverse) {
   const double curvature = args->first_step ? 0 : AddPartialSums(args->pw, lane);
   const double length = curvature != 0 ? AddPartialSums(args->old_rz, lane) / curvature : 0;
   const bool jacobi = preconditioner == CG_JACOBI;
@@ -66,8 +64,7 @@ SPECIALISED void UpdateWith(int preconditioner, const CgArguments *args, int64_t
     // Backwards, the end of w is still in a GPU's cache, and so will the start of r be.
     const int64_t i = BLOCK > 1 ? args->size - 1 - k : k;
     const double residual = args->first_step ? r[i] : r[i] - length * w[i];
-    if (preconditioner == CG_OTHER && !args->first_step) x[i] += length * p[i];
-    r[i] = residual;
+    if (!args->first_step) r[i] = residual;
     rr += residual * residual;
     if (jacobi) rz += residual * residual * inverse[i];
   }
@@ -86,7 +83,11 @@ BLOCK_KERNEL(TurnDirection, CgArguments) {
 }
 
 BLOCK_KERNEL(UpdateResidual, CgArguments) {
-  FOR_THE_PRECONDITIONER(UpdateWith, &args, item, lane, args.x, args.r, args.p, args.w, args.inverse);
+  FOR_THE_PRECONDITIONER(UpdateWith, &args, item, lane, args.r, args.w, args.inverse);
+}
+
+ITEM_KERNEL(TakeStep, CgArguments) {
+  args.x[item] += *args.step_length * args.p[item];
 }
 
 // Leaves p . w in pw, for a matrix or a preconditioner that does not sum it on the way.

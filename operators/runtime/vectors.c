@@ -12,6 +12,11 @@ static const char storage_key[] = "CurlewStorage";
 typedef struct {
   CurlewBackend backend;  // held, since a vector may outlive its handle
   double *array;
+  struct {
+    PetscObjectId id;  // since PETSc's own duplicates share this record
+    PetscObjectState state;
+    double length;
+  } noted;
 } Storage;
 
 PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType memory) {
@@ -21,12 +26,27 @@ PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType me
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode GetStorage(Vec vec, Storage **storage) {
+  return PetscObjectContainerQuery((PetscObject)vec, storage_key, storage);
+}
+
 static PetscErrorCode GetBackend(Vec vec, CurlewBackend *backend) {
-  const Storage *storage;
+  Storage *storage;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscObjectContainerQuery((PetscObject)vec, storage_key, &storage));
+  PetscCall(GetStorage(vec, &storage));
   *backend = storage->backend;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VectorNoteLength(Vec vec, double length) {
+  Storage *storage;
+
+  PetscFunctionBeginUser;
+  PetscCall(GetStorage(vec, &storage));
+  storage->noted.id = vec->hdr.id;
+  storage->noted.state = vec->hdr.state;
+  storage->noted.length = length;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -40,12 +60,16 @@ static PetscErrorCode ReadArray(CurlewBackend backend, Vec vec, const double **a
 }
 
 static PetscErrorCode Norm(Vec x, NormType type, double *norm) {
-  CurlewBackend backend = NULL;
   const double *entries;
+  Storage *storage;
   Totals totals;
 
   PetscFunctionBeginUser;
-  PetscCall(GetBackend(x, &backend));
+  PetscCall(GetStorage(x, &storage));
+  CurlewBackend backend = storage->backend;
+  *norm = storage->noted.length;
+  if (type == NORM_2 && storage->noted.id == x->hdr.id && storage->noted.state == x->hdr.state)
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(ReadArray(backend, x, &entries));
   PetscCall(REDUCE(backend, FindNorms, x->map->n, &totals, .x = entries));
   PetscCall(VecRestoreArrayReadAndMemType(x, &entries));
@@ -131,7 +155,7 @@ static PetscErrorCode ReleaseStorage(PetscCtxRt handle) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode VectorCreateWithLayout(CurlewBackend backend, PetscLayout layout, Vec *vec) {
+static PetscErrorCode Create(CurlewBackend backend, PetscLayout layout, Vec *vec) {
   MPI_Comm comm = layout->comm;
   Storage *storage;
 
@@ -139,7 +163,7 @@ PetscErrorCode VectorCreateWithLayout(CurlewBackend backend, PetscLayout layout,
   PetscCall(PetscNew(&storage));
   storage->backend = backend;
   backend->references++;
-  PetscCall(CurlewAllocate(backend, PetscMax(layout->n, 1) * sizeof(double), &storage->array));
+  PetscCall(AllocateArray(backend, PetscMax(layout->n, 1), &storage->array));
   if (layout->size == 1)
     PetscCall((OnGpu(backend) ? VecCreateSeqCUDAWithArray : VecCreateSeqWithArray)(comm, layout->bs, layout->n,
                                                                                    storage->array, vec));
@@ -156,6 +180,17 @@ PetscErrorCode VectorCreateWithLayout(CurlewBackend backend, PetscLayout layout,
   ops->aypx = Aypx;
   ops->scale = Scale;
   ops->pointwisemult = PointwiseMult;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode VectorCreateUnset(CurlewBackend backend, Vec like, Vec *vec) {
+  return Create(backend, like->map, vec);
+}
+
+PetscErrorCode VectorCreateWithLayout(CurlewBackend backend, PetscLayout layout, Vec *vec) {
+  PetscFunctionBeginUser;
+  PetscCall(Create(backend, layout, vec));
+  PetscCall(VecZeroEntries(*vec));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

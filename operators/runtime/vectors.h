@@ -5,6 +5,10 @@
 
 // As CurlewVecCreate.
 PetscErrorCode VectorCreateWithLayout(CurlewBackend backend, PetscLayout layout, Vec *vec);
+// The same with the layout of any vector, but it does not start as zero.
+PetscErrorCode VectorCreateUnset(CurlewBackend backend, Vec like, Vec *vec);
+// Spares VecNorm the pass for the 2-norm of one of these vectors, until that changes. All ranks must give it.
+PetscErrorCode VectorNoteLength(Vec vec, double length);
 
 // Refuses a vector whose memory the backend's kernels cannot use.
 PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType memory);
