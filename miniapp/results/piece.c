@@ -1,6 +1,7 @@
 #include "miniapp/results/piece.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "forms/sampler.h"
@@ -117,6 +118,8 @@ static PetscErrorCode Flush(Stream *stream) {
     const PetscInt64 count = a < ARRAY_REGION ? stream->held.points : stream->held.cells;
     WriteAt(stream, stream->header_bytes + VtuArrayStart(layout, a) + first * bytes, stream->arrays[a], count * bytes);
   }
+  // Only a hint: the disk starts now rather than at the end, and the cache's pages serve again.
+  (void)posix_fadvise(stream->descriptor, 0, 0, POSIX_FADV_DONTNEED);
   stream->written.points += stream->held.points;
   stream->written.cells += stream->held.cells;
   PetscFunctionReturn(PETSC_SUCCESS);
