@@ -5,6 +5,7 @@
 #include "mesh/topology/topology.h"
 #include "miniapp/model/groups.h"
 #include "miniapp/model/model.h"
+#include "operators/runtime/threads.h"
 
 #define APART "or give -mesh_periodic 0 to leave the sides apart"
 
@@ -77,8 +78,7 @@ static PetscErrorCode Look(Comparison *comparison, Facet part, const Expression 
 }
 
 static void Forget(Comparison *comparison) {
-  for (PetscInt e = 0; e < comparison->mesh->entities; e++)
-    comparison->floors[e] = -INFINITY, comparison->ceilings[e] = INFINITY;
+  PARALLEL_FOR(e, comparison->mesh->entities) comparison->floors[e] = -INFINITY, comparison->ceilings[e] = INFINITY;
 }
 
 static PetscErrorCode Pool(Comparison *comparison) {
@@ -88,7 +88,7 @@ static PetscErrorCode Pool(Comparison *comparison) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool Differs(const Comparison *comparison, PetscInt entity) {
+static bool Differs(const Comparison *comparison, PetscCount entity) {
   return comparison->floors[entity] > comparison->ceilings[entity];
 }
 
@@ -101,7 +101,7 @@ static PetscErrorCode CheckExact(Comparison *comparison) {
   Forget(comparison);
   for (PetscInt f = 0; f < joined->count; f++) PetscCall(Look(comparison, joined->facets[f], comparison->model->exact));
   PetscCall(Pool(comparison));
-  for (PetscInt e = 0; e < mesh->entities; e++) differs |= Differs(comparison, e);
+  PARALLEL_FOR(e, mesh->entities, reduction(| : differs)) differs |= Differs(comparison, e);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &differs, 1, MPI_INT, MPI_MAX, mesh->comm));
   PetscCheck(!differs, mesh->comm, PETSC_ERR_USER_INPUT,
              "-exact differs between the sides that the periodic mesh joins; give a solution with its period%s, " APART,
@@ -131,7 +131,7 @@ static PetscErrorCode FindHolders(Comparison *comparison) {
   int **holders = comparison->holders;
 
   PetscFunctionBeginUser;
-  for (PetscInt e = 0; e < mesh->entities; e++) holders[0][e] = holders[1][e] = NO_CONDITION;
+  PARALLEL_FOR(e, mesh->entities) holders[0][e] = holders[1][e] = NO_CONDITION;
   for (int c = 0; c < ModelCountConditions(model); c++) {
     const Condition condition = ModelGetCondition(model, c);
     const Group *surface = condition.piece->group;
@@ -217,7 +217,7 @@ static PetscErrorCode CheckConditions(Comparison *comparison) {
     for (PetscInt f = 0; f < surface->count; f++) PetscCall(LookAtCondition(comparison, c, f));
   }
   PetscCall(Pool(comparison));
-  for (PetscInt e = 0; e < mesh->entities; e++) {
+  PARALLEL_FOR(e, mesh->entities, reduction(max : culprits)) {
     const int last = PetscMax(comparison->holders[0][e], comparison->holders[1][e]);
     const int least = PetscMin(comparison->holders[0][e], comparison->holders[1][e]);
     const int first = least == NO_CONDITION ? last : least;

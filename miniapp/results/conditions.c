@@ -52,7 +52,7 @@ static PetscErrorCode AddSurface(Model model, Mesh mesh, const Group *surface, c
 // Fills names[entity] with the smallest surface that has the joined facet on this side, as a key that sorts by size.
 static PetscErrorCode NameSide(Joins joins, Mesh mesh, int side, PetscInt64 names[]) {
   PetscFunctionBeginUser;
-  for (PetscInt e = 0; e < mesh->entities; e++) names[e] = PETSC_INT64_MAX;
+  PARALLEL_FOR(e, mesh->entities) names[e] = PETSC_INT64_MAX;
   for (int s = 0; s < mesh->num_surfaces; s++) {
     const Group *surface = &mesh->surfaces[s];
     PetscInt64 size;
