@@ -57,7 +57,7 @@ PetscErrorCode EnergyRequestKernels(System system) {
   Expression integrands[2];
 
   if (system->options->qfunction) return PETSC_SUCCESS;
-  return FormulaRequestField(system, SplitEnergy(system->model, NULL, integrands), FIELD_INTEGRALS);
+  return FormulaRequestIntegrals(system, SplitEnergy(system->model, NULL, integrands));
 }
 
 PetscErrorCode EnergyMeasure(System system, Vec local, Report *report) {

@@ -40,10 +40,20 @@ static PetscErrorCode AddSurfaceData(System system, const double volumes[], Sour
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static Expression SquareSource(Model model) {
+  return ExpressionSumSquares(model->graph, model->value_size, model->source);
+}
+
+PetscErrorCode CompatibilityRequestKernels(System system) {
+  const Expression square = SquareSource(system->model);
+
+  if (square == EXPRESSION_ZERO) return PETSC_SUCCESS;
+  return FormulaRequestIntegrals(system, (Formula){1, &square, NULL});
+}
+
 static PetscErrorCode MeasureSource(System system, SourceTally *tally) {
-  Model model = system->model;
   Mesh mesh = system->space->mesh;
-  const Expression square = ExpressionSumSquares(model->graph, model->value_size, model->source);
+  const Expression square = SquareSource(system->model);
   double *by_cell = tally->source_by_cell;
 
   PetscFunctionBeginUser;

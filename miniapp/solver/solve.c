@@ -37,11 +37,14 @@ static PetscErrorCode TimeSolve(System system, KSP ksp, Vec source, Vec local, R
 }
 
 // A source that was derived from -exact is compatible already, and so is the share of any Dirichlet data.
+static bool MayBeIncompatible(System system) {
+  return system->form->traits.singular && system->form->traits.symmetric && !system->model->derived_source;
+}
+
 static PetscErrorCode CreateSource(System system, KSP ksp, Report *report, Vec *source) {
   PetscFunctionBeginUser;
   CallAnnounced("integrating the right-hand side", LoadCreateSource(system, source));
-  if (!system->form->traits.singular || !system->form->traits.symmetric || system->model->derived_source)
-    PetscFunctionReturn(PETSC_SUCCESS);
+  if (!MayBeIncompatible(system)) PetscFunctionReturn(PETSC_SUCCESS);
   CallAnnounced("checking that the source is compatible", MakeCompatible(system, ksp, *source, &report->incompatible));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -72,7 +75,7 @@ static PetscErrorCode IntegrateNorms(System system, Vec local, double norms[]) {
 
   PetscFunctionBeginUser;
   PetscCall(DiscretizationSetQuadrature(discretization, CURLEW_GAUSS, PetscMax(order, system->space->degree + 3)));
-  PetscCall(local ? FormulaIntegrate(system, formula, norms) : FormulaRequestField(system, formula, FIELD_INTEGRALS));
+  PetscCall(local ? FormulaIntegrate(system, formula, norms) : FormulaRequestIntegrals(system, formula));
   PetscCall(DiscretizationSetQuadrature(discretization, rule, order));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -92,6 +95,7 @@ static PetscErrorCode MeasureErrors(System system, Vec local, Report *report) {
 PetscErrorCode SolveRequestKernels(System system) {
   PetscFunctionBeginUser;
   PetscCall(LoadRequestKernels(system));
+  if (MayBeIncompatible(system)) PetscCall(CompatibilityRequestKernels(system));
   PetscCall(EnergyRequestKernels(system));
   if (system->model->has_exact) PetscCall(IntegrateNorms(system, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);

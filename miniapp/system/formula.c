@@ -89,7 +89,7 @@ static PetscErrorCode CreateOperator(System system, Formula formula, Field field
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Request(System system, Formula formula, Field field) {
+PetscErrorCode FormulaRequest(System system, Formula formula, Field field) {
   CurlewOperator op;
 
   PetscFunctionBeginUser;
@@ -99,16 +99,12 @@ static PetscErrorCode Request(System system, Formula formula, Field field) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FormulaRequestLoad(System system, Formula formula) {
-  return Request(system, formula, NULL);
-}
-
-PetscErrorCode FormulaRequestField(System system, Formula formula, FieldKind kind) {
+PetscErrorCode FormulaRequestIntegrals(System system, Formula formula) {
   Field field;
 
   PetscFunctionBeginUser;
-  PetscCall(FieldCreate(system->discretization, kind, formula.size, NULL, &field));
-  PetscCall(Request(system, formula, field));
+  PetscCall(FieldCreate(system->discretization, FIELD_INTEGRALS, formula.size, NULL, &field));
+  PetscCall(FormulaRequest(system, formula, field));
   PetscCall(CurlewCoefficientDestroy(&field));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -123,12 +119,11 @@ PetscErrorCode FormulaAddLoad(System system, Formula formula, Vec local) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FormulaCreateField(System system, Formula formula, FieldKind kind, Field *field) {
+PetscErrorCode FormulaFillField(System system, Formula formula, Field field) {
   CurlewOperator op;
 
   PetscFunctionBeginUser;
-  PetscCall(FieldCreate(system->discretization, kind, formula.size, NULL, field));
-  PetscCall(CreateOperator(system, formula, *field, &op));
+  PetscCall(CreateOperator(system, formula, field, &op));
   PetscCall(ApplyToLocalVectors(op, formula.solution, NULL));
   PetscCall(CurlewOperatorDestroy(&op));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -138,7 +133,8 @@ PetscErrorCode FormulaIntegrate(System system, Formula formula, double totals[])
   Field integrals;
 
   PetscFunctionBeginUser;
-  PetscCall(FormulaCreateField(system, formula, FIELD_INTEGRALS, &integrals));
+  PetscCall(FieldCreate(system->discretization, FIELD_INTEGRALS, formula.size, NULL, &integrals));
+  PetscCall(FormulaFillField(system, formula, integrals));
   for (int i = 0; i < formula.size; i++) {
     FieldSummary summary;
     PetscCall(FieldSummarize(integrals, i, &summary));
@@ -152,7 +148,8 @@ PetscErrorCode FormulaAddByCell(System system, Formula formula, double *const su
   Field integrals;
 
   PetscFunctionBeginUser;
-  PetscCall(FormulaCreateField(system, formula, FIELD_INTEGRALS, &integrals));
+  PetscCall(FieldCreate(system->discretization, FIELD_INTEGRALS, formula.size, NULL, &integrals));
+  PetscCall(FormulaFillField(system, formula, integrals));
   for (int i = 0; i < formula.size; i++) PetscCall(FieldAddByCell(integrals, i, system->space->mesh, sums[i]));
   PetscCall(CurlewCoefficientDestroy(&integrals));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -58,7 +58,8 @@ static bool UsesWeakForm(System system) {
          (system->options->qfunction || system->model->regional[ALPHA].count > 1 || system->form->traits.singular);
 }
 
-// a(exact, v): the physics runs on the exact solution's values at the points.
+// a(exact, v): the physics runs on the exact solution's values at the points. Without a vector, this only starts to
+// compile the kernels.
 static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
   Model model = system->model;
   const Formula exact[] = {[ROLE_U] = {model->value_size, model->exact, NULL},
@@ -68,10 +69,12 @@ static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
 
   PetscFunctionBeginUser;
   for (Role role = ROLE_U; role <= ROLE_DU; role++) {
-    if (FormUses(system->form, role)) PetscCall(FormulaCreateField(system, exact[role], FIELD_BY_POINT, &fields[role]));
+    if (!FormUses(system->form, role)) continue;
+    PetscCall(FieldCreate(system->discretization, FIELD_BY_POINT, exact[role].size, NULL, &fields[role]));
+    PetscCall((integrals ? FormulaFillField : FormulaRequest)(system, exact[role], fields[role]));
   }
   PetscCall(FormCreateOperator(system->form, fields, &op));
-  PetscCall(AddToLocalVector(op, NULL, integrals));
+  PetscCall(integrals ? AddToLocalVector(op, NULL, integrals) : RequestLocalProducts(op));
   PetscCall(CurlewOperatorDestroy(&op));
   for (Role role = ROLE_U; role <= ROLE_DU; role++) PetscCall(CurlewCoefficientDestroy(&fields[role]));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -81,9 +84,9 @@ PetscErrorCode LoadRequestKernels(System system) {
   Model model = system->model;
 
   PetscFunctionBeginUser;
-  if (UsesWeakForm(system)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (UsesWeakForm(system)) PetscFunctionReturn(IntegrateWeakForm(system, NULL));
   if (!ExpressionsAreZero(model->value_size, model->source))
-    PetscCall(FormulaRequestLoad(system, (Formula){model->value_size, model->source, NULL}));
+    PetscCall(FormulaRequest(system, (Formula){model->value_size, model->source, NULL}, NULL));
   PetscCall(NeumannIntegrate(system, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

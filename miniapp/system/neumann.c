@@ -37,7 +37,7 @@ PetscErrorCode NeumannIntegrate(System system, Vec integrals) {
     PetscCall(DiscretizationCreateOnFacets(system->discretization, &held, system->discretization->order,
                                            &on_facets.discretization));
     const Formula formula = {data->size, data->pieces[p].value, NULL};
-    PetscCall(integrals ? FormulaAddLoad(&on_facets, formula, integrals) : FormulaRequestLoad(&on_facets, formula));
+    PetscCall(integrals ? FormulaAddLoad(&on_facets, formula, integrals) : FormulaRequest(&on_facets, formula, NULL));
     PetscCall(DiscretizationDestroy(&on_facets.discretization));
     PetscCall(PetscFree2(held.facets, held.images));
   }

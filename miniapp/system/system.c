@@ -46,7 +46,8 @@ static PetscErrorCode CreateCoefficient(System system, Regional which, Field *fi
   } else if (by_cell) {
     PetscCall(CreateByCell(system, data, field));
   } else {
-    PetscCall(FormulaCreateField(system, (Formula){1, &whole, NULL}, FIELD_BY_POINT, field));
+    PetscCall(FieldCreate(system->discretization, FIELD_BY_POINT, 1, NULL, field));
+    PetscCall(FormulaFillField(system, (Formula){1, &whole, NULL}, *field));
   }
   PetscCall(FieldGetRange(*field, &range));
   PetscCheck(isfinite(range.sum), (*field)->comm, PETSC_ERR_USER_INPUT,
