@@ -19,7 +19,8 @@ static bool IsWatched(void) {
 
 // Whether this is sure to be the only rank, from what launchers leave in the environment.
 static bool IsAlone(void) {
-  static const char *const signs[] = {"PMI_RANK", "PMI_ID", "PMIX_RANK", "SLURM_STEP_ID", "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"};
+  static const char *const signs[] = {"PMI_RANK",    "PMI_ID",      "PMIX_RANK",     "SLURM_STEP_ID",
+                                      "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"};
   const char *size = getenv("PMI_SIZE") ? getenv("PMI_SIZE") : getenv("OMPI_COMM_WORLD_SIZE");
 
   if (size) return !strcmp(size, "1");
@@ -46,7 +47,7 @@ static void Prepare(int argc, char *argv[], char *environment[]) {
   if (!IsAlone()) return;
   // UCX takes over a second to hook mmap and CUDA for messages, and a GPU 75 ms to open queues for further streams.
   (void)setenv("UCX_MEM_EVENTS", "no", 0);
-  (void)setenv("UCX_MODULES", "^cuda", 0);
+  (void)setenv("UCX_MODULES", "^cuda,gda", 0);
   (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   if (!IsWatched() && !MayShunFirstGpu(argc, argv)) DeviceBeginWarmUp();
 }

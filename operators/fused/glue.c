@@ -99,16 +99,25 @@ static int CountRegisters(int warps) {
   return 512 / warps / 8 * 8;
 }
 
+// A load or an integral, which no solver repeats.
+static PetscBool RunsOnce(FusedTerm term) {
+  int active[2] = {0, 0};
+  for (int p = 0; p < term->num_operands; p++) active[term->operands[p].shape.output] |= term->operands[p].shape.active;
+  return term->geometry && !(active[0] && active[1]);
+}
+
 // Left alone, the compiler takes more registers than it needs, and too few blocks are resident. So it starts from an
-// estimate, and each ATTEMPT gives it more.
+// estimate, and each ATTEMPT gives it more. A kernel that runs once is not worth a second attempt, and gets plenty.
 static PetscErrorCode PlanResidency(KernelPlan *plan) {
   static const int warp_counts[] = {10, 8, 6, 5, 4, 3, 2};  // on a scheduler
   const int block_warps = plan->launch.threads / 32;
   int fixed = plan->variant == CELL_DIAGONAL, blocks = 0;
 
   PetscFunctionBeginUser;
+  if (RunsOnce(plan->term)) fixed = PetscMax(4 * (plan->registers > CountRegisters(3) ? 2 : 3) / block_warps, 1);
   PetscCall(ReadTuningOption("-kernel_resident_blocks", &fixed));
-  PetscCall(TextPrint(&plan->constants, "enum { BLOCK_CELLS = %d };\n#define RESIDENT_BLOCKS (", plan->launch.cells_a_block));
+  PetscCall(
+      TextPrint(&plan->constants, "enum { BLOCK_CELLS = %d };\n#define RESIDENT_BLOCKS (", plan->launch.cells_a_block));
   plan->launch.attempts = 0;
   for (size_t w = 0; w < PETSC_STATIC_ARRAY_LENGTH(warp_counts); w++) {
     const int warps = warp_counts[w], next = fixed ? fixed : PetscClipInterval(4 * warps / block_warps, 1, 16);
