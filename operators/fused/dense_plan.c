@@ -82,7 +82,8 @@ PetscErrorCode PlanDenseKernel(KernelPlan *plan) {
   unrolls = tiling.tiles <= (tiling.team > 1 ? 3 : 1);
   PetscCall(ReadTuningOption("-kernel_threads", &threads));
   PetscCall(ReadTuningOption("-kernel_unroll_tiles", &unrolls));
-  plan->registers = tiling.team > 1 ? 2 * (held[0] + held[1]) + 8 * term->output_slots + 24 : 128;
+  const int registers_a_slot = unrolls && tiling.tiles > 2 ? 10 : 8;
+  plan->registers = tiling.team > 1 ? 2 * (held[0] + held[1]) + registers_a_slot * term->output_slots + 24 : 128;
   plan->launch = (FusedLaunch){.threads = threads, .cells_a_block = threads / tiling.team};
   PetscCall(PlanBlockSums(plan, tiling));
   PlanStaging(plan, tiling);

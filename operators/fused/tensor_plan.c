@@ -246,6 +246,19 @@ static PetscErrorCode PrintTables(KernelPlan *plan) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Fitted to what NVRTC needs in order not to spill. An estimate that is too low costs another compilation.
+static int EstimateRegisters(const KernelPlan *plan, int mapping, int plane) {
+  FusedTerm term = plan->term;
+  const Operand *trial = TermGetActiveOperand(term, PETSC_FALSE);
+  const int held = mapping == THREAD_A_LINE ? 0 : mapping == THREAD_A_PLANE ? 2 * plane + 32 : 255;
+  const int registers = 2 * LiveSlots(plan) * term->rule->quadrature.size + (term->needs_jacobian ? 44 : 32) + held;
+
+  if (RealBytes(term, plan->variant) == sizeof(float)) return registers / 2 + 12;
+  // A value and a curl in 3D need the Jacobian and its inverse together.
+  if (!trial || !trial->shape.curl || LiveSlots(plan) < 6 || mapping != THREAD_A_LINE) return registers;
+  return registers + (plan->variant == APPLY_WITH_ENERGY || !term->geometry || !term->geometry->affine ? 24 : 16);
+}
+
 PetscErrorCode PlanTensorKernel(KernelPlan *plan) {
   const int points = plan->term->rule->quadrature.size;
   const size_t real_bytes = RealBytes(plan->term, plan->variant);
@@ -267,11 +280,7 @@ PetscErrorCode PlanTensorKernel(KernelPlan *plan) {
     plan->launch.shared_bytes = (geometry_start + cube.cells * geometry_stride) * real_bytes;
   const int z_steps =
       mapping == THREAD_A_CELL ? 1 : (cube.cells * cube.nodes[0] * cube.nodes[1] - 1) / cube.threads + 1;
-  const int held = mapping == THREAD_A_LINE    ? 0
-                   : mapping == THREAD_A_PLANE ? 2 * cubes * cube.nodes[0] * points + 32
-                                               : 255;
-  plan->registers = 2 * LiveSlots(plan) * points + (plan->term->needs_jacobian ? 44 : 32) + held;
-  if (real_bytes == sizeof(float)) plan->registers = plan->registers / 2 + 12;
+  plan->registers = EstimateRegisters(plan, mapping, cubes * cube.nodes[0] * points);
   PetscCall(TextPrint(
       &plan->constants,
       "#define MAPPING %d\n"
