@@ -32,23 +32,32 @@ static PetscErrorCode AddResponseToConstants(Form form, const FormTerm *term, do
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Only a term in v sees constants or gradients. Makes conducting[cell] with PetscMalloc.
+// Only a term in v sees constants or gradients.
+static bool MayConduct(const FormTerm *term) {
+  return !term->surface && FormTermUses(term, ROLE_V);
+}
+
+// Makes conducting[cell] with PetscMalloc, or gives NULL if some term conducts in all cells.
 static PetscErrorCode FindConductingCells(Form form, bool **conducting) {
+  const FormTerm *const end = form->terms + form->num_terms;
   Mesh mesh = form->space->mesh;
-  bool everywhere = false;
   double *sums;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(mesh->cells + 1, &sums));
-  for (const FormTerm *term = form->terms; term < form->terms + form->num_terms; term++) {
+  *conducting = NULL;
+  for (const FormTerm *term = form->terms; term < end; term++) {
     Field beta = FormTermGetField(term, ROLE_BETA);
-    if (term->surface || !FormTermUses(term, ROLE_V)) continue;
-    everywhere |= !beta;
-    if (beta)
-      PetscCall(term->built_in ? FieldAddByCell(beta, 0, mesh, sums) : AddResponseToConstants(form, term, sums));
+    FieldSummary range = {.least = !beta};
+    if (beta && term->built_in) PetscCall(FieldGetRange(beta, &range));
+    if (MayConduct(term) && range.least > 0) PetscFunctionReturn(PETSC_SUCCESS);
   }
+  PetscCall(PetscCalloc1(mesh->cells + 1, &sums));
+  for (const FormTerm *term = form->terms; term < end; term++)
+    if (MayConduct(term))
+      PetscCall(term->built_in ? FieldAddByCell(FormTermGetField(term, ROLE_BETA), 0, mesh, sums)
+                               : AddResponseToConstants(form, term, sums));
   PetscCall(PetscMalloc1(mesh->cells + 1, conducting));
-  PARALLEL_FOR(cell, mesh->cells) (*conducting)[cell] = everywhere || sums[cell] != 0;
+  PARALLEL_FOR(cell, mesh->cells) (*conducting)[cell] = sums[cell] != 0;
   PetscCall(PetscFree(sums));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -120,7 +129,8 @@ static PetscErrorCode FindFloatingPieces(Form form) {
   }
   bool *floating = held;
   for (int p = 0; p < pieces.count; p++) form->traits.singular |= floating[p] = !held[p];
-  if (form->traits.singular) PetscCall(NodeSetsCreate(form->discretization->backend, &pieces, floating, form->space, &form->floating));
+  if (form->traits.singular)
+    PetscCall(NodeSetsCreate(form->discretization->backend, &pieces, floating, form->space, &form->floating));
   PetscCall(PetscFree(held));
   PetscCall(ComponentsDestroy(&pieces));
   PetscFunctionReturn(PETSC_SUCCESS);

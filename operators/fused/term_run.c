@@ -65,7 +65,7 @@ static PetscErrorCode GetOperandData(FusedTerm term, Operand *operand, Variant v
   PetscFunctionBeginUser;
   double *const *tables = FirstOperandWithBasis(term, operand)->tables;
   *data = (OperandData){.tables = {tables[0], tables[1]}};
-  PetscCall(RestrictionGetArray(operand->restriction, MASKS, CURLEW_DEVICE, &data->masks));
+  data->masks = operand->restriction->arrays[MASKS];
   if (!UsesCellVector(operand, variant)) {
     data->vector = vector ? *vector : WholeVector(operand->passive);
     PetscCall(RestrictionGetData(operand->restriction, CURLEW_SIGNED, &data->index));
@@ -103,8 +103,7 @@ PetscErrorCode TermRun(FusedTerm term, Variant variant, PetscInt first, PetscInt
   for (int p = 0; p < term->num_operands; p++)
     PetscCall(GetOperandData(term, &term->operands[p], variant, vectors ? &vectors[p] : NULL, &args.operands[p]));
   if (variant == CELL_DIAGONAL)
-    PetscCall(RestrictionGetArray(TermGetActiveOperand(term, PETSC_TRUE)->restriction, TRIDIAGONAL, CURLEW_DEVICE,
-                                  &args.tridiagonal));
+    args.tridiagonal = TermGetActiveOperand(term, PETSC_TRUE)->restriction->arrays[TRIDIAGONAL];
   const LaunchShape shape = {(end - first + launch->cells_a_block - 1) / launch->cells_a_block, launch->threads,
                              launch->shared_bytes};
   PetscCall(KernelLaunch(term->backend, launch->kernel, shape, &args));

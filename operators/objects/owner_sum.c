@@ -30,14 +30,16 @@ static void PlaceTerms(RestrictionRows rows, PetscCount cells, int next[], int w
 static PetscErrorCode Transpose(CurlewRestriction restriction, CurlewSigns signs, TransposedRows *rows) {
   const IndexForm form = RestrictionGetForm(restriction, signs);
   const PetscCount size = restriction->layout.vector_size;
-  RestrictionRows given;
+  RestrictionRows given = RestrictionGetRows(restriction);
+  CurlewIndices on_host = {.offsets = NULL};
 
   PetscFunctionBeginUser;
   PetscCheck(size < INT32_MAX && CellVectorSize(restriction) * PetscMax(form.terms, 1) < INT32_MAX, PETSC_COMM_SELF,
-             PETSC_ERR_USER_INPUT,
-             "Deterministic sums take fewer than 2^31 cell nodes a rank; use more ranks");
-  PetscCall(RestrictionGetRowsOnHost(restriction, &given));
-  if (signs == CURLEW_UNORIENTED) given.flips = given.skips = NULL, given.tridiagonal = NULL;
+             PETSC_ERR_USER_INPUT, "Deterministic sums take fewer than 2^31 cell nodes a rank; use more ranks");
+  if (form.terms) PetscCall(CurlewRestrictionGetIndices(restriction, CURLEW_HOST, &on_host));
+  if (signs == CURLEW_UNORIENTED) on_host = (CurlewIndices){.offsets = on_host.offsets};
+  given.offsets = on_host.offsets, given.flips = on_host.flips;
+  given.tridiagonal = on_host.tridiagonal, given.skips = on_host.skips;
   *rows = (TransposedRows){0};
   PetscCall(PetscCalloc1(size + 2, &rows->starts));
   PlaceTerms(given, restriction->layout.cells, rows->starts + 2, NULL, NULL);

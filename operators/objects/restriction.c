@@ -60,7 +60,8 @@ PetscErrorCode CurlewRestrictionCreate(CurlewBackend backend, CurlewLayout layou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndices indices, CurlewRestriction *restriction) {
+PetscErrorCode RestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndices indices,
+                                          CurlewRestriction *restriction) {
   PetscFunctionBeginUser;
   indices.offsets = source->arrays[OFFSETS];
   PetscCall(CurlewRestrictionCreate(source->backend, source->layout, indices, CURLEW_DEVICE, CURLEW_OWN, restriction));
@@ -79,8 +80,10 @@ PetscErrorCode CurlewRestrictionCreateOnOffsets(CurlewRestriction source, Curlew
   PetscCheck(source->form.terms && !indices.offsets && !(indices.flips && indices.tridiagonal), PETSC_COMM_SELF,
              PETSC_ERR_ARG_INCOMP, "The offsets must come from the source alone, with flips or a tridiagonal at most");
   for (int a = 0; a < INDEX_ARRAYS; a++)
-    if (given[a]) PetscCall(MoveToBackend(source->backend, (void *)given[a], ArrayBytes(&source->layout, a), &moved[a]));
-  PetscCall(RestrictionCreateOnOffsets(source, (CurlewIndices){NULL, moved[FLIPS], moved[TRIDIAGONAL], moved[SKIPS], moved[MASKS]}, restriction));
+    if (given[a])
+      PetscCall(MoveToBackend(source->backend, (void *)given[a], ArrayBytes(&source->layout, a), &moved[a]));
+  PetscCall(RestrictionCreateOnOffsets(
+      source, (CurlewIndices){NULL, moved[FLIPS], moved[TRIDIAGONAL], moved[SKIPS], moved[MASKS]}, restriction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -145,7 +148,7 @@ PetscErrorCode CurlewRestrictionGetStrides(CurlewRestriction restriction, Curlew
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode RestrictionGetArray(CurlewRestriction restriction, int a, CurlewMemory memory, void *result) {
+static PetscErrorCode GetArray(CurlewRestriction restriction, int a, CurlewMemory memory, void *result) {
   const PetscBool copied = memory == CURLEW_HOST && OnGpu(restriction->backend) && restriction->arrays[a];
   const size_t bytes = ArrayBytes(&restriction->layout, a);
 
@@ -161,11 +164,11 @@ PetscErrorCode RestrictionGetArray(CurlewRestriction restriction, int a, CurlewM
 PetscErrorCode CurlewRestrictionGetIndices(CurlewRestriction restriction, CurlewMemory memory, CurlewIndices *indices) {
   PetscFunctionBeginUser;
   PetscCheck(restriction->form.terms, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "A strided restriction has no offsets");
-  PetscCall(RestrictionGetArray(restriction, OFFSETS, memory, &indices->offsets));
-  PetscCall(RestrictionGetArray(restriction, FLIPS, memory, &indices->flips));
-  PetscCall(RestrictionGetArray(restriction, TRIDIAGONAL, memory, &indices->tridiagonal));
-  PetscCall(RestrictionGetArray(restriction, SKIPS, memory, &indices->skips));
-  PetscCall(RestrictionGetArray(restriction, MASKS, memory, &indices->masks));
+  PetscCall(GetArray(restriction, OFFSETS, memory, &indices->offsets));
+  PetscCall(GetArray(restriction, FLIPS, memory, &indices->flips));
+  PetscCall(GetArray(restriction, TRIDIAGONAL, memory, &indices->tridiagonal));
+  PetscCall(GetArray(restriction, SKIPS, memory, &indices->skips));
+  PetscCall(GetArray(restriction, MASKS, memory, &indices->masks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

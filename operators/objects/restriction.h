@@ -13,9 +13,9 @@ struct CurlewRestriction {
   CurlewBackend backend;
   CurlewLayout layout;
   CurlewStrides strides;
-  void *arrays[INDEX_ARRAYS];       // in the backend's memory
+  void *arrays[INDEX_ARRAYS];  // in the backend's memory
   bool owns[INDEX_ARRAYS];
-  void *host_copies[INDEX_ARRAYS];  // on a GPU, made when they are asked for
+  void *host_copies[INDEX_ARRAYS];   // on a GPU, made when they are asked for
   CurlewRestriction offsets_source;  // if they are another's
   IndexForm form;
   IndexData packed;                 // made on first use
@@ -50,18 +50,16 @@ static inline SplitVector WholeVector(const void *array) {
   return (SplitVector){(void *)array, (void *)array, INT32_MAX, INT32_MAX};
 }
 
-// One of the INDEX_ARRAYS, or NULL. `result` is the address of a pointer.
-PetscErrorCode RestrictionGetArray(CurlewRestriction restriction, int a, CurlewMemory memory, void *result);
-
 // As CurlewRestrictionCreateOnOffsets, but it takes over arrays in the backend's memory.
-PetscErrorCode RestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndices indices, CurlewRestriction *restriction);
+PetscErrorCode RestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndices indices,
+                                          CurlewRestriction *restriction);
 
 RestrictionRows RestrictionGetRows(CurlewRestriction restriction);
-PetscErrorCode RestrictionGetRowsOnHost(CurlewRestriction restriction, RestrictionRows *rows);
 // Sets the form of an indexed restriction, and gives the first row that reaches outside the vector, or -1.
 PetscErrorCode RestrictionFindForm(CurlewRestriction restriction, PetscCount *bad_row);
 // The first cell with an offset, skipped or not, from `first` to end - 1; or else the number of cells.
-PetscErrorCode RestrictionFindFirstCellIn(CurlewRestriction restriction, PetscCount first, PetscCount end, PetscInt *cell);
+PetscErrorCode RestrictionFindFirstCellIn(CurlewRestriction restriction, PetscCount first, PetscCount end,
+                                          PetscInt *cell);
 // Adds to counts[entry], in the backend's memory, the number of terms that reach it.
 PetscErrorCode RestrictionCountTerms(CurlewRestriction restriction, int counts[]);
 // Whether some cell meets an entry twice, as on a periodic mesh one cell wide.

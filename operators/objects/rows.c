@@ -3,29 +3,16 @@
 #include "objects/rows_kernels.h"
 #include "runtime/reduce.h"
 
-static RestrictionRows ViewRows(CurlewRestriction restriction, void *const arrays[]) {
+RestrictionRows RestrictionGetRows(CurlewRestriction restriction) {
   return (RestrictionRows){.nodes = restriction->layout.nodes,
                            .components = restriction->layout.components,
                            .cell_stride = restriction->strides.cell,
                            .component_stride = RestrictionComponentStride(restriction),
                            .node_stride = restriction->strides.node,
-                           .offsets = arrays[OFFSETS],
-                           .flips = arrays[FLIPS],
-                           .skips = arrays[SKIPS],
-                           .tridiagonal = arrays[TRIDIAGONAL]};
-}
-
-RestrictionRows RestrictionGetRows(CurlewRestriction restriction) {
-  return ViewRows(restriction, restriction->arrays);
-}
-
-PetscErrorCode RestrictionGetRowsOnHost(CurlewRestriction restriction, RestrictionRows *rows) {
-  void *arrays[INDEX_ARRAYS];
-
-  PetscFunctionBeginUser;
-  for (int a = 0; a < INDEX_ARRAYS; a++) PetscCall(RestrictionGetArray(restriction, a, CURLEW_HOST, &arrays[a]));
-  *rows = ViewRows(restriction, arrays);
-  PetscFunctionReturn(PETSC_SUCCESS);
+                           .offsets = restriction->arrays[OFFSETS],
+                           .flips = restriction->arrays[FLIPS],
+                           .skips = restriction->arrays[SKIPS],
+                           .tridiagonal = restriction->arrays[TRIDIAGONAL]};
 }
 
 PetscErrorCode RestrictionFindForm(CurlewRestriction restriction, PetscCount *bad_row) {

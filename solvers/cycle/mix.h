@@ -9,11 +9,7 @@ typedef struct {
   void *b, *result, *cleared;
   const double *source;
   double factors[3], source_scale, result_scale;
-  long long seed;
   int flags;
 } MixArguments;
 
-enum {
-  MIX_TO_DOUBLES = 1,  // the result is of doubles, and scaled by result_scale
-  MIX_NOISE = 2        // instead, the result is the square root of `source` times noise from `seed`, in doubles
-};
+enum { MIX_TO_DOUBLES = 1 };  // the result is of doubles, and scaled by result_scale

@@ -8,7 +8,6 @@ PetscErrorCode Mix(CurlewBackend backend, PetscBool single, int flags, MixArgume
   const int64_t items = args.size - COUNT_BATCHES(args.size, batch) * (batch - 1);
 
   args.flags = flags;
-  if (flags & MIX_NOISE) return PrebuiltRun(backend, &MixNoise, args.size, 0, &args);
   return PrebuiltRun(backend, single ? &MixFloats : &MixDoubles, items, 0, &args);
 }
 

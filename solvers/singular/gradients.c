@@ -4,6 +4,7 @@
 #include "forms/matrix.h"
 #include "forms/null_space.h"
 #include "forms/transfer.h"
+#include "parallel/matrix.h"
 #include "solvers/krylov.h"
 
 PetscErrorCode GradientsCreate(Form form, KSP outer, Incompatibility *part, Gradients *gradients) {
@@ -15,10 +16,12 @@ PetscErrorCode GradientsCreate(Form form, KSP outer, Incompatibility *part, Grad
   PetscCall(CurlewFormAddTerm(gradients->poisson, &(CurlewTerm){.built_in = "laplace"}));
   PetscCall(CurlewFormGetMatrix(gradients->poisson, NULL));
   PetscCall(TransferCreateBetween(gradients->poisson->discretization, form->discretization, &gradients->gradient));
+  PetscCall(MatRequestKernels(gradients->gradient, FOR_PRODUCTS));
   PetscCall(MatCreateVecs(gradients->poisson->matrix, &gradients->potential, &gradients->divergence));
   PetscCall(FormFindConductors(form, &conductors));
   PetscCall(ComponentsFindAnchored(&conductors, gradients->poisson->space, &gradients->grounded));
-  PetscCall(NodeSetsCreate(form->discretization->backend, &conductors, NULL, gradients->poisson->space, &gradients->conductors));
+  PetscCall(NodeSetsCreate(form->discretization->backend, &conductors, NULL, gradients->poisson->space,
+                           &gradients->conductors));
   PetscCall(ComponentsDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -205,6 +205,22 @@ static void EveryMemoryAndOwnershipWorks(void **state) {
       }
 }
 
+static void SharedOffsetsOutliveTheirSource(void **state) {
+  (void)state;
+  for (Kind kind = PLAIN; kind < STRIDED; kind++) {
+    Describe("kind %d", kind);
+    Indexing *indexing = RandomIndexing(kind, CELLS, NODES, COMPONENTS, UNKNOWNS, false);
+    CurlewRestriction source = CreateRestriction(backend, indexing), sharer;
+    DrawSkips(indexing);
+    Arrays own = CopyArrays(indexing, CURLEW_HOST);
+    OK(PetscFree(own.data[0]));
+    OK(CurlewRestrictionCreateOnOffsets(source, (CurlewIndices){NULL, own.data[1], own.data[2], own.data[3], NULL},
+                                        &sharer));
+    OK(CurlewRestrictionDestroy(&source));
+    CheckAndDestroy(sharer, indexing);
+  }
+}
+
 static void OffsetsOutsideTheVectorAreRefused(void **state) {
   (void)state;
   // The second is in range for the first component only; the third overflows when the stride is added.
@@ -256,9 +272,10 @@ static void DeterministicTransposesRepeat(void **state) {
 
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
-      TEST(OffsetsMatchDenseMatrices),      TEST(StridesMatchDenseMatrices),    TEST(BackendStridesUseEveryEntryOnce),
-      TEST(EmptyRestrictionsChangeNothing), TEST(EveryMemoryAndOwnershipWorks), TEST(OffsetsOutsideTheVectorAreRefused),
-      TEST(DeterministicTransposesRepeat),
+      TEST(OffsetsMatchDenseMatrices),       TEST(StridesMatchDenseMatrices),
+      TEST(BackendStridesUseEveryEntryOnce), TEST(EmptyRestrictionsChangeNothing),
+      TEST(EveryMemoryAndOwnershipWorks),    TEST(OffsetsOutsideTheVectorAreRefused),
+      TEST(DeterministicTransposesRepeat),   TEST(SharedOffsetsOutliveTheirSource),
   };
   // PETSc then counts the bytes in use, and checks each free.
   OK(PetscOptionsSetValue(NULL, "-malloc_debug", NULL));

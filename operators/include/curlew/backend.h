@@ -53,5 +53,6 @@ PetscErrorCode CurlewZero(CurlewBackend backend, void *array, size_t bytes);
 // Either side may be on the host or the device.
 PetscErrorCode CurlewCopy(CurlewBackend backend, void *to, const void *from, size_t bytes);
 
-// A vector whose VecGetArrayAndMemType gives the backend's memory.
+// A vector whose VecGetArrayAndMemType gives the backend's memory. Norms, dot products and sums of such vectors run
+// there; they do not mix with vectors in another memory.
 PetscErrorCode CurlewVecCreate(CurlewBackend backend, MPI_Comm comm, PetscInt local_size, Vec *vec);
