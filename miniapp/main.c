@@ -5,11 +5,11 @@
 #include "miniapp/program/failure.h"
 #include "miniapp/program/file.h"
 #include "miniapp/program/pages.h"
-#include "miniapp/program/process.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/program/provenance.h"
 #include "miniapp/results/results.h"
 #include "miniapp/study/drivers.h"
+#include "operators/runtime/compilation.h"
 #include "operators/runtime/threads.h"
 
 // PETSc opens the file of -log_view TYPE:FILE:FORMAT only at the end.
@@ -31,7 +31,7 @@ static RunDriver *ChooseDriver(const Options *options) {
   return options->adapt ? DriveAdaptation : DriveSolve;
 }
 
-static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
+static PetscErrorCode Drive(MPI_Comm comm, CurlewBackend *backend, ExitStatus *status) {
   Invocation invocation = {.comm = comm, .budget.comm = comm};
   Options options;
   bool succeeded = false;
@@ -41,8 +41,8 @@ static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
   if (options.output) PetscCall(OutputCheckPath(comm, options.output));
   if (options.json) PetscCall(FileCheckWritable(comm, options.json));
   PetscCall(CheckLogPath(comm));
-  CallPhase("starting the backend",
-            DeviceCreateBackend(comm, options.backend, &invocation.backend, invocation.why_no_gpu));
+  CallPhase("starting the backend", DeviceCreateBackend(comm, options.backend, backend, invocation.why_no_gpu));
+  invocation.backend = *backend;
   PetscCall(CurlewBackendSetDeterministic(invocation.backend, options.deterministic));
   if (options.time_phases) PhasesWaitFor(invocation.backend);
   PetscCall(PoolsCreate(comm, invocation.backend, &options, invocation.budget.pools));
@@ -53,11 +53,12 @@ static PetscErrorCode Drive(MPI_Comm comm, ExitStatus *status) {
   PetscCall(PoolsDestroy(invocation.budget.pools));
   json_decref(invocation.provenance);
   PhasesWaitFor(NULL);
-  PetscCall(CurlewBackendDestroy(&invocation.backend));
+  PetscCall(CurlewBackendDestroy(backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments, ExitStatus *status) {
+static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments, CurlewBackend *backend,
+                                   ExitStatus *status) {
   PetscFunctionBeginUser;
   PetscCall(FailureStart());
   PetscCall(ArgumentsCreate(argc, argv, arguments));
@@ -71,7 +72,7 @@ static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments,
   } else if (arguments->version) {
     PetscCall(ProvenancePrintVersion(PETSC_COMM_WORLD));
   } else {
-    PetscCall(Drive(PETSC_COMM_WORLD, status));
+    PetscCall(Drive(PETSC_COMM_WORLD, backend, status));
   }
   FailureBlame("PETSc's options");
   PetscCall(PetscFinalize());
@@ -81,14 +82,15 @@ static PetscErrorCode RunWithPetsc(int argc, char *argv[], Arguments *arguments,
 int main(int argc, char *argv[]) {
   Arguments arguments = {.count = 0};
   ExitStatus status = STATUS_DONE;
+  CurlewBackend backend = NULL;
   int threading;
 
   PhasesStart();
   if (PhaseEnter("starting MPI") || PhaseLeave(MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading)))
     return STATUS_FAILED;
   ProgressStart();
-  if (RunWithPetsc(argc, argv, &arguments, &status)) status = FailureConclude();
-  if (ArgumentsDestroy(&arguments)) status = STATUS_FAILED;
+  if (RunWithPetsc(argc, argv, &arguments, &backend, &status)) status = FailureConclude();
+  if (KernelStoreAbandon(backend) || ArgumentsDestroy(&arguments)) status = STATUS_FAILED;
   DeviceEndWarmUp();
-  return ProcessLeave(MPI_Finalize() ? STATUS_FAILED : (int)status);
+  return MPI_Finalize() ? STATUS_FAILED : (int)status;
 }

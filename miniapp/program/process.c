@@ -1,20 +1,14 @@
-#include "miniapp/program/process.h"
-
+// The first steps of the process. Nothing calls them: they come before any library is initialised.
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
-#include <omp.h>
 #include <unistd.h>
 
 #include "miniapp/program/device.h"
 #include "miniapp/program/pages.h"
 
-// Profilers and checkers begin and end their work in constructors and destructors.
+// A profiler or a checker must be initialised before CUDA starts.
 static bool IsWatched(void) {
-#if defined(CURLEW_SANITIZE)
-  return true;
-#else
   return getenv("LD_PRELOAD") || getenv("CUDA_INJECTION64_PATH");
-#endif
 }
 
 // Whether this is sure to be the only rank, from what launchers leave in the environment.
@@ -53,9 +47,3 @@ static void Prepare(int argc, char *argv[], char *environment[]) {
 }
 
 __attribute__((section(".preinit_array"), used)) static __typeof__(Prepare) *const prepare = Prepare;
-
-int ProcessLeave(int status) {
-  if (IsWatched() || fflush(NULL)) return status;
-  (void)omp_pause_resource_all(omp_pause_hard);  // LLVM's OpenMP would leave a file in /dev/shm
-  _exit(status);
-}

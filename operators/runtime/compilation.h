@@ -4,7 +4,7 @@
 
 #include <curlew/backend.h>
 
-#include "runtime/text.h"
+#include "text.h"
 
 typedef struct {
   Text source, binary;
@@ -27,3 +27,5 @@ PetscErrorCode NvrtcCompile(int capability, Compilation *compilation);
 // Not for the compiling threads.
 PetscErrorCode CompilationCheck(const Compilation *compilation);
 PetscErrorCode NvrtcDescribe(int capability, Text *description);
+// For a program that exits with a live backend, which may be NULL: NVRTC must not be at work when its destructors run.
+PetscErrorCode KernelStoreAbandon(CurlewBackend backend);

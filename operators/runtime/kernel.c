@@ -138,16 +138,29 @@ PetscErrorCode KernelStoreCreate(KernelStore *store) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode StopWorkers(KernelStore store, bool drop_queue) {
+  PetscFunctionBeginUser;
+  PetscCallExternal(pthread_mutex_lock, &store->mutex);
+  for (Kernel kernel = store->first; kernel && drop_queue; kernel = kernel->next)
+    if (kernel->state == KERNEL_QUEUED) kernel->state = KERNEL_TAKEN;
+  store->closing = true;
+  PetscCallExternal(pthread_cond_broadcast, &store->changed);
+  PetscCallExternal(pthread_mutex_unlock, &store->mutex);
+  for (int w = 0; w < store->num_workers; w++) PetscCallExternal(pthread_join, store->workers[w], NULL);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The CPU's compilers are processes of their own.
+PetscErrorCode KernelStoreAbandon(CurlewBackend backend) {
+  return backend && OnGpu(backend) ? StopWorkers(backend->kernels, true) : PETSC_SUCCESS;
+}
+
 // The workers first finish the queue, so that a second run finds all that it asks for in the cache.
 PetscErrorCode KernelStoreDestroy(CurlewBackend backend) {
   KernelStore store = backend->kernels;
 
   PetscFunctionBeginUser;
-  PetscCallExternal(pthread_mutex_lock, &store->mutex);
-  store->closing = true;
-  PetscCallExternal(pthread_cond_broadcast, &store->changed);
-  PetscCallExternal(pthread_mutex_unlock, &store->mutex);
-  for (int w = 0; w < store->num_workers; w++) PetscCallExternal(pthread_join, store->workers[w], NULL);
+  PetscCall(StopWorkers(store, false));
   while (store->first) {
     Kernel kernel = store->first;
     store->first = kernel->next;
