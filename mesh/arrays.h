@@ -3,11 +3,12 @@
 
 #include <petscsys.h>
 
-static inline size_t RoundUpToPowerOfTwo(size_t count) {
-  size_t power = 1;
+// Of the least power of two that is no less.
+static inline int CountIndexBits(size_t count) {
+  int bits = 0;
 
-  while (power < count) power *= 2;
-  return power;
+  while ((size_t)1 << bits < count) bits++;
+  return bits;
 }
 
 // Makes room for the item after `count` others. `array` is the address of a pointer.

@@ -41,7 +41,21 @@ BoundingBox CellListGetBounds(const CellList *list) {
       OMP(omp critical) BoundsMerge(&bounds, &own);
     }
   }
+  for (int d = 0; d < 3; d++) bounds.lower[d] += 0, bounds.upper[d] += 0;  // a zero's sign came from any thread
   return bounds;
+}
+
+PetscErrorCode CellSetPickJoined(const CellSet *set, const bool joined[], PetscInt *count, Pick **cells) {
+  const int vertices = CurlewShapeGetCell(set->shape)->vertices;
+  uint8_t *picked;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(set->cells, &picked));
+  PARALLEL_FOR(c, set->cells)
+    for (int v = 0; v < vertices; v++) picked[c] |= joined[set->vertices[c * vertices + v]];
+  PetscCall(PickBits(set->cells, picked, count, cells));
+  PetscCall(PetscFree(picked));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 CellDescription CellSetDescribe(const CellSet *set, PetscInt cell) {
@@ -256,6 +270,7 @@ PetscErrorCode CellListDestroy(CellList *list) {
   for (int s = 0; s < list->num_sets; s++) PetscCall(CellSetDestroy(&list->sets[s]));
   PetscCall(CellListDropLabels(list));
   PetscCall(PetscFree(list->members));
+  PetscCall(PetscFree(list->joined));
   *list = (CellList){0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

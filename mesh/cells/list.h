@@ -5,6 +5,7 @@
 #include "mesh/arrays.h"
 #include "mesh/mesh.h"
 #include "mesh/shapes.h"
+#include "mesh/sort.h"
 #include "mesh/vectors.h"
 #include "operators/runtime/phases.h"
 #include "operators/runtime/threads.h"
@@ -81,6 +82,7 @@ typedef struct {
   bool twin_edges;          // the sets are tagged
   bool matched;             // so are the sets, and there is a topology
   Periodicity periodicity;  // may be known only where the cells were read
+  bool *joined;             // of a periodic file, by vertex id: it stands for several nodes
   PetscInt64 lattice[2];    // the vertices along x and y, if their ids count through a box; else 0
   CellSet sets[MAX_CELL_SETS];
   Topology topology;
@@ -101,6 +103,9 @@ PetscInt CellListCount(const CellList *list);
 int CellListLocate(const CellList *list, PetscInt *cell);
 
 BoundingBox CellListGetBounds(const CellList *list);
+
+// The set's cells that have a joined vertex, in an array from PetscMalloc.
+PetscErrorCode CellSetPickJoined(const CellSet *set, const bool joined[], PetscInt *count, Pick **cells);
 
 // For messages: "hex at (0.5, 0.25, 1)".
 typedef struct {

@@ -121,12 +121,14 @@ static PetscErrorCode CheckFacets(const CellList *list, Checker *checker) {
   ParallelFill(checker->taken, 0, sizeof *checker->taken * topology->entities);
   for (int s = 0; s < list->num_sets; s++) {
     const CellSet *set = &list->sets[s];
-    const int *first = CurlewShapeGetCell(set->shape)->first;
+    const MatchedShape shape = MatchedShapeOf(set);
+    const int *first = shape.reference.first;
 
     TabulateSides(set->shape, checker->sides[s]);
     PARALLEL_FOR(place, set->cells) {
       const Facet facet = {(int32_t)CellSetFollowCurve(set, place), (int16_t)s, (int16_t)first[list->dim - 1]};
 
+      PrefetchAlongCurve(&shape, place);
       for (FacetWalk walk = FacetWalkAt(list, facet); walk.side < first[list->dim]; walk.side++)
         STORE_SHARED(checker->taken[walk.cell_entities[walk.side]][SideOfCell(&walk, checker)], true);
     }

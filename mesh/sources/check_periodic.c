@@ -6,8 +6,8 @@
 
 // An edge as one cell sees it, from its vertex of lower id.
 typedef struct {
-  bool seen;
-  PetscCount twin;  // the next with the same ids, or 0
+  int32_t twin;  // the one found before it with the same ids, or 0
+  int32_t tag;   // how many were found before it
   double ends[2][3];
 } Edge;
 
@@ -24,23 +24,27 @@ static bool AreCopies(Periodicity periodicity, const Edge *a, const Edge *b) {
   return meet[0] == meet[1] && NearlyEqualVectors(lengths[0], lengths[1]);
 }
 
-// Starts with an edge for each entity of the untagged topology. Their twins follow.
+// Those that were found so far, counted from 1.
 typedef struct {
   PetscCount count, capacity;
   Edge *edges;
+  int32_t *latest;  // by entity of the untagged topology, or 0
+  bool twins;
 } Edges;
 
-// An edge's tag is its place in the chain of those with its ids.
-static PetscErrorCode FindTag(Periodicity periodicity, Edges *all, PetscCount index, const Edge *edge, int32_t *tag) {
+static PetscErrorCode FindTag(Periodicity periodicity, Edges *all, int32_t entity, Edge edge, int32_t *tag) {
   PetscFunctionBeginHot;
-  for (*tag = 0; all->edges[index].seen; index = all->edges[index].twin, ++*tag) {
-    if (AreCopies(periodicity, &all->edges[index], edge)) PetscFunctionReturn(PETSC_SUCCESS);
-    if (all->edges[index].twin > 0) continue;
-    PetscCall(GrowArray(all->count, sizeof(Edge), &all->capacity, &all->edges));
-    all->edges[index].twin = all->count;
-    all->edges[all->count++].seen = false;
+  *tag = -1;
+  edge.twin = all->latest[entity];
+  for (int32_t other = edge.twin; other; other = all->edges[other].twin, edge.tag++) {
+    if (AreCopies(periodicity, &all->edges[other], &edge)) *tag = all->edges[other].tag;
   }
-  all->edges[index] = *edge;
+  if (*tag >= 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GrowArray(++all->count, sizeof(Edge), &all->capacity, &all->edges));
+  all->edges[all->count] = edge;
+  all->latest[entity] = (int32_t)all->count;
+  all->twins |= edge.tag > 0;
+  *tag = edge.tag;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -49,38 +53,43 @@ static PetscErrorCode TagSet(const CellList *list, CellSet *set, Edges *all) {
   const size_t dim = list->dim, size = NodesPerCell(set->shape, set->degree) * dim;
   double vertices[CURLEW_MAX_VERTICES * 3];
   NodeMap to_vertices;
+  PetscInt count;
+  Pick *cells;
 
   PetscFunctionBeginUser;
   PetscCall(NodeMapCreateInterpolation(set->shape, set->degree, 1, false, &to_vertices));
-  PetscCall(PetscMalloc1((size_t)set->cells * EdgesPerCell(set->shape), &set->edge_tags));
+  PetscCall(PetscCalloc1((size_t)set->cells * EdgesPerCell(set->shape), &set->edge_tags));
   set->tagged = true;
-  int32_t *tag = set->edge_tags;
-  for (PetscInt c = 0; c < set->cells; c++) {
-    const PetscInt64 *ids = set->vertices + (size_t)c * reference->vertices;
+  PetscCall(CellSetPickJoined(set, list->joined, &count, &cells));
+  for (PetscInt p = 0; p < count; p++) {
+    const size_t c = cells[p].item;
+    int32_t *tag = set->edge_tags + c * EdgesPerCell(set->shape);
+    const PetscInt64 *ids = set->vertices + c * reference->vertices;
 
     NodeMapApply(&to_vertices, list->dim, set->nodes + c * size, vertices);
     for (int e = reference->first[1]; e < reference->first[2]; e++) {
       const int *ends = reference->entities[e].vertices, flip = ids[ends[0]] > ids[ends[1]];
-      Edge edge = {.seen = true};
+      Edge edge = {0};
 
       for (int i = 0; i < 2; i++) memcpy(edge.ends[i], vertices + ends[i ^ flip] * dim, sizeof(double) * dim);
-      PetscCall(FindTag(list->periodicity, all, set->entities[(size_t)c * reference->first[dim] + e], &edge, tag++));
+      PetscCall(FindTag(list->periodicity, all, set->entities[c * reference->first[dim] + e], edge, tag++));
     }
   }
+  PetscCall(PetscFree(cells));
   PetscCall(NodeMapDestroy(&to_vertices));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Keeps the tags only if some edges need them.
 static PetscErrorCode TagEdges(CellList *list) {
-  const Topology *topology = &list->topology;
-  Edges all = {.count = topology->entities, .capacity = topology->entities};
+  Edges all = {0};
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(all.count, &all.edges));
+  PetscCall(PetscCalloc1(list->topology.entities, &all.latest));
   for (int s = 0; s < list->num_sets; s++) PetscCall(TagSet(list, &list->sets[s], &all));
   PetscCall(PetscFree(all.edges));
-  list->twin_edges = all.count > topology->entities;
+  PetscCall(PetscFree(all.latest));
+  list->twin_edges = all.twins;
   for (int s = 0; s < list->num_sets && !list->twin_edges; s++) {
     PetscCall(PetscFree(list->sets[s].edge_tags));
     list->sets[s].tagged = false;

@@ -92,7 +92,7 @@ static void Screen(Survey *survey, int32_t index) {
   for (BoxSearch near = SkinSearchNear(skin, panel); BoxSearchNext(&near);) {
     if (near.item >= index) continue;
     if (ShareRim(panel, &skin->panels[near.item])) ForestJoin(survey->shells, index, near.item);
-    suspect = suspect || PanelsMayMeet(skin, panel, &skin->panels[near.item]);
+    suspect = suspect || PanelsMayMeet(panel, &skin->panels[near.item]);
   }
   survey->verdicts[index] = (PanelState){.suspect = suspect, .crossed = -1};
 }

@@ -3,21 +3,22 @@
 
 #include "mesh/cells/geometry.h"
 #include "mesh/space/internal.h"
+#include "mesh/topology/topology.h"
 
 struct Joins {
   Mesh mesh;
-  bool *joined;     // by entity
+  uint8_t *joined;  // by entity
   uint32_t *upper;  // by cell: a bit for each entity that it sees at the greater height
   Group facets;
-  PetscCount facet_capacity;
   EntityMap maps[MAX_CELL_SETS][CURLEW_NUM_SHAPES];  // made on first use
 };
 
 static const double upward[3] = {0.7548776662466927, 0.5698402909980532, 0.4301597090019468};
 
-// By entity, over all the cells that have it.
+// By entity, over all the cells that have it, in units far below the mesh's rounding.
 typedef struct {
-  double *least, *most;
+  double unit;
+  PetscInt64 *least, *least_negated;
 } Heights;
 
 static void MeasureVertices(const CellBlock *block, const NodeMap *to_vertices, const double nodes[], PetscInt cell,
@@ -38,29 +39,17 @@ static double MeasureEntity(const CurlewEntity *entity, const double vertex_heig
   return sum / count;
 }
 
-typedef PetscErrorCode Visitor(Joins joins, Heights heights, Facet part, double height);
+typedef void Visitor(Joins joins, Heights heights, PetscCount cell, int part, int32_t entity, PetscInt64 height);
 
-static PetscErrorCode Widen(Joins joins, Heights heights, Facet part, double height) {
-  const int32_t entity = FacetGetEntity(joins->mesh, part);
-
-  heights.least[entity] = PetscMin(heights.least[entity], height);
-  heights.most[entity] = PetscMax(heights.most[entity], height);
-  return PETSC_SUCCESS;
+static void Widen(PETSC_UNUSED Joins joins, Heights heights, PETSC_UNUSED PetscCount cell, PETSC_UNUSED int part,
+                  int32_t entity, PetscInt64 height) {
+  LowerShared(&heights.least[entity], height);
+  LowerShared(&heights.least_negated[entity], -height);
 }
 
-static PetscErrorCode Record(Joins joins, Heights heights, Facet part, double height) {
-  const CellBlock *block = &joins->mesh->blocks[part.block];
-  const int32_t entity = FacetGetEntity(joins->mesh, part);
-  Group *facets = &joins->facets;
-
-  if (!joins->joined[entity]) return PETSC_SUCCESS;
-  PetscFunctionBeginUser;
-  if (2 * height > heights.least[entity] + heights.most[entity])
-    joins->upper[block->first_cell + part.cell] |= 1U << part.entity;
-  if (part.entity < CurlewShapeGetCell(block->shape)->first[joins->mesh->dim - 1]) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(GrowArray(facets->count, sizeof(Facet), &joins->facet_capacity, &facets->facets));
-  facets->facets[facets->count++] = part;
-  PetscFunctionReturn(PETSC_SUCCESS);
+static void Record(Joins joins, Heights heights, PetscCount cell, int part, int32_t entity, PetscInt64 height) {
+  if (joins->joined[entity] && 2 * height > heights.least[entity] - heights.least_negated[entity])
+    joins->upper[cell] |= 1U << part;
 }
 
 // Visits the ridges and facets of every cell.
@@ -71,17 +60,19 @@ static PetscErrorCode VisitCells(Joins joins, Heights heights, Visitor *visit) {
   for (int b = 0; b < mesh->num_blocks; b++) {
     const CellBlock *block = &mesh->blocks[b];
     const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
-    double own[CURLEW_MAX_VERTICES] = {0}, parents[CURLEW_MAX_VERTICES] = {0};
     NodeMap to_vertices;
 
     PetscCall(NodeMapCreateInterpolation(block->shape, block->geometry_degree, 1, false, &to_vertices));
-    for (PetscInt c = 0; c < block->cells; c++) {
+    PARALLEL_FOR(cell, block->cells) {
+      const PetscInt c = (PetscInt)cell;
+      const int32_t *entities = CellGetEntities(block, c);
+      double own[CURLEW_MAX_VERTICES] = {0}, parents[CURLEW_MAX_VERTICES] = {0};
+
       MeasureVertices(block, &to_vertices, block->nodes, c, own);
       if (block->masks) MeasureVertices(block, &to_vertices, block->parent_nodes, c, parents);
       for (int e = reference->first[mesh->dim - 2]; e < reference->first[mesh->dim]; e++) {
-        const Facet part = {.cell = (int32_t)c, .block = (int16_t)b, .entity = (int16_t)e};
         const double height = MeasureEntity(&reference->entities[e], CellBorrows(block, c, e) ? parents : own);
-        PetscCall(visit(joins, heights, part, height));
+        visit(joins, heights, block->first_cell + c, e, entities[e], (PetscInt64)(height / heights.unit));
       }
     }
     PetscCall(NodeMapDestroy(&to_vertices));
@@ -90,8 +81,8 @@ static PetscErrorCode VisitCells(Joins joins, Heights heights, Visitor *visit) {
 }
 
 PetscErrorCode JoinsCreate(Mesh mesh, Joins *created) {
-  double rounding = 0;
-  Heights heights;
+  enum { ROUNDING_UNITS = 1000 };
+  Heights heights = {0};
   Joins joins;
 
   PetscFunctionBeginUser;
@@ -101,15 +92,16 @@ PetscErrorCode JoinsCreate(Mesh mesh, Joins *created) {
   *created = joins;
   joins->mesh = mesh;
   PetscCall(PetscCalloc2(mesh->entities, &joins->joined, mesh->cells, &joins->upper));
-  PetscCall(PetscMalloc2(mesh->entities, &heights.least, mesh->entities, &heights.most));
-  for (PetscInt e = 0; e < mesh->entities; e++) heights.least[e] = INFINITY, heights.most[e] = -INFINITY;
+  for (int d = 0; d < mesh->dim; d++) heights.unit += 1e-15 * (fabs(mesh->lower[d]) + fabs(mesh->upper[d]));
+  PetscCall(PetscMalloc2(mesh->entities, &heights.least, mesh->entities, &heights.least_negated));
+  PARALLEL_FOR(e, mesh->entities) heights.least[e] = heights.least_negated[e] = PETSC_INT64_MAX / 2;
   PetscCall(VisitCells(joins, heights, Widen));
-  PetscCall(MeshCombineEntities(mesh, MPI_DOUBLE, MPI_MIN, heights.least));
-  PetscCall(MeshCombineEntities(mesh, MPI_DOUBLE, MPI_MAX, heights.most));
-  for (int d = 0; d < mesh->dim; d++) rounding += 1e-12 * (fabs(mesh->lower[d]) + fabs(mesh->upper[d]));
-  for (PetscInt e = 0; e < mesh->entities; e++) joins->joined[e] = heights.most[e] - heights.least[e] > rounding;
+  PetscCall(MeshCombineEntities(mesh, MPIU_INT64, MPI_MIN, heights.least));
+  PetscCall(MeshCombineEntities(mesh, MPIU_INT64, MPI_MIN, heights.least_negated));
+  PARALLEL_FOR(e, mesh->entities) joins->joined[e] = heights.least[e] + heights.least_negated[e] < -ROUNDING_UNITS;
   PetscCall(VisitCells(joins, heights, Record));
-  PetscCall(PetscFree2(heights.least, heights.most));
+  PetscCall(PetscFree2(heights.least, heights.least_negated));
+  PetscCall(FacetsSelect(mesh->num_blocks, mesh->blocks, joins->joined, true, &joins->facets));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -17,20 +17,31 @@ MatchedShape MatchedShapeOf(const CellSet *set) {
   return shape;
 }
 
-PetscErrorCode MatcherCreate(PetscInt cells, size_t room, Matcher *matcher) {
+PetscErrorCode MatcherCreate(size_t buckets, size_t room, Matcher *matcher) {
   PetscFunctionBeginUser;
-  *matcher = (Matcher){.num_buckets = RoundUpToPowerOfTwo(cells)};
-  PetscCall(PetscMalloc4(room, &matcher->links, matcher->num_buckets, &matcher->buckets, room, &matcher->shapes, room,
-                         &matcher->uses));
+  *matcher = (Matcher){.bucket_bits = CountIndexBits(buckets)};
+  PetscCall(PetscMalloc2(room, &matcher->links, (size_t)1 << matcher->bucket_bits, &matcher->buckets));
+  PetscCall(PetscMalloc2(room, &matcher->shapes, room, &matcher->uses));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 void MatcherClear(Matcher *matcher) {
-  memset(matcher->buckets, NO_ENTITY, sizeof(int32_t) * matcher->num_buckets);
+  memset(matcher->buckets, NO_ENTITY, sizeof(int32_t) << matcher->bucket_bits);
+}
+
+PetscErrorCode MatcherDropLinks(Matcher *matcher) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree2(matcher->links, matcher->buckets));
+  matcher->links = NULL;
+  matcher->buckets = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode MatcherDestroy(Matcher *matcher) {
-  return PetscFree4(matcher->links, matcher->buckets, matcher->shapes, matcher->uses);
+  PetscFunctionBeginUser;
+  PetscCall(MatcherDropLinks(matcher));
+  PetscCall(PetscFree2(matcher->shapes, matcher->uses));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 SPECIALISED int32_t Match(Matcher *matcher, bool adds, int32_t *chain, CurlewShape shape, PetscInt64 key) {
@@ -50,7 +61,7 @@ SPECIALISED int32_t Match(Matcher *matcher, bool adds, int32_t *chain, CurlewSha
 }
 
 SPECIALISED int32_t MatchVertex(Matcher *matcher, bool adds, PetscInt64 id) {
-  return Match(matcher, adds, &matcher->buckets[ChooseBucket(id, matcher->num_buckets)], CURLEW_POINT, id);
+  return Match(matcher, adds, &matcher->buckets[ChooseBucket(id, matcher->bucket_bits)], CURLEW_POINT, id);
 }
 
 static inline void SortPair(int32_t *high, int32_t *low) {

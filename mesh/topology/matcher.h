@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
   int32_t entities, vertices;
-  size_t num_buckets;
+  int bucket_bits;
   int32_t *buckets;
   Link *links;
   uint8_t *shapes, *uses;  // as in a Topology
@@ -31,9 +31,25 @@ typedef struct {
 
 MatchedShape MatchedShapeOf(const CellSet *set);
 
+// For a loop that follows the curve through a set in a file's order. Always inline, or GCC drops it as having no
+// effect.
+static inline __attribute__((always_inline)) void PrefetchAlongCurve(const MatchedShape *shape, PetscCount place) {
+  enum { AHEAD = 8 };
+  const CellSet *set = shape->set;
+
+  if (!set->curve || place + AHEAD >= set->cells) return;
+  const size_t cell = set->curve[place + AHEAD];
+  __builtin_prefetch(&set->vertices[cell * shape->reference.vertices]);
+  __builtin_prefetch(&set->vertices[(cell + 1) * shape->reference.vertices - 1]);
+  __builtin_prefetch(&set->entities[cell * shape->size]);
+  __builtin_prefetch(&set->entities[(cell + 1) * shape->size - 1]);
+}
+
 // Only the room that is used gets touched. The thread that will fill the matcher clears it first.
-PetscErrorCode MatcherCreate(PetscInt cells, size_t room, Matcher *matcher);
+PetscErrorCode MatcherCreate(size_t buckets, size_t room, Matcher *matcher);
 void MatcherClear(Matcher *matcher);
+// Leaves only the shapes and uses.
+PetscErrorCode MatcherDropLinks(Matcher *matcher);
 PetscErrorCode MatcherDestroy(Matcher *matcher);
 
 // Both fill a cell's rows, the second of them only in a constrained set. What is not found is NO_ENTITY.
@@ -41,7 +57,7 @@ void MatcherAddCell(Matcher *matcher, const MatchedShape *shape, size_t cell, in
 void MatcherFindCell(Matcher *matcher, const MatchedShape *shape, size_t cell, int32_t entities[], int32_t own[]);
 bool MatcherHasVertex(Matcher *matcher, PetscInt64 id);
 
-// Among a power of two. Runs of ids stay together, for the cache's sake.
-static inline size_t ChooseBucket(PetscInt64 id, size_t buckets) {
-  return (((uint64_t)id / 64 * 0x9e3779b97f4a7c15 >> 32) + id) & (buckets - 1);
+// Ids that are below the number of buckets have one each. Runs of others stay together too, for the cache's sake.
+static inline size_t ChooseBucket(PetscInt64 id, int bits) {
+  return ((((uint64_t)id >> bits) * 0x9e3779b97f4a7c15 >> 32) + id) & (((size_t)1 << bits) - 1);
 }

@@ -12,13 +12,14 @@ typedef struct {
   // That becomes its number in the list.
   uint8_t *homes;
   int32_t *numbers;
+  PetscInt64 *ids;  // of the matcher's vertices in turn, once it has no links
 } Stretch;
 
 typedef struct {
   MatchedShape shapes[MAX_CELL_SETS];
   int num_sets, count;
   Stretch stretches[MOST_STRETCHES];
-  size_t num_buckets;
+  int bucket_bits;
   uint32_t *holders;  // by bucket of ids: a bit for each stretch with such a vertex
 } Numbering;
 
@@ -31,12 +32,12 @@ static inline CellRows GetRows(const MatchedShape *shape, PetscInt place) {
   const CellSet *set = shape->set;
   const size_t cell = CellSetFollowCurve(set, place), row = cell * shape->size;
 
+  PrefetchAlongCurve(shape, place);
   return (CellRows){cell, set->entities + row, (set->constrained ? set->own_entities : set->entities) + row};
 }
 
 static PetscErrorCode StretchCreate(const Numbering *numbering, PetscInt start, PetscInt end, Stretch *stretch) {
-  const PetscInt cells = end - start;
-  size_t room = 0;
+  size_t buckets = 0, room = 0;
 
   PetscFunctionBeginUser;
   for (int s = 0; s < numbering->num_sets; s++) {
@@ -44,11 +45,13 @@ static PetscErrorCode StretchCreate(const Numbering *numbering, PetscInt start, 
 
     stretch->starts[s] = PetscClipInterval(start, 0, set->cells);
     stretch->ends[s] = PetscClipInterval(end, 0, set->cells);
-    room += (size_t)(stretch->ends[s] - stretch->starts[s]) * numbering->shapes[s].size * (1 + set->constrained);
+    const size_t cells = stretch->ends[s] - stretch->starts[s];
+    buckets += set->shape == CURLEW_TET ? cells / 2 : 2 * cells;  // two or more for a vertex
+    room += cells * numbering->shapes[s].size * (1 + set->constrained);
     start -= set->cells;
     end -= set->cells;
   }
-  PetscCall(MatcherCreate(cells, PetscMin(room, INT32_MAX), &stretch->matcher));
+  PetscCall(MatcherCreate(buckets, PetscMin(room, INT32_MAX), &stretch->matcher));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -64,18 +67,15 @@ static PetscErrorCode CheckCount(PetscCount entities) {
 }
 
 static void MatchStretch(const Numbering *numbering, Stretch *stretch) {
-  enum { AHEAD = 8 };
   Matcher matcher = stretch->matcher;  // off the cache lines of other threads
 
   MatcherClear(&matcher);
   for (int s = 0; s < numbering->num_sets; s++) {
     const MatchedShape *shape = &numbering->shapes[s];
 
-    for (PetscInt i = stretch->starts[s], end = stretch->ends[s]; i < end && !Overflows(matcher.entities); i++) {
-      const CellRows rows = GetRows(shape, i), coming = GetRows(shape, PetscMin(i + AHEAD, end - 1));
+    for (PetscInt i = stretch->starts[s]; i < stretch->ends[s] && !Overflows(matcher.entities); i++) {
+      const CellRows rows = GetRows(shape, i);
 
-      __builtin_prefetch(shape->set->vertices + coming.cell * shape->reference.vertices);
-      __builtin_prefetch(coming.entities);
       MatcherAddCell(&matcher, shape, rows.cell, rows.entities, rows.own);
     }
   }
@@ -84,7 +84,7 @@ static void MatchStretch(const Numbering *numbering, Stretch *stretch) {
 }
 
 static uint32_t *GetHolders(const Numbering *numbering, const Matcher *matcher, int32_t vertex) {
-  return &numbering->holders[ChooseBucket(matcher->links[vertex].key, numbering->num_buckets)];
+  return &numbering->holders[ChooseBucket(matcher->links[vertex].key, numbering->bucket_bits)];
 }
 
 static void AnnounceVertices(const Numbering *numbering, int k) {
@@ -158,34 +158,54 @@ static void SewStretch(Numbering *numbering, int k) {
 }
 
 static PetscErrorCode Sew(Numbering *numbering) {
-  size_t vertices = 0;
+  size_t vertices = numbering->stretches[0].matcher.vertices;
 
   PetscFunctionBeginUser;
+  if (numbering->count == 1) PetscFunctionReturn(PETSC_SUCCESS);
   for (int k = 1; k < numbering->count; k++) {
     Stretch *stretch = &numbering->stretches[k];
 
     PetscCall(PetscMalloc2(stretch->matcher.entities, &stretch->numbers, stretch->matcher.entities, &stretch->homes));
-    vertices += stretch[-1].matcher.vertices;
+    vertices += stretch->matcher.vertices;
   }
-  numbering->num_buckets = RoundUpToPowerOfTwo(vertices);
-  PetscCall(PetscMalloc1(numbering->num_buckets, &numbering->holders));
-  ParallelFill(numbering->holders, 0, sizeof(uint32_t) * numbering->num_buckets);
+  numbering->bucket_bits = CountIndexBits(vertices);
+  PetscCall(PetscMalloc1((size_t)1 << numbering->bucket_bits, &numbering->holders));
+  ParallelFill(numbering->holders, 0, sizeof(uint32_t) << numbering->bucket_bits);
   PARALLEL_TASKS(k, numbering->count - 1) AnnounceVertices(numbering, (int)k);
   PARALLEL_TASKS(k, numbering->count - 1) SewStretch(numbering, (int)k + 1);
   PetscCall(PetscFree(numbering->holders));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The links would otherwise set the peak of memory, together with the topology.
+static PetscErrorCode KeepOnlyIds(int count, Stretch stretches[]) {
+  PetscFunctionBeginUser;
+  for (int k = 0; k < count; k++) PetscCall(PetscMalloc1(stretches[k].matcher.vertices, &stretches[k].ids));
+  PARALLEL_TASKS(k, count) {
+    const Matcher matcher = stretches[k].matcher;
+    PetscInt64 *id = stretches[k].ids;
+
+    for (int32_t e = 0; e < matcher.entities; e++) {
+      if (matcher.shapes[e] == CURLEW_POINT) *id++ = matcher.links[e].key;
+    }
+  }
+  for (int k = 0; k < count; k++) PetscCall(MatcherDropLinks(&stretches[k].matcher));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static void ListFresh(const Stretch *stretch, int k, Topology topology) {
   const Matcher matcher = stretch->matcher;
+  const PetscInt64 *ids = stretch->ids;
   int32_t next = (int32_t)stretch->first;
 
   for (int32_t e = 0; e < matcher.entities; e++) {
+    const PetscInt64 id = matcher.shapes[e] == CURLEW_POINT ? *ids++ : -1;
+
     if (k > 0 && stretch->homes[e] != k) continue;
     if (k > 0) stretch->numbers[e] = next;
     topology.shapes[next] = matcher.shapes[e];
     topology.uses[next] = matcher.uses[e];
-    topology.vertex_ids[next++] = matcher.shapes[e] == CURLEW_POINT ? matcher.links[e].key : -1;
+    topology.vertex_ids[next++] = id;
   }
 }
 
@@ -227,6 +247,7 @@ static PetscErrorCode Number(Numbering *numbering, PetscInt cells, Topology *top
   PetscCall(Sew(numbering));
   for (int k = 0; k < count; entities += stretches[k++].fresh) stretches[k].first = entities;
   PetscCall(CheckCount(entities));
+  PetscCall(KeepOnlyIds(count, stretches));
   topology->entities = (PetscInt)entities;
   PetscCall(PetscMalloc1(entities, &topology->shapes));
   PetscCall(PetscMalloc1(entities, &topology->uses));
@@ -254,6 +275,7 @@ PetscErrorCode CellListMatch(CellList *list) {
   const PetscErrorCode outcome = Number(&numbering, cells, &list->topology);
   for (int k = 0; k < numbering.count; k++) {
     PetscCall(MatcherDestroy(&numbering.stretches[k].matcher));
+    PetscCall(PetscFree(numbering.stretches[k].ids));
     PetscCall(PetscFree2(numbering.stretches[k].numbers, numbering.stretches[k].homes));
   }
   PetscFunctionReturn(outcome);

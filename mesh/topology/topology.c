@@ -1,37 +1,48 @@
 #include "mesh/topology/topology.h"
 
-#include "mesh/sort.h"
-
-PetscErrorCode CellListFindBoundary(const CellList *list, const uint8_t uses[], Group *boundary) {
+PetscErrorCode FacetsSelect(int num_blocks, const CellBlock blocks[], const uint8_t by_entity[], uint8_t wanted,
+                            Group *selected) {
+  const PetscInt cells = num_blocks ? blocks[num_blocks - 1].first_cell + blocks[num_blocks - 1].cells : 0;
   uint8_t *sides;
   Pick *picks;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(CellListCount(list), &sides));
-  for (PetscInt s = 0, first = 0; s < list->num_sets; first += list->sets[s++].cells) {
-    const CellSet *set = &list->sets[s];
-    const int start = CurlewShapeGetCell(set->shape)->first[list->dim - 1];
-    const int size = CurlewShapeGetCell(set->shape)->first[list->dim];
+  PetscCall(PetscMalloc1(cells, &sides));
+  for (const CellBlock *block = blocks; block < blocks + num_blocks; block++) {
+    const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+    const int start = reference->first[reference->dim - 1], size = reference->first[reference->dim];
 
-    PARALLEL_FOR(c, set->cells) {
+    PARALLEL_FOR(c, block->cells) {
+      const int32_t *entities = &block->entities[c * size];
       unsigned mask = 0;
 
-      for (int e = start; e < size; e++) mask |= (unsigned)(uses[set->entities[c * size + e]] < 2) << (e - start);
-      sides[first + c] = (uint8_t)mask;
+      for (int e = start; e < size; e++) mask |= (unsigned)(by_entity[entities[e]] == wanted) << (e - start);
+      sides[block->first_cell + c] = (uint8_t)mask;
     }
   }
-  PetscCall(PickBits(CellListCount(list), sides, &boundary->count, &picks));
-  PetscCall(PetscMalloc1(boundary->count, &boundary->facets));
-  PARALLEL_FOR(f, boundary->count) {
-    PetscInt cell = picks[f].item;
-    const int s = CellListLocate(list, &cell);
-    const int side = CurlewShapeGetCell(list->sets[s].shape)->first[list->dim - 1] + picks[f].bit;
+  PetscCall(PickBits(cells, sides, &selected->count, &picks));
+  PetscCall(PetscMalloc1(selected->count, &selected->facets));
+  PARALLEL_FOR(f, selected->count) {
+    const CellBlock *block = blocks;
 
-    boundary->facets[f] = (Facet){(int32_t)cell, (int16_t)s, (int16_t)side};
+    while (picks[f].item >= block->first_cell + block->cells) block++;
+    const CurlewReferenceCell *reference = CurlewShapeGetCell(block->shape);
+    selected->facets[f] = (Facet){(int32_t)(picks[f].item - block->first_cell), (int16_t)(block - blocks),
+                                  (int16_t)(reference->first[reference->dim - 1] + picks[f].bit)};
   }
   PetscCall(PetscFree(picks));
   PetscCall(PetscFree(sides));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CellListFindBoundary(const CellList *list, const uint8_t uses[], Group *boundary) {
+  CellBlock blocks[MAX_CELL_SETS];
+
+  for (PetscInt s = 0, first = 0; s < list->num_sets; first += list->sets[s++].cells) {
+    const CellSet *set = &list->sets[s];
+    blocks[s] = (CellBlock){.shape = set->shape, .cells = set->cells, .first_cell = first, .entities = set->entities};
+  }
+  return FacetsSelect(list->num_sets, blocks, uses, 1, boundary);
 }
 
 FacetWalk FacetWalkAt(const CellList *list, Facet facet) {

@@ -6,7 +6,10 @@
 // Gives the list its topology, unless it has one.
 PetscErrorCode CellListMatch(CellList *list);
 
-// The facets whose `uses` are below two, cell after cell, in an array from PetscMalloc. Their blocks are the sets.
+// The facets that have the wanted value, cell after cell, in an array from PetscMalloc.
+PetscErrorCode FacetsSelect(int num_blocks, const CellBlock blocks[], const uint8_t by_entity[], uint8_t wanted,
+                            Group *selected);
+// Those with one use. Their blocks are the list's sets.
 PetscErrorCode CellListFindBoundary(const CellList *list, const uint8_t uses[], Group *boundary);
 
 // Steps through the facets of all cells: for (FacetWalk walk = FacetWalkStart(list); FacetWalkNext(&walk);).

@@ -105,35 +105,29 @@ static PetscErrorCode TryFacing(const Skin *skin, const Panel *a, const Panel *b
 }
 
 // The panel, drawn a little into its cell so that it is clear of every neighbour's.
-static Polygon Withdraw(const Panel *panel, const CellOutline *outline) {
+static Polygon Withdraw(const Panel *panel) {
   const double share = 1e-4;
-  const CellPoint centre = CornersGetCentre(panel->map->reference->vertices, outline->vertices);
   Polygon polygon = PolygonOf(panel);
 
-  for (int c = 0; c < polygon.count; c++) polygon.corners[c] = CellPointBetween(&polygon.corners[c], &centre, share);
+  for (int c = 0; c < polygon.count; c++)
+    polygon.corners[c] = CellPointBetween(&polygon.corners[c], &panel->centre, share);
   return polygon;
 }
 
 // What is just behind a, and within the outline of b's cell.
-static Polygon FindIntrusion(const Skin *skin, const Panel *a, const Panel *b, const CellOutline *of_a,
-                             const CellOutline *of_b) {
-  Polygon part = Withdraw(a, of_a);
+static Polygon FindIntrusion(const Panel *a, const Panel *b) {
+  Polygon part = Withdraw(a);
 
   PolygonClip(&part, &b->plane, a->bulge + b->bulge);
   for (int side = 0; side < b->map->sides && part.count > 0; side++) {
-    HalfSpace plane;
-
-    if (side == b->side) continue;
-    CellOutlineGetPlane(of_b, side, skin->handedness[b->cell], &plane);
-    PolygonClip(&part, &plane, 0);
+    if (side != b->side) PolygonClip(&part, &b->walls[side], 0);
   }
   return part;
 }
 
 // Looks for a point that is inside the cells of both, just behind a.
-static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel *b, const CellOutline *of_a,
-                                  const CellOutline *of_b, Contact *contact) {
-  const Polygon part = FindIntrusion(skin, a, b, of_a, of_b);
+static PetscErrorCode TryEntering(const Skin *skin, const Panel *a, const Panel *b, Contact *contact) {
+  const Polygon part = FindIntrusion(a, b);
 
   PetscFunctionBeginHot;
   if (part.count == 0) PetscFunctionReturn(PETSC_SUCCESS);
@@ -155,23 +149,18 @@ static bool OutlinesCanTell(const Panel *a, const Panel *b, bool joined) {
   return a->bulge + b->bulge == 0 || !(joined || AreFacing(a, b));
 }
 
-bool PanelsMayMeet(const Skin *skin, const Panel *a, const Panel *b) {
+bool PanelsMayMeet(const Panel *a, const Panel *b) {
   const bool joined = PanelFindSharedCorners(a, b) != 0;
-  CellOutline of_a, of_b;
 
   if (a->cell == b->cell) return false;
   if (AreFacing(a, b) && (FindShadow(a, b, joined).count > 0 || FindShadow(b, a, joined).count > 0)) return true;
-  if (!OutlinesCanTell(a, b, joined)) return false;
-  CellOutlineCreate(a->map, a->cell_in_set, &of_a);
-  CellOutlineCreate(b->map, b->cell_in_set, &of_b);
-  return FindIntrusion(skin, a, b, &of_a, &of_b).count > 0 || FindIntrusion(skin, b, a, &of_b, &of_a).count > 0;
+  return OutlinesCanTell(a, b, joined) && (FindIntrusion(a, b).count > 0 || FindIntrusion(b, a).count > 0);
 }
 
 PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b, Contact *contact) {
   const bool joined = PanelFindSharedCorners(a, b) != 0, flat = a->bulge + b->bulge == 0;
   const bool facing = AreFacing(a, b);
   const Panel *smaller = a->area < b->area ? a : b, *larger = smaller == a ? b : a;
-  CellOutline of_a, of_b;
 
   PetscFunctionBeginHot;
   *contact = APART;
@@ -180,9 +169,7 @@ PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b
   // Two copies of a curved surface may meet only at the vertices of either.
   if (facing && !flat && *contact == APART) PetscCall(TryFacing(skin, larger, smaller, joined, contact));
   if (*contact != APART || !OutlinesCanTell(a, b, joined)) PetscFunctionReturn(PETSC_SUCCESS);
-  CellOutlineCreate(a->map, a->cell_in_set, &of_a);
-  CellOutlineCreate(b->map, b->cell_in_set, &of_b);
-  PetscCall(TryEntering(skin, a, b, &of_a, &of_b, contact));
-  if (*contact == APART) PetscCall(TryEntering(skin, b, a, &of_b, &of_a, contact));
+  PetscCall(TryEntering(skin, a, b, contact));
+  if (*contact == APART) PetscCall(TryEntering(skin, b, a, contact));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,7 @@
 #include "mesh/sources/contact/skin.h"
 
-double CellOutlineGetPlane(const CellOutline *outline, int side, int handedness, HalfSpace *plane) {
+// The plane of a cell's side, whose normal points outwards. Returns the most by which the side leaves it.
+static double FindPlane(const CellOutline *outline, int side, int handedness, HalfSpace *plane) {
   CellPoint corners[4];
   const int count = CellOutlineGetCorners(outline, side, corners);
 
@@ -15,11 +16,11 @@ static int SideOf(const FacetWalk *walk) {
   return walk->side - walk->reference->first[walk->reference->dim - 1];
 }
 
-static void DescribePanel(const Skin *skin, const FacetWalk *walk, bool intended, Panel *panel) {
+static void DescribePanel(const Skin *skin, const FacetWalk *walk, int handedness, bool intended, Panel *panel) {
   // Gaps under this share of a side are rounding, unless they are a fair part of the cell's thickness too.
   const double share_of_size = 1e-7, share_of_thickness = 1e-3;
   const CellMap *map = &skin->maps[walk->set];
-  const int side = SideOf(walk), handedness = skin->handedness[walk->cell] > 0 ? 1 : -1;
+  const int side = SideOf(walk);
   double normal[3];
   CellPoint corners[4];
   CellOutline outline;
@@ -41,43 +42,64 @@ static void DescribePanel(const Skin *skin, const FacetWalk *walk, bool intended
     panel->size = PetscMax(panel->size, Distance3(corners[c].x, corners[(c + 1) % panel->count].x));
   }
   panel->area = CornersGetNormal(panel->count, corners, normal);
-  panel->bulge = CellOutlineGetPlane(&outline, side, handedness, &panel->plane);
+  for (int s = 0; s < map->sides; s++) {
+    const double bulge = FindPlane(&outline, s, handedness, &panel->walls[s]);
+    if (s == side) panel->bulge = bulge;
+  }
+  panel->plane = panel->walls[side];
+  panel->centre = CornersGetCentre(walk->reference->vertices, outline.vertices);
   for (int v = 0; v < walk->reference->vertices; v++)
     panel->thickness = fmax(panel->thickness, -HeightAbove(&panel->plane, outline.vertices[v].x));
   panel->tolerance = fmin(share_of_size * panel->size, share_of_thickness * panel->thickness) + panel->noise;
 }
 
 // Where the facet's first-numbered vertex is, as one cell has it.
-static void LocateFacet(const FacetWalk *walk, const CellMap *map, double x[3]) {
-  const int *loop = map->loops[SideOf(walk)], dim = walk->reference->dim;
+static void LocateFacet(const Skin *skin, Facet facet, double x[3]) {
+  const FacetWalk walk = FacetWalkAt(skin->list, facet);
+  const CellMap *map = &skin->maps[walk.set];
+  const int *loop = map->loops[SideOf(&walk)], dim = walk.reference->dim;
   double vertices[CURLEW_MAX_VERTICES * 3];
   int first = loop[0];
 
-  for (int c = 1; c < map->corners[SideOf(walk)]; c++) {
-    if (walk->cell_entities[loop[c]] < walk->cell_entities[first]) first = loop[c];
+  for (int c = 1; c < map->corners[SideOf(&walk)]; c++) {
+    if (walk.cell_entities[loop[c]] < walk.cell_entities[first]) first = loop[c];
   }
-  NodeMapApply(&map->to_vertices, dim, map->set->nodes + (size_t)walk->cell_in_set * map->size * dim, vertices);
+  NodeMapApply(&map->to_vertices, dim, map->set->nodes + (size_t)walk.cell_in_set * map->size * dim, vertices);
   for (int d = 0; d < 3; d++) x[d] = d < dim ? vertices[first * dim + d] : 0;
+}
+
+static bool LieApart(const Skin *skin, Facet a, Facet b) {
+  double x[3], y[3];
+
+  LocateFacet(skin, a, x);
+  LocateFacet(skin, b, y);
+  return Distance3(x, y) > RoundingOfCoordinates(3, x);
 }
 
 // A periodic facet is in a different place for each of its two cells, and is open from both.
 static PetscErrorCode OpenPeriodicFacets(const Skin *skin, uint8_t uses[], bool intended[]) {
-  const PetscInt entities = skin->list->topology.entities;
-  double(*places)[3];
-  bool *seen;
+  const CellList *list = skin->list;
+  Facet *seen;  // by entity; no facet is entity 0 of its cell
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc2(entities, &places, entities, &seen));
-  for (FacetWalk walk = FacetWalkStart(skin->list); FacetWalkNext(&walk);) {
-    const int32_t facet = walk.cell_entities[walk.side];
-    double x[3];
+  PetscCall(PetscCalloc1(list->topology.entities, &seen));
+  for (int s = 0; s < list->num_sets; s++) {
+    const int *first = skin->maps[s].reference->first;
+    PetscInt count;
+    Pick *cells;
 
-    LocateFacet(&walk, &skin->maps[walk.set], x);
-    if (seen[facet] && Distance3(x, places[facet]) > RoundingOfCoordinates(3, x)) uses[facet] = intended[facet] = true;
-    memcpy(places[facet], x, sizeof x);
-    seen[facet] = true;
+    PetscCall(CellSetPickJoined(&list->sets[s], list->joined, &count, &cells));
+    for (PetscInt p = 0; p < count; p++)
+      for (int side = first[list->dim - 1]; side < first[list->dim]; side++) {
+        const Facet here = {cells[p].item, (int16_t)s, (int16_t)side};
+        const int32_t facet = FacetWalkAt(list, here).cell_entities[side];
+
+        if (seen[facet].entity && LieApart(skin, here, seen[facet])) uses[facet] = intended[facet] = true;
+        seen[facet] = here;
+      }
+    PetscCall(PetscFree(cells));
   }
-  PetscCall(PetscFree2(places, seen));
+  PetscCall(PetscFree(seen));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -128,7 +150,7 @@ PetscErrorCode SkinCreate(const CellList *list, const int8_t handedness[], Skin 
   Group open;
 
   PetscFunctionBeginUser;
-  *skin = (Skin){.list = list, .handedness = handedness};
+  *skin = (Skin){.list = list};
   for (int s = 0; s < list->num_sets; s++) PetscCall(CellMapCreate(&list->sets[s], &skin->maps[s]));
   PetscCall(PetscMalloc2(entities, &uses, entities, &intended));
   ParallelCopy(uses, list->topology.uses, entities);
@@ -141,7 +163,7 @@ PetscErrorCode SkinCreate(const CellList *list, const int8_t handedness[], Skin 
   PARALLEL_FOR(p, skin->count) {
     const FacetWalk walk = FacetWalkAt(list, open.facets[p]);
 
-    DescribePanel(skin, &walk, intended[walk.cell_entities[walk.side]], &skin->panels[p]);
+    DescribePanel(skin, &walk, handedness[walk.cell], intended[walk.cell_entities[walk.side]], &skin->panels[p]);
   }
   PetscCall(PetscFree(open.facets));
   PetscCall(PetscFree2(uses, intended));

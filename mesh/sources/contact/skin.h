@@ -15,6 +15,8 @@ typedef struct {
   int32_t vertices[4];   // entities of the topology, by corner
   CellPoint corners[4];  // anticlockwise from outside
   HalfSpace plane;
+  HalfSpace walls[MAX_SIDES];  // the planes of all its cell's sides
+  CellPoint centre;            // of its cell's vertices
   double area, size;
   double thickness;  // of its cell
   double bulge;      // the most by which it leaves its corners' polygon
@@ -25,7 +27,6 @@ typedef struct {
 
 typedef struct {
   const CellList *list;
-  const int8_t *handedness;
   CellMap maps[MAX_CELL_SETS];
   PetscCount count;
   Panel *panels;  // in the order of their cells
@@ -38,8 +39,6 @@ PetscErrorCode SkinDestroy(Skin *skin);
 // For the panels that may meet this one.
 BoxSearch SkinSearchNear(const Skin *skin, const Panel *panel);
 
-// The plane of a cell's side, whose normal points outwards. Returns the most by which the side leaves it.
-double CellOutlineGetPlane(const CellOutline *outline, int side, int handedness, HalfSpace *plane);
 // A bit for each corner of a that b has too.
 unsigned PanelFindSharedCorners(const Panel *a, const Panel *b);
 
@@ -52,7 +51,7 @@ typedef enum {
 } Contact;
 
 // If not, they are apart. This needs no exact map, so any thread may ask.
-bool PanelsMayMeet(const Skin *skin, const Panel *a, const Panel *b);
+bool PanelsMayMeet(const Panel *a, const Panel *b);
 PetscErrorCode PanelsGetContact(const Skin *skin, const Panel *a, const Panel *b, Contact *contact);
 // Whether a point inside the panel's cell would be in no other, if all were straight. This looks only at the skin.
 bool SkinSeemsExposed(const Skin *skin, const Panel *panel);

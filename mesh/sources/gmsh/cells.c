@@ -31,7 +31,7 @@ typedef struct {
 // For each element, the first with the same vertices. Counts those that are not their own first.
 static PetscErrorCode FindRepeats(const GmshElements *elements, int32_t firsts[], PetscCount *repeats) {
   const int vertices = CurlewShapeGetCell(elements->type.shape)->vertices;
-  const size_t size = elements->type.nodes, num_buckets = RoundUpToPowerOfTwo(elements->count);
+  const size_t size = elements->type.nodes, num_buckets = (size_t)1 << CountIndexBits(elements->count);
   const int32_t *nodes = elements->nodes;
   HashedElement *hashed;
   PetscCount count = 0;
@@ -137,6 +137,7 @@ PetscErrorCode GmshMeshListCells(GmshMesh *mesh, CellList *list) {
     PetscCall(AddCells(mesh, elements, list));
   }
   list->periodicity = mesh->periodicity;
+  if (mesh->periodicity != NOT_PERIODIC) PetscCall(GmshMeshFindJoined(mesh, &list->joined));
   PetscCall(GmshMeshListSurfaces(mesh, list));
   // "Save all" in version 2 keeps the names of groups and empties them. Data given for one must not pass unnoticed.
   if (list->num_members == 0) PetscCall(CellListDropLabels(list));

@@ -64,6 +64,8 @@ void GmshMeshJoin(GmshMesh *mesh, GmshLink *link, int32_t copy, int32_t source);
 // For a link that lists no nodes, as Gmsh writes those of transfinite surfaces.
 PetscErrorCode GmshMeshJoinByMap(GmshMesh *mesh, GmshLink *link);
 
+// Makes joined[node] with PetscMalloc: whether it stands for others.
+PetscErrorCode GmshMeshFindJoined(const GmshMesh *mesh, bool **joined);
 PetscErrorCode GmshMeshCheckOffAxis(const GmshMesh *mesh, const GmshElements *cells);
 
 // The node that stands for all periodic copies of one.

@@ -49,25 +49,25 @@ static PetscErrorCode ParseNodeRun(GmshParser *parser, PetscInt64 count, int par
   const RecordSize tag = ParserSizeTags(parser, 1);
   const RecordSize record = {doubles + !tags_first, sizeof(double) * doubles + (tags_first ? 0 : tag.bytes)};
   const GmshStream tags = parser->stream, records = StreamSkip(tags, tags_first ? count : 0, tag);
-  int damaged = false;
+  PetscCount sound = count;
 
   PetscFunctionBeginUser;
   if (count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   parser->stream = StreamSkip(records, count, record);
   PetscCall(ParserCheckIntact(parser, true));
   PetscCall(GrowArray(count, sizeof(ListedNode), &parser->listed_capacity, &parser->listed));
-  PARALLEL_TASKS(batch, CountBatches(count), reduction(| : damaged)) {
+  PARALLEL_TASKS(batch, CountBatches(count), reduction(min : sound)) {
     const PetscCount first = batch * BATCH_RECORDS;
     GmshStream stream = StreamSkip(records, first, record), own_tags = StreamSkip(tags, tags_first ? first : 0, tag);
 
     for (PetscCount i = first; i < PetscMin(first + BATCH_RECORDS, count); i++) {
       parser->listed[i] = ReadNode(parser, tags_first ? &own_tags : &stream, &stream);
       StreamSkipDoubles(&stream, parameters);
+      if (stream.failed || own_tags.failed) sound = PetscMin(sound, i);
     }
-    damaged |= stream.failed || own_tags.failed;
   }
-  PetscCall(ParserCheckIntact(parser, !damaged));
-  for (PetscCount i = 0; i < count; i++) PetscCall(AddNode(parser, &parser->listed[i], entity));
+  for (PetscCount i = 0; i < sound; i++) PetscCall(AddNode(parser, &parser->listed[i], entity));
+  PetscCall(ParserCheckIntact(parser, sound == count));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

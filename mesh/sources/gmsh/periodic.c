@@ -13,19 +13,31 @@ void GmshMeshJoin(GmshMesh *mesh, GmshLink *link, int32_t copy, int32_t source) 
   mesh->nodes[PetscMax(a, b)].image = PetscMin(a, b);
 }
 
-// The edges that start from such a node cannot be told from their copies.
-PetscErrorCode GmshMeshCheckOffAxis(const GmshMesh *mesh, const GmshElements *cells) {
+PetscErrorCode GmshMeshFindJoined(const GmshMesh *mesh, bool **joined) {
   PetscFunctionBeginUser;
-  for (PetscCount i = 0; i < cells->count * cells->type.nodes; i++) {
-    const GmshNode *node = &mesh->nodes[cells->nodes[i]];
-
-    PetscCheck(
-        !node->on_axis, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
-        "A periodic side touches its axis of rotation at (%.6g, %.6g, %.6g), which is not supported; cut a hole round "
-        "the axis, mesh the whole turn, or set the option mesh_periodic to 0",
-        node->x[0], node->x[1], node->x[2]);
+  PetscCall(PetscCalloc1(mesh->num_nodes, joined));
+  for (int32_t n = 0; n < mesh->num_nodes; n++) {
+    if (mesh->nodes[n].image != n) (*joined)[GmshMeshOriginal(mesh, n)] = true;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The edges that start from such a node cannot be told from their copies.
+PetscErrorCode GmshMeshCheckOffAxis(const GmshMesh *mesh, const GmshElements *cells) {
+  const PetscCount count = cells->count * cells->type.nodes;
+  PetscCount first = count;
+
+  PetscFunctionBeginUser;
+  PARALLEL_FOR(i, count, reduction(min : first)) {
+    if (mesh->nodes[cells->nodes[i]].on_axis) first = PetscMin(first, i);
+  }
+  if (first == count) PetscFunctionReturn(PETSC_SUCCESS);
+  const double *x = mesh->nodes[cells->nodes[first]].x;
+  SETERRQ(
+      PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+      "A periodic side touches its axis of rotation at (%.6g, %.6g, %.6g), which is not supported; cut a hole round "
+      "the axis, mesh the whole turn, or set the option mesh_periodic to 0",
+      x[0], x[1], x[2]);
 }
 
 typedef struct {
