@@ -36,7 +36,7 @@ PetscErrorCode FacetsSelect(int num_blocks, const CellBlock blocks[], const uint
 }
 
 PetscErrorCode CellListFindBoundary(const CellList *list, const uint8_t uses[], Group *boundary) {
-  CellBlock blocks[MAX_CELL_SETS];
+  CellBlock blocks[MAX_CELL_SETS] = {0};
 
   for (PetscInt s = 0, first = 0; s < list->num_sets; first += list->sets[s++].cells) {
     const CellSet *set = &list->sets[s];

@@ -11,6 +11,7 @@ static int threads = 1;
 static bool settled;
 
 // Only LLVM's and Intel's OpenMP have it, and their idle threads spin for 200 ms.
+// NOLINTNEXTLINE(readability-redundant-declaration): their omp.h does not make it weak
 extern void kmp_set_blocktime(int milliseconds) __attribute__((weak));
 
 int HostThreads(void) {

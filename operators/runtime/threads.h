@@ -42,6 +42,7 @@ static inline int CountParts(PetscCount count) {
 static inline PetscCount PartStart(PetscCount part, int parts, PetscCount count) {
   return count * part / parts;
 }
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
 #define FOR_PART(i, part, parts, count) \
   for (PetscCount i = PartStart(part, parts, count), i##_end = PartStart((part) + 1, parts, count); i < i##_end; i++)
 
@@ -53,6 +54,7 @@ static inline PetscCount CountChunks(PetscCount count) {
 #define FOR_CHUNK(i, chunk, count)                                                                         \
   for (PetscCount i = (chunk)*PARALLEL_GRAIN, i##_end = PetscMin(i + PARALLEL_GRAIN, (PetscCount)(count)); \
        i < i##_end; i++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // For an integer that other threads of the loop may write too.
 #define LOAD_SHARED(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)

@@ -9,7 +9,7 @@ static inline bool IsSpace(char c) {
 }
 
 static inline bool StartsWord(const char *c) {
-  return IsSpace(c[-1]) & !IsSpace(c[0]);
+  return IsSpace(c[-1]) > IsSpace(c[0]);  // without a branch, so that counting is vectorised
 }
 
 // The text's first byte is on no page, since it has none before it.
