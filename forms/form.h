@@ -25,7 +25,6 @@ typedef struct CurlewForm {
   FormTraits traits;  // the last three come with the matrix
   CurlewOperator op;  // on local vectors; see FormGetOperator
   Mat matrix;
-  bool assembled;     // the matrix stores its entries
   NodeSets floating;  // in H1, by piece: those on which constants are null vectors; no sets unless it is singular
 } * Form;
 

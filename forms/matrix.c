@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "forms/null_space.h"
-#include "operators/runtime/runtime.h"
+#include "operators/parallel/stored.h"
+#include "operators/runtime/phases.h"
 
 static const char form_key[] = "CurlewForm";
 
@@ -54,12 +55,41 @@ PetscErrorCode FormCreateMatrixFree(Form form, Mat *matrix) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FormCreateAssembled(Form form, CurlewMemory memory, Mat *matrix) {
+PetscErrorCode FormGetEntries(Form form, Sparse *entries) {
   CurlewOperator op;
 
   PetscFunctionBeginUser;
+  *entries = NULL;
+  if (form->matrix) PetscCall(GetStored(form->matrix, entries, NULL));
+  if (*entries) {
+    (*entries)->references++;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   PetscCall(FormGetOperator(form, &op));
-  PetscCall(CurlewMatCreateAssembled(op, form->space->halo, memory, matrix));
+  CallPhase("assembling", OperatorAssemble(op, form->space->halo, entries));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateStoredMatrix(Form form, Mat *matrix) {
+  CurlewOperator op;
+  Sparse entries;
+
+  PetscFunctionBeginUser;
+  PetscCall(FormGetOperator(form, &op));
+  PetscCall(OperatorRequest(op, FOR_ENTRIES | FOR_PRODUCTS));  // residuals are found without the entries
+  PetscCall(FormGetEntries(form, &entries));
+  PetscCall(CreateStored(&entries, matrix));
+  PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, form->traits.symmetric));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode FormCreateAssembled(Form form, CurlewMemory memory, Mat *matrix) {
+  Sparse entries;
+
+  PetscFunctionBeginUser;
+  PetscCall(FormGetEntries(form, &entries));
+  PetscCall(SparseCreateMat(entries, AijTypeIn(entries->backend, memory), matrix));
+  PetscCall(SparseDestroy(&entries));
   PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, form->traits.symmetric));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -94,9 +124,8 @@ PetscErrorCode CurlewFormGetMatrix(Form form, Mat *matrix) {
   if (!form->matrix) {
     PetscCheck(form->num_terms, form->space->mesh->comm, PETSC_ERR_ORDER, "The form has no terms");
     form->traits.symmetric = true;
-    form->assembled = FormShapePrefersEntries(FormGetShape(form)) && EntriesAreAccurate(form);
-    PetscCall(form->assembled ? FormCreateAssembled(form, CURLEW_DEVICE, &form->matrix)
-                              : FormCreateMatrixFree(form, &form->matrix));
+    const bool stored = FormShapePrefersEntries(FormGetShape(form)) && EntriesAreAccurate(form);
+    PetscCall(stored ? CreateStoredMatrix(form, &form->matrix) : FormCreateMatrixFree(form, &form->matrix));
     PetscCall(PetscObjectContainerCompose((PetscObject)form->matrix, form_key, form, NULL));
     if (form->traits.custom) PetscCall(FindSymmetry(form->matrix, &form->traits.symmetric));
     PetscCall(FormFindNullSpace(form));
@@ -108,8 +137,7 @@ PetscErrorCode CurlewFormGetMatrix(Form form, Mat *matrix) {
 PetscErrorCode CurlewFormAssemble(Form form, Mat *matrix) {
   PetscFunctionBeginUser;
   PetscCall(CurlewFormGetMatrix(form, matrix));
-  PetscCall(form->assembled ? PetscObjectReference((PetscObject)*matrix)
-                            : FormCreateAssembled(form, CURLEW_DEVICE, matrix));
+  PetscCall(FormCreateAssembled(form, CURLEW_DEVICE, matrix));
   PetscCall(MatSetBlockSize(*matrix, form->space->components));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

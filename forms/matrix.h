@@ -15,9 +15,13 @@ FormShape FormGetShape(Form form);
 // Whether stored entries are faster than the matrix-free operator.
 bool FormShapePrefersEntries(FormShape shape);
 
+struct Sparse;
+
 // New matrices, which do not need the form afterwards.
 PetscErrorCode FormCreateMatrixFree(Form form, Mat *matrix);
 PetscErrorCode FormCreateAssembled(Form form, CurlewMemory memory, Mat *matrix);
+// Those of the form's own matrix if it stores them, or else new ones. The caller destroys them.
+PetscErrorCode FormGetEntries(Form form, struct Sparse **entries);
 
 // Refuses vectors of other sizes. Either may be NULL.
 PetscErrorCode FormCheckVectors(Form form, Vec local, Vec global);

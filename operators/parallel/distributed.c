@@ -163,11 +163,11 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   if (product.update == OVERWRITE)
     PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
   if (out->exchanges) PetscCall(CurlewZero(backend, out->tails[single], out->ghosts * NumberBytes(single)));
-  if (sparse) PetscCall(SparseApplyOwned(distributed->sparse, product.update == ADD, product.x, product.y));
+  if (sparse) PetscCall(SparseApplyOwned(distributed->sparse, single, product.update == ADD, product.x, product.y));
   PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
   if (in->exchanges)
     CallTimed(backend, CURLEW_IN_HALO, PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
-  if (sparse) PetscCall(SparseApplyGhosts(distributed->sparse, in->tails[0], product.y));
+  if (sparse) PetscCall(SparseApplyGhosts(distributed->sparse, single, in->tails[single], product.y));
   PetscCall(RunStage(distributed, WITH_GHOSTS, &application));
   PetscCall(ReturnGhosts(distributed, single, product.y, &application));
   PetscCall(PetscLogEventEnd(backend->operator_event, NULL, NULL, NULL, NULL));

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct Distributed {
   CurlewBackend backend;
   CurlewOperator op;
-  Sparse sparse;  // where that is NULL; only for doubles
+  Sparse sparse;  // where that is NULL
   Side in, out;
   PetscCount first_private;       // owned entries of the output from here on need no zeroing
   PetscInt *interior_cells;       // of each term: those before the first that touches a ghost

@@ -13,9 +13,7 @@ PetscErrorCode SparseCreateFromMat(CurlewBackend backend, Mat aij, Sparse *spars
   PetscCheck(sequential || parallel, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "The matrix must be a kind of MATAIJ");
   PetscCall(MatGetLayouts(aij, &rows, &columns));
   PetscCall(MatGetInfo(aij, MAT_LOCAL, &info));
-  PetscCall(PetscCalloc1(rows->n + 1, &host.starts));
-  PetscCall(PetscMalloc1((size_t)info.nz_used + 1, &host.columns));
-  PetscCall(PetscMalloc1((size_t)info.nz_used + 1, &host.values));
+  PetscCall(HostRowsCreate(rows->n, (int64_t)info.nz_used, &host));
   for (PetscInt i = 0; i < rows->n; i++) {
     const PetscInt *numbers;
     const double *values;

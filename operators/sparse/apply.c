@@ -13,30 +13,31 @@ static int ChooseWidthBits(Csr csr) {
   return bits;
 }
 
-static PetscErrorCode Apply(CurlewBackend backend, Csr csr, bool adds, const double x[], double y[]) {
+static PetscErrorCode Apply(CurlewBackend backend, Csr csr, bool single, bool adds, const void *x, void *y) {
   const int bits = ChooseWidthBits(csr);
   const int64_t teams = OnGpu(backend) ? (((int64_t)csr.rows << bits) + WARP - 1) / WARP : csr.rows;
 
   PetscFunctionBeginUser;
-  PetscCall(RUN(backend, ApplyRows, teams, csr, bits, adds, x, y));
+  PetscCall(PrebuiltRun(backend, single ? &ApplyToFloats : &ApplyToDoubles, teams, 0,
+                        &(ApplyArguments){csr, bits, adds, x, y}));
   PetscCall(LogFlops(backend, 2.0 * (double)csr.entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SparseApplyOwned(Sparse sparse, bool adds, const double x[], double y[]) {
+PetscErrorCode SparseApplyOwned(Sparse sparse, bool single, bool adds, const void *x, void *y) {
   Csr owned = sparse->local.csr;
 
   owned.columns = (int)sparse->columns->n;
-  return Apply(sparse->backend, owned, adds, x, y);
+  return Apply(sparse->backend, owned, single, adds, x, y);
 }
 
-PetscErrorCode SparseApplyGhosts(Sparse sparse, const double ghosts[], double y[]) {
+PetscErrorCode SparseApplyGhosts(Sparse sparse, bool single, const void *ghosts, void *y) {
   const int owned = (int)sparse->columns->n;
 
   PetscFunctionBeginUser;
   if (sparse->local.csr.columns == owned) PetscFunctionReturn(PETSC_SUCCESS);
   if (!sparse->ghost_part.starts) PetscCall(CsrCompact(sparse->backend, sparse->local.csr, owned, &sparse->ghost_part));
-  PetscCall(Apply(sparse->backend, sparse->ghost_part, true, ghosts, y));
+  PetscCall(Apply(sparse->backend, sparse->ghost_part, single, true, ghosts, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

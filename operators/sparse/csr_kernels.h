@@ -92,12 +92,14 @@ typedef struct {
 } DiagonalArguments;
 
 ITEM_KERNEL(AddDiagonalTo, DiagonalArguments) {
-  FOR_ROW(k, args.csr, item) if (args.csr.indices[k] == item) args.diagonal[item] += args.csr.values[k];
+  FOR_ROW(k, args.csr, item)
+    if (args.csr.indices[k] == item) args.diagonal[item] += args.csr.values[k];
 }
 
 ITEM_KERNEL(ScaleDiagonal, DiagonalArguments) {
   if (args.chosen && !args.chosen[item]) return;
-  FOR_ROW(k, args.csr, item) if (args.csr.indices[k] == item) args.csr.values[k] *= args.factor;
+  FOR_ROW(k, args.csr, item)
+    if (args.csr.indices[k] == item) args.csr.values[k] *= args.factor;
 }
 
 ITEM_KERNEL(ListStackedRows, DiagonalArguments) {

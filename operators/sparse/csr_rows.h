@@ -31,4 +31,3 @@ typedef struct {
 } RightFactor;
 
 #define FOR_ROW(k, csr, row) for (int64_t k = RowStart(csr, row), k##_end = RowStart(csr, (row) + 1); k < k##_end; k++)
-#define FOR_ROW_IN_TEAM(k, csr, row) FOR_TEAM(k, RowStart(csr, row), RowStart(csr, (row) + 1))

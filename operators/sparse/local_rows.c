@@ -52,9 +52,7 @@ PetscErrorCode LocalRowsCopyToHost(CurlewBackend backend, PetscLayout columns, L
   int *indices;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(csr.rows + 1, &host->starts));
-  PetscCall(PetscMalloc1(csr.entries + 1, &host->columns));
-  PetscCall(PetscMalloc1(csr.entries + 1, &host->values));
+  PetscCall(HostRowsCreate(csr.rows, csr.entries, host));
   PetscCall(PetscMalloc1(csr.entries, &indices));
   PetscCall(CurlewCopy(backend, host->starts, csr.starts, (csr.rows + 1) * sizeof *csr.starts));
   PetscCall(CurlewCopy(backend, indices, csr.indices, csr.entries * sizeof *indices));
@@ -94,6 +92,15 @@ PetscErrorCode LocalRowsDestroy(CurlewBackend backend, LocalRows *local) {
   PetscFunctionBeginUser;
   PetscCall(CsrDestroy(backend, &local->csr));
   PetscCall(PetscFree(local->ghost_numbers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HostRowsCreate(PetscInt rows, int64_t entries, HostRows *host) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(rows + 1, &host->starts));
+  PetscCall(PetscMalloc1(entries + 1, &host->columns));
+  PetscCall(PetscMalloc1(entries + 1, &host->values));
+  host->starts[0] = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

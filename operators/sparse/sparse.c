@@ -17,6 +17,25 @@ PetscErrorCode SparseCreate(CurlewBackend backend, PetscLayout rows, PetscLayout
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CopyGhostNumbers(PetscLayout columns, LocalRows from, LocalRows *to) {
+  const PetscInt ghosts = from.csr.columns - columns->n;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(ghosts, &to->ghost_numbers));
+  PetscCall(PetscArraycpy(to->ghost_numbers, from.ghost_numbers, ghosts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseCreateFiltered(Sparse like, Csr entries, Sparse *sparse) {
+  LocalRows local;
+
+  PetscFunctionBeginUser;
+  PetscCall(CsrCompact(like->backend, entries, 0, &local.csr));
+  PetscCall(CopyGhostNumbers(like->columns, like->local, &local));
+  PetscCall(SparseCreate(like->backend, like->rows, like->columns, local, sparse));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // The stack holds this rank's rows, and then those that have arrived for its roots.
 static PetscErrorCode SumArrivals(CurlewBackend backend, int owned, int own_rows, const PetscInt roots[],
                                   LocalRows *stack) {
@@ -88,8 +107,7 @@ PetscErrorCode SparseMultiply(Sparse left, Sparse right, Sparse *product) {
   PetscCall(LocalRowsExchange(backend, right->columns, right->local, left->halo, false, &arrived, &leaves));
   if (arrived.csr.rows) PetscCall(LocalRowsStack(backend, right->columns, right->local, arrived, &reached));
   PetscCall(CsrMultiply(backend, left->local.csr, (RightFactor){.csr = reached.csr}, &result.csr));
-  PetscCall(PetscMalloc1(result.csr.columns - right->columns->n, &result.ghost_numbers));
-  PetscCall(PetscArraycpy(result.ghost_numbers, reached.ghost_numbers, result.csr.columns - right->columns->n));
+  PetscCall(CopyGhostNumbers(right->columns, reached, &result));
   if (arrived.csr.rows) PetscCall(LocalRowsDestroy(backend, &reached));
   PetscCall(LocalRowsDestroy(backend, &arrived));
   PetscCall(SparseCreate(backend, left->rows, right->columns, result, product));

@@ -28,6 +28,9 @@ PetscErrorCode SparseCreate(CurlewBackend backend, PetscLayout rows, PetscLayout
 PetscErrorCode SparseCreateBySums(CurlewBackend backend, PetscLayout rows, PetscLayout columns, LocalRows local,
                                   PetscSF halo, Sparse *sparse);
 
+// With the same rows and columns. It copies the entries, but for those with NO_COLUMN.
+PetscErrorCode SparseCreateFiltered(Sparse like, Csr entries, Sparse *sparse);
+
 // Compressed rows on the host, from PetscMalloc, with columns that are numbered in the whole matrix.
 typedef struct {
   int64_t *starts;
@@ -35,6 +38,8 @@ typedef struct {
   double *values;
 } HostRows;
 
+// Sets only the first start.
+PetscErrorCode HostRowsCreate(PetscInt rows, int64_t entries, HostRows *host);
 // Takes over the arrays.
 PetscErrorCode SparseCreateFromHost(CurlewBackend backend, PetscLayout rows, PetscLayout columns, HostRows host,
                                     Sparse *sparse);
@@ -54,9 +59,10 @@ PetscErrorCode SparseAccumulate(Sparse *term, Sparse *sum);
 
 // Fills the ghosts of a vector [owned | ghosts] in the backend's memory.
 PetscErrorCode SparseFillGhosts(Sparse sparse, double vector[]);
-// This rank alone. y = A x or y += A x for the owned columns, and y += A ghosts for the others.
-PetscErrorCode SparseApplyOwned(Sparse sparse, bool adds, const double x[], double y[]);
-PetscErrorCode SparseApplyGhosts(Sparse sparse, const double ghosts[], double y[]);
+// This rank alone. y = A x or y += A x for the owned columns, and y += A ghosts for the others. The vectors hold
+// floats if `single`.
+PetscErrorCode SparseApplyOwned(Sparse sparse, bool single, bool adds, const void *x, void *y);
+PetscErrorCode SparseApplyGhosts(Sparse sparse, bool single, const void *ghosts, void *y);
 
 static inline MPI_Comm SparseComm(Sparse sparse) {
   return PetscObjectComm((PetscObject)sparse->halo);

@@ -36,9 +36,10 @@ static PetscErrorCode ViewSmoother(const Smoother *smoother, const char name[], 
       smoother->given.range));
   PatchSolver patches = smoother->given.patches;
   if (patches)
-    PetscCall(PetscViewerASCIIPrintf(
-        viewer, "      %" PetscInt64_FMT " of them in %" PetscInt64_FMT " patches, whose factors have %" PetscInt64_FMT " entries\n",
-        patches->totals.unknowns, patches->totals.patches, patches->totals.entries));
+    PetscCall(PetscViewerASCIIPrintf(viewer,
+                                     "      %" PetscInt64_FMT " of them in %" PetscInt64_FMT
+                                     " patches, whose factors have %" PetscInt64_FMT " entries\n",
+                                     patches->totals.unknowns, patches->totals.patches, patches->totals.entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -151,9 +152,8 @@ static PetscErrorCode HoldLevel(Multigrid *mg, const CurlewLevel *given, PetscCo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscBool HasCopy(const CycleLevel *level) {
-  return !level->smoother.distributed->op || !level->prolongation->op ||
-         (level->gradient && (!level->potentials.distributed->op || !level->gradient->op));
+static PetscBool IsStored(const CycleLevel *level) {
+  return !level->smoother.distributed->op || (level->gradient && !level->potentials.distributed->op);
 }
 
 static PetscErrorCode HoldCycle(Multigrid *mg, const CurlewCycle *cycle) {
@@ -166,7 +166,7 @@ static PetscErrorCode HoldCycle(Multigrid *mg, const CurlewCycle *cycle) {
     const PetscCount coarser_size = l + 1 < mg->num_levels ? mg->levels[l + 1].smoother.size : mg->coarse.size;
     PetscCall(HoldLevel(mg, &cycle->levels[l], coarser_size, &mg->levels[l]));
   }
-  while (cycle->single_precision && mg->num_single < mg->num_levels && !HasCopy(&mg->levels[mg->num_single]))
+  while (cycle->single_precision && mg->num_single < mg->num_levels && !IsStored(&mg->levels[mg->num_single]))
     mg->num_single++;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -25,7 +25,7 @@ class Convergence(ProgramTest):
             (1e9, {"ranks": 3}),
             (1e13, {}),
             (1e9, {"pc_type": "jacobi"}),
-            (1e9, {"coarse_pc_gamg_threshold": 0}),  # whose coarse levels miss the disks
+            (1e9, {"multigrid_gamg": 1, "coarse_pc_gamg_threshold": 0}),  # whose coarse levels miss the disks
             (1e9, {"ksp_rtol": 1e-9}),
         ]:
             with self.subTest(contrast=contrast, **options):

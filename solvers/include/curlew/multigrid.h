@@ -21,8 +21,9 @@ typedef struct {
   PetscBool3 single_precision;                       // -multigrid_single
   PetscBool3 schwarz;                                // -multigrid_schwarz: in place of the diagonal, above degree 1
   PetscBool3 probe;                                  // -multigrid_probe: keep degree 1 matrix-free on a box
-  PetscBool geometric;                               // -multigrid_geometric: coarsen a box or a refined mesh
-  PetscInt direct_size;                              // -multigrid_direct_size: the largest matrix to invert
+  PetscBool3 geometric;                              // -multigrid_geometric: coarsen a box or a refined mesh
+  PetscBool3 gamg;       // -multigrid_gamg: PETSc's GAMG finds the algebraic levels, with the prefix "coarse_"
+  PetscInt direct_size;  // -multigrid_direct_size: the largest matrix to invert
   char coarse_type[64];  // -coarse_pc_type: PETSc's solver for all of degree 1, with the prefix "coarse_"; or empty
 } CurlewMultigridSettings;
 
@@ -63,7 +64,7 @@ typedef struct {
   // symmetric linear map. With the first, one GPU runs most of a cycle as a CUDA graph.
   Mat coarse_inverse;
   KSP coarse;
-  // Allows single precision on the levels above the first that has a copy among its matrices. They use it unless the
+  // Allows single precision on the levels above the first whose smoothers have a copy. They use it unless the
   // backend is deterministic, or set-up finds that the numbers leave its range. The caller judges whether seven digits
   // resolve the problem.
   PetscBool single_precision;

@@ -1,57 +1,35 @@
 #include "solvers/multigrid/coarse/coarse.h"
 
+#include "operators/runtime/phases.h"
 #include "solvers/multigrid/coarse/methods.h"
-#include "solvers/multigrid/coarse/rows.h"
 
-// GAMG stops early on a matrix that is nearly diagonal, and the diagonal's inverse then serves.
-static PetscErrorCode InvertLast(Mat matrix, PetscInt direct_size, Mat *inverse) {
-  const PetscInt stalled = 2000;
-  PetscInt size;
-  Vec diagonal;
-
-  PetscFunctionBeginUser;
-  PetscCall(MatGetSize(matrix, &size, NULL));
-  if (size <= PetscMax(stalled, direct_size)) {
-    PetscCall(CreateInverse(matrix, inverse));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  PetscCall(MatCreateVecs(matrix, NULL, &diagonal));
-  PetscCall(MatGetDiagonal(matrix, diagonal));
-  PetscCall(VecReciprocal(diagonal));
-  PetscCall(CreateDiagonalMatrix(diagonal, inverse));
-  PetscCall(VecDestroy(&diagonal));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode MoveStage(Form form, const CurlewMultigridSettings *chosen, CurlewLevel *stage) {
-  CurlewBackend backend = form->discretization->backend;
+// Algebraic levels keep their own smoothing, unless some was asked for.
+static PetscErrorCode FinishStage(Form form, const CurlewMultigridSettings *chosen, bool algebraic,
+                                  CurlewLevel *stage) {
   const PetscInt l = chosen->num_degrees - 1;
+  const bool asked = chosen->smoothing.num_steps || chosen->smoothing.num_ranges;
 
   PetscFunctionBeginUser;
-  stage->smoother = SmoothingOfLevel(&chosen->smoothing, l, stage->smoother.matrix);
-  PetscCall(MoveMatrixToBackend(backend, false, &stage->smoother.matrix));
+  if (asked || !algebraic) stage->smoother = SmoothingOfLevel(&chosen->smoothing, l, stage->smoother.matrix);
   PetscCall(MatSetOption(stage->smoother.matrix, MAT_SYMMETRIC, form->traits.symmetric));
-  PetscCall(MoveMatrixToBackend(backend, true, &stage->prolongation));
   if (!stage->gradient) PetscFunctionReturn(PETSC_SUCCESS);
   stage->potentials = SmoothingOfLevel(&chosen->potential_smoothing, l, stage->potentials.matrix);
-  PetscCall(MoveMatrixToBackend(backend, false, &stage->potentials.matrix));
   PetscCall(MatSetOption(stage->potentials.matrix, MAT_SYMMETRIC, form->traits.symmetric));
-  PetscCall(MoveMatrixToBackend(backend, true, &stage->gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// In H1 wide aggregates would cost more than they save, and those that cross a jump would miss floating conductors.
 static PetscErrorCode AddStagesWithoutGeometry(Form form, const MultigridPlan *plan, Hierarchy *hierarchy) {
-  const bool auxiliary = CurlewFamilyGetInfo(form->space->family)->previous;
-  const double jump = 1e3, threshold = !auxiliary && FormFindContrast(form) >= jump ? 0.01 : 0;
+  const PetscBool3 gamg = plan->chosen.gamg;
   PetscInt size;
 
   PetscFunctionBeginUser;
-  PetscCall(MatGetSize(LastStage(hierarchy)->smoother.matrix, &size, NULL));
+  PetscCall(GetLastSize(hierarchy, &size));
   if (size <= plan->chosen.direct_size || !hierarchy->last_mesh) PetscFunctionReturn(PETSC_SUCCESS);
-  if (auxiliary) PetscCall(AddAuxiliaryStage(hierarchy, form->space));
-  PetscCall(OfferRigidMotions(form, hierarchy->last_mesh, LastStage(hierarchy)->smoother.matrix));
-  PetscCall(AddAlgebraicStages(hierarchy, plan, auxiliary, threshold));
+  if (CurlewFamilyGetInfo(form->space->family)->previous)
+    CallPhase("making auxiliary spaces", AddAuxiliaryStage(hierarchy, form));
+  if (gamg == PETSC_BOOL3_UNKNOWN ? MayBeSolid(form) : gamg == PETSC_BOOL3_TRUE)
+    CallPhase("making algebraic levels", AddGamgStages(hierarchy, form, plan));
+  CallPhase("making algebraic levels", AddClassicalStages(hierarchy, plan->chosen.direct_size));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -60,11 +38,12 @@ static PetscErrorCode AddLevels(LevelForms forms, const MultigridPlan *plan, Cur
 
   PetscFunctionBeginUser;
   PetscCall(AddGeometricStages(forms, &plan->chosen, &hierarchy));
+  const int geometric = hierarchy.count;
   PetscCall(AddStagesWithoutGeometry(forms.form, plan, &hierarchy));
-  for (int s = 0; s + 1 < hierarchy.count; s++) PetscCall(MoveStage(forms.form, &plan->chosen, &added[s]));
+  for (int s = 0; s + 1 < hierarchy.count; s++)
+    PetscCall(FinishStage(forms.form, &plan->chosen, s >= geometric, &added[s]));
   cycle->num_levels += hierarchy.count - 1;
-  PetscCall(InvertLast(LastStage(&hierarchy)->smoother.matrix, plan->chosen.direct_size, &cycle->coarse_inverse));
-  PetscCall(MoveMatrixToBackend(cycle->backend, false, &cycle->coarse_inverse));
+  CallPhase("inverting the last level", CreateInverse(LastStage(&hierarchy)->smoother.matrix, &cycle->coarse_inverse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

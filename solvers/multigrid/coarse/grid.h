@@ -2,11 +2,13 @@
 // They live on the lattice's indices and know no geometry, which the Galerkin products bring.
 #pragma once
 
+#include <curlew/backend.h>
 #include <curlew/element.h>
 
 // Line i along an axis is the lattice's line i * stride, except that the last is the lattice's last. The ranks own
 // bricks of the unknowns, by recursive bisection, which leaves a small grid to a few of them.
 typedef struct {
+  CurlewBackend backend;  // of the matrices
   MPI_Comm comm;
   int dim, components;
   PetscInt cubes[3], strides[3];

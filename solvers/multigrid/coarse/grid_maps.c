@@ -1,7 +1,5 @@
 #include "solvers/multigrid/coarse/grid_maps.h"
 
-#include "solvers/multigrid/coarse/rows.h"
-
 static PetscInt LinePosition(const Grid *grid, int axis, PetscInt line) {
   return line == GridCountCells(grid, axis) ? grid->cubes[axis] : line * grid->strides[axis];
 }
@@ -84,14 +82,15 @@ static void WriteProlongation(const void *context, PetscInt index, Row *row) {
 }
 
 PetscErrorCode GridCreateProlongation(const Grid *coarse, const Grid *fine, const Skeleton *skeleton,
-                                      CurlewFamily family, Mat *prolongation) {
+                                      CurlewFamily family, Sparse *prolongation) {
   Map map = {.skeleton = skeleton};
 
   PetscFunctionBeginUser;
   PetscCall(GridNumber(coarse, family, &map.from));
   PetscCall(GridNumber(fine, family, &map.to));
-  PetscCall(CreateMatrixFromRows(fine->comm, skeleton ? skeleton->space->owned : map.to.own.rows, map.from.own.rows,
-                                 WriteProlongation, &map, prolongation));
+  PetscCall(
+      CreateMatrixFromRows(GridShape(fine, skeleton ? skeleton->space->owned : map.to.own.rows, map.from.own.rows),
+                           WriteProlongation, &map, prolongation));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,12 +103,12 @@ static void WriteGradient(const void *context, PetscInt index, Row *row) {
   for (int i = 0; i < 2; i++, vertex.lines[edge.kind]++) RowAdd(row, GridNumberOf(&map->from, &vertex), i - 0.5);
 }
 
-PetscErrorCode GridCreateGradient(const Grid *grid, Mat *gradient) {
+PetscErrorCode GridCreateGradient(const Grid *grid, Sparse *gradient) {
   Map map = {.skeleton = NULL};
 
   PetscFunctionBeginUser;
   PetscCall(GridNumber(grid, CURLEW_H1, &map.from));
   PetscCall(GridNumber(grid, CURLEW_HCURL, &map.to));
-  PetscCall(CreateMatrixFromRows(grid->comm, map.to.own.rows, map.from.own.rows, WriteGradient, &map, gradient));
+  PetscCall(CreateMatrixFromRows(GridShape(grid, map.to.own.rows, map.from.own.rows), WriteGradient, &map, gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

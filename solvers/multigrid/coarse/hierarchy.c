@@ -1,7 +1,9 @@
 #include "solvers/multigrid/coarse/hierarchy.h"
 
 #include "forms/derived.h"
+#include "operators/runtime/phases.h"
 #include "solvers/multigrid/coarse/grid_maps.h"
+#include "solvers/multigrid/multigrid.h"
 
 // The form's unknowns, and the potentials if it has them.
 enum { UNKNOWNS, POTENTIALS, NUM_FIELDS };
@@ -16,63 +18,97 @@ typedef struct {
   Space spaces[NUM_FIELDS];        // theirs, where the builder made them
 } HierarchyBuilder;
 
-PetscErrorCode MoveMatrixToBackend(CurlewBackend backend, bool transfer, Mat *matrix) {
-  PetscBool there;
-  Mat copy;
+PetscErrorCode GetLastSize(Hierarchy *hierarchy, PetscInt *size) {
+  return MatGetSize(LastStage(hierarchy)->smoother.matrix, size, NULL);
+}
+
+PetscErrorCode HierarchyAppend(Hierarchy *hierarchy, Sparse *prolongation, Sparse *matrix) {
+  CurlewLevel *fine = &hierarchy->stages[hierarchy->count++ - 1];
+  Mat *coarse = &LastStage(hierarchy)->smoother.matrix;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscObjectTypeCompare((PetscObject)*matrix, MATSHELL, &there));
-  if (there) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall((transfer ? CurlewMatCreateTransferCopy : CurlewMatCreateCopy)(backend, *matrix, &copy));
-  PetscCall(MatDestroy(matrix));
-  *matrix = copy;
+  LastStage(hierarchy)->smoother = AlgebraicSmoother();
+  PetscCall(CreateStoredTransfer(prolongation, &fine->prolongation));
+  PetscCall(matrix ? CreateStored(matrix, coarse)
+                   : CurlewMatCreateGalerkin(fine->smoother.matrix, fine->prolongation, coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddGradient(const HierarchyBuilder *builder) {
+// From the last stage's grid, or if that is NULL from its mesh.
+static PetscErrorCode AddGradient(const HierarchyBuilder *builder, const Grid *grid) {
   const Skeleton *skeletons = builder->skeletons;
-  CurlewLevel *stage = LastStage(builder->hierarchy);
+  Sparse gradient;
 
   PetscFunctionBeginUser;
   if (builder->fields == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SkeletonCreateGradient(&skeletons[POTENTIALS], &skeletons[UNKNOWNS], &stage->gradient));
+  PetscCall(grid ? GridCreateGradient(grid, &gradient)
+                 : SkeletonCreateGradient(&skeletons[POTENTIALS], &skeletons[UNKNOWNS], &gradient));
+  PetscCall(CreateStoredTransfer(&gradient, &LastStage(builder->hierarchy)->gradient));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // The potentials' matrix is not formed as G^T A G, where the rounding of the curl term could drown it.
-static PetscErrorCode AddFirstStage(HierarchyBuilder *builder, LevelForms forms) {
-  CurlewLevel *stage = &builder->hierarchy->stages[builder->hierarchy->count++];
+static PetscErrorCode AssembleFirstStage(LevelForms forms, CurlewLevel *stage) {
+  Sparse sparse;
 
   PetscFunctionBeginUser;
-  PetscCall(builder->matrix_free ? FormCreateMatrixFree(forms.form, &stage->smoother.matrix)
-                                 : FormCreateAssembled(forms.form, CURLEW_HOST, &stage->smoother.matrix));
-  PetscCall(SkeletonCreate(forms.form->space, &builder->skeletons[UNKNOWNS]));
-  if (!forms.potentials) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(builder->matrix_free ? FormCreateMatrixFree(forms.potentials, &stage->potentials.matrix)
-                                 : AssemblePotentials(forms, &stage->potentials.matrix));
-  PetscCall(SkeletonCreate(forms.potentials->space, &builder->skeletons[POTENTIALS]));
-  PetscCall(AddGradient(builder));
+  PetscCall(FormGetEntries(forms.form, &sparse));
+  PetscCall(CreateStored(&sparse, &stage->smoother.matrix));
+  if (forms.potentials) PetscCall(AssemblePotentials(forms, &sparse));
+  if (forms.potentials) PetscCall(CreateStored(&sparse, &stage->potentials.matrix));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Takes over the prolongations, which are from `grid` if the last stage is matrix-free.
-static PetscErrorCode AddStage(HierarchyBuilder *builder, const Grid *grid, Mat prolongations[NUM_FIELDS]) {
-  const CurlewLevel *fine = LastStage(builder->hierarchy);
-  Mat matrices[NUM_FIELDS] = {fine->smoother.matrix, fine->potentials.matrix}, products[NUM_FIELDS] = {NULL};
+// Its kernels compile while the host lists the unknowns.
+static PetscErrorCode StartFirstStage(LevelForms forms, bool matrix_free, bool single, CurlewLevel *stage) {
+  const Form each[NUM_FIELDS] = {forms.form, forms.potentials};
+  Mat *const matrices[NUM_FIELDS] = {&stage->smoother.matrix, &stage->potentials.matrix};
+
+  PetscFunctionBeginUser;
+  for (int f = 0; f < NUM_FIELDS && each[f]; f++) {
+    CurlewOperator op;
+    PetscCall(FormGetOperator(each[f], &op));
+    PetscCall(matrix_free ? FormCreateMatrixFree(each[f], matrices[f]) : OperatorRequest(op, FOR_ENTRIES));
+  }
+  if (matrix_free) PetscCall(LevelRequestKernels(stage, single));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddFirstStage(HierarchyBuilder *builder, LevelForms forms, bool single) {
+  CurlewBackend backend = forms.form->discretization->backend;
+
+  PetscFunctionBeginUser;
+  builder->hierarchy->count = 1;
+  PetscCall(
+      StartFirstStage(forms, builder->matrix_free, single && !backend->deterministic, LastStage(builder->hierarchy)));
+  CallPhase("listing vertices and edges", SkeletonCreate(backend, forms.form->space, &builder->skeletons[UNKNOWNS]));
+  if (forms.potentials)
+    CallPhase("listing vertices and edges",
+              SkeletonCreate(backend, forms.potentials->space, &builder->skeletons[POTENTIALS]));
+  CallPhase("making the gradient", AddGradient(builder, NULL));
+  if (!builder->matrix_free) PetscCall(AssembleFirstStage(forms, LastStage(builder->hierarchy)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Takes over the prolongations, which are from `grid` unless that is NULL.
+static PetscErrorCode AddStage(HierarchyBuilder *builder, const Grid *grid, Sparse prolongations[NUM_FIELDS]) {
+  CurlewLevel *fine = LastStage(builder->hierarchy), *coarse = fine + 1;
+  Mat matrices[NUM_FIELDS] = {fine->smoother.matrix, fine->potentials.matrix}, transfers[NUM_FIELDS] = {NULL};
+  Mat *const products[NUM_FIELDS] = {&coarse->smoother.matrix, &coarse->potentials.matrix};
 
   PetscFunctionBeginUser;
   for (int f = 0; f < NUM_FIELDS && matrices[f]; f++) {
-    if (builder->matrix_free) {
-      PetscCall(MoveMatrixToBackend(builder->form->discretization->backend, true, &prolongations[f]));
-      PetscCall(ProbeGalerkinProduct(grid, builder->families[f], matrices[f], prolongations[f], &products[f]));
-    } else {
-      PetscCall(CurlewMatCreateGalerkin(matrices[f], prolongations[f], &products[f]));
-    }
+    PetscCall(CreateStoredTransfer(&prolongations[f], &transfers[f]));
+    CallPhase("forming Galerkin products",
+              builder->matrix_free
+                  ? ProbeGalerkinProduct(grid, builder->families[f], matrices[f], transfers[f], products[f])
+                  : CurlewMatCreateGalerkin(matrices[f], transfers[f], products[f]));
   }
   builder->matrix_free = false;
-  HierarchyAppend(builder->hierarchy, prolongations[UNKNOWNS], products[UNKNOWNS]);
-  LastStage(builder->hierarchy)->potentials.matrix = products[POTENTIALS];
-  PetscCall(MatDestroy(&prolongations[POTENTIALS]));
+  builder->hierarchy->count++;
+  fine->prolongation = transfers[UNKNOWNS];
+  PetscCall(MatDestroy(&transfers[POTENTIALS]));
+  CallPhase("making the gradient", AddGradient(builder, grid));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,41 +120,44 @@ static PetscErrorCode ReleaseSpace(HierarchyBuilder *builder, int field) {
 }
 
 static PetscErrorCode AddMeshStage(HierarchyBuilder *builder, Mesh mesh) {
-  Mat prolongations[NUM_FIELDS] = {NULL};
+  Sparse prolongations[NUM_FIELDS] = {NULL};
 
   PetscFunctionBeginUser;
   for (int f = 0; f < builder->fields; f++) {
     Space space;
     Skeleton coarse;
     PetscCall(SpaceCreateLike(builder->form->space, mesh, builder->families[f], 1, &space));
-    PetscCall(SkeletonCreate(space, &coarse));
-    PetscCall(SkeletonCreateProlongation(&coarse, &builder->skeletons[f], &prolongations[f]));
+    PetscCall(SkeletonCreate(builder->skeletons[f].backend, space, &coarse));
+    CallPhase("making prolongations", SkeletonCreateProlongation(&coarse, &builder->skeletons[f], &prolongations[f]));
     PetscCall(ReleaseSpace(builder, f));
     builder->skeletons[f] = coarse;
     builder->spaces[f] = space;
   }
   PetscCall(AddStage(builder, NULL, prolongations));
-  PetscCall(AddGradient(builder));
   builder->hierarchy->last_mesh = mesh;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode AddGridStage(HierarchyBuilder *builder, const Grid *coarse, const Grid *fine) {
-  Mat prolongations[NUM_FIELDS] = {NULL};
+  Sparse prolongations[NUM_FIELDS] = {NULL};
 
   PetscFunctionBeginUser;
   for (int f = 0; f < builder->fields; f++) {
     const Skeleton *skeleton = builder->hierarchy->last_mesh ? &builder->skeletons[f] : NULL;
-    PetscCall(GridCreateProlongation(coarse, fine, skeleton, builder->families[f], &prolongations[f]));
+    CallPhase("making prolongations",
+              GridCreateProlongation(coarse, fine, skeleton, builder->families[f], &prolongations[f]));
   }
   PetscCall(AddStage(builder, coarse, prolongations));
-  if (builder->fields > 1) PetscCall(GridCreateGradient(coarse, &LastStage(builder->hierarchy)->gradient));
   builder->hierarchy->last_mesh = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static Grid FinestGrid(Form form, Mesh box) {
-  Grid grid = {.comm = box->comm, .dim = box->dim, .components = form->space->components, .strides = {1, 1, 1}};
+  Grid grid = {.backend = form->discretization->backend,
+               .comm = box->comm,
+               .dim = box->dim,
+               .components = form->space->components,
+               .strides = {1, 1, 1}};
 
   for (int d = 0; d < box->dim; d++) grid.cubes[d] = box->box->cubes[d];
   for (int i = 0; i < form->space->num_dirichlet; i++)
@@ -137,7 +176,7 @@ static PetscErrorCode AddCoarserStages(HierarchyBuilder *builder, PetscInt direc
   while (hierarchy->count < MAX_GEOMETRIC_STAGES) {
     Mesh mesh = hierarchy->last_mesh;
     PetscInt size;
-    PetscCall(MatGetSize(LastStage(builder->hierarchy)->smoother.matrix, &size, NULL));
+    PetscCall(GetLastSize(hierarchy, &size));
     if ((size <= direct_size && !builder->matrix_free) || (mesh && !mesh->coarser && !mesh->box)) break;
     if (mesh && mesh->coarser) {
       PetscCall(AddMeshStage(builder, mesh->coarser));
@@ -166,8 +205,8 @@ PetscErrorCode AddGeometricStages(LevelForms forms, const CurlewMultigridSetting
   PetscFunctionBeginUser;
   if (forms.potentials) builder.families[POTENTIALS] = forms.potentials->space->family;
   hierarchy->last_mesh = forms.form->space->mesh;
-  PetscCall(AddFirstStage(&builder, forms));
-  if (chosen->geometric) PetscCall(AddCoarserStages(&builder, chosen->direct_size));
+  PetscCall(AddFirstStage(&builder, forms, PetscBool3ToBool(chosen->single_precision)));
+  if (chosen->geometric) CallPhase("making geometric levels", AddCoarserStages(&builder, chosen->direct_size));
   for (int f = 0; f < builder.fields; f++) PetscCall(ReleaseSpace(&builder, f));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,16 +4,17 @@
 #include <curlew/multigrid.h>
 
 #include "forms/matrix.h"
+#include "operators/parallel/stored.h"
 
 // A form at one degree, and if it has potentials the form on them.
 typedef struct {
   Form form, potentials;
 } LevelForms;
 
-enum { MAX_GEOMETRIC_STAGES = 80, MAX_STAGES = MAX_GEOMETRIC_STAGES + 32 };  // GAMG makes at most 30
+enum { MAX_GEOMETRIC_STAGES = 80, MAX_STAGES = MAX_GEOMETRIC_STAGES + 32 };
 
-// The stages become levels of the cycle. Until then their matrices are of the type MATAIJ, but for a first stage that
-// is matrix-free, and their smoothers have nothing else.
+// The stages become levels of the cycle; until then the smoothers of geometric ones have only a matrix. All matrices
+// are stored, but for a first stage that is matrix-free.
 typedef struct {
   int count;
   CurlewLevel *stages;  // finest first; room for MAX_STAGES
@@ -24,17 +25,17 @@ static inline CurlewLevel *LastStage(Hierarchy *hierarchy) {
   return &hierarchy->stages[hierarchy->count - 1];
 }
 
-// Takes over both matrices.
-static inline void HierarchyAppend(Hierarchy *hierarchy, Mat prolongation, Mat matrix) {
-  LastStage(hierarchy)->prolongation = prolongation;
-  hierarchy->stages[hierarchy->count++].smoother.matrix = matrix;
+// Their rows are well scaled whatever the cells' shapes, so few steps will do.
+static inline CurlewSmoother AlgebraicSmoother(void) {
+  return (CurlewSmoother){.steps = 2, .range = 5};
 }
+
+PetscErrorCode GetLastSize(Hierarchy *hierarchy, PetscInt *size);
+// Adds an algebraic stage, and takes over both. Without a matrix, it gets the Galerkin product.
+PetscErrorCode HierarchyAppend(Hierarchy *hierarchy, Sparse *prolongation, Sparse *matrix);
 
 // Gives an empty hierarchy the stages that the meshes and a box's lattice give.
 PetscErrorCode AddGeometricStages(LevelForms forms, const CurlewMultigridSettings *chosen, Hierarchy *hierarchy);
 
-// Replaces a MATAIJ by its copy, with the transpose if it is a transfer.
-PetscErrorCode MoveMatrixToBackend(CurlewBackend backend, bool transfer, Mat *matrix);
-
-// Makes a MATAIJ without the null vectors of floating conductors. Its inverse is a generalised inverse of the level's.
-PetscErrorCode AssemblePotentials(LevelForms forms, Mat *matrix);
+// Without the null vectors of floating conductors. Its inverse is a generalised inverse of the level's.
+PetscErrorCode AssemblePotentials(LevelForms forms, Sparse *matrix);

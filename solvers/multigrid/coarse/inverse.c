@@ -1,6 +1,7 @@
 // The direct solve.
 #include <math.h>
 
+#include "operators/runtime/threads.h"
 #include "solvers/multigrid/coarse/methods.h"
 
 // One step of Gauss and Jordan's inversion in place.
@@ -10,6 +11,7 @@ static void Sweep(PetscCount n, double a[], PetscCount k) {
 
   pivot_row[k] = 1;
   for (PetscCount j = 0; j < n; j++) pivot_row[j] *= inverse;
+  OMP(omp parallel for schedule(static) num_threads((int)PetscMin(HostThreads(), n / 64 + 1)))
   for (PetscCount i = 0; i < n; i++) {
     const double factor = a[i * n + k];
     if (i == k || factor == 0) continue;
@@ -46,37 +48,46 @@ static PetscErrorCode Invert(PetscCount n, double a[]) {
 }
 
 // Every rank gets the whole matrix, by rows.
-static PetscErrorCode Gather(Mat matrix, PetscCount n, PetscInt first, PetscInt end, double dense[]) {
+static PetscErrorCode Gather(Sparse matrix, double dense[]) {
+  const PetscCount n = matrix->rows->N, first = matrix->rows->rstart;
+  HostRows host;
+
   PetscFunctionBeginUser;
-  for (PetscInt i = first; i < end; i++) {
-    const PetscInt *columns;
-    const double *values;
-    PetscInt count;
-    PetscCall(MatGetRow(matrix, i, &count, &columns, &values));
-    for (PetscInt k = 0; k < count; k++) dense[i * n + columns[k]] = values[k];
-    PetscCall(MatRestoreRow(matrix, i, &count, &columns, &values));
+  PetscCall(SparseCopyToHost(matrix, &host));
+  for (PetscInt i = 0; i < matrix->rows->n; i++)
+    for (int64_t k = host.starts[i]; k < host.starts[i + 1]; k++)
+      dense[(first + i) * n + host.columns[k]] += host.values[k];
+  PetscCall(HostRowsDestroy(&host));
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, dense, n * n, MPI_DOUBLE, MPI_SUM, SparseComm(matrix)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode InvertSparse(Sparse matrix, Sparse *inverse) {
+  const PetscCount n = matrix->rows->N, rows = matrix->rows->n;
+  double *dense;
+  HostRows host;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(n * n + 1, &dense));
+  PetscCall(Gather(matrix, dense));
+  if (rows) PetscCall(Invert(n, dense));
+  PetscCall(HostRowsCreate((PetscInt)rows, rows * n, &host));
+  PetscCall(PetscArraycpy(host.values, &dense[matrix->rows->rstart * n], rows * n));
+  for (PetscCount i = 0; i < rows; i++) {
+    host.starts[i + 1] = (i + 1) * n;
+    for (PetscInt j = 0; j < n; j++) host.columns[i * n + j] = j;
   }
-  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, dense, n * n, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)matrix)));
+  PetscCall(PetscFree(dense));
+  PetscCall(SparseCreateFromHost(matrix->backend, matrix->rows, matrix->rows, host, inverse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CreateInverse(Mat matrix, Mat *inverse) {
-  PetscInt n, first, end, *columns;
-  double *dense;
+  Sparse entries, inverted;
 
   PetscFunctionBeginUser;
-  PetscCall(MatGetSize(matrix, &n, NULL));
-  PetscCall(MatGetOwnershipRange(matrix, &first, &end));
-  PetscCall(PetscCalloc2((size_t)n * n + 1, &dense, n + 1, &columns));
-  PetscCall(Gather(matrix, n, first, end, dense));
-  PetscCall(Invert(n, dense));
-
-  const PetscInt rows = end - first;
-  for (PetscInt i = 0; i < n; i++) columns[i] = i;
-  PetscCall(MatCreateAIJ(PetscObjectComm((PetscObject)matrix), rows, rows, n, n, rows, NULL, n - rows, NULL, inverse));
-  PetscCall(MatSetValues(*inverse, rows, &columns[first], n, columns, &dense[(size_t)first * n], INSERT_VALUES));
-  PetscCall(MatAssemblyBegin(*inverse, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(*inverse, MAT_FINAL_ASSEMBLY));
-  PetscCall(PetscFree2(dense, columns));
+  PetscCall(GetStored(matrix, &entries, NULL));
+  PetscCall(InvertSparse(entries, &inverted));
+  PetscCall(CreateStored(&inverted, inverse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,40 +3,36 @@
 #include "solvers/multigrid/coarse/hierarchy.h"
 
 #include "forms/null_space.h"
+#include "operators/runtime/threads.h"
 
-// Leaves the diagonal at those vertices, and zero elsewhere.
-static PetscErrorCode KeepFirstVertices(const Components *conductors, Space space, Vec diagonal) {
+static PetscErrorCode MarkFirstVertices(const Components *conductors, Space space, bool marks[]) {
   Mesh mesh = space->mesh;
-  double *values;
   bool *grounded;
 
   PetscFunctionBeginUser;
   PetscCall(ComponentsFindAnchored(conductors, space, &grounded));
-  PetscCall(VecGetArray(diagonal, &values));
-  for (PetscInt e = 0; e < mesh->entities; e++) {
+  PARALLEL_FOR(e, mesh->entities) {
     const int conductor = conductors->entities[e];
     if (mesh->entity_shapes[e] != CURLEW_POINT || space->entity_starts[e] >= space->owned) continue;
-    if (conductor == NO_COMPONENT || grounded[conductor] ||
-        mesh->vertex_ids[e] != conductors->first_vertices[conductor])
-      values[space->entity_starts[e]] = 0;
+    marks[space->entity_starts[e]] = conductor != NO_COMPONENT && !grounded[conductor] &&
+                                     mesh->vertex_ids[e] == conductors->first_vertices[conductor];
   }
-  PetscCall(VecRestoreArray(diagonal, &values));
   PetscCall(PetscFree(grounded));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AssemblePotentials(LevelForms forms, Mat *matrix) {
+PetscErrorCode AssemblePotentials(LevelForms forms, Sparse *matrix) {
+  Space space = forms.potentials->space;
   Components conductors;
-  Vec added;
+  bool *marks;
 
   PetscFunctionBeginUser;
-  PetscCall(FormCreateAssembled(forms.potentials, CURLEW_HOST, matrix));
+  PetscCall(FormGetEntries(forms.potentials, matrix));
   PetscCall(FormFindConductors(forms.form, &conductors));
-  PetscCall(MatCreateVecs(*matrix, NULL, &added));
-  PetscCall(MatGetDiagonal(*matrix, added));
-  PetscCall(KeepFirstVertices(&conductors, forms.potentials->space, added));
-  PetscCall(MatDiagonalSet(*matrix, added, ADD_VALUES));
-  PetscCall(VecDestroy(&added));
+  PetscCall(PetscCalloc1(space->owned, &marks));
+  PetscCall(MarkFirstVertices(&conductors, space, marks));
+  PetscCall(CsrScaleDiagonal((*matrix)->backend, (*matrix)->local.csr, 2, marks));
+  PetscCall(PetscFree(marks));
   PetscCall(ComponentsDestroy(&conductors));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

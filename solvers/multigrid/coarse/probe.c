@@ -1,83 +1,76 @@
 // Unknowns meet only those within one line of their own. So those of one kind and component that are three lines apart
 // share no row, and one product gives all their columns.
+#include "operators/parallel/stored.h"
 #include "solvers/multigrid/coarse/grid_maps.h"
-
-#include "solvers/multigrid/coarse/rows.h"
+#include "solvers/multigrid/coarse/probe_kernels.h"
 
 typedef struct {
   Numbering numbering;
-  int places, colours;  // 3^dim, and that for each kind and component
-  double *images;       // [colour][row]
-} Probes;
+  int groups, places;  // the kinds or components, and 3^dim colours for each
+} Colouring;
 
-static int ColourOf(const Probes *probes, const Unknown *unknown) {
-  const int group = unknown->kind == VERTICES ? unknown->component : unknown->kind;
-  return group * probes->places + (int)(unknown->lines[0] % 3 + unknown->lines[1] % 3 * 3 + unknown->lines[2] % 3 * 9);
+// An edge fills a cell along its own axis, so there it meets only that cell's edges and its two lines.
+static void AddNeighbours(const Colouring *colouring, const Unknown *own, int group, Row *row) {
+  const bool vertex = own->kind == VERTICES;
+  Unknown other = {.kind = vertex ? VERTICES : group, .component = vertex ? group : 0};
+  PetscInt low[3], high[3], *lines = other.lines;
+
+  for (int d = 0; d < 3; d++) {
+    low[d] = PetscMax(own->lines[d] - (d != own->kind), 0);
+    high[d] = own->lines[d] + (d != other.kind && d < colouring->numbering.grid->dim);
+  }
+  for (lines[2] = low[2]; lines[2] <= high[2]; lines[2]++)
+    for (lines[1] = low[1]; lines[1] <= high[1]; lines[1]++)
+      for (lines[0] = low[0]; lines[0] <= high[0]; lines[0]++) {
+        const PetscInt place = lines[0] % 3 + lines[1] % 3 * 3 + lines[2] % 3 * 9;
+        RowAdd(row, GridNumberOf(&colouring->numbering, &other), (double)(1 + group * colouring->places + place));
+      }
 }
 
-static PetscErrorCode FindImages(Probes *probes, Mat matrix, Mat prolongation) {
-  const PetscCount rows = probes->numbering.own.rows;
-  Vec coarse, fine, product;
-  const double *image;
-  double *entries;
-  int *colours;
+static void WriteColours(const void *context, PetscInt index, Row *row) {
+  const Colouring *colouring = context;
+  const Unknown own = GridUnknownOf(&colouring->numbering, index);
+
+  for (int group = 0; group < colouring->groups; group++) AddNeighbours(colouring, &own, group, row);
+}
+
+static PetscErrorCode Probe(Distributed matrix, Distributed prolongation, int count, Csr product) {
+  CurlewBackend backend = matrix->backend;
+  double *colours, *coarse, *fine, *image, *images;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(rows, &colours));
-  for (PetscInt i = 0; i < rows; i++) {
-    const Unknown unknown = GridUnknownOf(&probes->numbering, i);
-    colours[i] = ColourOf(probes, &unknown);
+  PetscCall(CurlewAllocate(backend, product.rows * sizeof *colours, &colours));
+  PetscCall(AllocateArray(backend, product.rows, &coarse));
+  PetscCall(AllocateArray(backend, matrix->in.owned, &fine));
+  PetscCall(AllocateArray(backend, matrix->in.owned, &image));
+  PetscCall(AllocateArray(backend, (size_t)count * product.rows + 1, &images));
+  PetscCall(CsrAddDiagonalTo(backend, product, colours));
+  for (int c = 0; c < count; c++) {
+    PetscCall(RUN(backend, MarkColour, product.rows, colours, c + 1, coarse));
+    PetscCall(DistributedMultiply(prolongation, (Product){.x = coarse, .y = fine}));
+    PetscCall(DistributedMultiply(matrix, (Product){.x = fine, .y = image}));
+    PetscCall(
+        DistributedMultiply(prolongation->transpose, (Product){.x = image, .y = images + (size_t)c * product.rows}));
   }
-  PetscCall(MatCreateVecs(prolongation, &coarse, &fine));
-  PetscCall(VecDuplicate(fine, &product));
-  for (int colour = 0; colour < probes->colours; colour++) {
-    PetscCall(VecGetArrayWrite(coarse, &entries));
-    for (PetscInt i = 0; i < rows; i++) entries[i] = colours[i] == colour;
-    PetscCall(VecRestoreArrayWrite(coarse, &entries));
-    PetscCall(MatMult(prolongation, coarse, fine));
-    PetscCall(MatMult(matrix, fine, product));
-    PetscCall(MatMultTranspose(prolongation, product, coarse));
-    PetscCall(VecGetArrayRead(coarse, &image));
-    PetscCall(PetscArraycpy(probes->images + colour * rows, image, rows));
-    PetscCall(VecRestoreArrayRead(coarse, &image));
-  }
-  PetscCall(VecDestroy(&coarse));
-  PetscCall(VecDestroy(&fine));
-  PetscCall(VecDestroy(&product));
-  PetscCall(PetscFree(colours));
+  PetscCall(RUN(backend, TakeFromImages, product.rows, product, images));
+  double **const arrays[] = {&colours, &coarse, &fine, &image, &images};
+  for (size_t i = 0; i < PETSC_STATIC_ARRAY_LENGTH(arrays); i++) PetscCall(CurlewFree(backend, arrays[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void WriteRow(const void *context, PetscInt index, Row *row) {
-  const Probes *probes = context;
-  const PetscCount rows = probes->numbering.own.rows;
-  const Unknown own = GridUnknownOf(&probes->numbering, index);
-  PetscInt lines[3][3];  // along each axis, the line within reach that leaves each remainder by 3
-
-  for (int d = 0; d < 3; d++)
-    for (PetscInt line = own.lines[d] - 1; line <= own.lines[d] + 1; line++) lines[d][(line + 3) % 3] = line;
-  for (int group = 0, colour = 0; colour < probes->colours; group++)
-    for (int place = 0; place < probes->places; place++, colour++) {
-      const double value = probes->images[colour * rows + index];
-      const bool vertex = own.kind == VERTICES;
-      if (value == 0) continue;
-      const Unknown other = {vertex ? VERTICES : group,
-                             vertex ? group : 0,
-                             {lines[0][place % 3], lines[1][place / 3 % 3], lines[2][place / 9]}};
-      RowAdd(row, GridNumberOf(&probes->numbering, &other), value);
-    }
-}
-
 PetscErrorCode ProbeGalerkinProduct(const Grid *grid, CurlewFamily family, Mat matrix, Mat prolongation, Mat *product) {
-  Probes probes = {.places = grid->dim == 3 ? 27 : 9};
+  Colouring colouring = {.groups = CurlewFamilyGetInfo(family)->entity_dim == 0 ? grid->components : grid->dim,
+                         .places = grid->dim == 3 ? 27 : 9};
+  Distributed fine, transfer;
+  Sparse sparse;
 
   PetscFunctionBeginUser;
-  probes.colours = probes.places * (CurlewFamilyGetInfo(family)->entity_dim == 0 ? grid->components : grid->dim);
-  PetscCall(GridNumber(grid, family, &probes.numbering));
-  const PetscInt rows = probes.numbering.own.rows;
-  PetscCall(PetscMalloc1((size_t)probes.colours * rows + 1, &probes.images));
-  PetscCall(FindImages(&probes, matrix, prolongation));
-  PetscCall(CreateMatrixFromRows(grid->comm, rows, rows, WriteRow, &probes, product));
-  PetscCall(PetscFree(probes.images));
+  PetscCall(GridNumber(grid, family, &colouring.numbering));
+  const PetscInt rows = colouring.numbering.own.rows;
+  PetscCall(CreateMatrixFromRows(GridShape(grid, rows, rows), WriteColours, &colouring, &sparse));
+  PetscCall(GetDistributed(matrix, &fine));
+  PetscCall(GetDistributed(prolongation, &transfer));
+  PetscCall(Probe(fine, transfer, colouring.groups * colouring.places, sparse->local.csr));
+  PetscCall(CreateStored(&sparse, product));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "mesh/refine.h"
-#include "solvers/multigrid/coarse/rows.h"
+#include "operators/runtime/threads.h"
 #include "solvers/multigrid/coarse/skeleton.h"
 
 // A cell's restriction, into the whole matrix's columns for component 0.
@@ -34,10 +34,11 @@ static PetscErrorCode ListColumns(const Skeleton *skeleton, CellColumns **column
     CurlewIndices indices;
 
     PetscCall(SpaceCreateIndices(skeleton->space, b, &layout, &indices));
-    for (PetscCount c = 0, at = 0; c < layout.cells; c++) {
+    PARALLEL_FOR(c, layout.cells) {
       CellColumns *cell = &(*columns)[mesh->blocks[b].first_cell + c];
       cell->mask = indices.masks ? indices.masks[c] : 0;
-      for (int i = 0; i < layout.nodes; i++, at++) {
+      for (int i = 0; i < layout.nodes; i++) {
+        const PetscCount at = c * layout.nodes + i;
         cell->numbers[i] = skeleton->numbers[indices.offsets[at]];
         cell->flips[i] = indices.flips && indices.flips[at];
       }
@@ -76,7 +77,7 @@ static void WriteRow(const void *context, PetscInt index, Row *row) {
   const Descent *descent = context;
   Space space = descent->fine->space;
   const Lineage *lineage = &space->mesh->lineage;
-  const Site site = descent->fine->sites[index];
+  const Site site = SkeletonGetSite(descent->fine, index);
   const PetscInt cell = space->mesh->blocks[site.block].first_cell + site.cell;
   const CellColumns *parent = &descent->parents[lineage->parents[cell]];
   double weights[MAX_CELL_UNKNOWNS];
@@ -91,7 +92,7 @@ static void WriteRow(const void *context, PetscInt index, Row *row) {
   }
 }
 
-PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Mat *prolongation) {
+PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton *fine, Sparse *prolongation) {
   Mesh mesh = fine->space->mesh;
   Descent descent = {.fine = fine};
 
@@ -102,8 +103,7 @@ PetscErrorCode SkeletonCreateProlongation(const Skeleton *coarse, const Skeleton
     PetscCall(CurlewElementGetHalving(fine->space->elements[0], &descent.halving));
   PetscCall(ListColumns(coarse, &descent.parents));
   PetscCall(MeshFetchFromParents(mesh, sizeof(CellColumns), &descent.parents));
-  PetscCall(
-      CreateMatrixFromRows(mesh->comm, fine->space->owned, coarse->space->owned, WriteRow, &descent, prolongation));
+  PetscCall(CreateMatrixFromRows(ShapeBetween(coarse, fine), WriteRow, &descent, prolongation));
   PetscCall(PetscFree(descent.parents));
   PetscCall(PetscFree(descent.weights));
   PetscFunctionReturn(PETSC_SUCCESS);

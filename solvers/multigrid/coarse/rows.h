@@ -1,7 +1,7 @@
 // Sparse matrices that are written row by row.
 #pragma once
 
-#include <petscmat.h>
+#include "operators/sparse/sparse.h"
 
 enum { MAX_CELL_UNKNOWNS = 12, MAX_ROW_ENTRIES = 81 };  // at degree 1
 
@@ -18,11 +18,15 @@ static inline void RowAdd(Row *row, PetscInt column, double value) {
   row->values[row->count++] = value;
 }
 
-// Adds the entries of this rank's row number `index`, by their columns in the whole matrix.
+// Adds the entries of this rank's row number `index`, by their columns in the whole matrix. It runs on the host's
+// threads.
 typedef void RowWriter(const void *context, PetscInt index, Row *row);
 
-// The sizes are this rank's. The matrix is a MATAIJ.
-PetscErrorCode CreateMatrixFromRows(MPI_Comm comm, PetscInt rows, PetscInt columns, RowWriter *write,
-                                    const void *context, Mat *matrix);
-// A square matrix with the vector on its diagonal.
-PetscErrorCode CreateDiagonalMatrix(Vec diagonal, Mat *matrix);
+// The sizes are this rank's.
+typedef struct {
+  CurlewBackend backend;
+  MPI_Comm comm;
+  PetscInt rows, columns;
+} MatrixShape;
+
+PetscErrorCode CreateMatrixFromRows(MatrixShape shape, RowWriter *write, const void *context, Sparse *matrix);

@@ -5,7 +5,7 @@
 
 #include "mesh/cell_sizes.h"
 #include "mesh/topology/masks.h"
-#include "solvers/multigrid/coarse/rows.h"
+#include "operators/runtime/threads.h"
 
 static PetscInt64 VertexId(Mesh mesh, Site site) {
   return mesh->vertex_ids[CellGetOwnEntities(&mesh->blocks[site.block], site.cell)[site.entity]];
@@ -31,65 +31,73 @@ int SkeletonGetEnds(const Skeleton *skeleton, PetscInt unknown, PetscInt64 ends[
   Mesh mesh = skeleton->space->mesh;
   Site sites[2];
 
-  const int sign = FindEnds(mesh, skeleton->sites[unknown], sites);
+  const int sign = FindEnds(mesh, SkeletonGetSite(skeleton, unknown), sites);
   for (int i = 0; i < 2; i++) ends[i] = VertexId(mesh, sites[i]);
   return sign;
 }
 
-static void FindSites(Space space, int b, Site sites[]) {
-  const int *range =
-      &CurlewShapeGetCell(space->mesh->blocks[b].shape)->first[CurlewFamilyGetInfo(space->family)->entity_dim];
-
-  for (int32_t cell = 0; cell < space->mesh->blocks[b].cells; cell++)
-    for (int e = range[0]; e < range[1]; e++) {
-      const Site site = {cell, (int16_t)b, (int16_t)e};
-      const PetscInt start = space->entity_starts[FacetGetEntity(space->mesh, site)];
-      if (CellBorrows(&space->mesh->blocks[b], cell, e)) continue;
-      for (int c = 0; start < space->owned && c < space->components; c++) sites[start + c] = site;
-    }
+// The first cell has the greatest key, and is the site whichever thread comes first.
+static int64_t KeyOf(Site site) {
+  return INT64_MAX - ((int64_t)site.block << 40 | (int64_t)site.cell << 8 | site.entity);
 }
 
-PetscErrorCode SkeletonCreate(Space space, Skeleton *skeleton) {
+Site SkeletonGetSite(const Skeleton *skeleton, PetscInt unknown) {
+  const int64_t bits = INT64_MAX - skeleton->site_keys[unknown / skeleton->space->components];
+  return (Site){(int32_t)(bits >> 8), (int16_t)(bits >> 40), (int16_t)(bits & 0xff)};
+}
+
+static void FindSites(Space space, int b, int64_t keys[]) {
+  const CellBlock *block = &space->mesh->blocks[b];
+  const int *range = &CurlewShapeGetCell(block->shape)->first[CurlewFamilyGetInfo(space->family)->entity_dim];
+
+  PARALLEL_FOR(cell, block->cells) {
+    const int32_t *entities = CellGetEntities(block, (PetscInt)cell);
+    for (int e = range[0]; e < range[1]; e++) {
+      const PetscInt start = space->entity_starts[entities[e]];
+      if (start < space->owned && !CellBorrows(block, (PetscInt)cell, e))
+        AtomicMax(&keys[start / space->components], KeyOf((Site){(int32_t)cell, (int16_t)b, (int16_t)e}));
+    }
+  }
+}
+
+PetscErrorCode SkeletonCreate(CurlewBackend backend, Space space, Skeleton *skeleton) {
+  const PetscInt sites = space->owned / space->components;
+
   PetscFunctionBeginUser;
-  skeleton->space = space;
-  PetscCall(PetscMalloc1(space->owned, &skeleton->sites));
-  for (int b = 0; b < space->mesh->num_blocks; b++) FindSites(space, b, skeleton->sites);
+  *skeleton = (Skeleton){.backend = backend, .space = space};
+  PetscCall(PetscMalloc1(sites, &skeleton->site_keys));
+  PARALLEL_FOR(i, sites) skeleton->site_keys[i] = 0;
+  for (int b = 0; b < space->mesh->num_blocks; b++) FindSites(space, b, skeleton->site_keys);
   PetscCall(CurlewNumberGlobally(space->halo, space->local_size, &skeleton->numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode SkeletonDestroy(Skeleton *skeleton) {
   PetscFunctionBeginUser;
-  PetscCall(PetscFree(skeleton->sites));
+  PetscCall(PetscFree(skeleton->site_keys));
   PetscCall(PetscFree(skeleton->numbers));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Where a block's cells have their vertices among their nodes.
-typedef struct {
-  int nodes, vertex_nodes[CURLEW_MAX_VERTICES];
-} NodeTable;
-
 typedef struct {
   const Skeleton *from, *to;
-  int component;
-  NodeTable *tables;  // by block
+  int component;        // of the first
+  const double *field;  // on the second
 } SkeletonMap;
 
-static PetscErrorCode CreateMatrix(const SkeletonMap *map, RowWriter *write, Mat *matrix) {
-  return CreateMatrixFromRows(map->to->space->mesh->comm, map->to->space->owned, map->from->space->owned, write, map,
-                              matrix);
+static PetscErrorCode CreateMatrix(const SkeletonMap *map, RowWriter *write, Sparse *matrix) {
+  return CreateMatrixFromRows(ShapeBetween(map->from, map->to), write, map, matrix);
 }
 
 // A hanging vertex is the mean of those of the parent's edge or face at whose centre it lies.
-static void AddVertex(const Skeleton *vertices, Site site, double weight, Row *row) {
-  const CellBlock *block = &vertices->space->mesh->blocks[site.block];
+static void AddVertex(const SkeletonMap *map, Site site, double weight, Row *row) {
+  const CellBlock *block = &map->from->space->mesh->blocks[site.block];
   const int axes = CellBorrows(block, site.cell, site.entity) ? site.entity ^ MaskGetChild(block->masks[site.cell]) : 0;
 
   for (int d = 0; d < 3; d++) weight /= 1 + (axes >> d & 1);
   for (int flipped = 0; flipped <= axes; flipped++) {
     const Site corner = {site.cell, site.block, (int16_t)(site.entity ^ flipped)};
-    if (!(flipped & ~axes)) RowAdd(row, NumberAt(vertices, corner, 0), weight);
+    if (!(flipped & ~axes)) RowAdd(row, NumberAt(map->from, corner, map->component), weight);
   }
 }
 
@@ -97,56 +105,73 @@ static void WriteGradient(const void *context, PetscInt index, Row *row) {
   const SkeletonMap *map = context;
   Site ends[2];
 
-  FindEnds(map->to->space->mesh, map->to->sites[index], ends);
-  for (int i = 0; i < 2; i++) AddVertex(map->from, ends[i], i - 0.5, row);
+  FindEnds(map->to->space->mesh, SkeletonGetSite(map->to, index), ends);
+  for (int i = 0; i < 2; i++) AddVertex(map, ends[i], i - 0.5, row);
 }
 
-PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Mat *gradient) {
+PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Sparse *gradient) {
   return CreateMatrix(&(SkeletonMap){.from = vertices, .to = edges}, WriteGradient, gradient);
 }
 
 static void WriteSelection(const void *context, PetscInt index, Row *row) {
   const SkeletonMap *map = context;
-  RowAdd(row, NumberAt(map->from, map->to->sites[index], 0), 1);
+  RowAdd(row, NumberAt(map->from, SkeletonGetSite(map->to, index), map->component), 1);
 }
 
-PetscErrorCode SkeletonCreateSelection(const Skeleton *all, const Skeleton *some, Mat *selection) {
-  return CreateMatrix(&(SkeletonMap){.from = all, .to = some}, WriteSelection, selection);
+PetscErrorCode SkeletonCreateSelection(const Skeleton *all, int component, const Skeleton *some, Sparse *selection) {
+  return CreateMatrix(&(SkeletonMap){.from = all, .to = some, .component = component}, WriteSelection, selection);
 }
 
-// The component is measured in the mesh's size, to keep the products of these matrices in range.
-static void WriteInterpolation(const void *context, PetscInt index, Row *row) {
-  const SkeletonMap *map = context;
-  Mesh mesh = map->to->space->mesh;
-  const Site site = map->to->sites[index];
-  const NodeTable *table = &map->tables[site.block];
+// Where a block's cells have their vertices among their nodes.
+typedef struct {
+  int nodes, vertex_nodes[CURLEW_MAX_VERTICES];
+} NodeTable;
+
+// What rounding leaves of a step across an edge's direction would only add entries.
+static void FindSteps(Mesh mesh, Site site, const NodeTable *table, double steps[3]) {
   const double *x = &mesh->blocks[site.block].nodes[(size_t)site.cell * table->nodes * mesh->dim];
-  double along = 0, length = 0;
+  double length = 0;
   Site ends[2];
 
   FindEnds(mesh, site, ends);
   for (int d = 0; d < mesh->dim; d++) {
-    const double step =
+    steps[d] =
         x[table->vertex_nodes[ends[1].entity] * mesh->dim + d] - x[table->vertex_nodes[ends[0].entity] * mesh->dim + d];
-    if (d == map->component) along = step;
-    length += fabs(step);
+    length += fabs(steps[d]);
   }
-  if (fabs(along) < 1e-10 * length) return;
-  along /= mesh->upper[0] - mesh->lower[0];
-  for (int i = 0; i < 2; i++) AddVertex(map->from, ends[i], along / 4, row);
+  for (int d = 0; d < mesh->dim; d++) steps[d] *= fabs(steps[d]) >= 1e-10 * length;
 }
 
-PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, const Skeleton *edges, int component,
-                                           Mat *interpolation) {
+PetscErrorCode SkeletonFindAxes(const Skeleton *edges, double **axes) {
   Mesh mesh = edges->space->mesh;
-  SkeletonMap map = {vertices, edges, component, NULL};
+  const PetscCount owned = edges->space->owned;
+  const double diameter = MeshGetDiameter(mesh);
+  NodeTable *tables;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscCalloc1(mesh->num_blocks, &map.tables));
-  for (int b = 0; b < mesh->num_blocks; b++) {
-    PetscCall(FindVertexNodes(&mesh->blocks[b], &map.tables[b].nodes, map.tables[b].vertex_nodes));
+  PetscCall(PetscCalloc1(mesh->num_blocks, &tables));
+  for (int b = 0; b < mesh->num_blocks; b++)
+    PetscCall(FindVertexNodes(&mesh->blocks[b], &tables[b].nodes, tables[b].vertex_nodes));
+  PetscCall(PetscMalloc1(mesh->dim * owned + 1, axes));
+  PARALLEL_FOR(i, owned) {
+    const Site site = SkeletonGetSite(edges, (PetscInt)i);
+    double steps[3];
+    FindSteps(mesh, site, &tables[site.block], steps);
+    for (int d = 0; d < mesh->dim; d++) (*axes)[d * owned + i] = steps[d] / diameter / 2;
   }
-  PetscCall(CreateMatrix(&map, WriteInterpolation, interpolation));
-  PetscCall(PetscFree(map.tables));
+  PetscCall(PetscFree(tables));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void WriteInterpolation(const void *context, PetscInt index, Row *row) {
+  const SkeletonMap *map = context;
+  Site ends[2];
+
+  FindEnds(map->to->space->mesh, SkeletonGetSite(map->to, index), ends);
+  for (int i = 0; i < 2; i++) AddVertex(map, ends[i], map->field[index] / 2, row);
+}
+
+PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, int component, const Skeleton *edges,
+                                           const double field[], Sparse *interpolation) {
+  return CreateMatrix(&(SkeletonMap){vertices, edges, component, field}, WriteInterpolation, interpolation);
 }

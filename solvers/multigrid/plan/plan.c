@@ -41,6 +41,17 @@ static int CountWorseningRefinements(Mesh mesh, double stretch) {
   return PetscMin(count, most);
 }
 
+// Coarser cells would straddle the jumps, unless those follow the regions of a coarser mesh; and they have no patches.
+static bool CoarserCellsMiss(Form form, const BadCells *bad) {
+  const double jump = 100;
+  Mesh mesh = form->space->mesh;
+  const FieldSummary alpha = form->traits.alpha, beta = form->traits.beta;
+  const double rival = alpha.least / PetscSqr(MeshGetDiameter(mesh));
+  const bool jumps = alpha.most > jump * alpha.least || beta.most > jump * (beta.least + rival);
+
+  return (jumps && (mesh->box || form->traits.varies_in_cells)) || (mesh->coarser && bad->total);
+}
+
 // Refinement lowers the mean stretch, but not that of the worst cells.
 PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *problem) {
   Mesh mesh = form->space->mesh, coarsest = mesh;
@@ -58,7 +69,7 @@ PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *prob
       .cells = (double)mesh->global_cells,
       .lattice = mesh->box && !mesh->coarser,
       .measured = {sizes.mean_stretch, sizes.least_width, CountWorseningRefinements(mesh, sizes.mean_stretch),
-                   SchwarzPays(form, sizes), !bad->total && FloatsSuffice(form, sizes), bad->total > 0}};
+                   SchwarzPays(form, sizes), !bad->total && FloatsSuffice(form, sizes), CoarserCellsMiss(form, bad)}};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -132,9 +143,10 @@ PetscErrorCode MultigridPlanCreate(const MultigridProblem *problem, const Curlew
   CurlewMultigridSettings *s = &plan->chosen;
 
   PetscFunctionBeginUser;
-  *plan = (MultigridPlan){*settings, prefix ? prefix : "", problem->measured.least_width, problem->measured.bad_cells};
+  *plan = (MultigridPlan){*settings, prefix ? prefix : "", problem->measured.least_width};
   Decide(&s->single_precision, problem->measured.floats_suffice);
   Decide(&s->schwarz, problem->measured.schwarz_pays);
+  Decide(&s->geometric, !problem->measured.coarser_cells_miss);
   Decide(&s->probe, problem->shape.on_gpu && problem->cells >= large);
   if (!problem->lattice || !s->geometric || s->coarse_type[0]) s->probe = PETSC_BOOL3_FALSE;
   PetscCheck(!s->schwarz || SchwarzApplies(problem->shape), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,

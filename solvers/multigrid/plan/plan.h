@@ -14,7 +14,7 @@ typedef struct {
   struct {
     double stretch, least_width;  // see CellSizes
     int worsening_refinements;
-    bool schwarz_pays, floats_suffice, bad_cells;
+    bool schwarz_pays, floats_suffice, coarser_cells_miss;
   } measured;
 } MultigridProblem;
 
@@ -23,7 +23,6 @@ typedef struct {
   CurlewMultigridSettings chosen;
   const char *prefix;  // of the options
   double least_width;
-  bool bad_cells;  // the levels on the finest mesh get patches, which those on coarser ones lack
 } MultigridPlan;
 
 PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *problem);

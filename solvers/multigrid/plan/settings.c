@@ -3,7 +3,8 @@
 const CurlewMultigridSettings default_multigrid_settings = {.single_precision = PETSC_BOOL3_UNKNOWN,
                                                             .schwarz = PETSC_BOOL3_UNKNOWN,
                                                             .probe = PETSC_BOOL3_UNKNOWN,
-                                                            .geometric = PETSC_TRUE,
+                                                            .geometric = PETSC_BOOL3_UNKNOWN,
+                                                            .gamg = PETSC_BOOL3_UNKNOWN,
                                                             .direct_size = 500};
 
 static PetscErrorCode ReadSwitch(PetscOptionItems PetscOptionsObject, const char name[], const char help[],
@@ -37,8 +38,8 @@ PetscErrorCode MultigridSettingsRead(PetscOptionItems PetscOptionsObject, Curlew
   PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_single", "Allow single precision", &s->single_precision));
   PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_schwarz", "Smooth with each cell's own solve", &s->schwarz));
   PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_probe", "Store no matrix on a box's own lattice", &s->probe));
-  PetscCall(PetscOptionsBool("-multigrid_geometric", "Coarsen a box or a refined mesh", NULL, s->geometric,
-                             &s->geometric, NULL));
+  PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_geometric", "Coarsen a box or a refined mesh", &s->geometric));
+  PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_gamg", "Let GAMG find the algebraic levels", &s->gamg));
   PetscCall(PetscOptionsRangeInt("-multigrid_direct_size", "Largest matrix to invert", NULL, s->direct_size,
                                  &s->direct_size, NULL, 0, 10000));
   PetscCall(PetscOptionsIntArray("-multigrid_degrees", "The levels' degrees", NULL, s->degrees, &count, &given));

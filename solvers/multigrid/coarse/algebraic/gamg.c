@@ -1,4 +1,4 @@
-// Algebraic multigrid for H1. GAMG finds the levels, which then join our cycle.
+// Smoothed aggregation, which can hold the rotations of a solid. GAMG finds the levels, which then join our cycle.
 #include "forms/derived.h"
 #include "solvers/multigrid/coarse/methods.h"
 
@@ -6,7 +6,11 @@ static PetscErrorCode CopyPositions(void *mesh, PetscInt count, const double poi
   return PetscArraycpy(values, points, count * ((Mesh)mesh)->dim);
 }
 
-// Rotations cost a solid no energy, so aggregates must hold them. The built-in terms leave the components apart.
+// The built-in terms leave the components apart.
+bool MayBeSolid(Form form) {
+  return form->traits.custom && form->space->family == CURLEW_H1 && form->space->components == form->space->mesh->dim;
+}
+
 PetscErrorCode OfferRigidMotions(Form form, Mesh mesh, Mat matrix) {
   MatNullSpace motions;
   Space vertices;
@@ -14,8 +18,7 @@ PetscErrorCode OfferRigidMotions(Form form, Mesh mesh, Mat matrix) {
   Vec positions;
 
   PetscFunctionBeginUser;
-  if (!form->traits.custom || form->space->family != CURLEW_H1 || form->space->components != mesh->dim)
-    PetscFunctionReturn(PETSC_SUCCESS);
+  if (!MayBeSolid(form)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SpaceCreateLike(form->space, mesh, CURLEW_H1, 1, &vertices));
   PetscCall(PetscMalloc1(vertices->local_size + 1, &local));
   PetscCall(CurlewSpaceInterpolate(vertices, (CurlewFunction){CopyPositions, mesh}, local));
@@ -30,7 +33,11 @@ PetscErrorCode OfferRigidMotions(Form form, Mesh mesh, Mat matrix) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetUpGamg(Mat matrix, const MultigridPlan *plan, bool aggressive, PetscReal threshold, PC *pc) {
+// Wide aggregates would cost more than they save, and those that cross a jump would miss floating bodies.
+static PetscErrorCode SetUpGamg(Mat matrix, Form form, const MultigridPlan *plan, PC *pc) {
+  const double jump = 1e3;
+  PetscReal threshold = FormFindContrast(form) >= jump ? 0.01 : 0;
+
   PetscFunctionBeginUser;
   // Rounding can leave an entry zero and its mirror not. GAMG evens out its graph only if it doubts the symmetry.
   PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_FALSE));
@@ -42,30 +49,34 @@ static PetscErrorCode SetUpGamg(Mat matrix, const MultigridPlan *plan, bool aggr
   PetscCall(PCSetType(*pc, PCGAMG));
   PetscCall(PCGAMGSetCoarseEqLim(*pc, plan->chosen.direct_size));
   PetscCall(PCGAMGSetThreshold(*pc, &threshold, 1));
-  PetscCall(PCGAMGSetAggressiveLevels(*pc, aggressive));
+  PetscCall(PCGAMGSetAggressiveLevels(*pc, 0));
   PetscCall(PCSetFromOptions(*pc));
   PetscCall(PCSetUp(*pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AddAlgebraicStages(Hierarchy *hierarchy, const MultigridPlan *plan, bool aggressive, double threshold) {
-  PetscInt levels, size;
+PetscErrorCode AddGamgStages(Hierarchy *hierarchy, Form form, const MultigridPlan *plan) {
+  CurlewBackend backend = form->discretization->backend;
+  Sparse prolongation, matrix;
+  PetscInt levels;
+  Mat aij;
   PC pc;
 
   PetscFunctionBeginUser;
-  PetscCall(MatGetSize(LastStage(hierarchy)->smoother.matrix, &size, NULL));
-  if (size <= plan->chosen.direct_size) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(SetUpGamg(LastStage(hierarchy)->smoother.matrix, plan, aggressive, threshold, &pc));
+  PetscCall(GetStored(LastStage(hierarchy)->smoother.matrix, &matrix, NULL));
+  PetscCall(SparseCreateMat(matrix, MATAIJ, &aij));
+  PetscCall(OfferRigidMotions(form, hierarchy->last_mesh, aij));
+  PetscCall(SetUpGamg(aij, form, plan, &pc));
+  PetscCall(MatDestroy(&aij));
   PetscCall(PCMGGetLevels(pc, &levels));
   for (PetscInt l = levels - 1; l > 0; l--) {
-    Mat prolongation, matrix;
     KSP smoother;
-    PetscCall(PCMGGetInterpolation(pc, l, &prolongation));
+    PetscCall(PCMGGetInterpolation(pc, l, &aij));
+    PetscCall(SparseCreateFromMat(backend, aij, &prolongation));
     PetscCall(PCMGGetSmoother(pc, l - 1, &smoother));
-    PetscCall(KSPGetOperators(smoother, &matrix, NULL));
-    PetscCall(PetscObjectReference((PetscObject)prolongation));
-    PetscCall(PetscObjectReference((PetscObject)matrix));
-    HierarchyAppend(hierarchy, prolongation, matrix);
+    PetscCall(KSPGetOperators(smoother, &aij, NULL));
+    PetscCall(SparseCreateFromMat(backend, aij, &matrix));
+    PetscCall(HierarchyAppend(hierarchy, &prolongation, &matrix));
   }
   PetscCall(PCDestroy(&pc));
   PetscFunctionReturn(PETSC_SUCCESS);
