@@ -13,7 +13,8 @@ static PetscErrorCode HasDiagonalKernel(FusedTerm term, PetscBool *has) {
   PetscBool repeats = PETSC_TRUE;
 
   PetscFunctionBeginUser;
-  if (SuitsDiagonalKernel(term)) PetscCall(RestrictionFindRepeats(TermGetActiveOperand(term, PETSC_TRUE)->restriction, &repeats));
+  if (SuitsDiagonalKernel(term))
+    PetscCall(RestrictionFindRepeats(TermGetActiveOperand(term, PETSC_TRUE)->restriction, &repeats));
   *has = !repeats;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -40,7 +41,7 @@ static PetscErrorCode ProbeDiagonals(FusedTerm term, Operand *test) {
                                            &(CurlewStrides){1, 0, cells}, &by_column));
   PetscCall(CurlewAllocate(backend, size * sizeof *table, &table));
   for (int column = 0; column < columns; column++) {
-    PetscCall(TermProbeColumn(term, trial, column));
+    PetscCall(TermProbeColumn(term, trial, column, 0, term->cells));
     PetscCall(CurlewRestrictionApply(one_a_cell, CURLEW_SIGNED, test->cell_vector + column, table + column * cells));
   }
   PetscCall(CurlewRestrictionApply(by_column, CURLEW_SIGNED, table, test->cell_vector));

@@ -7,13 +7,13 @@ static int EntriesACell(const Operand *operand) {
   return operand->shape.form.components * operand->shape.form.nodes;
 }
 
-PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column) {
+PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column, PetscInt first, PetscInt end) {
   const double one = 1;
 
   PetscFunctionBeginUser;
   PetscCall(OperandMakeCellVector(trial));
   PetscCall(CurlewCopy(term->backend, trial->cell_vector + column, &one, sizeof one));
-  PetscCall(TermRun(term, CELL_MATRIX, 0, term->cells, NULL, NULL));
+  PetscCall(TermRun(term, CELL_MATRIX, first, end, NULL, NULL));
   PetscCall(CurlewZero(term->backend, trial->cell_vector + column, sizeof one));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -21,16 +21,22 @@ PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column) {
 PetscErrorCode TermFindCellMatrices(FusedTerm term, Operand *trial, Operand *test, PetscInt count,
                                     const int32_t cells[], double **matrices) {
   const PetscCount size = (PetscCount)count * EntriesACell(test);
+  int32_t *listed = NULL;
 
   PetscFunctionBeginUser;
+  PetscCall(TermRequest(term, CELL_MATRIX));
+  if (cells) PetscCall(Upload(term->backend, cells, count * sizeof *cells, &listed));
+  const PetscInt last = cells ? cells[count - 1] : count - 1;
+  const PetscInt end = PetscMin(last + term->launches[CELL_MATRIX].cells_a_block, term->cells);
   PetscCall(AllocateArray(term->backend, size * EntriesACell(trial), matrices));
   for (int column = 0; count && column < EntriesACell(trial); column++) {
-    PetscCall(TermProbeColumn(term, trial, column));
+    PetscCall(TermProbeColumn(term, trial, column, cells ? cells[0] : 0, end));
     PetscCall(
-        RUN(term->backend, PickCells, size, EntriesACell(test), cells, test->cell_vector, *matrices + column * size));
+        RUN(term->backend, PickCells, size, EntriesACell(test), listed, test->cell_vector, *matrices + column * size));
   }
   for (Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++)
     PetscCall(CurlewFree(term->backend, &operand->cell_vector));
+  PetscCall(CurlewFree(term->backend, &listed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -52,9 +52,9 @@ PetscErrorCode OperatorFindPrivate(CurlewOperator op, const double *passive, Pet
 
 // The sum of linear terms, between the first `size` unknowns of x and of y.
 PetscErrorCode TermsAssemble(CurlewBackend backend, int count, const FusedTerm terms[], PetscCount size, Csr *matrix);
-// Allocates them in the backend's memory, as [column][cell][row], for the cells that a list there names or else for the
-// first ones. Rows and columns are those of the cell vectors.
+// Allocates them in the backend's memory, as [column][cell][row], for the cells of a rising list on the host, or else
+// for the first ones. Rows and columns are those of the cell vectors.
 PetscErrorCode TermFindCellMatrices(FusedTerm term, Operand *trial, Operand *test, PetscInt count,
                                     const int32_t cells[], double **matrices);
-// Leaves one column of each cell's matrix in the cell vectors of the active outputs.
-PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column);
+// Leaves one column of each cell's matrix in the cell vectors of the active outputs; see TermRun.
+PetscErrorCode TermProbeColumn(FusedTerm term, Operand *trial, int column, PetscInt first, PetscInt end);

@@ -32,12 +32,18 @@ static PetscErrorCode CreateLevel(const CurlewMultigridSettings *chosen, int l, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode RequestPatches(LevelForms forms) {
+  PetscFunctionBeginUser;
+  PetscCall(RequestPatchKernels(forms.form));
+  if (forms.potentials) PetscCall(RequestPatchKernels(forms.potentials));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode AddPatches(LevelForms forms, const BadCells *bad, CurlewLevel *level) {
   PetscFunctionBeginUser;
-  if (!bad->total) PetscFunctionReturn(PETSC_SUCCESS);
-  CallPhase("making patches", CreatePatches(forms.form, bad, level->smoother.matrix, &level->smoother.patches));
+  PetscCall(CreatePatches(forms.form, bad, level->smoother.matrix, &level->smoother.patches));
   if (level->gradient)
-    CallPhase("making patches", CreatePatches(forms.potentials, bad, level->potentials.matrix, &level->potentials.patches));
+    PetscCall(CreatePatches(forms.potentials, bad, level->potentials.matrix, &level->potentials.patches));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -50,7 +56,7 @@ static PetscErrorCode DestroyForms(Form finest, LevelForms *forms) {
 
 PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *settings, const char prefix[],
                                     CurlewCycle *cycle) {
-  LevelForms forms = {form, NULL};
+  LevelForms forms[CURLEW_MAX_DEGREE] = {{form, NULL}};
   MultigridProblem problem;
   MultigridPlan plan;
   CurlewLevel *levels;
@@ -65,25 +71,24 @@ PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *se
                          .levels = levels,
                          .single_precision = PetscBool3ToBool(plan.chosen.single_precision)};
   if (FormHasPotentials(form)) {
-    PetscCall(FormCreateOnPotentials(form, &forms.potentials));
-    PetscCall(RaiseTinyBeta(form, plan.least_width, forms.potentials));
-  }
-  for (int l = 0; l < cycle->num_levels; l++) {
-    const int degree = (int)plan.chosen.degrees[l + 1];
-    LevelForms coarser = {0};
-    PetscCall(FormCreateAtDegree(form, degree, &coarser.form));
-    PetscCall(CreateLevel(&plan.chosen, l, forms, coarser.form, &levels[l]));
-    PetscCall(LevelRequestKernels(&levels[l], cycle->single_precision && !cycle->backend->deterministic));
-    PetscCall(AddPatches(forms, &bad, &levels[l]));
-    if (forms.potentials) PetscCall(FormCreateAtDegree(forms.potentials, degree, &coarser.potentials));
-    PetscCall(DestroyForms(form, &forms));
-    forms = coarser;
+    PetscCall(FormCreateOnPotentials(form, &forms->potentials));
+    PetscCall(RaiseTinyBeta(form, plan.least_width, forms->potentials));
   }
   const int linear = cycle->num_levels;
-  PetscCall(CoarseFinishCycle(forms, &plan, levels + linear, cycle));
-  if (linear < cycle->num_levels) PetscCall(AddPatches(forms, &bad, &levels[linear]));
+  for (int l = 0; l < linear; l++) {
+    const int degree = (int)plan.chosen.degrees[l + 1];
+    PetscCall(FormCreateAtDegree(form, degree, &forms[l + 1].form));
+    PetscCall(CreateLevel(&plan.chosen, l, forms[l], forms[l + 1].form, &levels[l]));
+    PetscCall(LevelRequestKernels(&levels[l], cycle->single_precision && !cycle->backend->deterministic));
+    if (forms[l].potentials) PetscCall(FormCreateAtDegree(forms[l].potentials, degree, &forms[l + 1].potentials));
+    PetscCall(bad.total ? RequestPatches(forms[l]) : DestroyForms(form, &forms[l]));
+  }
+  PetscCall(CoarseFinishCycle(forms[linear], &plan, levels + linear, cycle));
+  for (int l = 0; l <= linear; l++) {
+    if (bad.total && l < cycle->num_levels) CallPhase("making patches", AddPatches(forms[l], &bad, &levels[l]));
+    PetscCall(DestroyForms(form, &forms[l]));
+  }
   PetscCall(BadCellsDestroy(&bad));
-  PetscCall(DestroyForms(form, &forms));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -2,6 +2,7 @@
 
 #include "mesh/arrays.h"
 #include "mesh/sort.h"
+#include "runtime/threads.h"
 #include "solvers/patches/graph.h"
 
 // The work of factoring grows as the cube of the unknowns that a patch's halves share.
@@ -56,44 +57,75 @@ static int FindSeam(const PatchGraph *graph, Span *seam) {
   return shared;
 }
 
-static PetscErrorCode CopyPlaces(const PatchGraph *graph, int first, int end, Patch *patch) {
-  PetscFunctionBeginUser;
-  patch->count = end - first;
-  PetscCall(PetscMalloc1(patch->count, &patch->pieces));
-  for (int i = 0; i < patch->count; i++) patch->pieces[i] = graph->patch.pieces[graph->order[first + i]];
+// Sets `seam` and sorts the pieces across it, if the patch is to be cut. Gives false if memory runs out.
+static bool PlanCut(Patch patch, Span *seam) {
+  int64_t most_size = 0;
+  PatchGraph graph;
+  Span found;
+
+  for (int i = 0; i < patch.count; i++) most_size += patch.pieces[i]->size;
+  if (most_size < 8 * WIDEST) return true;
+  if (!PatchGraphCreate(patch, &graph)) return false;
+  PatchGraphSweep(&graph, 0, patch.count);
+  if (FindSeam(&graph, &found) > WIDEST && 2 * (found.last - found.first) < patch.count) {
+    *seam = found;
+    for (int i = 0; i < patch.count; i++)
+      for (int place; (place = graph.places[i]) != i;) {
+        const Piece *piece = patch.pieces[i];
+        patch.pieces[i] = patch.pieces[place];
+        patch.pieces[place] = piece;
+        graph.places[i] = graph.places[place];
+        graph.places[place] = place;
+      }
+  }
+  PatchGraphDestroy(&graph);
+  return true;
+}
+
+static PetscErrorCode AppendPart(PatchList *list, Patch whole, int first, int end) {
+  Patch part = {.count = end - first};
+
+  PetscFunctionBeginHot;
+  PetscCall(PetscMalloc1(part.count, &part.pieces));
+  PetscCall(PetscArraycpy(part.pieces, whole.pieces + first, part.count));
+  PetscCall(Append(list, part));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Both parts keep the seam.
-static PetscErrorCode CutIfWide(PatchList *list, PetscCount p, bool *cut) {
-  Patch whole = list->patches[p], second;
-  int64_t most_size = 0;
-  PatchGraph graph;
-  Span seam;
+// Moves the pending patches to those that are done, or leaves their two parts pending. Both keep the seam.
+static PetscErrorCode CutWideOnes(PatchList *pending, PatchList *done) {
+  PatchList parts = {0};
+  bool planned = true;
+  Span *seams;
 
-  PetscFunctionBeginHot;
-  for (int i = 0; i < whole.count; i++) most_size += whole.pieces[i]->size;
-  *cut = most_size > 8 * WIDEST;
-  if (!*cut) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCheck(PatchGraphCreate(whole, &graph), PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the smoother's patches");
-  PatchGraphSweep(&graph, 0, whole.count);
-  *cut = FindSeam(&graph, &seam) > WIDEST && 2 * (seam.last - seam.first) < whole.count;
-  if (*cut) {
-    PetscCall(CopyPlaces(&graph, 0, seam.last + 1, &list->patches[p]));
-    PetscCall(CopyPlaces(&graph, seam.first, whole.count, &second));
-    PetscCall(Append(list, second));
-    PetscCall(PetscFree(whole.pieces));
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(pending->count, &seams));
+  PARALLEL_TASKS(p, pending->count, reduction(&& : planned))
+    planned = PlanCut(pending->patches[p], &seams[p]) && planned;
+  PetscCheck(planned, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the smoother's patches");
+  for (PetscCount p = 0; p < pending->count; p++) {
+    const Patch whole = pending->patches[p];
+    if (seams[p].last) {
+      PetscCall(AppendPart(&parts, whole, 0, seams[p].last + 1));
+      PetscCall(AppendPart(&parts, whole, seams[p].first, whole.count));
+    } else {
+      PetscCall(Append(done, whole));
+      pending->patches[p].pieces = NULL;
+    }
   }
-  PatchGraphDestroy(&graph);
+  PetscCall(PetscFree(seams));
+  PetscCall(PatchListDestroy(pending));
+  *pending = parts;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode PatchListCreate(PieceStream stream, PatchList *list) {
+  PatchList pending = {0};
+
   PetscFunctionBeginUser;
   *list = (PatchList){0};
-  PetscCall(Group(stream, list));
-  for (PetscCount p = 0; p < list->count; p++)
-    for (bool cut = true; cut;) PetscCall(CutIfWide(list, p, &cut));
+  PetscCall(Group(stream, &pending));
+  while (pending.count) PetscCall(CutWideOnes(&pending, list));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

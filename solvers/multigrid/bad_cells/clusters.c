@@ -1,12 +1,9 @@
 #include "solvers/multigrid/bad_cells/clusters.h"
 
+#include "mesh/forest.h"
+
 // The least name of a cluster's vertices becomes its own, so those in simplices have the top bit clear.
 static const PetscInt64 not_in_simplex = (PetscInt64)1 << 62, unnamed = PETSC_INT64_MAX;
-
-static int32_t FindRoot(int32_t parents[], int32_t vertex) {
-  while (parents[vertex] != vertex) vertex = parents[vertex] = parents[parents[vertex]];
-  return vertex;
-}
 
 static void TieVertices(Mesh mesh, const CellBlock *block, const BadCell *cell, PetscMPIInt rank, int32_t parents[],
                         PetscInt64 names[]) {
@@ -15,26 +12,28 @@ static void TieVertices(Mesh mesh, const CellBlock *block, const BadCell *cell, 
 
   for (int v = 0; v < shape->vertices; v++) {
     const PetscInt64 random = (PetscInt64)(Scramble(mesh->vertex_ids[vertices[v]]) >> (CLUSTER_RANK_BITS + 2));
-    const PetscInt64 name = (shape->vertices > shape->dim + 1 ? not_in_simplex : 0) | random << CLUSTER_RANK_BITS | rank;
+    const PetscInt64 name =
+        (shape->vertices > shape->dim + 1 ? not_in_simplex : 0) | random << CLUSTER_RANK_BITS | rank;
     names[vertices[v]] = PetscMin(names[vertices[v]], name);
   }
   for (int e = shape->first[1]; e < shape->first[2]; e++) {
     const int *ends = shape->entities[e].vertices;
-    if (!(cell->tied >> (e - shape->first[1]) & 1)) continue;
-    const int32_t root = FindRoot(parents, vertices[ends[0]]);
-    parents[root] = FindRoot(parents, vertices[ends[1]]);
+    if (cell->tied >> (e - shape->first[1]) & 1) ForestJoin(parents, vertices[ends[0]], vertices[ends[1]]);
   }
 }
 
-static bool SpreadNames(Mesh mesh, int32_t parents[], PetscInt64 names[]) {
-  bool changed = false;
+// Gives each vertex the least name in its tree, and returns whether that changed any.
+static int SpreadNames(Mesh mesh, int32_t parents[], PetscInt64 names[]) {
+  int changed = false;
 
-  for (int sweep = 0; sweep < 2; sweep++)
-    for (int32_t v = 0; v < mesh->entities; v++) {
-      const int32_t root = FindRoot(parents, v);
-      changed |= names[v] != names[root];
-      names[v] = names[root] = PetscMin(names[v], names[root]);
-    }
+  PARALLEL_FOR(v, mesh->entities, reduction(| : changed)) {
+    if (LOAD_SHARED(parents[v]) == v) continue;
+    PetscInt64 *least = &names[ForestFindRoot(parents, (int32_t)v)];
+    changed |= names[v] != LOAD_SHARED(*least);
+    LowerShared(least, names[v]);
+  }
+  PARALLEL_FOR(v, mesh->entities)
+    if (LOAD_SHARED(parents[v]) != v) names[v] = names[ForestFindRoot(parents, (int32_t)v)];
   return changed;
 }
 
@@ -46,9 +45,9 @@ PetscErrorCode NameClusters(Mesh mesh, BadCells *bad) {
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_rank(mesh->comm, &rank));
   PetscCall(PetscMalloc2(mesh->entities + 1, &names, mesh->entities + 1, &parents));
-  for (int32_t e = 0; e < mesh->entities; e++) {
+  PARALLEL_FOR(e, mesh->entities) {
     names[e] = unnamed;
-    parents[e] = e;
+    parents[e] = (int32_t)e;
   }
   for (int b = 0; b < mesh->num_blocks; b++)
     for (PetscCount c = bad->starts[b]; c < bad->starts[b + 1]; c++)

@@ -7,7 +7,7 @@ static unsigned VerticesOf(const CurlewReferenceCell *shape, int entity) {
   unsigned vertices = 0;
 
   if (entity == shape->first[shape->dim]) return (1u << shape->vertices) - 1;
-  for (int v = 0; v < CurlewShapeGetCell(shape->entities[entity].shape)->vertices; v++)
+  for (int v = CurlewShapeGetCell(shape->entities[entity].shape)->vertices; v-- > 0;)
     vertices |= 1u << shape->entities[entity].vertices[v];
   return vertices;
 }
@@ -18,10 +18,10 @@ static void AddToShare(const BadCell *cell, unsigned vertices, int entity, Share
   uint64_t patch = 0;
   int s = 0;
 
-  for (int v = 0; v < CURLEW_MAX_VERTICES; v++) {
-    if (!(vertices >> v & 1)) continue;
-    for (int other = v + 1; other < CURLEW_MAX_VERTICES; other++)
-      if (cell->clusters[other] == cell->clusters[v]) vertices &= ~(1u << other);
+  while (vertices) {
+    const int v = __builtin_ctz(vertices);
+    for (unsigned rest = vertices; rest; rest &= rest - 1)
+      if (cell->clusters[__builtin_ctz(rest)] == cell->clusters[v]) vertices ^= rest & -rest;
     patch += Scramble(cell->clusters[v]);
     least = PetscMin(least, cell->clusters[v]);
   }
@@ -36,8 +36,7 @@ int ListShares(const CurlewReferenceCell *shape, const BadCell *cell, Share shar
   for (int entity = 0; entity <= shape->first[shape->dim]; entity++) {
     const unsigned vertices = VerticesOf(shape, entity), stars = vertices & cell->in_simplex;
     if (!stars) AddToShare(cell, vertices, entity, shares, &count);
-    for (int v = 0; v < shape->vertices; v++)
-      if (stars >> v & 1) AddToShare(cell, 1u << v, entity, shares, &count);
+    for (unsigned rest = stars; rest; rest &= rest - 1) AddToShare(cell, rest & -rest, entity, shares, &count);
   }
   return count;
 }

@@ -3,6 +3,7 @@
 #include <curlew/unknowns.h>
 
 #include "fused/operator.h"
+#include "runtime/phases.h"
 #include "runtime/threads.h"
 #include "solvers/multigrid/bad_cells/layout.h"
 
@@ -136,17 +137,15 @@ static PetscErrorCode SumCellMatrices(Form form, int block, const int32_t cells[
   CurlewBackend backend = form->discretization->backend;
   const PetscCount entries = batch->count * PetscSqr((PetscCount)batch->layout.nodes * batch->layout.components);
   CurlewOperator op;
-  int32_t *listed;
 
   PetscFunctionBeginUser;
   PetscCall(FormGetOperator(form, &op));
-  PetscCall(Upload(backend, cells, batch->count * sizeof *cells, &listed));
   for (int t = 0; t < op->num_terms; t++) {
     Operand *trial = TermGetActiveOperand(op->terms[t], PETSC_FALSE),
             *test = TermGetActiveOperand(op->terms[t], PETSC_TRUE);
     double *matrices, *on_host, *earlier = batch->matrices;
     if (!trial || !test || test->restriction != form->discretization->blocks[block].restriction) continue;
-    PetscCall(TermFindCellMatrices(op->terms[t], trial, test, batch->count, listed, &matrices));
+    PetscCall(TermFindCellMatrices(op->terms[t], trial, test, batch->count, cells, &matrices));
     PetscCall(PetscMalloc1(entries, &on_host));
     PetscCall(CurlewCopy(backend, on_host, matrices, entries * sizeof *on_host));
     PetscCall(CurlewFree(backend, &matrices));
@@ -154,7 +153,6 @@ static PetscErrorCode SumCellMatrices(Form form, int block, const int32_t cells[
     PetscCall(PetscFree(earlier));
     batch->matrices = on_host;
   }
-  PetscCall(CurlewFree(backend, &listed));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -168,19 +166,28 @@ static PetscErrorCode AppendBatch(Form form, int block, CellBatch batch, PieceSt
   PetscCall(SpaceCreateIndicesOfCells(form->space, block, batch.count, cells, &batch.layout, &batch.indices));
   PetscCall(SumCellMatrices(form, block, cells, &batch));
   starts[0] = stream->count;
-  PARALLEL_FOR(c, batch.count) starts[c + 1] = WritePieces(&batch, c, NULL);
+  PARALLEL_BATCHES(c, batch.count) starts[c + 1] = WritePieces(&batch, c, NULL);
   for (PetscInt c = 0; c < batch.count; c++) starts[c + 1] += starts[c];
   stream->count = starts[batch.count];
   PetscCall(PetscRealloc((stream->count + 2) * sizeof *stream->words, &stream->words));
-  PARALLEL_TASKS(c, batch.count) WritePieces(&batch, c, stream->words + starts[c]);
+  PARALLEL_BATCHES(c, batch.count) WritePieces(&batch, c, stream->words + starts[c]);
   PetscCall(PetscFree(batch.matrices));
   PetscCall(SpaceDestroyIndices(&batch.indices));
   PetscCall(PetscFree2(cells, starts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode RequestPatchKernels(Form form) {
+  CurlewOperator op;
+
+  PetscFunctionBeginUser;
+  PetscCall(FormGetOperator(form, &op));
+  PetscCall(OperatorRequest(op, FOR_ENTRIES));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode CreatePatches(Form form, const BadCells *bad, Mat matrix, PatchSolver *solver) {
-  const PetscCount most_entries = 1 << 23;  // in the cell matrices of a batch
+  const PetscCount few_entries = 1 << 23;  // a batch's matrices have these, and as many as the block's cell vector
   Space space = form->space;
   PieceStream stream = {0};
   // A patch may hold null vectors, and must not blow up the rounding in them.
@@ -190,14 +197,15 @@ PetscErrorCode CreatePatches(Form form, const BadCells *bad, Mat matrix, PatchSo
   PetscCall(LocalUnknownsCreate(space, matrix, &unknowns));
   for (int b = 0; b < space->mesh->num_blocks; b++) {
     const PetscCount size = (PetscCount)CurlewElementGetInfo(space->elements[b])->size * space->components;
-    const PetscCount most = most_entries / (size * size) + 1;
+    const PetscCount most = few_entries / (size * size) + space->mesh->blocks[b].cells / size + 1;
     for (PetscCount first = bad->starts[b]; first < bad->starts[b + 1]; first += most) {
       const PetscInt count = (PetscInt)PetscMin(most, bad->starts[b + 1] - first);
-      PetscCall(AppendBatch(form, b, (CellBatch){&unknowns, space->elements[b], bad->cells + first, .count = count},
+      CallPhase("taking the cells' matrices",
+                AppendBatch(form, b, (CellBatch){&unknowns, space->elements[b], bad->cells + first, .count = count},
                             &stream));
     }
   }
   PetscCall(PetscFree2(unknowns.ghost_ids, unknowns.diagonal));
-  PetscCall(PatchSolverCreate(form->discretization->backend, space->mesh->comm, stream, solver));
+  CallPhase("factoring", PatchSolverCreate(form->discretization->backend, space->mesh->comm, stream, solver));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
