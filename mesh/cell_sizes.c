@@ -74,11 +74,11 @@ static inline __attribute__((always_inline)) Corner MeasureCorner(const Corners 
                   .longest_edge = PetscMax(in_plane, solid ? Dot3(c, c) : 0)};
 }
 
-// The means are still sums.
+// The means are still sums, and that of the stretch one of cubes.
 static void Accumulate(CellSizes *sizes, CellSizes more) {
   sizes->least_width = PetscMin(sizes->least_width, more.least_width);
   sizes->mean_width += more.mean_width;
-  sizes->mean_stretch += more.mean_stretch;
+  sizes->typical_stretch += more.typical_stretch;
   sizes->most_stretch = PetscMax(sizes->most_stretch, more.most_stretch);
 }
 
@@ -93,7 +93,7 @@ static CellSizes MeasureCell(const Corners *corners, const double x[]) {
     stretch = PetscMax(stretch, corner.longest_edge / height);
   }
   const double width = sqrt(least_height);
-  return (CellSizes){width, isfinite(width) ? width : 0, sqrt(stretch), sqrt(stretch)};
+  return (CellSizes){width, isfinite(width) ? width : 0, stretch * sqrt(stretch), sqrt(stretch)};
 }
 
 static PetscErrorCode IncludeBlock(const CellBlock *block, CellSizes *sizes, double widths[]) {
@@ -123,12 +123,12 @@ PetscErrorCode MeasureCells(Mesh mesh, CellSizes *sizes, double widths[]) {
   PetscFunctionBeginUser;
   *sizes = (CellSizes){.least_width = INFINITY};
   for (int b = 0; b < mesh->num_blocks; b++) PetscCall(IncludeBlock(&mesh->blocks[b], sizes, widths));
-  double sums[2] = {sizes->mean_width, sizes->mean_stretch};
+  double sums[2] = {sizes->mean_width, sizes->typical_stretch};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sizes->least_width, 1, MPI_DOUBLE, MPI_MIN, mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sizes->most_stretch, 1, MPI_DOUBLE, MPI_MAX, mesh->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, mesh->comm));
   sizes->mean_width = sums[0] / (double)mesh->global_cells;
-  sizes->mean_stretch = sums[1] / (double)mesh->global_cells;
+  sizes->typical_stretch = cbrt(sums[1] / (double)mesh->global_cells);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

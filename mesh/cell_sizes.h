@@ -5,8 +5,10 @@
 
 // Over all ranks, from the cells' vertices.
 typedef struct {
-  double least_width, mean_width;     // of a cell's least height
-  double mean_stretch, most_stretch;  // a cell's longest edge over its least height, at its worst corner
+  double least_width, mean_width;  // of a cell's least height
+  // Of a cell's longest edge over its least height, at its worst corner. The first is the cubic mean, in which the
+  // worse cells weigh more.
+  double typical_stretch, most_stretch;
 } CellSizes;
 
 // Also fills widths[cell] with each least height, unless that is NULL.

@@ -7,10 +7,9 @@
 #include "runtime/threads.h"
 #include "solvers/multigrid/bad_cells/clusters.h"
 #include "solvers/multigrid/bad_cells/cut_cells.h"
-#include "solvers/multigrid/bad_cells/stretch.h"
 
-// A cell's grade is twice the binary logarithm of its stretch, or of the root of its jump. No lower one is ever bad.
-enum { LEAST_BAD_GRADE = 5, GRADES = 40 };
+// A cell's grade is twice the binary logarithm of its stretch, or of the root of its jump.
+enum { PATCHED_GRADE = 2, LEAST_BAD_GRADE = 5, GRADES = 40 };
 
 typedef struct {
   CellStretch *stretches;
@@ -21,25 +20,27 @@ typedef struct {
   double cells, work, bytes;  // the last two, of patches
 } GradeTotals;
 
-// The diagonal needs this for a solve, if the worst cells have this stretch.
-static double WorkWithout(double stretch) {
-  return 7 * stretch;
-}
-
-static double StretchOfGrade(int grade) {
-  return exp2(grade / 2.0);
-}
-
 static double CountCellUnknowns(Space space, int block) {
   return (double)CurlewElementGetInfo(space->elements[block])->size * space->components;
 }
 
-// What any patches cost at the least: their kernels, and double precision.
+// A solve's work follows the mean of the sixth power of the stretch, since CG copes with a few poor cells.
+static double WorkOfSolve(double mean_power) {
+  return 20 * pow(mean_power, 1.0 / 6);
+}
+
+static double PowerOfGrade(int grade) {
+  return exp2(3 * (grade + 0.5));
+}
+
+// What any patches cost, mostly for a product with each of a cell's unit vectors. They must also save a fair share.
 static double FixedWork(Space space) {
   return 100 + pow(space->degree + 1, space->mesh->dim);
 }
+static const double fair_share = 0.2;
 
 static PetscErrorCode SurveyCells(Form form, Survey *survey) {
+  const double sheared_share = 0.5;  // of the stretch, since shear both lengthens an edge and lowers a height
   Mesh mesh = form->space->mesh;
   double *widths, *jumps;
   CellSizes sizes;
@@ -50,11 +51,14 @@ static PetscErrorCode SurveyCells(Form form, Survey *survey) {
   PetscCall(MeasureCells(mesh, &sizes, widths));
   PetscCall(MeasureStretches(mesh, widths, survey->stretches));
   PetscCall(FindJumps(form, widths, jumps));
-  PARALLEL_FOR(c, mesh->cells) {
-    CellStretch *cell = &survey->stretches[c];
-    survey->grades[c] = (uint8_t)fmin(log2(fmax(fmax(PetscSqr(cell->stretch), jumps[c]), 1)), GRADES - 1);
-    if (jumps[c] > 0) *cell = (CellStretch){cell->stretch, ALL_EDGES, false};
-  }
+  for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++)
+    PARALLEL_FOR(in_block, block->cells) {
+      const PetscCount c = block->first_cell + in_block;
+      CellStretch *cell = &survey->stretches[c];
+      const double stretch = cell->upright ? cell->stretch : sheared_share * cell->stretch;
+      survey->grades[c] = (uint8_t)fmin(log2(fmax(fmax(stretch * stretch, jumps[c]), 1)), GRADES - 1);
+      if (jumps[c] > 0) *cell = TieAllVertices(CurlewShapeGetCell(block->shape), *cell);
+    }
   PetscCall(PetscFree2(widths, jumps));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -68,7 +72,7 @@ static PetscErrorCode SumByGrade(Space space, Survey survey, GradeTotals totals[
     for (PetscInt c = mesh->blocks[b].first_cell, end = c + mesh->blocks[b].cells; c < end; c++) {
       const bool in_line = survey.stretches[c].in_line;
       GradeTotals *sum = &totals[survey.grades[c]];
-      *sum = (GradeTotals){sum->cells + 1, sum->work + (in_line ? 8 : 25) * size,
+      *sum = (GradeTotals){sum->cells + 1, sum->work + (in_line ? 6 : 50) * size,
                            sum->bytes + (in_line ? 8 : 120) * size * size};
     }
   }
@@ -78,18 +82,19 @@ static PetscErrorCode SumByGrade(Space space, Survey survey, GradeTotals totals[
 
 // The least grade that is bad, or GRADES. Patches may take a few times the memory of the rest, or a little in any case.
 static int ChooseGrade(Space space, const GradeTotals totals[GRADES]) {
-  const double most_bytes = 2e9 + 1e3 * (double)space->global_size;
-  double work = FixedWork(space), bytes = 0;
-  int worst = GRADES - 1, chosen = GRADES;
+  const double most_bytes = 2e9 + 1e3 * (double)space->global_size, cells = (double)space->mesh->global_cells;
+  double powers[GRADES + 1] = {0};  // of the cells below each grade
+  GradeTotals bad = {0};
+  int chosen = GRADES;
 
-  while (worst > 0 && !totals[worst].cells) worst--;
-  double least_work = WorkWithout(StretchOfGrade(worst + 1));
-  for (int grade = worst; grade >= LEAST_BAD_GRADE; grade--) {
-    work += totals[grade].work / (double)space->mesh->global_cells;
-    bytes += totals[grade].bytes;
-    if (bytes > most_bytes || work + WorkWithout(StretchOfGrade(grade)) >= least_work) continue;
-    least_work = work + WorkWithout(StretchOfGrade(grade));
-    chosen = grade;
+  for (int g = 0; g < GRADES; g++) powers[g + 1] = powers[g] + totals[g].cells * PowerOfGrade(g);
+  double least_work = (1 - fair_share) * WorkOfSolve(powers[GRADES] / cells) - FixedWork(space);
+  for (int g = GRADES - 1; g >= LEAST_BAD_GRADE; g--) {
+    bad = (GradeTotals){bad.cells + totals[g].cells, bad.work + totals[g].work, bad.bytes + totals[g].bytes};
+    const double work = bad.work / cells + WorkOfSolve((powers[g] + bad.cells * PowerOfGrade(PATCHED_GRADE)) / cells);
+    if (bad.bytes > most_bytes || work >= least_work) continue;
+    least_work = work;
+    chosen = g;
   }
   return chosen;
 }
@@ -103,45 +108,48 @@ static PetscErrorCode ListBadCells(Mesh mesh, Survey survey, int least_grade, Ba
   count = 0;
   for (int b = 0; b < mesh->num_blocks; b++) {
     for (int32_t c = 0, cell = (int32_t)mesh->blocks[b].first_cell; c < mesh->blocks[b].cells; c++, cell++)
-      if (survey.grades[cell] >= least_grade) bad->cells[count++] = (BadCell){c, .tied = survey.stretches[cell].tied};
+      if (survey.grades[cell] >= least_grade) bad->cells[count++] = (BadCell){c, .ties = survey.stretches[cell].ties};
     bad->starts[b + 1] = count;
   }
   PetscCall(NameClusters(mesh, bad));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// With its patches, a bad cell is smoothed about as well as a good one.
-static PetscErrorCode FindMeanStretch(Mesh mesh, Survey survey, int least_grade, double *mean) {
-  const double good = 2;
+static PetscErrorCode FindStretchLeft(Mesh mesh, Survey survey, int least_grade, double *typical) {
   double sum = 0;
 
   PetscFunctionBeginUser;
-  for (PetscInt c = 0; c < mesh->cells; c++)
-    sum += fmin(survey.stretches[c].stretch, survey.grades[c] >= least_grade ? good : INFINITY);
+  for (PetscInt c = 0; c < mesh->cells; c++) {
+    const double stretch = survey.grades[c] >= least_grade ? survey.stretches[c].left : survey.stretches[c].stretch;
+    sum += stretch * stretch * stretch;
+  }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, mesh->comm));
-  *mean = sum / (double)mesh->global_cells;
+  *typical = cbrt(sum / (double)mesh->global_cells);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode BadCellsCreate(Form form, CellSizes *sizes, BadCells *bad) {
-  const double saving = WorkWithout(sizes->most_stretch) - WorkWithout(StretchOfGrade(LEAST_BAD_GRADE));
+  const double most_for_floats = 300;  // since a patch multiplies the rounding by up to the square of the stretch
+  const double most_power = pow(sizes->typical_stretch * sizes->most_stretch, 3);  // a bound on its mean
+  const bool may_pay = (1 - fair_share) * WorkOfSolve(most_power) > FixedWork(form->space) + WorkOfSolve(1);
   GradeTotals totals[GRADES] = {0};
   Space space = form->space;
   Survey survey;
 
   PetscFunctionBeginUser;
   *bad = (BadCells){0};
-  if (!form->traits.symmetric || !form->traits.stiffness || (saving < FixedWork(space) && !FormMayCutCells(form)))
+  if (!form->traits.symmetric || !form->traits.stiffness || !(may_pay || FormMayCutCells(form)))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SurveyCells(form, &survey));
   PetscCall(SumByGrade(space, survey, totals));
   const int least_grade = ChooseGrade(space, totals);
   for (int grade = least_grade; grade < GRADES; grade++) bad->total += (PetscInt64)totals[grade].cells;
+  bad->needs_doubles = bad->total && (sizes->most_stretch > most_for_floats || FormMayCutCells(form));
   bad->singular = form->traits.singular;
   PetscCall(PetscInfo(NULL, "%" PetscInt64_FMT " cells are bad, from a stretch of %g\n", bad->total,
-                      StretchOfGrade(least_grade)));
+                      exp2(least_grade / 2.0)));
   if (bad->total) PetscCall(ListBadCells(space->mesh, survey, least_grade, bad));
-  if (bad->total) PetscCall(FindMeanStretch(space->mesh, survey, least_grade, &sizes->mean_stretch));
+  if (bad->total) PetscCall(FindStretchLeft(space->mesh, survey, least_grade, &sizes->typical_stretch));
   PetscCall(PetscFree2(survey.stretches, survey.grades));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

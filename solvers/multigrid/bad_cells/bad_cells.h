@@ -4,13 +4,13 @@
 
 #include "forms/form.h"
 #include "mesh/cell_sizes.h"
+#include "solvers/multigrid/bad_cells/stretch.h"
 
-// A bad cell ties some of its vertices together: the ends of its short edges, or all if those do not explain why it is
-// bad. Tied vertices make up a cluster, such as a line across a film.
+// Tied vertices make up a cluster, such as a line across a film.
 typedef struct {
-  int32_t cell;        // within its block
-  uint16_t tied;       // a bit for each edge
-  uint8_t in_simplex;  // a bit for each vertex whose cluster has one in a bad simplex
+  int32_t cell;  // within its block
+  Ties ties;
+  uint8_t oblique;  // a bit for each vertex whose cluster has one in an oblique cell
   PetscInt64 clusters[CURLEW_MAX_VERTICES];
 } BadCell;
 
@@ -19,8 +19,9 @@ typedef struct {
   PetscCount *starts;  // by block
   BadCell *cells;
   bool singular;  // the form is
+  bool needs_doubles;
 } BadCells;
 
-// Collective. It then takes the bad cells out of the mean stretch in `sizes`.
+// Collective. It then takes the bad cells out of the typical stretch in `sizes`.
 PetscErrorCode BadCellsCreate(Form form, CellSizes *sizes, BadCells *bad);
 PetscErrorCode BadCellsDestroy(BadCells *bad);

@@ -2,8 +2,8 @@
 
 #include "mesh/forest.h"
 
-// The least name of a cluster's vertices becomes its own, so those in simplices have the top bit clear.
-static const PetscInt64 not_in_simplex = (PetscInt64)1 << 62, unnamed = PETSC_INT64_MAX;
+// The least name of a cluster's vertices becomes its own, so those in oblique cells have the top bit clear.
+static const PetscInt64 not_oblique = (PetscInt64)1 << 62, unnamed = PETSC_INT64_MAX;
 
 static void TieVertices(Mesh mesh, const CellBlock *block, const BadCell *cell, PetscMPIInt rank, int32_t parents[],
                         PetscInt64 names[]) {
@@ -12,13 +12,12 @@ static void TieVertices(Mesh mesh, const CellBlock *block, const BadCell *cell, 
 
   for (int v = 0; v < shape->vertices; v++) {
     const PetscInt64 random = (PetscInt64)(Scramble(mesh->vertex_ids[vertices[v]]) >> (CLUSTER_RANK_BITS + 2));
-    const PetscInt64 name =
-        (shape->vertices > shape->dim + 1 ? not_in_simplex : 0) | random << CLUSTER_RANK_BITS | rank;
+    const PetscInt64 name = (cell->ties.oblique ? 0 : not_oblique) | random << CLUSTER_RANK_BITS | rank;
     names[vertices[v]] = PetscMin(names[vertices[v]], name);
   }
   for (int e = shape->first[1]; e < shape->first[2]; e++) {
     const int *ends = shape->entities[e].vertices;
-    if (cell->tied >> (e - shape->first[1]) & 1) ForestJoin(parents, vertices[ends[0]], vertices[ends[1]]);
+    if (cell->ties.edges >> (e - shape->first[1]) & 1) ForestJoin(parents, vertices[ends[0]], vertices[ends[1]]);
   }
 }
 
@@ -62,7 +61,7 @@ PetscErrorCode NameClusters(Mesh mesh, BadCells *bad) {
     for (BadCell *cell = bad->cells + bad->starts[b]; cell < bad->cells + bad->starts[b + 1]; cell++)
       for (int v = 0; v < CurlewShapeGetCell(mesh->blocks[b].shape)->vertices; v++) {
         cell->clusters[v] = names[CellGetEntities(&mesh->blocks[b], cell->cell)[v]];
-        cell->in_simplex |= (cell->clusters[v] < not_in_simplex) << v;
+        cell->oblique |= (cell->clusters[v] < not_oblique) << v;
       }
   PetscCall(PetscFree2(names, parents));
   PetscFunctionReturn(PETSC_SUCCESS);

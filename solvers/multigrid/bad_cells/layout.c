@@ -34,7 +34,7 @@ int ListShares(const CurlewReferenceCell *shape, const BadCell *cell, Share shar
   int count = 0;
 
   for (int entity = 0; entity <= shape->first[shape->dim]; entity++) {
-    const unsigned vertices = VerticesOf(shape, entity), stars = vertices & cell->in_simplex;
+    const unsigned vertices = VerticesOf(shape, entity), stars = vertices & cell->oblique;
     if (!stars) AddToShare(cell, vertices, entity, shares, &count);
     for (unsigned rest = stars; rest; rest &= rest - 1) AddToShare(cell, rest & -rest, entity, shares, &count);
   }

@@ -1,8 +1,8 @@
 // Which patches a bad cell's unknowns go to.
 //
 // A patch must hold whole the functions that its cells' stiff parts do not see. Those are the functions of the mesh in
-// which each cluster has collapsed to a vertex. In prisms, quads and hexes each lies in the entities that collapse to
-// one, so these make a patch. In simplices it spreads to their neighbours, and a patch is all that touches a cluster.
+// which each cluster has collapsed to a vertex. In a product cell each lies in the entities that collapse to one, so
+// these make a patch. In an oblique cell it spreads to their neighbours, and a patch is all that touches a cluster.
 #pragma once
 
 #include "solvers/multigrid/bad_cells/bad_cells.h"

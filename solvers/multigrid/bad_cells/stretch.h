@@ -3,13 +3,20 @@
 
 #include "mesh/mesh.h"
 
-enum { ALL_EDGES = UINT16_MAX };
+// A cell ties some of its vertices together: the ends of its short edges, or all if those do not explain why it is bad.
+typedef struct {
+  uint16_t edges;  // a bit for each
+  bool oblique;    // the cell is no product of a tied part and an untied one, as a simplex never is
+} Ties;
 
 typedef struct {
-  float stretch;  // as in CellSizes
-  uint16_t tied;  // see BadCell
-  bool in_line;   // it is a prism, quad or hex that is thin only along parallel edges
+  float stretch, left;  // as in CellSizes, and what patches leave of it
+  Ties ties;
+  bool upright;  // its least height is along its shortest edges
+  bool in_line;  // a product whose ties are all parallel
 } CellStretch;
+
+CellStretch TieAllVertices(const CurlewReferenceCell *shape, CellStretch cell);
 
 // Both arrays are by cell; the first has the least heights.
 PetscErrorCode MeasureStretches(Mesh mesh, const double widths[], CellStretch stretches[]);

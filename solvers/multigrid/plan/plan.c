@@ -25,7 +25,7 @@ static bool SchwarzPays(Form form, CellSizes sizes) {
   const FormTraits *traits = &form->traits;
   const double reaction = traits->reaction ? traits->beta.most * PetscSqr(sizes.mean_width) : 0;
 
-  return form->space->degree >= 5 && sizes.mean_stretch >= 2 && SchwarzApplies(FormGetShape(form)) &&
+  return form->space->degree >= 5 && sizes.typical_stretch >= 2 && SchwarzApplies(FormGetShape(form)) &&
          traits->stiffness && !traits->custom && reaction <= traits->alpha.least;
 }
 
@@ -52,7 +52,7 @@ static bool CoarserCellsMiss(Form form, const BadCells *bad) {
   return (jumps && (mesh->box || form->traits.varies_in_cells)) || (mesh->coarser && bad->total);
 }
 
-// Refinement lowers the mean stretch, but not that of the worst cells.
+// Refinement lowers the typical stretch, but not that of the worst cells.
 PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *problem) {
   Mesh mesh = form->space->mesh, coarsest = mesh;
   CellSizes sizes, unrefined = {0};
@@ -62,14 +62,15 @@ PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *prob
   PetscCall(MeasureCells(mesh, &sizes, NULL));
   PetscCall(BadCellsCreate(form, &sizes, bad));
   if (mesh->coarser && !bad->total) PetscCall(MeasureCells(coarsest, &unrefined, NULL));
-  sizes.mean_stretch = fmax(sizes.mean_stretch, unrefined.mean_stretch);
-  PetscCall(PetscInfo(NULL, "The cells' mean stretch is %g\n", sizes.mean_stretch));
+  sizes.typical_stretch = fmax(sizes.typical_stretch, unrefined.typical_stretch);
+  PetscCall(PetscInfo(NULL, "The cells' typical stretch is %g\n", sizes.typical_stretch));
   *problem = (MultigridProblem){
       .shape = FormGetShape(form),
       .cells = (double)mesh->global_cells,
       .lattice = mesh->box && !mesh->coarser,
-      .measured = {sizes.mean_stretch, sizes.least_width, CountWorseningRefinements(mesh, sizes.mean_stretch),
-                   SchwarzPays(form, sizes), !bad->total && FloatsSuffice(form, sizes), CoarserCellsMiss(form, bad)}};
+      .measured = {sizes.typical_stretch, sizes.least_width, MeshGetDiameter(mesh) / sizes.mean_width,
+                   CountWorseningRefinements(mesh, sizes.typical_stretch), SchwarzPays(form, sizes),
+                   !bad->needs_doubles && FloatsSuffice(form, sizes), CoarserCellsMiss(form, bad)}};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,9 +101,11 @@ static PetscErrorCode ChooseDegrees(FormShape shape, MultigridPlan *plan) {
 
 // Stretched cells widen the part of the spectrum that coarser levels miss. More steps then cost about as much as the
 // iterations that they save, and spare the work in double precision. Steps on coarser levels are cheap, and keep the
-// count from growing with their number. The formulas are fitted to measured counts.
+// count from growing with their number. A small mesh has no error so smooth as to need very many. The formulas are
+// fitted to measured counts.
 static PetscInt ChooseSteps(const MultigridProblem *problem, const CurlewMultigridSettings *s, bool potentials, int l) {
-  const double fewest = 2, most = 16, stretch = problem->measured.stretch;
+  const double fewest = 2, stretch = problem->measured.stretch;
+  const double most = PetscClipInterval(round(0.3 * problem->measured.cells_across), 10, 48);
   const double fitted = s->schwarz ? 1.5 * sqrt(stretch) : fmax(2.1 * sqrt(stretch) - 0.15, stretch);
   const PetscInt steps = (PetscInt)fmin(fmax(round(fitted), fewest), most) + problem->measured.worsening_refinements;
   const PetscInt for_degree = problem->shape.tensor ? 0 : PetscMax(s->degrees[l] - 3, 0);

@@ -13,6 +13,7 @@ typedef struct {
   bool lattice;  // the mesh is a box that was not refined
   struct {
     double stretch, least_width;  // see CellSizes
+    double cells_across;          // the mesh's diameter over a cell's least height
     int worsening_refinements;
     bool schwarz_pays, floats_suffice, coarser_cells_miss;
   } measured;
