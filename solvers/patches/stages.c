@@ -13,7 +13,7 @@ typedef struct {
   double *entries;
 } StageRows;
 
-#define FOR_SUPERNODES(node, factor) for (const Supernode *node = (factor).supernodes; node; node = node->next)
+#define FOR_SUPERNODES(node, factor) for (const Supernode *node = (factor).supernodes; (node); (node) = (node)->next)
 
 static void PlaceUnknowns(PetscCount count, StageRows *rows, Stages *stages, UnknownId ids[]) {
   int next[MAX_PATCH_STAGES] = {0};
@@ -23,8 +23,7 @@ static void PlaceUnknowns(PetscCount count, StageRows *rows, Stages *stages, Unk
     stages->firsts[s + 1] = stages->firsts[s] + next[s];
     next[s] = stages->firsts[s];
   }
-  for (PetscCount f = 0; f < count; f++)
-    FOR_SUPERNODES(node, rows->factors[f]) for (int i = 0; i < node->own; i++) {
+  for (PetscCount f = 0; f < count; f++) FOR_SUPERNODES(node, rows->factors[f]) for (int i = 0; i < node->own; i++) {
       ids[next[node->stage]] = rows->factors[f].ids[node->unknowns[i]];
       rows->slots[rows->offsets[f] + node->unknowns[i]] = next[node->stage]++;
     }
@@ -53,8 +52,8 @@ static void FillEntries(StageRows *rows, PetscCount f) {
     const size_t size = node->size;
     for (int i = node->own - 1; i >= 0; i--)
       for (int j = node->size - 1; j >= 0; j--)
-        Prepend(rows, rows->size + slots[node->unknowns[i]], (j < node->own ? 0 : rows->size) + slots[node->unknowns[j]],
-                node->rows[i * size + j]);
+        Prepend(rows, rows->size + slots[node->unknowns[i]],
+                (j < node->own ? 0 : rows->size) + slots[node->unknowns[j]], node->rows[i * size + j]);
     for (int j = node->own; j < node->size; j++)
       for (int i = node->own - 1; i >= 0; i--)
         Prepend(rows, slots[node->unknowns[j]], slots[node->unknowns[i]], node->rows[i * size + j]);

@@ -21,6 +21,7 @@ CASES = [
         "exact": "sin(x+y)",
         "pc_type": "gamg",
     },
+    {"problem": "maxwell", "degree": 2, "box": "3,300", "exact": "[sin(y),x*y]"},  # flat cells, which get patches
     {"problem": "poisson", "degree": 5, "box": "12,12", "kershaw": 0.3, "exact": "sin(x+y)", "multigrid_probe": True},
     {"problem": "maxwell", "degree": 2, "mesh": MESHES / "insert_tet.msh", "refine": 1, "exact": "[sin(y),z,x*y]"},
 ]
@@ -75,7 +76,7 @@ class Gpu(ProgramTest):
                     self.assertAlmostEqual(cuda["l2_error"], cpu["l2_error"], delta=1e-12)
 
     def test_one_gpu_replays_the_lower_levels_as_a_graph(self):
-        for case in (CASES[0], *CASES[-2:]):
+        for case in (CASES[0], *CASES[-3:]):
             with self.subTest(**case):
                 replayed = self.view(**case, backend="cuda")
                 counts = re.findall(r"replayed as a CUDA graph in (\d+) of (\d+) cycles", replayed["view"])

@@ -16,20 +16,26 @@ TETS = {"mesh": MESHES / "insert_tet.msh"}
 BUSBAR = {"problem": "maxwell", "mesh": MESHES / "busbar_tet.msh"}
 
 
+def gmsh_text(kind, nodes, cells):
+    """A file in format 2. The cells are all of this kind, and list keys of the nodes."""
+    tags = {key: tag for tag, key in enumerate(nodes, 1)}
+    sections = {
+        "Nodes": [[tags[key], *point] for key, point in nodes.items()],
+        "Elements": [[tag, kind, 2, 1, 1, *map(tags.get, cell)] for tag, cell in enumerate(cells, 1)],
+    }
+    lines = ["$MeshFormat", "2.2 0 8", "$EndMeshFormat"]
+    for name, rows in sections.items():
+        lines += [f"${name}", str(len(rows)), *(" ".join(map(repr, row)) for row in rows), f"$End{name}"]
+    return "".join(f"{line}\n" for line in lines)
+
+
 def frame_mesh(size):
-    """A cube of 6^3 hexes with a square hole along z, in Gmsh's format 2."""
-    n = 6
-    lattice = list(itertools.product(range(n + 1), repeat=3))
-    number = {point: i + 1 for i, point in enumerate(lattice)}
+    """A cube of 6^3 hexes with a square hole along z."""
+    n, hexahedron = 6, 5
+    nodes = {point: [size * i / n for i in point] for point in itertools.product(range(n + 1), repeat=3)}
     corners = [(x, y, z) for z in (0, 1) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))]
     cubes = [cube for cube in itertools.product(range(n), repeat=3) if not {cube[0], cube[1]} <= {2, 3}]
-    nodes = [f"{number[point]} " + " ".join(repr(size * i / n) for i in point) for point in lattice]
-    cells = [
-        f"{i + 1} 5 2 1 1 " + " ".join(str(number[x + a, y + b, z + c]) for a, b, c in corners)
-        for i, (x, y, z) in enumerate(cubes)
-    ]
-    lines = ["$MeshFormat", "2.2 0 8", "$EndMeshFormat", "$Nodes", len(nodes), *nodes, "$EndNodes"]
-    return "".join(f"{line}\n" for line in [*lines, "$Elements", len(cells), *cells, "$EndElements"])
+    return gmsh_text(hexahedron, nodes, [[(x + a, y + b, z + c) for a, b, c in corners] for x, y, z in cubes])
 
 
 class MultigridTest(ProgramTest):
