@@ -34,7 +34,7 @@ enum { EXPANDS_DETERMINANT = GEOMETRY == GEOMETRY_CURVED && CELL_DIM == 3 && MAP
 
 INLINE void StageGeometry(const CellBatch batch) {
 #if MAPPING == THREAD_A_CELL
-  UNROLLED(entry, GEOMETRY_SIZE) batch.geometry[entry] = LoadGeometry(batch.args, batch.first_cell, entry);
+  FOR_STEPS(entry, GEOMETRY_SIZE) batch.geometry[entry] = LoadGeometry(batch.args, batch.first_cell, entry);
 #else
   const unsigned size = GEOMETRY_SIZE ? GEOMETRY_SIZE : 1;
   UNROLLED(round, (BLOCK_CELLS * GEOMETRY_SIZE + BLOCK_THREADS - 1) / BLOCK_THREADS) {

@@ -20,6 +20,10 @@
   " -std=gnu11 -O2 -ftree-vectorize -fpeel-loops -ffp-contract=fast -fno-math-errno -fno-trapping-math -fPIC " \
   "-fno-signed-zeros -Wno-psabi -Wfatal-errors -Werror=implicit-function-declaration"
 
+// These passes take an eighth of GCC's time, and gain nothing in unrolled code.
+#define GCC_FLAGS \
+  " -fno-tree-pre -fno-code-hoisting -fno-schedule-insns2 --param=sccvn-max-alias-queries-per-access=100"
+
 static PetscErrorCode NameProcessor(CurlewBackend backend) {
   Text processors = {0};
 
@@ -92,13 +96,15 @@ static PetscErrorCode Open(CurlewBackend backend) {
   PetscCall(NameProcessor(backend));
   const PetscErrorCode error = RunCompiler(backend, "", "compile -dM -E -include math.h -x c -", &macros);
   const unsigned long long hash = HashBytes(macros.data, macros.size);
-  const bool works = !error && strstr(macros.data, "__STDC_VERSION__");
+  const bool works = !error && strstr(macros.data, "__STDC_VERSION__"),
+             is_gcc = works && !strstr(macros.data, "__clang__");
   PetscCall(TextDestroy(&macros));
   PetscCheck(!error || error == PETSC_ERR_USER_INPUT, PETSC_COMM_SELF, error, "Cannot start the C compiler");
   PetscCheck(works, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "The CPU backend compiles its kernels at run time, but the C compiler \"%s\" does not run, or lacks the C "
              "library's headers; install GCC or Clang with them, or name one with -kernel_cc",
              backend->c_compiler);
+  if (is_gcc) PetscCall(PetscStrlcat(backend->c_compiler, GCC_FLAGS, sizeof backend->c_compiler));
   PetscCall(TextPrint(&backend->compiler_description, "%s " FLAGS " %llx %s", backend->c_compiler, hash,
                       backend->info.device));
   PetscFunctionReturn(PETSC_SUCCESS);
