@@ -104,11 +104,14 @@ INLINE real SumOverThreads(real value, int width) {
 #include <stdint.h>
 
 #define ON_GPU 0
-// GCC is a quarter sooner done if it inlines from the top down; Clang would stop at the first level.
+// GCC is a quarter sooner done if it inlines from the top down; Clang would stop at the first level. Given a count,
+// Clang would unroll a loop before it knows the bound.
 #ifdef __clang__
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLL_FULLY _Pragma("clang loop unroll(full)")
 #else
 #define INLINE static inline
+#define UNROLL_FULLY _Pragma("GCC unroll 64")
 #endif
 // Inlined first, so that its loops are unrolled in time for the loop over the lanes to be vectorised.
 #define QFUNCTION static inline __attribute__((always_inline)) void
@@ -118,7 +121,7 @@ INLINE real SumOverThreads(real value, int width) {
     KernelBody(*arguments);                                                \
   }                                                                        \
   INLINE void KernelBody(const Arguments args)
-#define UNROLLED(i, n) _Pragma("GCC unroll 64") for (int i = 0, i##_end = (n); i < i##_end; i++)
+#define UNROLLED(i, n) UNROLL_FULLY for (int i = 0, i##_end = (n); i < i##_end; i++)
 #define ROLLED(i, n) _Pragma("GCC unroll 1") for (int i = 0, i##_end = (n); i < i##_end; i++)
 // Kept as a loop, so that the compiler's loop vectoriser sees it.
 #define FOR_LANES(lane) ROLLED(lane, LANES)
