@@ -143,7 +143,7 @@ PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits lim
   PetscCall(IsTensor(term) ? PlanTensorKernel(&plan) : PlanDenseKernel(&plan));
   PetscCall(PlanResidency(&plan));
   PetscCall(TextPrint(source, "#define OPERAND_COUNT %d\n", term->num_operands));
-  PetscCall(TextPrint(source, "%s", PrecisionLine(RealBytes(term, variant) == sizeof(float))));
+  if (RealBytes(term, variant) == sizeof(float)) PetscCall(TextPrint(source, "#define SINGLE_PRECISION\n"));
   PetscCall(SourceAppendKernelFile(source, "portable.h"));
   PetscCall(SourceAppendKernelFile(source, "operands.h"));
   PetscCall(PrintSizes(&plan, source));

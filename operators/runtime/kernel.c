@@ -76,15 +76,17 @@ static PetscErrorCode StartWorker(CurlewBackend backend) {
 PetscErrorCode KernelRequest(CurlewBackend backend, Text *source, int attempts, Kernel *kernel) {
   KernelStore store = backend->kernels;
   Kernel *place = &store->first;
+  int number = 0;
 
   PetscFunctionBeginUser;
-  while (*place && strcmp((*place)->compilation.source.data, source->data) != 0) place = &(*place)->next;
+  while (*place && strcmp((*place)->compilation.source.data, source->data) != 0) place = &(*place)->next, number++;
   *kernel = *place;
   if (*kernel) PetscFunctionReturn(TextDestroy(source));
   if (backend->view_kernels && PetscGlobalRank == 0) PetscCall(PetscPrintf(PETSC_COMM_SELF, "%s\n", source->data));
   PetscCall(PetscNew(kernel));
   (*kernel)->compilation = (Compilation){.source = *source, .attempts = attempts};
-  (*kernel)->asked_at = MPI_Wtime();
+  (*kernel)->number = number;
+  PetscCall(PetscInfo(NULL, "Asked for kernel %d\n", number));
   *source = (Text){0};
   PetscCallExternal(pthread_mutex_lock, &store->mutex);
   *place = *kernel;
@@ -115,8 +117,7 @@ PetscErrorCode KernelAwait(CurlewBackend backend, Kernel kernel) {
   PetscCall(backend->driver->load(backend, &kernel->compilation.binary, kernel));
   PetscCall(TextDestroy(&kernel->compilation.binary));
   const double end = MPI_Wtime();
-  PetscCall(PetscInfo(NULL, "Waited %.3f s for a kernel, which was asked for %.3f s before\n", end - start,
-                      start - kernel->asked_at));
+  PetscCall(PetscInfo(NULL, "Waited %.3f s for kernel %d\n", end - start, kernel->number));
   backend->info.kernels_loaded++;
   backend->info.kernels_compiled += kernel->compilation.compiled;
   backend->info.kernel_seconds += end - start;
@@ -165,7 +166,7 @@ PetscErrorCode KernelStoreDestroy(CurlewBackend backend) {
     Kernel kernel = store->first;
     store->first = kernel->next;
     if (kernel->function) PetscCall(backend->driver->unload(kernel));
-    if (!kernel->function) PetscCall(PetscInfo(NULL, "A kernel was asked for and never launched\n"));
+    if (!kernel->function) PetscCall(PetscInfo(NULL, "Kernel %d was never launched\n", kernel->number));
     PetscCall(TextDestroy(&kernel->compilation.source));
     PetscCall(TextDestroy(&kernel->compilation.binary));
     PetscCall(PetscFree(kernel));

@@ -32,7 +32,7 @@ enum { PREBUILT_THREADS = 256, WARP = 32 };
   DEVICE void name##Body(const Arguments args, const int64_t item, __attribute__((unused)) const int lane, \
                          __attribute__((unused)) const int team)
 #define BLOCK_BODY(name, Arguments) DEVICE void name##Body(const Arguments args, const int64_t item, const int lane)
-#define FOR_TEAM(i, first, end) for (int64_t i = (first) + lane, i##_end = (end); i < i##_end; i += TEAM)
+#define FOR_TEAM(i, first, end) for (int64_t i = (first) + lane, i##_end = (end); (i) < i##_end; (i) += TEAM)
 #define KERNEL_PRAGMA(text) _Pragma(#text)
 
 // For a helper that its constant arguments specialise.
@@ -198,7 +198,8 @@ DEVICE int AtomicAdd(int *target, int value) {  // NOLINT(readability-non-const-
 
 DEVICE void AtomicMax(int64_t *target, int64_t value) {  // NOLINT(readability-non-const-parameter)
   int64_t old = __atomic_load_n(target, __ATOMIC_RELAXED);
-  while (old < value && !__atomic_compare_exchange_n(target, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) continue;
+  while (old < value && !__atomic_compare_exchange_n(target, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    continue;
 }
 
 DEVICE int LeadingZeros(unsigned bits) {

@@ -11,7 +11,7 @@ typedef struct Kernel {
   Compilation compilation;
   enum { KERNEL_QUEUED, KERNEL_TAKEN, KERNEL_FINISHED } state;
   enum { COMPILED_ELSEWHERE = -1, ASKED_FOR, AWAITED } urgency;
-  double asked_at;
+  int number;               // in the order of the requests
   void *module, *function;  // once it is loaded
   int file;                 // the CPU's in-memory library
   struct Kernel *next;

@@ -1,7 +1,5 @@
 #include "runtime/source.h"
 
-#include <stdarg.h>
-
 extern const char *const curlew_kernel_files[];
 
 // The files being expanded, innermost first.
@@ -128,21 +126,5 @@ PetscErrorCode SourceAppendKernelFile(Text *source, const char name[]) {
 PetscErrorCode SourceAppendUserText(Text *source, const char path[], const char text[]) {
   PetscFunctionBeginUser;
   PetscCall(Expand(source, &(OpenFile){path, text, PETSC_FALSE, NULL}));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode KernelGetFromFile(CurlewBackend backend, const char name[], Kernel *kernel, const char glue[], ...) {
-  Text source = {0};
-  char lines[256];
-  va_list arguments;
-
-  PetscFunctionBeginUser;
-  if (*kernel) PetscFunctionReturn(PETSC_SUCCESS);
-  va_start(arguments, glue);
-  (void)vsnprintf(lines, sizeof lines, glue, arguments);
-  va_end(arguments);
-  PetscCall(TextPrint(&source, "%s", lines));
-  PetscCall(SourceAppendKernelFile(&source, name));
-  PetscCall(KernelRequest(backend, &source, 1, kernel));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

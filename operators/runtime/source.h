@@ -10,12 +10,3 @@ PetscErrorCode SourceAppendKernelFile(Text *source, const char name[]);
 PetscErrorCode SourceAppendUserText(Text *source, const char path[], const char text[]);
 // Turns the comments of C source into spaces, keeping its lines.
 void BlankComments(char *code);
-
-// The kernel of one file of kernels/, after some lines of glue. Does nothing once `kernel` is set.
-PetscErrorCode KernelGetFromFile(CurlewBackend backend, const char name[], Kernel *kernel, const char glue[], ...)
-    PETSC_ATTRIBUTE_FORMAT(4, 5);
-
-// The glue that chooses `real`.
-static inline const char *PrecisionLine(PetscBool single) {
-  return single ? "#define SINGLE_PRECISION\n" : "";
-}
