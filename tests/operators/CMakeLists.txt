@@ -3,7 +3,7 @@ add_library(operator_testing STATIC support/folder.c support/harness.c support/i
 curlew_embed(operator_testing physics_files physics/coupled.h physics/general.h physics/single.h)
 target_link_libraries(operator_testing PUBLIC curlew_library curlew_test_check)
 
-foreach(name restriction basis qfunction families operator masks)
+foreach(name memory restriction basis qfunction families operator masks)
   curlew_test(${name} SOURCES ${name}.c LIBRARIES operator_testing GPU)
 endforeach()
 curlew_test(matrix SOURCES matrix.c LIBRARIES operator_testing RANKS 1 2 3 GPU)
