@@ -1,7 +1,14 @@
 # curlew_add_prebuilt_kernels(TARGET) gives nvcc each *_kernels.h below the current folder; see
-# operators/runtime/prebuilt.h. Unless told otherwise, it builds for the card that PETSc was built for, and later ones.
-if(CUDAToolkit_FOUND AND petsc_features MATCHES "PETSC_PKG_CUDA_MIN_ARCH ([0-9]+)")
-  set(CMAKE_CUDA_ARCHITECTURES ${CMAKE_MATCH_1} CACHE STRING "The GPUs to build kernels for")
+# operators/runtime/prebuilt.h. Unless told otherwise, it builds for the cards that PETSc was built for, or for sm_75 if
+# that names none. The driver translates the result for later cards.
+if(CUDAToolkit_FOUND AND petsc_features MATCHES "PETSC_HAVE_CUDA ")
+  curlew_petsc_variable(CUDAC_FLAGS petsc_cuda_flags)
+  string(REGEX MATCHALL "sm_[0-9]+" cards "${petsc_cuda_flags}")
+  if(NOT cards)
+    set(cards sm_75)
+  endif()
+  list(TRANSFORM cards REPLACE sm_ "")
+  set(CMAKE_CUDA_ARCHITECTURES "${cards}" CACHE STRING "The GPUs to build kernels for")
   set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "The CUDA compiler")
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)

@@ -12,7 +12,7 @@ set_source_files_properties(program/arguments.c program/case_file.c program/page
                             PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 target_link_libraries(curlew PRIVATE curlew_expression curlew_solvers PkgConfig::JANSSON PkgConfig::YAML
                                      ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)
-if(petsc_features MATCHES "PETSC_HAVE_CUDA ")
+if(CMAKE_CUDA_COMPILER_LOADED)
   target_link_libraries(curlew PRIVATE CUDA::cuda_driver) # as PETSc does
 endif()
 

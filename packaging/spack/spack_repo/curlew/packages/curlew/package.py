@@ -32,6 +32,7 @@ class Curlew(CMakePackage, CudaPackage):
     depends_on("petsc ~cuda", when="~cuda")
 
     with when("+cuda"):
+        depends_on("cxx", type="build")
         depends_on("cuda@12.8:")
         depends_on("petsc +cuda")
         for arch in CudaPackage.cuda_arch_values:
