@@ -76,7 +76,7 @@ static PetscErrorCode Attempt(int capability, int attempt, Compilation *compilat
 // The log has a line "56 bytes stack frame, 60 bytes spill stores, ...". The frame also holds arrays, such as that of a
 // sine's argument reduction, which more registers would not remove.
 static long CountSpilledBytes(const char log[]) {
-  const char *words = strstr(log, " bytes stack frame,"), *frame = words;
+  const char *words = log ? strstr(log, " bytes stack frame,") : NULL, *frame = words;
   if (!words) return 0;
   while (frame > log && frame[-1] != ' ') frame--;
   return PetscMin(strtol(frame, NULL, 10), strtol(strchr(words, ',') + 1, NULL, 10));

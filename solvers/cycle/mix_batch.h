@@ -22,7 +22,7 @@ SPECIALISED void MixEntries(const MixArguments *args, int64_t first, int64_t str
     FOR_BATCH(k)
       if (first + k * stride < args->zeroed) AT(args->cleared, k) = 0;
   }
-  if (args->flags & MIX_TO_DOUBLES) {
+  if (args->flags & MIX_TO_DOUBLES) {  // NOLINT(bugprone-branch-clone): they are alike only for doubles
     FOR_BATCH(k) ((double *)args->result)[first + k * stride] = sums[k] * args->result_scale;
   } else {
     FOR_BATCH(k) AT(args->result, k) = sums[k];

@@ -17,7 +17,7 @@ enum { GPU_BATCH = 4, CPU_BATCH = 16, BATCH = TEAM > 1 ? GPU_BATCH : CPU_BATCH }
   real name[BATCH];        \
   FOR_BATCH(k) name[k] = args->name ? AT(args->name, k) : (absent)
 #else
-#define FOR_BATCH(k) KERNEL_PRAGMA(omp simd) for (int k = 0; k < count; k++)
+#define FOR_BATCH(k) KERNEL_PRAGMA(omp simd) for (int k = 0; k < count; k++)  // NOLINT(bugprone-macro-parentheses)
 #define TERM(name, absent)                                                 \
   static const real name##_absent[BATCH] = {[0 ... BATCH - 1] = (absent)}; \
   const real *const name = args->name ? &AT(args->name, 0) : name##_absent
