@@ -23,7 +23,7 @@ typedef struct {
 } CgArguments;
 
 #define FOR_ENTRIES_OF_BLOCK(i, count) \
-  KEEP_ROLLED for (int64_t i = block * BLOCK + lane; i < (count); i += args->blocks * BLOCK)
+  KEEP_ROLLED for (int64_t i = block * BLOCK + lane; (i) < (count); (i) += args->blocks * BLOCK)
 
 DEVICE double AddPartialSums(const double *partial_sums, int lane) {
   double sum = 0;
