@@ -10,6 +10,7 @@
 
 #include "forms/derived.h"
 #include "mesh/cell_sizes.h"
+#include "solvers/multigrid/bad_cells/stretch.h"
 
 static const double least_share = 1e-14, unseen_share = 1e-8;
 
@@ -42,18 +43,34 @@ static void Raise(void *context, PetscInt first_cell, PetscInt cells, PetscCount
   }
 }
 
+// A thin cell's least height overstates its curl term, since the potentials' term grows with the thinness too. The
+// allowance is fitted to where the iteration stalls, and is none for a good cell.
+static PetscErrorCode FindCurlTerms(Mesh mesh, double stiffness, double curl_terms[]) {
+  CellStretch *stretches;
+  CellSizes sizes;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(mesh->cells + 1, &stretches));
+  PetscCall(MeasureCells(mesh, &sizes, curl_terms));
+  PetscCall(MeasureStretches(mesh, curl_terms, stretches));
+  for (PetscInt c = 0; c < mesh->cells; c++) {
+    const double stretch = stretches[c].stretch, allowance = fmax(fmin(PetscSqr(stretch / 5), 100 * stretch), 1);
+    curl_terms[c] = stiffness / (PetscSqr(curl_terms[c]) * allowance);
+  }
+  PetscCall(PetscFree(stretches));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode RaiseTinyBeta(Form form, double least_width, Form potentials) {
   const double stiffness = form->traits.alpha.most * PetscSqr(form->space->degree);
   Mesh mesh = form->space->mesh;
   BetaSurvey survey = {.curl_terms = NULL};
-  CellSizes sizes;
 
   PetscFunctionBeginUser;
   if (!form->traits.stiffness || form->traits.beta.least_positive * PetscSqr(least_width) >= least_share * stiffness)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc1(mesh->cells + 1, &survey.curl_terms));
-  PetscCall(MeasureCells(mesh, &sizes, survey.curl_terms));
-  for (PetscInt c = 0; c < mesh->cells; c++) survey.curl_terms[c] = stiffness / PetscSqr(survey.curl_terms[c]);
+  PetscCall(FindCurlTerms(mesh, stiffness, survey.curl_terms));
   PetscCall(FormEditCoefficient(potentials, ROLE_BETA, (CoefficientEdit){Vote, &survey}));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, survey.votes, MATERIALS, MPI_DOUBLE, MPI_SUM, mesh->comm));
   PetscCall(FormEditCoefficient(potentials, ROLE_BETA, (CoefficientEdit){Raise, &survey}));

@@ -77,8 +77,8 @@ class Stretch(BadCellTest):
             self.assert_agrees_with_factors(12, **POISSON, mesh=mesh, degree=degree)
         self.assert_agrees_with_factors(20, (1, 3), **MAXWELL, mesh=mesh)
         self.assert_agrees_with_factors(20, **MAXWELL, mesh=mesh, degree=1)
-        self.solve_with_patches(20, **MAXWELL, mesh=mesh, beta=1e-5)
-        self.solve_with_patches(20, problem="maxwell", mesh=mesh, beta=0, source="[1,x,y]")
+        for beta in (1e-5, 1e-8, 1e-15, 0):
+            self.solve_with_patches(20, problem="maxwell", mesh=mesh, beta=beta, source="[1,x,y]")
 
     def test_degenerate_tets(self):
         for corners in (1, 2, 3):
