@@ -5,6 +5,7 @@
 
 #include "miniapp/program/file.h"
 #include "miniapp/program/timeline.h"
+#include "operators/runtime/threads.h"
 
 enum { FORMAT_VERSION = 1 };  // changes when a key goes or changes its meaning
 
@@ -77,8 +78,9 @@ PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report) {
     PetscCall(PetscPrintf(comm, "              %" PetscInt64_FMT " of the cells have hanging nodes\n",
                           report->hanging_cells));
   PetscCall(PetscPrintf(comm, "%s", report->description.lines.data));
-  PetscCall(PetscPrintf(comm, "Backend       %s (%s), %d rank%s%s\n", BackendName(report), backend->device,
-                        report->ranks, report->ranks > 1 ? "s" : "", options->deterministic ? ", deterministic" : ""));
+  PetscCall(PetscPrintf(comm, "Backend       %s (%s), %d rank%s of %d thread%s%s\n", BackendName(report),
+                        backend->device, report->ranks, report->ranks > 1 ? "s" : "", HostThreads(),
+                        HostThreads() > 1 ? "s" : "", options->deterministic ? ", deterministic" : ""));
   if (report->why_no_gpu[0]) PetscCall(PetscPrintf(comm, "              no GPU used: %s\n", report->why_no_gpu));
   PetscCall(options->benchmark ? PrintBenchmark(comm, report) : PrintSolve(comm, report));
   PetscCall(PetscPrintf(comm, "Set-up        %.3f s, %.3f s of it for the solver\n", report->setup_seconds,
@@ -100,7 +102,7 @@ static json_t *DescribeRun(const Report *report) {
   const Options *options = report->options;
   const CurlewBackendInfo *backend = &report->backend;
   // clang-format off
-  return json_pack("{si ss ss so* so* si si si ss so* so* sb si sI sI sI ss ss sf si si sf}",
+  return json_pack("{si ss ss so* so* si si si ss so* so* sb si si sI sI sI ss ss sf si si sf}",
                    "format", FORMAT_VERSION,
                    "version", CURLEW_VERSION,
                    "problem", options->problem,
@@ -114,6 +116,7 @@ static json_t *DescribeRun(const Report *report) {
                    "why_no_gpu", json_string(report->why_no_gpu[0] ? report->why_no_gpu : NULL),
                    "deterministic", (int)options->deterministic,
                    "ranks", report->ranks,
+                   "threads", HostThreads(),
                    "cells", (json_int_t)report->cells,
                    "hanging_cells", (json_int_t)report->hanging_cells,
                    "dofs", (json_int_t)report->dofs,
