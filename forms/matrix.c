@@ -5,6 +5,7 @@
 #include "forms/null_space.h"
 #include "operators/parallel/stored.h"
 #include "operators/runtime/phases.h"
+#include "operators/runtime/vectors.h"
 
 static const char form_key[] = "CurlewForm";
 
@@ -95,17 +96,15 @@ PetscErrorCode FormCreateAssembled(Form form, CurlewMemory memory, Mat *matrix) 
 }
 
 // Nothing is known of a caller's physics, so compare x . A y with y . A x for random x and y.
-static PetscErrorCode FindSymmetry(Mat matrix, bool *symmetric) {
+static PetscErrorCode FindSymmetry(Form form, bool *symmetric) {
+  Mat matrix = form->matrix;
   double products[2], gross;
-  PetscRandom random;
   Vec vectors[2], product;
 
   PetscFunctionBeginUser;
-  PetscCall(MatCreateVecs(matrix, &vectors[0], &vectors[1]));
-  PetscCall(VecDuplicate(vectors[0], &product));
-  PetscCall(PetscRandomCreate(PetscObjectComm((PetscObject)matrix), &random));
-  PetscCall(PetscRandomSetInterval(random, -1, 1));
-  for (int i = 0; i < 2; i++) PetscCall(VecSetRandom(vectors[i], random));
+  PetscCall(CurlewVecCreate(form->discretization->backend, form->space->mesh->comm, form->space->owned, &product));
+  for (int i = 0; i < 2; i++) PetscCall(VecDuplicate(product, &vectors[i]));
+  for (int i = 0; i < 2; i++) PetscCall(VectorFillWithNoise(vectors[i], i));
   for (int i = 0; i < 2; i++) {
     PetscCall(MatMult(matrix, vectors[i], product));
     PetscCall(VecDot(vectors[1 - i], product, &products[i]));
@@ -113,7 +112,6 @@ static PetscErrorCode FindSymmetry(Mat matrix, bool *symmetric) {
   PetscCall(VecNorm(product, NORM_2, &gross));
   *symmetric = !(fabs(products[0] - products[1]) > 1e-10 * gross);
   PetscCall(MatSetOption(matrix, MAT_SYMMETRIC, *symmetric));
-  PetscCall(PetscRandomDestroy(&random));
   PetscCall(VecDestroy(&product));
   for (int i = 0; i < 2; i++) PetscCall(VecDestroy(&vectors[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -127,7 +125,7 @@ PetscErrorCode CurlewFormGetMatrix(Form form, Mat *matrix) {
     const bool stored = FormShapePrefersEntries(FormGetShape(form)) && EntriesAreAccurate(form);
     PetscCall(stored ? CreateStoredMatrix(form, &form->matrix) : FormCreateMatrixFree(form, &form->matrix));
     PetscCall(PetscObjectContainerCompose((PetscObject)form->matrix, form_key, form, NULL));
-    if (form->traits.custom) PetscCall(FindSymmetry(form->matrix, &form->traits.symmetric));
+    if (form->traits.custom) PetscCall(FindSymmetry(form, &form->traits.symmetric));
     PetscCall(FormFindNullSpace(form));
   }
   if (matrix) *matrix = form->matrix;

@@ -7,6 +7,7 @@
 #include "forms/binding.h"
 #include "forms/gather.h"
 #include "miniapp/model/groups.h"
+#include "operators/runtime/vectors.h"
 
 // Fields are scaled by powers of two, which round nothing, up to about 1e30 and down to its inverse.
 enum { WIDEST_EXPONENT = 100, LEAST_SCALES = 8, MOST_SCALES = 100, UNKNOWNS_TO_SPEND = 1000000 };
@@ -93,14 +94,10 @@ static PetscErrorCode TryZero(const Trial *trial) {
 // Leaves a second random field in INPUT and its product in OUTPUT. One product alone may be near zero by chance.
 static PetscErrorCode ChooseFields(const Trial *trial) {
   const Vec *v = trial->vectors;
-  PetscRandom random;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscRandomCreate(PETSC_COMM_SELF, &random));
-  PetscCall(PetscRandomSetInterval(random, -1, 1));
-  PetscCall(VecSetRandom(v[X], random));
-  PetscCall(VecSetRandom(v[INPUT], random));
-  PetscCall(PetscRandomDestroy(&random));
+  PetscCall(VectorFillWithNoise(v[X], 0));
+  PetscCall(VectorFillWithNoise(v[INPUT], 1));
   PetscCall(ApplyToLocalVectors(trial->op, v[X], v[AX]));
   PetscCall(ApplyToLocalVectors(trial->op, v[INPUT], v[OUTPUT]));
   PetscCall(VecPointwiseMaxAbs(v[TOLERANCE], v[AX], v[OUTPUT]));

@@ -1,11 +1,13 @@
 #pragma once
 
+#include "runtime/noise.h"
 #include "runtime/reducing.h"
 
 typedef struct {
   const double *x, *y;
   double *result;
   double factors[2];
+  uint64_t seed;
 } VectorArguments;
 
 REDUCING_KERNEL(FindNorms, VectorArguments) {
@@ -27,4 +29,8 @@ ITEM_KERNEL(CombineEntries, VectorArguments) {
 
 ITEM_KERNEL(MultiplyEntries, VectorArguments) {
   args.result[item] = args.x[item] * args.y[item];
+}
+
+ITEM_KERNEL(FillWithNoise, VectorArguments) {
+  args.result[item] = 2 * Noise(args.seed + item + 1);
 }

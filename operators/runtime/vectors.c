@@ -136,6 +136,10 @@ static PetscErrorCode PointwiseMult(Vec product, Vec x, Vec y) {
   return Update(&MultiplyEntries, product, x, y, (VectorArguments){0});
 }
 
+PetscErrorCode VectorFillWithNoise(Vec vec, int seed) {
+  return Update(&FillWithNoise, vec, NULL, NULL, (VectorArguments){.seed = ((uint64_t)seed << 48) + vec->map->rstart});
+}
+
 static PetscErrorCode Duplicate(Vec vec, Vec *duplicate) {
   CurlewBackend backend = NULL;
 

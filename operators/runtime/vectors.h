@@ -1,7 +1,8 @@
 // PETSc's vectors in the backend's memory.
 #pragma once
 
-#include "runtime/runtime.h"
+#include <curlew/backend.h>
+#include <petscvec.h>
 
 // As CurlewVecCreate.
 PetscErrorCode VectorCreateWithLayout(CurlewBackend backend, PetscLayout layout, Vec *vec);
@@ -9,6 +10,9 @@ PetscErrorCode VectorCreateWithLayout(CurlewBackend backend, PetscLayout layout,
 PetscErrorCode VectorCreateUnset(CurlewBackend backend, Vec like, Vec *vec);
 // Spares VecNorm the pass for the 2-norm of one of these vectors, until that changes. All ranks must give it.
 PetscErrorCode VectorNoteLength(Vec vec, double length);
+
+// For such a vector, in [-1, 1). VecSetRandom would run on one core of the host.
+PetscErrorCode VectorFillWithNoise(Vec vec, int seed);
 
 // Refuses a vector whose memory the backend's kernels cannot use.
 PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType memory);
