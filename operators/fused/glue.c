@@ -21,6 +21,13 @@ static int GeometrySize(FusedTerm term) {
   return info->dim * (term->geometry->affine ? info->dim + term->needs_position : info->size);
 }
 
+// A load or an integral, which no solver repeats.
+static PetscBool RunsOnce(FusedTerm term) {
+  int active[2] = {0, 0};
+  for (int p = 0; p < term->num_operands; p++) active[term->operands[p].shape.output] |= term->operands[p].shape.active;
+  return term->geometry && !(active[0] && active[1]);
+}
+
 static PetscErrorCode PrintSizes(const KernelPlan *plan, Text *source) {
   FusedTerm term = plan->term;
   const int geometry = GeometryKind(term);
@@ -28,6 +35,7 @@ static PetscErrorCode PrintSizes(const KernelPlan *plan, Text *source) {
   PetscFunctionBeginUser;
   PetscCall(TextPrint(source, "#define WITH_ENERGY %d\n#define DIAGONAL %d\n", plan->variant == APPLY_WITH_ENERGY,
                       plan->variant == CELL_DIAGONAL));
+  PetscCall(TextPrint(source, "#define RUNS_ONCE %d\n", RunsOnce(term)));
   PetscCall(TextPrint(source, "enum { CELL_DIM = %d, GEOMETRY = %d, GEOMETRY_DEGREE = %d, GEOMETRY_SIZE = %d };\n",
                       term->rule ? term->rule->info.dim : 1, geometry,
                       geometry == GEOMETRY_CURVED ? CurlewElementGetInfo(term->geometry->element)->degree : 1,
@@ -97,13 +105,6 @@ static PetscErrorCode PrintLists(const KernelPlan *plan, Text *source) {
 // Each of a multiprocessor's four schedulers has 512 registers a lane for its warps, given out in eights.
 static int CountRegisters(int warps) {
   return 512 / warps / 8 * 8;
-}
-
-// A load or an integral, which no solver repeats.
-static PetscBool RunsOnce(FusedTerm term) {
-  int active[2] = {0, 0};
-  for (int p = 0; p < term->num_operands; p++) active[term->operands[p].shape.output] |= term->operands[p].shape.active;
-  return term->geometry && !(active[0] && active[1]);
 }
 
 // Left alone, the compiler takes more registers than it needs, and too few blocks are resident. So it starts from an

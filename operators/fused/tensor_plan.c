@@ -163,7 +163,7 @@ static PetscErrorCode ChooseMapping(const KernelPlan *plan, const CubeShape *cub
   *mapping = solid && low_degree && plane <= 36 ? THREAD_A_PLANE : THREAD_A_LINE;
   if (cube->nodes[0] <= 2 && low_degree && plane * cube->points[2] <= 64) *mapping = THREAD_A_CELL;
   PetscCall(ReadTuningOption("-kernel_mapping", mapping));
-  if (plan->variant == CELL_DIAGONAL) *mapping = THREAD_A_LINE;
+  if (plan->variant >= CELL_MATRIX) *mapping = THREAD_A_LINE;  // which compiles soonest
   if (!plan->limits.capability) *mapping = THREAD_A_CELL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

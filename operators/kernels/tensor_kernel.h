@@ -36,6 +36,13 @@ INLINE void InterpolatePlanes(const CellBatch batch) {
 #include "tensor_diagonal.h"
 #else
 
+// A formula may be long, and each copy of it must be compiled.
+#if RUNS_ONCE
+#define FOR_POINTS ROLLED
+#else
+#define FOR_POINTS UNROLLED
+#endif
+
 // All that happens between the passes along z. Outputs reuse the inputs' cubes: a thread has read its own lines
 // before it writes them.
 INLINE reals RunPlanes(const CellBatch batch) {
@@ -47,7 +54,7 @@ INLINE reals RunPlanes(const CellBatch batch) {
     MapLine(batch, line, &map);
     CLEAR_INPUTS(in);
     EACH_INPUT_OPERAND(ALONG_X)
-    UNROLLED(q, LINE_POINTS) energy += EvaluateOnLine(batch, &map, q, in[q], out[q]);
+    FOR_POINTS(q, LINE_POINTS) energy += EvaluateOnLine(batch, &map, q, in[q], out[q]);
 #define BACK_ALONG_X(p) IntegrateAlongX(batch, p, line, out);
     EACH_OUTPUT_OPERAND(BACK_ALONG_X)
   }
