@@ -17,31 +17,8 @@ MatchedShape MatchedShapeOf(const CellSet *set) {
   return shape;
 }
 
-PetscErrorCode MatcherCreate(size_t buckets, size_t room, Matcher *matcher) {
-  PetscFunctionBeginUser;
-  *matcher = (Matcher){.bucket_bits = CountIndexBits(buckets)};
-  PetscCall(PetscMalloc2(room, &matcher->links, (size_t)1 << matcher->bucket_bits, &matcher->buckets));
-  PetscCall(PetscMalloc2(room, &matcher->shapes, room, &matcher->uses));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 void MatcherClear(Matcher *matcher) {
   memset(matcher->buckets, NO_ENTITY, sizeof(int32_t) << matcher->bucket_bits);
-}
-
-PetscErrorCode MatcherDropLinks(Matcher *matcher) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscFree2(matcher->links, matcher->buckets));
-  matcher->links = NULL;
-  matcher->buckets = NULL;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode MatcherDestroy(Matcher *matcher) {
-  PetscFunctionBeginUser;
-  PetscCall(MatcherDropLinks(matcher));
-  PetscCall(PetscFree2(matcher->shapes, matcher->uses));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 SPECIALISED int32_t Match(Matcher *matcher, bool adds, int32_t *chain, CurlewShape shape, PetscInt64 key) {

@@ -45,12 +45,8 @@ static inline __attribute__((always_inline)) void PrefetchAlongCurve(const Match
   __builtin_prefetch(&set->entities[(cell + 1) * shape->size - 1]);
 }
 
-// Only the room that is used gets touched. The thread that will fill the matcher clears it first.
-PetscErrorCode MatcherCreate(size_t buckets, size_t room, Matcher *matcher);
+// Its arrays are the caller's, with room for all entities that it may get.
 void MatcherClear(Matcher *matcher);
-// Leaves only the shapes and uses.
-PetscErrorCode MatcherDropLinks(Matcher *matcher);
-PetscErrorCode MatcherDestroy(Matcher *matcher);
 
 // Both fill a cell's rows, the second of them only in a constrained set. What is not found is NO_ENTITY.
 void MatcherAddCell(Matcher *matcher, const MatchedShape *shape, size_t cell, int32_t entities[], int32_t own[]);

@@ -7,14 +7,16 @@ enum { MOST_STRETCHES = 32, CELL_ROOM = 2 * CURLEW_MAX_ENTITIES };  // a cell's 
 typedef struct {
   PetscInt starts[MAX_CELL_SETS], ends[MAX_CELL_SETS];  // places along the curve
   Matcher matcher;
+  size_t room;              // for entities, if its cells shared none; only what is used gets touched
   PetscCount first, fresh;  // the entities that no earlier stretch has
-  // By entity of the matcher, except in the first stretch: the earliest stretch that has it, and its number there.
+  // By entity of the matcher, and unused in the first stretch: the earliest stretch that has it, and its number there.
   // That becomes its number in the list.
   uint8_t *homes;
   int32_t *numbers;
   PetscInt64 *ids;  // of the matcher's vertices in turn, once it has no links
 } Stretch;
 
+// Each array of the stretches is a slice of the first one's, since every large allocation costs a page fault.
 typedef struct {
   MatchedShape shapes[MAX_CELL_SETS];
   int num_sets, count;
@@ -36,10 +38,9 @@ static inline CellRows GetRows(const MatchedShape *shape, PetscInt place) {
   return (CellRows){cell, set->entities + row, (set->constrained ? set->own_entities : set->entities) + row};
 }
 
-static PetscErrorCode StretchCreate(const Numbering *numbering, PetscInt start, PetscInt end, Stretch *stretch) {
+static void PlanStretch(const Numbering *numbering, PetscInt start, PetscInt end, Stretch *stretch) {
   size_t buckets = 0, room = 0;
 
-  PetscFunctionBeginUser;
   for (int s = 0; s < numbering->num_sets; s++) {
     const CellSet *set = numbering->shapes[s].set;
 
@@ -51,7 +52,52 @@ static PetscErrorCode StretchCreate(const Numbering *numbering, PetscInt start, 
     start -= set->cells;
     end -= set->cells;
   }
-  PetscCall(MatcherCreate(buckets, PetscMin(room, INT32_MAX), &stretch->matcher));
+  stretch->matcher.bucket_bits = CountIndexBits(buckets);
+  stretch->room = PetscMin(room, INT32_MAX);
+}
+
+static PetscErrorCode CreateMatchers(int count, Stretch stretches[]) {
+  Matcher *first = &stretches->matcher;
+  size_t room = 0, buckets = 0;
+
+  PetscFunctionBeginUser;
+  for (int k = 0; k < count; k++) {
+    room += stretches[k].room;
+    buckets += (size_t)1 << stretches[k].matcher.bucket_bits;
+  }
+  PetscCall(PetscMalloc1(room + 1, &first->links));
+  PetscCall(PetscMalloc1(buckets, &first->buckets));
+  PetscCall(PetscMalloc2(room + 1, &first->shapes, room + 1, &first->uses));
+  for (int k = 1; k < count; k++) {
+    const Stretch *last = &stretches[k - 1];
+    Matcher *matcher = &stretches[k].matcher;
+
+    matcher->links = last->matcher.links + last->room;
+    matcher->buckets = last->matcher.buckets + ((size_t)1 << last->matcher.bucket_bits);
+    matcher->shapes = last->matcher.shapes + last->room;
+    matcher->uses = last->matcher.uses + last->room;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateTranslations(int count, Stretch stretches[]) {
+  size_t entities = 0, vertices = 0;
+
+  PetscFunctionBeginUser;
+  for (int k = 0; k < count; k++) {
+    entities += k > 0 ? stretches[k].matcher.entities : 0;
+    vertices += stretches[k].matcher.vertices;
+  }
+  PetscCall(
+      PetscMalloc3(vertices + 1, &stretches->ids, entities + 1, &stretches->numbers, entities + 1, &stretches->homes));
+  for (int k = 1; k < count; k++) {
+    const Stretch *last = &stretches[k - 1];
+    const size_t used = k > 1 ? last->matcher.entities : 0;
+
+    stretches[k].ids = last->ids + last->matcher.vertices;
+    stretches[k].numbers = last->numbers + used;
+    stretches[k].homes = last->homes + used;
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -158,16 +204,11 @@ static void SewStretch(Numbering *numbering, int k) {
 }
 
 static PetscErrorCode Sew(Numbering *numbering) {
-  size_t vertices = numbering->stretches[0].matcher.vertices;
+  size_t vertices = 0;
 
   PetscFunctionBeginUser;
   if (numbering->count == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  for (int k = 1; k < numbering->count; k++) {
-    Stretch *stretch = &numbering->stretches[k];
-
-    PetscCall(PetscMalloc2(stretch->matcher.entities, &stretch->numbers, stretch->matcher.entities, &stretch->homes));
-    vertices += stretch->matcher.vertices;
-  }
+  for (int k = 0; k < numbering->count; k++) vertices += numbering->stretches[k].matcher.vertices;
   numbering->bucket_bits = CountIndexBits(vertices);
   PetscCall(PetscMalloc1((size_t)1 << numbering->bucket_bits, &numbering->holders));
   ParallelFill(numbering->holders, 0, sizeof(uint32_t) << numbering->bucket_bits);
@@ -180,7 +221,6 @@ static PetscErrorCode Sew(Numbering *numbering) {
 // The links would otherwise set the peak of memory, together with the topology.
 static PetscErrorCode KeepOnlyIds(int count, Stretch stretches[]) {
   PetscFunctionBeginUser;
-  for (int k = 0; k < count; k++) PetscCall(PetscMalloc1(stretches[k].matcher.vertices, &stretches[k].ids));
   PARALLEL_TASKS(k, count) {
     const Matcher matcher = stretches[k].matcher;
     PetscInt64 *id = stretches[k].ids;
@@ -189,7 +229,8 @@ static PetscErrorCode KeepOnlyIds(int count, Stretch stretches[]) {
       if (matcher.shapes[e] == CURLEW_POINT) *id++ = matcher.links[e].key;
     }
   }
-  for (int k = 0; k < count; k++) PetscCall(MatcherDropLinks(&stretches[k].matcher));
+  PetscCall(PetscFree(stretches->matcher.links));
+  PetscCall(PetscFree(stretches->matcher.buckets));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -238,12 +279,13 @@ static PetscErrorCode Number(Numbering *numbering, PetscInt cells, Topology *top
   PetscCount entities = 0;
 
   PetscFunctionBeginUser;
-  for (int k = 0; k < count; k++) {
-    PetscCall(StretchCreate(numbering, (PetscInt)PartStart(k, count, cells), (PetscInt)PartStart(k + 1, count, cells),
-                            &stretches[k]));
-  }
+  for (int k = 0; k < count; k++)
+    PlanStretch(numbering, (PetscInt)PartStart(k, count, cells), (PetscInt)PartStart(k + 1, count, cells),
+                &stretches[k]);
+  PetscCall(CreateMatchers(count, stretches));
   PARALLEL_TASKS(k, count) MatchStretch(numbering, &stretches[k]);
   for (int k = 0; k < count; k++) PetscCall(CheckCount(stretches[k].fresh));
+  PetscCall(CreateTranslations(count, stretches));
   PetscCall(Sew(numbering));
   for (int k = 0; k < count; entities += stretches[k++].fresh) stretches[k].first = entities;
   PetscCall(CheckCount(entities));
@@ -273,10 +315,10 @@ PetscErrorCode CellListMatch(CellList *list) {
     if (set->constrained) PetscCall(PetscMalloc1((size_t)set->cells * numbering.shapes[s].size, &set->own_entities));
   }
   const PetscErrorCode outcome = Number(&numbering, cells, &list->topology);
-  for (int k = 0; k < numbering.count; k++) {
-    PetscCall(MatcherDestroy(&numbering.stretches[k].matcher));
-    PetscCall(PetscFree(numbering.stretches[k].ids));
-    PetscCall(PetscFree2(numbering.stretches[k].numbers, numbering.stretches[k].homes));
-  }
+  Stretch *first = numbering.stretches;
+  PetscCall(PetscFree(first->matcher.links));
+  PetscCall(PetscFree(first->matcher.buckets));
+  PetscCall(PetscFree2(first->matcher.shapes, first->matcher.uses));
+  PetscCall(PetscFree3(first->ids, first->numbers, first->homes));
   PetscFunctionReturn(outcome);
 }
