@@ -91,6 +91,7 @@ class RealMemory(ProgramTest):
             {"problem": "maxwell", "dofs_per_rank": 3e5, "cell": "tet"},
             {"problem": "poisson", "dofs_per_rank": 4e4, "pc_type": "sor"},
             {"problem": "poisson", "dofs_per_rank": 3e5, "pc_type": "curlewmg"},
+            {"degree": 1, "dofs_per_rank": 2e5, "cell": "tet", "pc_type": "curlewmg", "multigrid_geometric": 0},
         ):
             with self.subTest(str(options)):
                 report = self.report(1, **options, ksp_max_it=1)

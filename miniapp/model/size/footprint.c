@@ -5,12 +5,15 @@
 
 #include "solvers/multigrid/plan/plan.h"
 
-// On the CPU backend, the backend's memory is the host's too.
+// In the backend's memory, which on the CPU is the host's.
 typedef struct {
-  double host, backend;  // from set-up on
-  double passing;        // on the host, for a while during set-up
-  double vectors;        // on the backend, after set-up
+  double kept;        // from the set-up on
+  double assembling;  // beside that, while a matrix is made
+  double solving;     // beside that, afterwards
+  double converting;  // always on the host, while PETSc takes a matrix over
 } Bytes;
+
+enum { ENTRY_BYTES = sizeof(double) + sizeof(int) };
 
 double MethodCountUnknowns(const Method *method, const Census *census) {
   return method->problem->components * CensusOfSpace(census, method->problem->family, method->options->degree).unknowns;
@@ -27,39 +30,37 @@ static double CountMeshBytes(const Census *census) {
   return bytes * (1 + census->coarser_cells / CensusCountCells(census));
 }
 
-// For each unknown of each cell. On tets and prisms, edge elements mix theirs in pairs.
-static double CountPackedBytes(const Census *census, CurlewFamily family, int degree) {
-  return CurlewFamilyGetInfo(family)->oriented && degree > 1 && !CensusIsTensor(census) ? 8 : 4;
+// On tets and prisms, edge elements mix their unknowns in pairs.
+static bool MixesPairs(const Census *census, CurlewFamily family, int degree) {
+  return CurlewFamilyGetInfo(family)->oriented && degree > 1 && !CensusIsTensor(census);
 }
 
-// The host keeps the offsets and orientations, and kernels read a packed copy, except of plain offsets on the CPU.
-static void AddOperator(const Method *method, const Census *census, Bytes *bytes) {
-  const CurlewFamily family = method->problem->family;
-  const int degree = method->options->degree, dim = census->dim;
-  const double count = CensusOfSpace(census, family, degree).cell_unknowns;
-  const double packed = CountPackedBytes(census, family, degree);
-  const double geometry = 8 * (census->affine ? CensusCountCells(census) * dim * (dim + 1) : census->coordinates);
-  const double indices = count * (!CurlewFamilyGetInfo(family)->oriented ? 4 : packed == 4 ? 5 : 7);
+// The offsets, and with orientations also those and a packed copy of both.
+static double CountIndexBytes(const Census *census, CurlewFamily family, int degree) {
+  const double each = MixesPairs(census, family, degree) ? 15 : CurlewFamilyGetInfo(family)->oriented ? 9 : 4;
 
-  bytes->host += indices;
-  bytes->backend += geometry + (!CurlewFamilyGetInfo(family)->oriented && !method->on_gpu ? 0 : packed * count);
-  if (method->on_gpu) bytes->passing = fmax(bytes->passing, geometry - indices);
+  return each * CensusOfSpace(census, family, degree).cell_unknowns;
 }
 
-// The host's peak, from the cells' matrices through a list of entries to PETSc's matrix.
-static double CountAssemblyBytes(SpaceCensus space) {
-  const double index = sizeof(PetscInt);
+static double CountGeometryBytes(const Census *census) {
+  return 8 * (census->affine ? CensusCountCells(census) * census->dim * (census->dim + 1) : census->coordinates);
+}
 
-  return fmax(8 * space.cell_entries + (8 + 2 * index) * space.entries + 4 * space.cell_unknowns,
-              (36 + index) * space.entries);
+// The cells' matrices, the restriction and its transpose, and their product.
+static double CountAssemblyBytes(SpaceCensus space, double components) {
+  return PetscSqr(components) * (8 * space.cell_entries + ENTRY_BYTES * space.entries) +
+         2 * ENTRY_BYTES * components * space.cell_unknowns;
 }
 
 static void AddMatrix(const Method *method, const Census *census, Bytes *bytes) {
   const SpaceCensus space = CensusOfSpace(census, method->problem->family, method->options->degree);
-  const double blocks = PetscSqr(method->problem->components);
+  const double components = method->problem->components, entries = PetscSqr(components) * space.entries;
 
-  bytes->passing = fmax(bytes->passing, blocks * CountAssemblyBytes(space));
-  if (method->on_gpu) bytes->backend += blocks * 32 * space.entries;
+  bytes->assembling = CountAssemblyBytes(space, components);
+  if (method->storage != STORES_LEVELS) bytes->solving += ENTRY_BYTES * entries;
+  if (method->storage != STORES_MATRIX) return;
+  bytes->converting = (32 + sizeof(PetscInt)) * entries;
+  if (method->on_gpu) bytes->solving += 20 * entries;
 }
 
 static MultigridProblem DescribeProblem(const Method *method, const Census *census) {
@@ -74,47 +75,63 @@ static MultigridProblem DescribeProblem(const Method *method, const Census *cens
       .lattice = !options->mesh && census->coarser_cells == 0};
 }
 
-// Each degree above 1 has a smoother's vectors, and indices for the transfers. With probing, the first matrix is that
-// of the next coarser lattice.
-static PetscErrorCode AddLevels(const Method *method, const Census *census, Bytes *bytes) {
-  const MultigridProblem problem = DescribeProblem(method, census);
-  const SpaceCensus linear = CensusOfSpace(census, problem.shape.family, 1);
-  const double components = problem.shape.components;
-  MultigridPlan plan;
+// A level above degree 1 has a smoother's vectors, and indices for the transfers into it.
+static void AddDegrees(const Method *method, const Census *census, const PetscInt degrees[], Bytes *bytes) {
+  const CurlewFamilyInfo *own = CurlewFamilyGetInfo(method->problem->family);
 
-  PetscFunctionBeginUser;
-  PetscCall(MultigridPlanCreate(&problem, &method->settings, NULL, &plan));
-  for (const CurlewFamilyInfo *row = CurlewFamilyGetInfo(problem.shape.family); row; row = row->previous)
-    for (const PetscInt *degree = plan.chosen.degrees; *degree > 1; degree++) {
-      const SpaceCensus space = CensusOfSpace(census, row->family, (int)*degree);
-      bytes->backend += CountPackedBytes(census, row->family, (int)*degree) * space.cell_unknowns;
-      bytes->vectors += 36 * components * space.unknowns;
+  for (const CurlewFamilyInfo *row = own; row; row = row->previous)
+    for (int l = 0; l == 0 || degrees[l - 1] > 1; l++) {
+      const int degree = (int)degrees[l];
+      const SpaceCensus space = CensusOfSpace(census, row->family, degree);
+      if (l > 0 || row != own) bytes->kept += CountIndexBytes(census, row->family, degree);
+      if (degree == 1) continue;
+      if (row == own) bytes->kept += (MixesPairs(census, row->family, degree) ? 8 : 4) * space.cell_unknowns;
+      bytes->solving += 20 * method->problem->components * space.unknowns;
     }
-  bytes->backend += (census->dim == 3 ? 300 : 200) * components * linear.unknowns;
-  bytes->passing = fmax(bytes->passing, (plan.chosen.probe ? ldexp(1, -census->dim) : 1) * PetscSqr(components) *
-                                            CountAssemblyBytes(linear));
-  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// With probing, the first matrix is that of the next coarser lattice. Algebraic levels take a multiple of the first
+// matrix, and more with auxiliary spaces.
+static void AddStoredLevels(const Method *method, const Census *census, const MultigridPlan *plan, Bytes *bytes) {
+  const CurlewFamilyInfo *own = CurlewFamilyGetInfo(method->problem->family);
+  const bool algebraic = !plan->chosen.geometric || (method->options->mesh && census->coarser_cells == 0);
+  const bool probe = plan->chosen.probe;
+  const double components = method->problem->components, coarser = ldexp(1, -census->dim);
+  const double matrices = algebraic ? (own->previous ? 2.7 : 2) : (probe ? coarser : 1) / (1 - coarser);
+
+  for (const CurlewFamilyInfo *row = own; row; row = row->previous) {
+    const SpaceCensus linear = CensusOfSpace(census, row->family, 1);
+    bytes->solving += components * (matrices * components * ENTRY_BYTES * linear.entries + 150 * linear.unknowns);
+    if (!probe) bytes->assembling = fmax(bytes->assembling, CountAssemblyBytes(linear, components));
+  }
 }
 
 // A solve also has the load, the solution with its ghosts, and integrals by cell. A benchmark frees the mesh before it
 // makes its vectors.
 PetscErrorCode FootprintEstimate(const Method *method, const Census *census, Footprint *footprint) {
+  const double while_made = 1.4;  // times the mesh's own size
   const bool benchmark = method->options->benchmark;
-  const SpaceCensus space = CensusOfSpace(census, method->problem->family, method->options->degree);
-  const double components = method->problem->components, mesh = CountMeshBytes(census);
-  Bytes bytes = {.vectors = 8 * (benchmark ? 5 : 10) * components * space.unknowns};
+  const MultigridProblem problem = DescribeProblem(method, census);
+  const double unknowns = MethodCountUnknowns(method, census), mesh = CountMeshBytes(census);
+  Bytes bytes = {
+      .kept = CountGeometryBytes(census) + CountIndexBytes(census, problem.shape.family, problem.shape.degree),
+      .solving = benchmark ? 40 * unknowns : 80 * unknowns + 32 * problem.cells};
+  MultigridPlan plan;
 
   PetscFunctionBeginUser;
-  if (!benchmark) bytes.vectors += 32 * CensusCountCells(census);
-  AddOperator(method, census, &bytes);
-  if (method->storage == STORES_MATRIX || FormShapePrefersEntries(DescribeProblem(method, census).shape))
-    AddMatrix(method, census, &bytes);
-  else if (method->storage == STORES_DIAGONAL)
-    bytes.backend += 8 * components * (space.cell_unknowns + space.unknowns);
-  if (method->storage == STORES_LEVELS) PetscCall(AddLevels(method, census, &bytes));
-
-  const double peak = fmax(mesh + bytes.passing, (benchmark ? 0 : mesh) + bytes.vectors);
-  *footprint = method->on_gpu ? (Footprint){mesh + bytes.host + bytes.passing, bytes.backend + bytes.vectors}
-                              : (Footprint){bytes.host + bytes.backend + peak, 0};
+  if (method->storage == STORES_MATRIX || FormShapePrefersEntries(problem.shape)) AddMatrix(method, census, &bytes);
+  if (method->storage == STORES_DIAGONAL) bytes.solving += 8 * unknowns;
+  if (method->storage == STORES_LEVELS) {
+    PetscCall(MultigridPlanCreate(&problem, &method->settings, NULL, &plan));
+    AddDegrees(method, census, plan.chosen.degrees, &bytes);
+    AddStoredLevels(method, census, &plan, &bytes);
+  }
+  if (method->on_gpu) {
+    footprint->host = fmax(while_made * mesh, mesh + bytes.converting);
+    footprint->gpu = bytes.kept + fmax(bytes.assembling, bytes.solving);
+  } else {
+    const double later = (benchmark ? 0 : mesh) + bytes.solving + bytes.converting;
+    *footprint = (Footprint){bytes.kept + fmax(mesh + bytes.assembling, later), 0};
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
