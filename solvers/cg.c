@@ -3,10 +3,12 @@
 // Without a preconditioner, or with Jacobi's, the next direction and its product are queued before the host looks at
 // the residual's norm. So on one rank the device never waits for the host, at the price of one product too many.
 #include <petsc/private/kspimpl.h>
+#include <petsc/private/pcimpl.h>
 
 #include "parallel/matrix.h"
 #include "runtime/launch.h"
 #include "solvers/cg_kernels.h"
+#include "solvers/cycle/cycle.h"
 #include "solvers/krylov.h"
 
 enum { X, R, P, W, Z, VECTORS };                         // Z holds the inverse diagonal for Jacobi
@@ -37,6 +39,10 @@ typedef struct Solve {
 
 static double *Scalar(double *scalars, int which) {
   return scalars + (ptrdiff_t)which * PARTIAL_SUMS;
+}
+
+static bool RunsAhead(const Solve *solve) {
+  return solve->preconditioner < CG_OTHER;
 }
 
 // The vectors' arrays are kept from pass to pass, and given back only before PETSc may look at the vectors.
@@ -123,20 +129,38 @@ static PetscErrorCode ReadScalars(Solve *solve) {
                     Total(Scalar(host, solve->preconditioner == CG_JACOBI ? HOST_RZ : HOST_RR), count)};
   if (solve->ranks > 1) {
     PetscCall(Reduce(solve, 2, sums));
-    if (solve->preconditioner != CG_OTHER) PetscCall(SetScalar(solve, solve->args.rz, sums[1]));
+    if (RunsAhead(solve)) PetscCall(SetScalar(solve, solve->args.rz, sums[1]));
   }
   solve->rr = sums[0];
-  if (solve->preconditioner != CG_OTHER) solve->rz = sums[1];
+  if (RunsAhead(solve)) solve->rz = sums[1];
   solve->pw = *Scalar(host, HOST_PW);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode RunSingleCycle(Solve *solve) {
+  PC pc = solve->ksp->pc;
+  CgArguments *args = &solve->args;
+
+  PetscFunctionBeginUser;
+  PetscCall(HoldArrays(solve, PETSC_TRUE));
+  PetscCall(PetscLogEventBegin(PC_Apply, pc, NULL, NULL, NULL));
+  PetscCall(MultigridApplyInSingle(pc->data, PetscObjectComm((PetscObject)pc), args->r, sqrt(solve->rr),
+                                   &args->single_z, &args->z_factor));
+  PetscCall(PetscLogEventEnd(PC_Apply, pc, NULL, NULL, NULL));
+  PetscCall(RunPass(solve, &LeaveSingleRz, args));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// z and r . z.
 static PetscErrorCode Precondition(Solve *solve) {
   PetscFunctionBeginUser;
-  PetscCall(HoldArrays(solve, PETSC_FALSE));
-  PetscCall(VectorNoteLength(solve->vectors[R], sqrt(solve->rr)));  // which multigrid scales by
-  PetscCall(KSP_PCApply(solve->ksp, solve->vectors[R], solve->vectors[Z]));
-  PetscCall(Dot(solve, R, Z, solve->args.rz));
+  if (solve->preconditioner == CG_SINGLE_CYCLE) {
+    PetscCall(RunSingleCycle(solve));
+  } else {
+    PetscCall(HoldArrays(solve, PETSC_FALSE));
+    PetscCall(KSP_PCApply(solve->ksp, solve->vectors[R], solve->vectors[Z]));
+    PetscCall(Dot(solve, R, Z, solve->args.rz));
+  }
   PetscCall(SumOverRanks(solve, solve->args.rz, &solve->rz));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -209,7 +233,7 @@ static PetscErrorCode TestConvergence(Solve *solve) {
 static PetscErrorCode Iterate(Solve *solve) {
   CurlewBackend backend = solve->cg->backend;
   KSP ksp = solve->ksp;
-  const PetscBool runs_ahead = solve->preconditioner != CG_OTHER;
+  const PetscBool runs_ahead = RunsAhead(solve);
 
   PetscFunctionBeginUser;
   for (ksp->its = 0;; ksp->its++) {
@@ -231,16 +255,29 @@ static PetscErrorCode Iterate(Solve *solve) {
   }
 }
 
-// The passes apply no preconditioner, or Jacobi's, themselves; PETSc's own call also removes a null space.
+// Only PETSc's own call removes a null space.
 static PetscErrorCode ClassifyPreconditioner(Solve *solve) {
   PetscBool none, jacobi;
   MatNullSpace null_space;
+  PetscInt size;
+  PC multigrid;
 
   PetscFunctionBeginUser;
   PetscCall(PetscObjectTypeCompare((PetscObject)solve->ksp->pc, PCNONE, &none));
   PetscCall(PetscObjectTypeCompare((PetscObject)solve->ksp->pc, PCJACOBI, &jacobi));
+  PetscCall(KrylovGetMultigrid(solve->ksp, &multigrid));
+  if (multigrid) PetscCall(PCSetUp(multigrid));  // as PCApply would
   PetscCall(MatGetNullSpace(solve->mat, &null_space));
-  solve->preconditioner = null_space ? CG_OTHER : none ? CG_NO_PRECONDITIONER : jacobi ? CG_JACOBI : CG_OTHER;
+  PetscCall(VecGetLocalSize(solve->ksp->vec_sol, &size));
+  const Multigrid *mg = multigrid ? multigrid->data : NULL;
+  const bool single = mg && mg->num_single;
+  PetscCheck(!single || mg->levels->smoother.size == size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ,
+             "The cycle does not fit the vectors");
+  solve->preconditioner = null_space ? CG_OTHER
+                          : none     ? CG_NO_PRECONDITIONER
+                          : jacobi   ? CG_JACOBI
+                          : single   ? CG_SINGLE_CYCLE
+                                     : CG_OTHER;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -256,7 +293,7 @@ static PetscErrorCode CreateWorkVectors(KSP ksp, CurlewBackend backend, int coun
 
 static PetscErrorCode StartVectors(Solve *solve) {
   KSP ksp = solve->ksp;
-  const int count = solve->preconditioner == CG_NO_PRECONDITIONER ? Z : VECTORS;
+  const int count = solve->preconditioner == CG_JACOBI || solve->preconditioner == CG_OTHER ? VECTORS : Z;
   Vec *vectors = solve->vectors;
 
   PetscFunctionBeginUser;
@@ -307,7 +344,7 @@ static PetscErrorCode SolveFused(KSP ksp) {
   PetscCall(status);
   PetscCall(CatchUp(cg));
   PetscCall(HoldArrays(&solve, PETSC_FALSE));
-  cg->last = (LastStep){ksp->its && solve.preconditioner == CG_OTHER ? solve.vectors[R] : NULL, solve.rz};
+  cg->last = (LastStep){ksp->its && !RunsAhead(&solve) ? solve.vectors[R] : NULL, solve.rz};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -7,14 +7,20 @@
 #include "kernels/arguments.h"
 #include "runtime/prebuilt.h"
 
-enum { CG_NO_PRECONDITIONER, CG_JACOBI, CG_OTHER };
+// The passes apply the first two themselves. The last leaves its result as floats.
+enum { CG_NO_PRECONDITIONER, CG_JACOBI, CG_OTHER, CG_SINGLE_CYCLE };
 
-// The vectors of conjugate gradients: solution, residual, preconditioned residual, direction and its image.
+// The vectors of conjugate gradients: solution, residual, preconditioned residual, direction and its image. With
+// more than 128 bytes here, nvcc spills registers.
 typedef struct {
   int64_t size, blocks;
   int64_t zeroed;  // how much of w to clear for the operator
   double *x, *r, *p, *w;
-  const double *z;        // r itself without a preconditioner, or with Jacobi's
+  union {
+    const double *z;        // r itself without a preconditioner, or with Jacobi's
+    const float *single_z;  // to be multiplied by the factor
+  };
+  double z_factor;
   const double *inverse;  // of the diagonal, for Jacobi; else NULL
   int preconditioner, first_step;
   // Partial sums: r . z for this step and the one before, p . A p, and r . r where the host can read it.
@@ -45,7 +51,9 @@ SPECIALISED void TurnWith(int preconditioner, const CgArguments *args, int64_t b
   const double turn = args->first_step ? 0 : AddPartialSums(args->rz, lane) / AddPartialSums(args->old_rz, lane);
   FOR_ENTRIES_OF_BLOCK(i, args->size) {
     const double direction = args->first_step ? 0 : p[i];
-    const double preconditioned = preconditioner == CG_JACOBI ? inverse[i] * z[i] : z[i];
+    const double preconditioned = preconditioner == CG_SINGLE_CYCLE ? args->z_factor * args->single_z[i]
+                                  : preconditioner == CG_JACOBI     ? inverse[i] * z[i]
+                                                                    : z[i];
     if (!args->first_step) x[i] += length * direction;
     p[i] = preconditioned + turn * direction;
     if (i < args->zeroed) w[i] = 0;
@@ -74,12 +82,15 @@ SPECIALISED void UpdateWith(int preconditioner, const CgArguments *args, int64_t
 }
 
 #define FOR_THE_PRECONDITIONER(Pass, ...)                            \
-  (args.preconditioner == CG_OTHER    ? Pass(CG_OTHER, __VA_ARGS__)  \
+  (args.preconditioner >= CG_OTHER    ? Pass(CG_OTHER, __VA_ARGS__)  \
    : args.preconditioner == CG_JACOBI ? Pass(CG_JACOBI, __VA_ARGS__) \
                                       : Pass(CG_NO_PRECONDITIONER, __VA_ARGS__))
 
 BLOCK_KERNEL(TurnDirection, CgArguments) {
-  FOR_THE_PRECONDITIONER(TurnWith, &args, item, lane, args.x, args.p, args.w, args.z, args.inverse);
+  if (args.preconditioner == CG_SINGLE_CYCLE)
+    TurnWith(CG_SINGLE_CYCLE, &args, item, lane, args.x, args.p, args.w, 0, 0);
+  else
+    FOR_THE_PRECONDITIONER(TurnWith, &args, item, lane, args.x, args.p, args.w, args.z, args.inverse);
 }
 
 BLOCK_KERNEL(UpdateResidual, CgArguments) {
@@ -95,4 +106,12 @@ BLOCK_KERNEL(LeaveDot, CgArguments) {
   double sum = 0;
   for (int64_t i = item * BLOCK + lane; i < args.size; i += args.blocks * BLOCK) sum += args.p[i] * args.w[i];
   LeaveSum(sum, item, lane, args.pw, 0);
+}
+
+BLOCK_KERNEL(LeaveSingleRz, CgArguments) {
+  double sum = 0;
+  UNROLL_ON_GPU(4)
+  for (int64_t i = item * BLOCK + lane; i < args.size; i += args.blocks * BLOCK)
+    sum += args.r[i] * (args.z_factor * args.single_z[i]);
+  LeaveSum(sum, item, lane, args.rz, 0);
 }

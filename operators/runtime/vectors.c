@@ -12,11 +12,6 @@ static const char storage_key[] = "CurlewStorage";
 typedef struct {
   CurlewBackend backend;  // held, since a vector may outlive its handle
   double *array;
-  struct {
-    PetscObjectId id;  // since PETSc's own duplicates share this record
-    PetscObjectState state;
-    double length;
-  } noted;
 } Storage;
 
 PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType memory) {
@@ -26,27 +21,12 @@ PetscErrorCode CheckMemory(CurlewBackend backend, PetscInt size, PetscMemType me
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode GetStorage(Vec vec, Storage **storage) {
-  return PetscObjectContainerQuery((PetscObject)vec, storage_key, storage);
-}
-
 static PetscErrorCode GetBackend(Vec vec, CurlewBackend *backend) {
-  Storage *storage;
+  const Storage *storage;
 
   PetscFunctionBeginUser;
-  PetscCall(GetStorage(vec, &storage));
+  PetscCall(PetscObjectContainerQuery((PetscObject)vec, storage_key, &storage));
   *backend = storage->backend;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode VectorNoteLength(Vec vec, double length) {
-  Storage *storage;
-
-  PetscFunctionBeginUser;
-  PetscCall(GetStorage(vec, &storage));
-  storage->noted.id = vec->hdr.id;
-  storage->noted.state = vec->hdr.state;
-  storage->noted.length = length;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -60,16 +40,12 @@ static PetscErrorCode ReadArray(CurlewBackend backend, Vec vec, const double **a
 }
 
 static PetscErrorCode Norm(Vec x, NormType type, double *norm) {
+  CurlewBackend backend = NULL;
   const double *entries;
-  Storage *storage;
   Totals totals;
 
   PetscFunctionBeginUser;
-  PetscCall(GetStorage(x, &storage));
-  CurlewBackend backend = storage->backend;
-  *norm = storage->noted.length;
-  if (type == NORM_2 && storage->noted.id == x->hdr.id && storage->noted.state == x->hdr.state)
-    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(GetBackend(x, &backend));
   PetscCall(ReadArray(backend, x, &entries));
   PetscCall(REDUCE(backend, FindNorms, x->map->n, &totals, .x = entries));
   PetscCall(VecRestoreArrayReadAndMemType(x, &entries));

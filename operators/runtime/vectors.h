@@ -8,8 +8,6 @@
 PetscErrorCode VectorCreateWithLayout(CurlewBackend backend, PetscLayout layout, Vec *vec);
 // The same with the layout of any vector, but it does not start as zero.
 PetscErrorCode VectorCreateUnset(CurlewBackend backend, Vec like, Vec *vec);
-// Spares VecNorm the pass for the 2-norm of one of these vectors, until that changes. All ranks must give it.
-PetscErrorCode VectorNoteLength(Vec vec, double length);
 
 // For such a vector, in [-1, 1). VecSetRandom would run on one core of the host.
 PetscErrorCode VectorFillWithNoise(Vec vec, int seed);

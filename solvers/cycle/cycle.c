@@ -105,18 +105,27 @@ static PetscErrorCode RecordLowerLevels(Multigrid *mg, MPI_Comm comm) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RunCycle(Multigrid *mg, const double r[], double z[], double scale) {
+// This puts the right-hand side and the solution equally far from 1, whatever the units and however far CG has come.
+static double FindScale(const Multigrid *mg, double norm) {
+  return norm > 0 ? sqrt(mg->levels->smoother.largest_diagonal) / norm : 1;
+}
+
+// Without z, the result stays in the finest level's x.
+static PetscErrorCode RunCycle(Multigrid *mg, MPI_Comm comm, const double r[], double z[], double scale) {
   CurlewBackend backend = mg->backend;
   const size_t coarse_bytes = mg->coarse.size * sizeof(double);
   const bool replay = mg->lower_levels && !backend->timing;
 
   PetscFunctionBeginUser;
+  mg->cycles++;
   mg->replays += replay;
+  PetscCall(Charge(mg, NULL));
   PetscCall(mg->num_levels ? Descend(mg, 0, (Boundary){r, NULL, scale})
                            : CurlewCopy(backend, mg->coarse.b, r, coarse_bytes));
   PetscCall(replay ? backend->driver->play(backend, mg->lower_levels) : RunLowerLevels(mg));
   PetscCall(mg->num_levels ? Ascend(mg, 0, (Boundary){NULL, z, scale})
                            : CurlewCopy(backend, z, mg->coarse.x, coarse_bytes));
+  if (mg->cycles == 1) PetscCall(RecordLowerLevels(mg, comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -127,18 +136,24 @@ PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z) {
   double norm = 0, *out;
 
   PetscFunctionBeginUser;
-  mg->cycles++;
-  PetscCall(Charge(mg, NULL));
-  // This puts the right-hand side and the solution equally far from 1, whatever the units and however far CG has come.
   if (mg->num_single) PetscCall(VecNorm(r, NORM_2, &norm));
-  const double scale = norm > 0 ? sqrt(mg->levels->smoother.largest_diagonal) / norm : 1;
   PetscCall(VecGetLocalSize(r, &size));
   PetscCall(VecGetArrayReadAndMemType(r, &in, &memory));
   PetscCall(CheckMemory(mg->backend, size, memory));
   PetscCall(VecGetArrayWriteAndMemType(z, &out, NULL));
-  PetscCall(RunCycle(mg, in, out, scale));
+  PetscCall(RunCycle(mg, PetscObjectComm((PetscObject)r), in, out, FindScale(mg, norm)));
   PetscCall(VecRestoreArrayWriteAndMemType(z, &out));
   PetscCall(VecRestoreArrayReadAndMemType(r, &in));
-  if (mg->cycles == 1) PetscCall(RecordLowerLevels(mg, PetscObjectComm((PetscObject)r)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MultigridApplyInSingle(Multigrid *mg, MPI_Comm comm, const double r[], double norm, const float **z,
+                                      double *factor) {
+  const double scale = FindScale(mg, norm);
+
+  PetscFunctionBeginUser;
+  PetscCall(RunCycle(mg, comm, r, NULL, scale));
+  *z = mg->levels->smoother.x;
+  *factor = 1 / scale;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -29,3 +29,7 @@ typedef struct {
 
 // z = M r
 PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z);
+// The same if `num_single` is not 0, without the passes that find r's 2-norm and widen the result. M r is `factor`
+// times z, which lasts until the next cycle.
+PetscErrorCode MultigridApplyInSingle(Multigrid *mg, MPI_Comm comm, const double r[], double norm, const float **z,
+                                      double *factor);

@@ -6,6 +6,7 @@
 #include "runtime/runtime.h"
 #include "solvers/multigrid/bad_cells/patches.h"
 #include "solvers/multigrid/coarse/coarse.h"
+#include "solvers/multigrid/plan/requests.h"
 
 static PetscErrorCode CreateSmoother(Form form, const CurlewSmoothing *smoothing, int l, CurlewSmoother *smoother) {
   PetscFunctionBeginUser;

@@ -10,9 +10,6 @@ PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *se
                                     CurlewCycle *cycle);
 PetscErrorCode MultigridDestroyCycle(CurlewCycle *cycle);
 
-// For those of its matrices that are there, and are matrix-free.
-PetscErrorCode LevelRequestKernels(const CurlewLevel *level, bool single);
-
 // Raises it in the form's `potentials`, if need be. `least_width` is the least height of any cell.
 PetscErrorCode RaiseTinyBeta(Form form, double least_width, Form potentials);
 

@@ -3,7 +3,7 @@
 #include "forms/derived.h"
 #include "operators/runtime/phases.h"
 #include "solvers/multigrid/coarse/grid_maps.h"
-#include "solvers/multigrid/multigrid.h"
+#include "solvers/multigrid/plan/requests.h"
 
 // The form's unknowns, and the potentials if it has them.
 enum { UNKNOWNS, POTENTIALS, NUM_FIELDS };

@@ -1,6 +1,6 @@
-// Asks for a cycle's kernels as its parts are made, so that all are compiled side by side.
+#include "solvers/multigrid/plan/requests.h"
+
 #include "parallel/matrix.h"
-#include "solvers/multigrid/multigrid.h"
 
 PetscErrorCode LevelRequestKernels(const CurlewLevel *level, bool single) {
   const int in_cycle = single ? FOR_SINGLE_PRODUCTS : FOR_PRODUCTS;
