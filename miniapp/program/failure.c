@@ -42,7 +42,8 @@ static bool ListOrigins(bool any) {
     const bool by_value = option ? option->kind == TAKES_PATH : blamed != NULL;
     const bool suspect = Mentions(message, *word) || (by_value && Mentions(message, word[1])) || (any && !option);
     PetscBool key;
-    if (PetscOptionsValidKey(*word, &key) || !key || (blamed && *blamed == '-' ? strcasecmp(*word, blamed) : !suspect))
+    if (PetscOptionsValidKey(*word, &key) || !key ||
+        (blamed && *blamed == '-' ? strcasecmp(*word, blamed) != 0 : !suspect))
       continue;
     found = true;
     origin = NULL;

@@ -27,14 +27,15 @@ static PetscErrorCode PrintInner(MPI_Comm comm, const Phase *outer, int indent) 
 }
 
 PetscErrorCode TimelinePrint(MPI_Comm comm, bool table) {
-  const Phase *run = PhasesGetRoot(), *longest = run->first_inner;
+  const Phase *run = PhasesGetRoot();
+  Phase longest = {.name = ""};
 
   PetscFunctionBeginUser;
-  for (const Phase *phase = longest; phase; phase = phase->next) {
-    if (phase->seconds > longest->seconds) longest = phase;
+  for (const Phase *phase = run->first_inner; phase; phase = phase->next) {
+    if (phase->seconds > longest.seconds) longest = *phase;
   }
-  PetscCall(PetscPrintf(comm, "Run           %.3f s since the launch, %.3f s of it %s\n", run->seconds,
-                        longest->seconds, longest->name));
+  PetscCall(PetscPrintf(comm, "Run           %.3f s since the launch, %.3f s of it %s\n", run->seconds, longest.seconds,
+                        longest.name));
   if (table) PetscCall(PrintInner(comm, run, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
