@@ -8,7 +8,7 @@ enum { NAME_SIZE = sizeof((Suggestion){.distance = 0}.name) };
 // clang-format off
 static const char *const other_options[] = {
     "-help", "-version", "-kernel_cache", "-kernel_cc", "-kernel_view", "-mesh_periodic", "-multigrid_degrees",
-    "-multigrid_direct_size", "-multigrid_gamg", "-multigrid_geometric", "-multigrid_potential_range",
+    "-multigrid_direct_size", "-multigrid_gamg", "-multigrid_geometric", "-multigrid_patches", "-multigrid_potential_range",
     "-multigrid_potential_steps", "-multigrid_probe", "-multigrid_range", "-multigrid_schwarz", "-multigrid_single",
     "-multigrid_steps", "-coarse_pc_type", "-ksp_type", "-ksp_rtol", "-ksp_atol", "-ksp_max_it", "-ksp_norm_type",
     "-ksp_monitor", "-ksp_monitor_true_residual", "-ksp_converged_reason", "-ksp_view", "-pc_type",

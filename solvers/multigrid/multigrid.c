@@ -64,7 +64,7 @@ PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *se
   BadCells bad;
 
   PetscFunctionBeginUser;
-  PetscCall(MultigridMeasure(form, &bad, &problem));
+  PetscCall(MultigridMeasure(form, settings->patches, &bad, &problem));
   PetscCall(MultigridPlanCreate(&problem, settings, prefix, &plan));
   PetscCall(PetscCalloc1(CURLEW_MAX_DEGREE + MAX_STAGES, &levels));
   *cycle = (CurlewCycle){.backend = form->discretization->backend,

@@ -108,6 +108,13 @@ class Stretch(BadCellTest):
         for options in (TETS, {"box": "5,5,5", "jitter": 0.3}):
             self.assertNotIn("patches", self.solve(10, **POISSON, **options)["view"])
 
+    def test_the_option_overrules_the_choice(self):
+        without = self.solve(200, **POISSON_2D, box="3,900", multigrid_patches=0)
+        self.assertNotIn("patches", without["view"])
+        self.assertGreater(without["iterations"], 30)
+        self.assertNotIn("patches", self.solve(10, **POISSON_2D, box="10,70")["view"])
+        self.solve_with_patches(10, **POISSON_2D, box="10,70", multigrid_patches=1)
+
     def test_steps_follow_the_worse_cells_of_the_kershaw_mesh(self):
         reports = [self.solve(11, **POISSON, box=f"{n},{n},{n}", kershaw=0.3) for n in (6, 12, 24)]
         self.assertLessEqual(reports[-1]["iterations"], 1.3 * reports[0]["iterations"])

@@ -20,6 +20,7 @@ typedef struct {
   CurlewSmoothing potential_smoothing;               // -multigrid_potential_steps, -multigrid_potential_range
   PetscBool3 single_precision;                       // -multigrid_single
   PetscBool3 schwarz;                                // -multigrid_schwarz: in place of the diagonal, above degree 1
+  PetscBool3 patches;                                // -multigrid_patches: solve exactly around stretched and cut cells
   PetscBool3 probe;                                  // -multigrid_probe: keep degree 1 matrix-free on a box
   PetscBool3 geometric;                              // -multigrid_geometric: coarsen a box or a refined mesh
   PetscBool3 gamg;       // -multigrid_gamg: PETSc's GAMG finds the algebraic levels, with the prefix "coarse_"

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "runtime/runtime.h"
 #include "runtime/threads.h"
 #include "solvers/multigrid/bad_cells/clusters.h"
 #include "solvers/multigrid/bad_cells/cut_cells.h"
@@ -33,11 +34,25 @@ static double PowerOfGrade(int grade) {
   return exp2(3 * (grade + 0.5));
 }
 
-// What any patches cost, mostly for a product with each of a cell's unit vectors. They must also save a fair share.
-static double FixedWork(Space space) {
-  return 100 + pow(space->degree + 1, space->mesh->dim);
+static double TypicalCellUnknowns(Space space) {
+  return pow(space->degree + 1, space->mesh->dim);
 }
-static const double fair_share = 0.2;
+
+// What patches must stay below, given a solve's work without them. They must save a fair share, and any of them need a
+// product with each of a cell's unit vectors.
+static double WorkToBeat(Space space, double mean_power) {
+  const double share = 0.8, fixed = 100;
+  return share * WorkOfSolve(mean_power) - fixed - TypicalCellUnknowns(space);
+}
+
+// Patches are made on the host, which is the dearer the better the products fill a GPU.
+static double PriceOfHostWork(Form form) {
+  const double filling = 1e6, most = 30;
+
+  if (!OnGpu(form->discretization->backend)) return 1;
+  return PetscClipInterval((double)form->space->mesh->global_cells * TypicalCellUnknowns(form->space) / filling, 1,
+                           most);
+}
 
 static PetscErrorCode SurveyCells(Form form, Survey *survey) {
   const double sheared_share = 0.5;  // of the stretch, since shear both lengthens an edge and lowers a height
@@ -81,17 +96,19 @@ static PetscErrorCode SumByGrade(Space space, Survey survey, GradeTotals totals[
 }
 
 // The least grade that is bad, or GRADES. Patches may take a few times the memory of the rest, or a little in any case.
-static int ChooseGrade(Space space, const GradeTotals totals[GRADES]) {
+static int ChooseGrade(Form form, const GradeTotals totals[GRADES]) {
+  Space space = form->space;
   const double most_bytes = 2e9 + 1e3 * (double)space->global_size, cells = (double)space->mesh->global_cells;
   double powers[GRADES + 1] = {0};  // of the cells below each grade
   GradeTotals bad = {0};
   int chosen = GRADES;
 
   for (int g = 0; g < GRADES; g++) powers[g + 1] = powers[g] + totals[g].cells * PowerOfGrade(g);
-  double least_work = (1 - fair_share) * WorkOfSolve(powers[GRADES] / cells) - FixedWork(space);
+  double least_work = WorkToBeat(space, powers[GRADES] / cells);
   for (int g = GRADES - 1; g >= LEAST_BAD_GRADE; g--) {
     bad = (GradeTotals){bad.cells + totals[g].cells, bad.work + totals[g].work, bad.bytes + totals[g].bytes};
-    const double work = bad.work / cells + WorkOfSolve((powers[g] + bad.cells * PowerOfGrade(PATCHED_GRADE)) / cells);
+    const double work = PriceOfHostWork(form) * bad.work / cells +
+                        WorkOfSolve((powers[g] + bad.cells * PowerOfGrade(PATCHED_GRADE)) / cells);
     if (bad.bytes > most_bytes || work >= least_work) continue;
     least_work = work;
     chosen = g;
@@ -128,21 +145,21 @@ static PetscErrorCode FindStretchLeft(Mesh mesh, Survey survey, int least_grade,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode BadCellsCreate(Form form, CellSizes *sizes, BadCells *bad) {
+PetscErrorCode BadCellsCreate(Form form, PetscBool3 wanted, CellSizes *sizes, BadCells *bad) {
   const double most_for_floats = 300;  // since a patch multiplies the rounding by up to the square of the stretch
   const double most_power = pow(sizes->typical_stretch * sizes->most_stretch, 3);  // a bound on its mean
-  const bool may_pay = (1 - fair_share) * WorkOfSolve(most_power) > FixedWork(form->space) + WorkOfSolve(1);
+  const bool may_pay = WorkToBeat(form->space, most_power) > WorkOfSolve(1);
   GradeTotals totals[GRADES] = {0};
   Space space = form->space;
   Survey survey;
 
   PetscFunctionBeginUser;
   *bad = (BadCells){0};
-  if (!form->traits.symmetric || !form->traits.stiffness || !(may_pay || FormMayCutCells(form)))
-    PetscFunctionReturn(PETSC_SUCCESS);
+  const bool looks = wanted == PETSC_BOOL3_UNKNOWN ? may_pay || FormMayCutCells(form) : wanted;
+  if (!looks || !form->traits.symmetric || !form->traits.stiffness) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SurveyCells(form, &survey));
   PetscCall(SumByGrade(space, survey, totals));
-  const int least_grade = ChooseGrade(space, totals);
+  const int least_grade = wanted == PETSC_BOOL3_TRUE ? LEAST_BAD_GRADE : ChooseGrade(form, totals);
   for (int grade = least_grade; grade < GRADES; grade++) bad->total += (PetscInt64)totals[grade].cells;
   bad->needs_doubles = bad->total && (sizes->most_stretch > most_for_floats || FormMayCutCells(form));
   bad->singular = form->traits.singular;

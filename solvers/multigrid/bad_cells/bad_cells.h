@@ -22,6 +22,7 @@ typedef struct {
   bool needs_doubles;
 } BadCells;
 
-// Collective. It then takes the bad cells out of the typical stretch in `sizes`.
-PetscErrorCode BadCellsCreate(Form form, CellSizes *sizes, BadCells *bad);
+// Collective. Lists those whose patches pay, unless `wanted` says all or none. It lowers the typical stretch in `sizes`
+// to what the patches leave.
+PetscErrorCode BadCellsCreate(Form form, PetscBool3 wanted, CellSizes *sizes, BadCells *bad);
 PetscErrorCode BadCellsDestroy(BadCells *bad);

@@ -53,14 +53,14 @@ static bool CoarserCellsMiss(Form form, const BadCells *bad) {
 }
 
 // Refinement lowers the typical stretch, but not that of the worst cells.
-PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *problem) {
+PetscErrorCode MultigridMeasure(Form form, PetscBool3 patches, BadCells *bad, MultigridProblem *problem) {
   Mesh mesh = form->space->mesh, coarsest = mesh;
   CellSizes sizes, unrefined = {0};
 
   PetscFunctionBeginUser;
   while (coarsest->coarser) coarsest = coarsest->coarser;
   PetscCall(MeasureCells(mesh, &sizes, NULL));
-  PetscCall(BadCellsCreate(form, &sizes, bad));
+  PetscCall(BadCellsCreate(form, patches, &sizes, bad));
   if (mesh->coarser && !bad->total) PetscCall(MeasureCells(coarsest, &unrefined, NULL));
   sizes.typical_stretch = fmax(sizes.typical_stretch, unrefined.typical_stretch);
   PetscCall(PetscInfo(NULL, "The cells' typical stretch is %g\n", sizes.typical_stretch));

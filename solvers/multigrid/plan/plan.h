@@ -26,7 +26,8 @@ typedef struct {
   double least_width;
 } MultigridPlan;
 
-PetscErrorCode MultigridMeasure(Form form, BadCells *bad, MultigridProblem *problem);
+// Also creates the list of the cells that get patches.
+PetscErrorCode MultigridMeasure(Form form, PetscBool3 patches, BadCells *bad, MultigridProblem *problem);
 // `prefix` may be NULL.
 PetscErrorCode MultigridPlanCreate(const MultigridProblem *problem, const CurlewMultigridSettings *settings,
                                    const char prefix[], MultigridPlan *plan);

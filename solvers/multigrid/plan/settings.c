@@ -2,6 +2,7 @@
 
 const CurlewMultigridSettings default_multigrid_settings = {.single_precision = PETSC_BOOL3_UNKNOWN,
                                                             .schwarz = PETSC_BOOL3_UNKNOWN,
+                                                            .patches = PETSC_BOOL3_UNKNOWN,
                                                             .probe = PETSC_BOOL3_UNKNOWN,
                                                             .geometric = PETSC_BOOL3_UNKNOWN,
                                                             .gamg = PETSC_BOOL3_UNKNOWN,
@@ -37,6 +38,7 @@ PetscErrorCode MultigridSettingsRead(PetscOptionItems PetscOptionsObject, Curlew
   PetscFunctionBeginUser;
   PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_single", "Allow single precision", &s->single_precision));
   PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_schwarz", "Smooth with each cell's own solve", &s->schwarz));
+  PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_patches", "Solve exactly around bad cells", &s->patches));
   PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_probe", "Store no matrix on a box's own lattice", &s->probe));
   PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_geometric", "Coarsen a box or a refined mesh", &s->geometric));
   PetscCall(ReadSwitch(PetscOptionsObject, "-multigrid_gamg", "Let GAMG find the algebraic levels", &s->gamg));
