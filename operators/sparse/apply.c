@@ -13,7 +13,7 @@ static int ChooseWidthBits(Csr csr) {
   return bits;
 }
 
-static PetscErrorCode Apply(CurlewBackend backend, Csr csr, bool single, bool adds, const void *x, void *y) {
+PetscErrorCode CsrApply(CurlewBackend backend, Csr csr, bool single, bool adds, const void *x, void *y) {
   const int bits = ChooseWidthBits(csr);
   const int64_t teams = OnGpu(backend) ? (((int64_t)csr.rows << bits) + WARP - 1) / WARP : csr.rows;
 
@@ -28,7 +28,7 @@ PetscErrorCode SparseApplyOwned(Sparse sparse, bool single, bool adds, const voi
   Csr owned = sparse->local.csr;
 
   owned.columns = (int)sparse->columns->n;
-  return Apply(sparse->backend, owned, single, adds, x, y);
+  return CsrApply(sparse->backend, owned, single, adds, x, y);
 }
 
 PetscErrorCode SparseApplyGhosts(Sparse sparse, bool single, const void *ghosts, void *y) {
@@ -37,7 +37,7 @@ PetscErrorCode SparseApplyGhosts(Sparse sparse, bool single, const void *ghosts,
   PetscFunctionBeginUser;
   if (sparse->local.csr.columns == owned) PetscFunctionReturn(PETSC_SUCCESS);
   if (!sparse->ghost_part.starts) PetscCall(CsrCompact(sparse->backend, sparse->local.csr, owned, &sparse->ghost_part));
-  PetscCall(Apply(sparse->backend, sparse->ghost_part, single, true, ghosts, y));
+  PetscCall(CsrApply(sparse->backend, sparse->ghost_part, single, true, ghosts, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

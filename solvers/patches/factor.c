@@ -8,10 +8,12 @@ typedef struct {
   double *entries;
 } Front;
 
+enum { PANEL = 4 };  // pivots that share a pass over the front
+
 typedef struct {
   PatchGraph graph;
   PatchFactor *factor;
-  double *diagonal, *column;
+  double *diagonal, *columns;  // the second has room for two panels
   Span *spans;
   int *listed, *positions;  // the unknowns of the front being made, and by unknown one more than its place there
 } Elimination;
@@ -35,15 +37,17 @@ static void ListUnknowns(Elimination *e, const Front parts[2], int first, int en
     }
 }
 
-static void AddEntry(const Elimination *e, Front *front, int a, int b, double value) {
-  const size_t i = e->positions[a] - 1, j = e->positions[b] - 1;
-  front->entries[PetscMax(i, j) * front->size + PetscMin(i, j)] += value;
+static double *EntryAt(const Front *front, size_t i, size_t j) {
+  return &front->entries[PetscMax(i, j) * front->size + PetscMin(i, j)];
 }
 
-static void AddPart(const Elimination *e, Front *front, const Front *part, size_t stride) {
+static void AddEntry(const Elimination *e, Front *front, int a, int b, double value) {
+  *EntryAt(front, e->positions[a] - 1, e->positions[b] - 1) += value;
+}
+
+static void AddPart(const Elimination *e, Front *front, const Front *part) {
   for (int i = 0; i < part->size; i++)
-    for (int j = 0; j <= i; j++)
-      AddEntry(e, front, part->unknowns[i], part->unknowns[j], part->entries[i * stride + j]);
+    for (int j = 0; j <= i; j++) AddEntry(e, front, part->unknowns[i], part->unknowns[j], *EntryAt(part, i, j));
 }
 
 // A short period can put an unknown into a piece twice.
@@ -57,25 +61,48 @@ static void AddPiece(Elimination *e, Front *front, const Piece *piece, const int
   }
 }
 
-// The sweep operator: Gauss-Jordan elimination that keeps the symmetry. The diagonal takes the place of a pivot that
-// is negative, or lost in rounding.
-static void Sweep(const Elimination *e, Front *front, int k) {
-  const double least_share = 1e-13, diagonal = e->diagonal[front->unknowns[k]];
-  const size_t size = front->size;
-  double *entries = front->entries, *column = e->column;
+// The diagonal takes the place of a pivot that is negative, or lost in rounding.
+static double InvertPivot(double diagonal, double pivot) {
+  const double least_share = 1e-13;
+  return diagonal > 0 ? 1 / (pivot > least_share * diagonal ? pivot : diagonal) : 0;
+}
 
-  for (size_t i = 0; i < size; i++) column[i] = entries[PetscMax(i, (size_t)k) * size + PetscMin(i, (size_t)k)];
-  const double pivot = column[k] + diagonal;
-  const double inverse = diagonal > 0 ? 1 / (pivot > least_share * diagonal ? pivot : diagonal) : 0;
-  for (size_t i = 0; i < size; i++) {
-    const double multiple = column[i] * inverse;
-    double *row = entries + i * size;
-    if (multiple == 0) continue;
-#pragma omp simd
-    for (size_t j = 0; j <= i; j++) row[j] -= multiple * column[j];
+// Sweeps only the panel's own columns, and keeps each as it was at its turn.
+static void SweepPanel(const Elimination *e, const Front *front, size_t first, size_t width, double panel[],
+                       double kept[], double inverses[]) {
+  const size_t size = front->size;
+
+  for (size_t p = 0, k = first; p < width; p++, k++) {
+    const double *pivots = memcpy(kept + p * size, panel + p * size, size * sizeof *kept);
+    const double diagonal = e->diagonal[front->unknowns[k]];
+    inverses[p] = InvertPivot(diagonal, pivots[k] + diagonal);
+    for (size_t q = 0; q < width; q++) {
+      const double multiple = (q == p ? -1 : pivots[first + q]) * inverses[p];
+      double *column = panel + q * size;
+      for (size_t i = 0; i < size; i++) column[i] = (q == p ? 0 : column[i]) - multiple * pivots[i];
+      column[k] = multiple;
+    }
   }
-  for (size_t i = 0; i < size; i++)
-    entries[PetscMax(i, (size_t)k) * size + PetscMin(i, (size_t)k)] = i == (size_t)k ? -inverse : column[i] * inverse;
+}
+
+// The sweep operator: Gauss-Jordan elimination that keeps the symmetry.
+static void Sweep(const Elimination *e, Front *front, size_t first, size_t width) {
+  const size_t size = front->size;
+  double *panel = e->columns, *kept = panel + PANEL * size, inverses[PANEL] = {0};
+
+  for (size_t p = 0; p < PANEL; p++)
+    for (size_t i = 0; i < size; i++)
+      kept[p * size + i] = panel[p * size + i] = p < width ? *EntryAt(front, i, first + p) : 0;
+  SweepPanel(e, front, first, width, panel, kept, inverses);
+  for (size_t i = 0; i < size; i++) {
+    double *row = EntryAt(front, i, 0), m[PANEL];
+    for (size_t p = 0; p < PANEL; p++) m[p] = kept[p * size + i] * inverses[p];
+#pragma omp simd
+    for (size_t j = 0; j <= i; j++)
+      row[j] -= m[0] * kept[j] + m[1] * kept[size + j] + m[2] * kept[2 * size + j] + m[3] * kept[3 * size + j];
+  }
+  for (size_t p = 0; p < width; p++)
+    for (size_t i = 0; i < size; i++) *EntryAt(front, i, first + p) = panel[p * size + i];
 }
 
 // Moves the first unknowns to a supernode.
@@ -88,10 +115,9 @@ static bool Eliminate(Elimination *e, Front *front, int own) {
   e->factor->supernodes = node;
   e->factor->stages = PetscMax(e->factor->stages, front->stage);
   memcpy(node->unknowns, front->unknowns, size * sizeof(int));
-  for (int k = 0; k < own; k++) Sweep(e, front, k);
+  for (int k = 0; k < own; k += PANEL) Sweep(e, front, k, PetscMin(own - k, PANEL));
   for (size_t i = 0; i < (size_t)own; i++)
-    for (size_t j = 0; j < size; j++)
-      node->rows[i * size + j] = -front->entries[PetscMax(i, j) * size + PetscMin(i, j)];
+    for (size_t j = 0; j < size; j++) node->rows[i * size + j] = -*EntryAt(front, i, j);
   for (size_t i = 0; i < rest; i++)
     memcpy(front->entries + i * rest, front->entries + (own + i) * size + own, (i + 1) * sizeof(double));
   front->size = (int)rest;
@@ -123,7 +149,7 @@ static bool CreateFront(Elimination *e, int first, int end, Front *front) {
     *front = (Front){size, PetscMax(parts[0].stage, parts[1].stage), (int *)(entries + (size_t)size * size), entries};
     memcpy(front->unknowns, e->listed, size * sizeof(int));
     if (leaf) AddPiece(e, front, graph->patch.pieces[piece], parts[0].unknowns);
-    for (int p = 0; !leaf && p < 2; p++) AddPart(e, front, &parts[p], parts[p].size);
+    for (int p = 0; !leaf && p < 2; p++) AddPart(e, front, &parts[p]);
   }
   for (int i = 0; i < size; i++) e->positions[e->listed[i]] = 0;
   for (int p = 0; p < 2; p++) free(parts[p].entries);
@@ -138,11 +164,11 @@ bool PatchFactorCreate(Patch patch, PatchFactor *factor) {
   if (!PatchGraphCreate(patch, &e.graph)) return false;
   const size_t size = factor->size = e.graph.size;
   factor->ids = malloc(size * sizeof *factor->ids);
-  e.diagonal = calloc(size, 2 * sizeof(double) + sizeof(Span) + 2 * sizeof(int));
+  e.diagonal = calloc(size, (1 + 2 * PANEL) * sizeof(double) + sizeof(Span) + 2 * sizeof(int));
   bool made = factor->ids && e.diagonal;
   if (made) {
-    e.column = e.diagonal + size;
-    e.spans = (Span *)(e.column + size);
+    e.columns = e.diagonal + size;
+    e.spans = (Span *)(e.columns + size * 2 * PANEL);
     e.listed = (int *)(e.spans + size);
     e.positions = e.listed + size;
     memcpy(factor->ids, e.graph.ids, size * sizeof *factor->ids);

@@ -17,7 +17,7 @@ static PetscErrorCode Factor(CurlewBackend backend, PieceStream stream, PatchSol
   PetscCheck(made, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the smoother's patches");
   PetscCall(StagesCreate(backend, list.count, factors, &solver->stages, ids));
   solver->totals.patches = list.count;
-  solver->totals.entries = solver->stages.num_entries;
+  solver->totals.entries = solver->stages.matrix.entries;
   PARALLEL_TASKS(p, list.count) PatchFactorDestroy(&factors[p]);
   PetscCall(PetscFree(factors));
   PetscCall(PatchListDestroy(&list));

@@ -1,8 +1,6 @@
 #include "solvers/patches/stages.h"
 
-#include "runtime/launch.h"
 #include "runtime/threads.h"
-#include "solvers/patches/stage_kernels.h"
 
 // The rows on the host.
 typedef struct {
@@ -60,16 +58,18 @@ static void FillEntries(StageRows *rows, PetscCount f) {
   }
 }
 
-// A few entries a lane make the most of a GPU's memory.
-static void ChooseWidths(const StageRows *rows, Stages *stages) {
+static PetscErrorCode MoveRows(StageRows *rows, Stages *stages) {
+  Csr *matrix = &stages->matrix;
+
+  PetscFunctionBeginUser;
   for (int half = 0; half < 2; half++)
-    for (int s = 0; s < stages->count; s++) {
-      const int64_t *starts = rows->starts + (size_t)half * rows->size;
-      const int64_t first = stages->firsts[s], end = stages->firsts[s + 1];
-      int width = 1;
-      while (width < WARP && 4 * (end - first) * width < starts[end] - starts[first]) width *= 2;
-      stages->widths[half][s] = width;
-    }
+    for (int s = 0, shift = half * rows->size; s < stages->count; s++)
+      stages->entries[half][s] = rows->starts[shift + stages->firsts[s + 1]] - rows->starts[shift + stages->firsts[s]];
+  *matrix = (Csr){2 * rows->size, 2 * rows->size, .entries = rows->starts[2 * (size_t)rows->size]};
+  PetscCall(MoveToBackend(stages->backend, rows->starts, (matrix->rows + 1) * sizeof(int64_t), &matrix->starts));
+  PetscCall(MoveToBackend(stages->backend, rows->columns, matrix->entries * sizeof(int), &matrix->indices));
+  PetscCall(MoveToBackend(stages->backend, rows->entries, matrix->entries * sizeof(double), &matrix->values));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode StagesCreate(CurlewBackend backend, PetscCount count, const PatchFactor factors[], Stages *stages,
@@ -93,14 +93,11 @@ PetscErrorCode StagesCreate(CurlewBackend backend, PetscCount count, const Patch
   PlaceUnknowns(count, &rows, stages, *ids);
   PARALLEL_TASKS(f, count) CountEntries(&rows, f);
   for (size_t row = 0; row < num_rows; row++) rows.starts[row + 1] += rows.starts[row];
-  const size_t entries = stages->num_entries = rows.starts[num_rows];
+  const size_t entries = rows.starts[num_rows];
   PetscCall(PetscMalloc1(entries, &rows.columns));
   PetscCall(PetscMalloc1(entries, &rows.entries));
   PARALLEL_TASKS(f, count) FillEntries(&rows, f);
-  ChooseWidths(&rows, stages);
-  PetscCall(MoveToBackend(backend, rows.starts, (num_rows + 1) * sizeof *rows.starts, &stages->starts));
-  PetscCall(MoveToBackend(backend, rows.columns, entries * sizeof *rows.columns, &stages->columns));
-  PetscCall(MoveToBackend(backend, rows.entries, entries * sizeof *rows.entries, &stages->entries));
+  PetscCall(MoveRows(&rows, stages));
   PetscCall(CurlewAllocate(backend, (num_rows + 1) * sizeof *stages->work, &stages->work));
   PetscCall(PetscFree(rows.offsets));
   PetscCall(PetscFree(rows.slots));
@@ -109,25 +106,25 @@ PetscErrorCode StagesCreate(CurlewBackend backend, PetscCount count, const Patch
 
 PetscErrorCode StagesDestroy(Stages *stages) {
   PetscFunctionBeginUser;
-  PetscCall(CurlewFree(stages->backend, &stages->starts));
-  PetscCall(CurlewFree(stages->backend, &stages->columns));
-  PetscCall(CurlewFree(stages->backend, &stages->entries));
+  PetscCall(CsrDestroy(stages->backend, &stages->matrix));
   PetscCall(CurlewFree(stages->backend, &stages->work));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// No row of a stage reads what another writes.
 static PetscErrorCode RunStage(const Stages *stages, int half, int s) {
-  const int first = half * stages->size + stages->firsts[s], end = half * stages->size + stages->firsts[s + 1];
-  const int width = stages->widths[half][s], rows = WARP / width;
+  const int first = half * stages->size + stages->firsts[s];
+  Csr rows = stages->matrix;
 
-  return RUN(stages->backend, MultiplyStage, (end - first + rows - 1) / rows, first, end, width, !half, stages->starts,
-             stages->columns, stages->entries, stages->work);
+  rows.starts += first;
+  rows.rows = stages->firsts[s + 1] - stages->firsts[s];
+  rows.entries = stages->entries[half][s];
+  return CsrApply(stages->backend, rows, false, !half, stages->work, stages->work + first);
 }
 
 PetscErrorCode StagesSolve(const Stages *stages) {
   PetscFunctionBeginUser;
   for (int s = 1; s < stages->count; s++) PetscCall(RunStage(stages, 0, s));
   for (int s = stages->count - 1; s >= 0; s--) PetscCall(RunStage(stages, 1, s));
-  PetscCall(LogFlops(stages->backend, 2.0 * (double)stages->num_entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

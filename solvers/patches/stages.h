@@ -4,19 +4,18 @@
 // half's rows are the forward substitution, which goes up the stages, and the second's the backward one.
 #pragma once
 
-#include "runtime/runtime.h"
 #include "solvers/patches/factor.h"
+#include "sparse/csr.h"
 
 enum { MAX_PATCH_STAGES = 32 };  // the depth of any dissection
 
 typedef struct {
   CurlewBackend backend;
   int size, count;
-  int firsts[MAX_PATCH_STAGES + 1];  // by stage, and last the size
-  int widths[2][MAX_PATCH_STAGES];   // by half
-  int64_t num_entries, *starts;
-  int *columns;
-  double *entries, *work;
+  int firsts[MAX_PATCH_STAGES + 1];      // by stage, and last the size
+  int64_t entries[2][MAX_PATCH_STAGES];  // by half and stage
+  Csr matrix;
+  double *work;
 } Stages;
 
 // Makes ids[size] with PetscMalloc: the unknown that each entry of a half belongs to.

@@ -4,7 +4,11 @@
 #include "runtime/threads.h"
 #include "solvers/multigrid/bad_cells/cut_cells_kernels.h"
 
-static const double least_jump = 400;
+static const double least_jump = 400, most_jump = 3e6;  // a greater one is no harder
+
+static bool Jumps(ValueRange range) {
+  return range.most > least_jump * range.least;
+}
 
 // The binding's coefficient if it may jump inside cells, or else NULL.
 static Field FindSuspect(const FormTerm *term, int binding) {
@@ -12,7 +16,7 @@ static Field FindSuspect(const FormTerm *term, int binding) {
   const bool scalar = term->roles[binding] == ROLE_ALPHA || term->roles[binding] == ROLE_BETA;
 
   if (!scalar || !field || field->kind != FIELD_BY_POINT || !field->has_range) return NULL;
-  return field->range.most > least_jump * field->range.least ? field : NULL;
+  return Jumps((ValueRange){field->range.least, field->range.most}) ? field : NULL;
 }
 
 bool FormMayCutCells(Form form) {
@@ -48,7 +52,7 @@ static PetscErrorCode ReachIntoNeighbors(Mesh mesh, ValueRange ranges[]) {
     for (const CellBlock *block = mesh->blocks; block < mesh->blocks + mesh->num_blocks; block++)
       for (PetscInt c = 0, vertices = CurlewShapeGetCell(block->shape)->vertices; c < block->cells; c++) {
         ValueRange *range = &ranges[block->first_cell + c];
-        if (!spreads && range->most <= least_jump * range->least) continue;
+        if (!spreads && !Jumps(*range)) continue;
         for (const int32_t *first = CellGetEntities(block, c), *v = first; v < first + vertices; v++)
           *(spreads ? &range->most : &at_vertices[*v]) = fmax(range->most, at_vertices[*v]);
       }
@@ -59,7 +63,7 @@ static PetscErrorCode ReachIntoNeighbors(Mesh mesh, ValueRange ranges[]) {
 }
 
 // In H1 beta counts only where it outweighs alpha. In H(curl) it alone holds the gradients.
-static PetscErrorCode IncludeField(Form form, Field field, Role role, const double widths[], double jumps[]) {
+static PetscErrorCode IncludeField(Form form, Field field, Role role, const double widths[], Jump jumps[]) {
   const bool has_potentials = CurlewFamilyGetInfo(form->space->family)->previous;
   const double alpha = role == ROLE_BETA && !has_potentials ? form->traits.alpha.least : 0;
   Mesh mesh = form->space->mesh;
@@ -68,16 +72,20 @@ static PetscErrorCode IncludeField(Form form, Field field, Role role, const doub
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(mesh->cells + 1, &ranges));
   PetscCall(FindRanges(mesh, field, ranges));
-  if (role == ROLE_BETA && has_potentials) PetscCall(ReachIntoNeighbors(mesh, ranges));
   PARALLEL_FOR(c, mesh->cells) {
-    const double least = ranges[c].least + alpha * PetscSqr(form->space->degree / widths[c]);
-    if (ranges[c].most > least_jump * least) jumps[c] = fmax(jumps[c], least > 0 ? ranges[c].most / least : INFINITY);
+    ranges[c].least += alpha * PetscSqr(form->space->degree / widths[c]);
+    jumps[c].inside |= Jumps(ranges[c]);
   }
+  if (role == ROLE_BETA && has_potentials) PetscCall(ReachIntoNeighbors(mesh, ranges));
+  PARALLEL_FOR(c, mesh->cells)
+    if (Jumps(ranges[c]))
+      jumps[c].ratio =
+          fmaxf(jumps[c].ratio, (float)(ranges[c].most / fmax(ranges[c].least, ranges[c].most / most_jump)));
   PetscCall(PetscFree(ranges));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FindJumps(Form form, const double widths[], double jumps[]) {
+PetscErrorCode FindJumps(Form form, const double widths[], Jump jumps[]) {
   PetscFunctionBeginUser;
   for (const FormTerm *term = form->terms; term < form->terms + form->num_terms; term++)
     for (int i = 0; i < term->count; i++)

@@ -5,5 +5,10 @@
 
 bool FormMayCutCells(Form form);
 
-// Collective. Raises jumps[cell] to the greatest ratio of two values in it, where that is large. `widths` is by cell.
-PetscErrorCode FindJumps(Form form, const double widths[], double jumps[]);
+typedef struct {
+  float ratio;  // of the greatest value to the least, or 0 if that is small
+  bool inside;  // the cell is cut, and not only beside one that is
+} Jump;
+
+// Collective. Both arrays are by cell, and the second starts as zero.
+PetscErrorCode FindJumps(Form form, const double widths[], Jump jumps[]);

@@ -32,9 +32,9 @@ static void MeasureClasses(const CurlewReferenceCell *shape, const int vertex_no
   }
 }
 
-CellStretch TieAllVertices(const CurlewReferenceCell *shape, CellStretch cell) {
+CellStretch TieAllVertices(CellStretch cell, bool oblique) {
   const float good = 2;
-  return (CellStretch){cell.stretch, fminf(cell.stretch, good), {UINT16_MAX, IsSimplex(shape)}, cell.upright, false};
+  return (CellStretch){cell.stretch, fminf(cell.stretch, good), {UINT16_MAX, oblique}, cell.upright, false};
 }
 
 static CellStretch MeasureCell(const CurlewReferenceCell *shape, const int vertex_nodes[], const double x[],
@@ -54,7 +54,7 @@ static CellStretch MeasureCell(const CurlewReferenceCell *shape, const int verte
   const double skew = shortest / width;
   CellStretch cell = {(float)(longest / width), (float)fmax(skew, longest / shortest_untied),
                       .upright = skew < upright_skew};
-  if (!classes || skew > most_left) return TieAllVertices(shape, cell);
+  if (!classes || skew > most_left) return TieAllVertices(cell, IsSimplex(shape));
   const unsigned triangle = (1 << PRISM_AXIS) - 1, in_triangle = shape->tensor ? 0 : classes & triangle;
   for (int e = 0; e < shape->first[2] - shape->first[1]; e++)
     cell.ties.edges |= (classes >> ClassOfEdge(shape, e) & 1) << e;

@@ -6,7 +6,7 @@
 // A cell ties some of its vertices together: the ends of its short edges, or all if those do not explain why it is bad.
 typedef struct {
   uint16_t edges;  // a bit for each
-  bool oblique;    // the cell is no product of a tied part and an untied one, as a simplex never is
+  bool oblique;    // unlike a flat prism, the cell is no product of a tied shape and an untied one
 } Ties;
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
   bool in_line;  // a product whose ties are all parallel
 } CellStretch;
 
-CellStretch TieAllVertices(const CurlewReferenceCell *shape, CellStretch cell);
+CellStretch TieAllVertices(CellStretch cell, bool oblique);
 
 // Both arrays are by cell; the first has the least heights.
 PetscErrorCode MeasureStretches(Mesh mesh, const double widths[], CellStretch stretches[]);
