@@ -81,8 +81,9 @@ PetscErrorCode SkeletonDestroy(Skeleton *skeleton) {
 
 typedef struct {
   const Skeleton *from, *to;
-  int component;        // of the first
-  const double *field;  // on the second
+  int component;            // of the first
+  const double *field;      // on the second
+  const Skeleton *without;  // whose vertices are left out
 } SkeletonMap;
 
 static PetscErrorCode CreateMatrix(const SkeletonMap *map, RowWriter *write, Sparse *matrix) {
@@ -97,7 +98,8 @@ static void AddVertex(const SkeletonMap *map, Site site, double weight, Row *row
   for (int d = 0; d < 3; d++) weight /= 1 + (axes >> d & 1);
   for (int flipped = 0; flipped <= axes; flipped++) {
     const Site corner = {site.cell, site.block, (int16_t)(site.entity ^ flipped)};
-    if (!(flipped & ~axes)) RowAdd(row, NumberAt(map->from, corner, map->component), weight);
+    if (flipped & ~axes || (map->without && NumberAt(map->without, corner, 0) >= 0)) continue;
+    RowAdd(row, NumberAt(map->from, corner, map->component), weight);
   }
 }
 
@@ -111,6 +113,11 @@ static void WriteGradient(const void *context, PetscInt index, Row *row) {
 
 PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Sparse *gradient) {
   return CreateMatrix(&(SkeletonMap){.from = vertices, .to = edges}, WriteGradient, gradient);
+}
+
+PetscErrorCode SkeletonCreateFixedGradient(const Skeleton *all, int component, const Skeleton *some,
+                                           const Skeleton *edges, Sparse *gradient) {
+  return CreateMatrix(&(SkeletonMap){all, edges, component, .without = some}, WriteGradient, gradient);
 }
 
 static void WriteSelection(const void *context, PetscInt index, Row *row) {
@@ -173,5 +180,5 @@ static void WriteInterpolation(const void *context, PetscInt index, Row *row) {
 
 PetscErrorCode SkeletonCreateInterpolation(const Skeleton *vertices, int component, const Skeleton *edges,
                                            const double field[], Sparse *interpolation) {
-  return CreateMatrix(&(SkeletonMap){vertices, edges, component, field}, WriteInterpolation, interpolation);
+  return CreateMatrix(&(SkeletonMap){vertices, edges, component, field, NULL}, WriteInterpolation, interpolation);
 }

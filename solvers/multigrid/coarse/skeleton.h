@@ -30,6 +30,9 @@ static inline MatrixShape ShapeBetween(const Skeleton *from, const Skeleton *to)
 PetscErrorCode SkeletonCreateGradient(const Skeleton *vertices, const Skeleton *edges, Sparse *gradient);
 // From one component on the vertices of a space without Dirichlet surfaces, to a scalar space with them.
 PetscErrorCode SkeletonCreateSelection(const Skeleton *all, int component, const Skeleton *some, Sparse *selection);
+// The gradient from that component, on only the vertices that the second space fixes.
+PetscErrorCode SkeletonCreateFixedGradient(const Skeleton *all, int component, const Skeleton *some,
+                                           const Skeleton *edges, Sparse *gradient);
 // The unit field along each axis, as [axis][owned edge], from PetscMalloc. Its unit is the mesh's diameter, which keeps
 // the products of these matrices in range.
 PetscErrorCode SkeletonFindAxes(const Skeleton *edges, double **axes);

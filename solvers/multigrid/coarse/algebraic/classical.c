@@ -5,8 +5,8 @@
 #include "solvers/multigrid/coarse/algebraic/classical_kernels.h"
 #include "solvers/multigrid/coarse/methods.h"
 
-// Above the 1/4 that a stretched quad or hex has along its diagonals.
-static const double strength = 0.3;
+// Well above the 1/4 that a stretched quad or hex has along its diagonals, and below the 1/2 at the corners of a cube.
+static const double strength = 0.45;
 enum { MOST_WEIGHTS = 4 };  // in a row of the prolongation; more would fill the coarse matrices
 
 static PetscErrorCode RunOnRows(Sparse matrix, const Prebuilt *kernel, ClassicalArguments *args, double *to_share) {

@@ -43,6 +43,10 @@ PetscErrorCode AddProblem(Sparse matrix, Sparse map, double shift, Sparse *probl
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static int PotentialComponent(const Skeletons *skeletons) {
+  return skeletons->vertices.space->components - 1;
+}
+
 static PetscErrorCode AddPotentials(const CurlewLevel *stage, const Skeletons *skeletons, Sparse *maps,
                                     Sparse *problems) {
   Sparse matrix, gradient, selection, map;
@@ -50,12 +54,26 @@ static PetscErrorCode AddPotentials(const CurlewLevel *stage, const Skeletons *s
   PetscFunctionBeginUser;
   PetscCall(GetStored(stage->potentials.matrix, &matrix, NULL));
   PetscCall(GetStored(stage->gradient, &gradient, NULL));
-  PetscCall(SkeletonCreateSelection(&skeletons->vertices, skeletons->vertices.space->components - 1,
-                                    &skeletons->potentials, &selection));
+  PetscCall(
+      SkeletonCreateSelection(&skeletons->vertices, PotentialComponent(skeletons), &skeletons->potentials, &selection));
   PetscCall(AddProblem(matrix, selection, POTENTIAL_SHIFT, problems));
   PetscCall(SparseMultiply(gradient, selection, &map));
   PetscCall(SparseAccumulate(&map, maps));
   PetscCall(SparseDestroy(&selection));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A long or floating electrode has fields of little energy, as a transmission line does: they leave its surface with a
+// strength that varies slowly along it. No potential that is zero there gives them, and no smooth vector field does
+// where the electrode is thin. Potentials on the surface itself do, less their gradients along it.
+static PetscErrorCode AddSurfacePotentials(Sparse matrix, const Skeletons *skeletons, Sparse *maps, Sparse *problems) {
+  Sparse map;
+
+  PetscFunctionBeginUser;
+  PetscCall(SkeletonCreateFixedGradient(&skeletons->vertices, PotentialComponent(skeletons), &skeletons->potentials,
+                                        &skeletons->edges, &map));
+  PetscCall(AddProblem(matrix, map, FIELD_SHIFT, problems));
+  PetscCall(SparseAccumulate(&map, maps));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,12 +102,12 @@ PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, Form form) {
 
   PetscFunctionBeginUser;
   PetscCall(GetStored(stage->smoother.matrix, &matrix, NULL));
-  PetscCall(
-      SkeletonsCreate(matrix->backend, form->space, hierarchy->last_mesh, dim * (1 + bends) + potentials, &skeletons));
+  PetscCall(SkeletonsCreate(matrix->backend, form->space, hierarchy->last_mesh, dim * (1 + bends) + 1, &skeletons));
   PetscCall(AddFields(matrix, &skeletons, skeletons.axes, 0, &maps, &problems));
   if (bends) PetscCall(BendAxes(form, stage, &skeletons));
   if (bends) PetscCall(AddFields(matrix, &skeletons, skeletons.axes, dim, &maps, &problems));
   if (potentials) PetscCall(AddPotentials(stage, &skeletons, &maps, &problems));
+  if (form->space->num_dirichlet) PetscCall(AddSurfacePotentials(matrix, &skeletons, &maps, &problems));
   PetscCall(SkeletonsDestroy(&skeletons));
   PetscCall(HierarchyAppend(hierarchy, &maps, &problems));
   PetscFunctionReturn(PETSC_SUCCESS);
