@@ -129,18 +129,56 @@ static int CountFirstRanks(int dim, LatticeBrick bound, int ranks) {
   return (int)round(ranks * floor(layers / 2) / layers);
 }
 
-static PetscErrorCode FindPart(int dim, LatticeBrick whole, int rank, int ranks, BrickSet *part) {
-  const PetscInt64 each = BrickCount(whole) / ranks, rest = BrickCount(whole) % ranks;
+// Of the ranks `first` to `end` - 1, which have this part, those before `middle` get its first `below` cells.
+typedef struct {
+  int middle;
+  PetscInt64 below;
+} Division;
 
+static Division Divide(int dim, PetscInt64 cells, int ranks, const BrickSet *part, int first, int end) {
+  const int middle = first + CountFirstRanks(dim, PartBound(part), end - first);
+  const PetscInt64 each = cells / ranks, rest = cells % ranks;
+
+  return (Division){middle, each * (middle - first) + rest * middle / ranks - rest * first / ranks};
+}
+
+static PetscErrorCode FindPart(int dim, LatticeBrick whole, int rank, int ranks, BrickSet *part) {
   PetscFunctionBeginUser;
   PetscCall(PartAdd(part, whole));
   for (int first = 0, end = ranks; end - first > 1 && part->count;) {
-    const int middle = first + CountFirstRanks(dim, PartBound(part), end - first);
-    const PetscInt64 below = each * (middle - first) + rest * middle / ranks - rest * first / ranks;
+    const Division division = Divide(dim, BrickCount(whole), ranks, part, first, end);
 
-    PetscCall(PartCut(part, below, rank < middle));
-    *(rank < middle ? &end : &first) = middle;
+    PetscCall(PartCut(part, division.below, rank < division.middle));
+    *(rank < division.middle ? &end : &first) = division.middle;
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ListCuts(int dim, PetscInt64 cells, int ranks, const BrickSet *part, int first, int end,
+                               LatticeCut *cut) {
+  PetscFunctionBeginUser;
+  if (end - first < 2 || !part->count || LongestAxis(PartBound(part)) == LATTICE_AXES - 1)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  const Division division = Divide(dim, cells, ranks, part, first, end);
+  const int axis = LongestAxis(PartBound(part));
+  *cut = (LatticeCut){division.middle - first, axis, FindLayer(part, axis, division.below)};
+  for (int second = 0; second < 2; second++) {
+    BrickSet half = {0};
+    for (PetscCount b = 0; b < part->count; b++) PetscCall(PartAdd(&half, part->bricks[b]));
+    PetscCall(PartCut(&half, division.below, !second));
+    PetscCall(second ? ListCuts(dim, cells, ranks, &half, division.middle, end, cut + cut->first_ranks)
+                     : ListCuts(dim, cells, ranks, &half, first, division.middle, cut + 1));
+    PetscCall(PetscFree(half.bricks));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode LatticeListCuts(int dim, const PetscInt sizes[LATTICE_AXES], int ranks, LatticeCut **cuts) {
+  LatticeBrick whole = {.end = {sizes[0], sizes[1], sizes[2], sizes[3]}};
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscCalloc1(ranks, cuts));
+  PetscCall(ListCuts(dim, BrickCount(whole), ranks, &(BrickSet){1, 1, &whole}, 0, ranks, *cuts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -6,7 +6,6 @@
 #include "runtime/runtime.h"
 #include "solvers/multigrid/bad_cells/patches.h"
 #include "solvers/multigrid/coarse/coarse.h"
-#include "solvers/multigrid/plan/requests.h"
 
 static PetscErrorCode CreateSmoother(Form form, const CurlewSmoothing *smoothing, int l, CurlewSmoother *smoother) {
   PetscFunctionBeginUser;
@@ -90,25 +89,5 @@ PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *se
     PetscCall(DestroyForms(form, &forms[l]));
   }
   PetscCall(BadCellsDestroy(&bad));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode MultigridDestroyCycle(CurlewCycle *cycle) {
-  CurlewLevel *levels = (CurlewLevel *)cycle->levels;
-
-  PetscFunctionBeginUser;
-  for (CurlewLevel *level = levels; level <= levels + cycle->num_levels; level++) {  // and the one that was inverted
-    PetscCall(MatDestroy(&level->smoother.matrix));
-    PetscCall(MatDestroy(&level->smoother.model_inverse));
-    PetscCall(VecDestroy(&level->smoother.model_diagonal));
-    PetscCall(MatDestroy(&level->potentials.matrix));
-    PetscCall(PatchSolverDestroy(&level->smoother.patches));
-    PetscCall(PatchSolverDestroy(&level->potentials.patches));
-    PetscCall(MatDestroy(&level->gradient));
-    PetscCall(MatDestroy(&level->prolongation));
-  }
-  PetscCall(PetscFree(levels));
-  PetscCall(MatDestroy(&cycle->coarse_inverse));
-  PetscCall(KSPDestroy(&cycle->coarse));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

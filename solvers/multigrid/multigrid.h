@@ -4,11 +4,11 @@
 #include <curlew/multigrid.h>
 
 #include "forms/form.h"
+#include "solvers/multigrid/levels/levels.h"
 
 // The cycle does not need the form afterwards. `prefix` is that of the options, and may be NULL.
 PetscErrorCode MultigridCreateCycle(Form form, const CurlewMultigridSettings *settings, const char prefix[],
                                     CurlewCycle *cycle);
-PetscErrorCode MultigridDestroyCycle(CurlewCycle *cycle);
 
 // Raises it in the form's `potentials`, if need be. `least_width` is the least height of any cell.
 PetscErrorCode RaiseTinyBeta(Form form, double least_width, Form potentials);

@@ -40,6 +40,22 @@ static void CheckEntries(const System *system) {
   ExpectWithin(1e-12, "entries", rows, system->dense + system->first * n, system->owned * n);
 }
 
+// The same product of copies, which is made in the backend's memory.
+static void CheckStoredGalerkin(Mat matrix, Mat prolongation, Mat expected) {
+  Mat copies[2], product;
+  PetscBool equal;
+
+  OK(CurlewMatCreateCopy(backend, matrix, &copies[0]));
+  OK(CurlewMatCreateTransferCopy(backend, prolongation, &copies[1]));
+  OK(CurlewMatCreateGalerkin(copies[0], copies[1], &product));
+  OK(MatDestroy(&copies[0]));
+  OK(CurlewMatCreateCopy(backend, expected, &copies[0]));
+  OK(MatMultEqual(product, copies[0], 3, &equal));
+  Expect(equal, "the Galerkin product of copies");
+  OK(MatDestroy(&product));
+  for (int i = 0; i < 2; i++) OK(MatDestroy(&copies[i]));
+}
+
 // With the matrix as its own prolongation, which gives that ghost rows and ghost columns.
 static void CheckGalerkin(const System *system) {
   const PetscInt n = system->size;
@@ -54,6 +70,7 @@ static void CheckGalerkin(const System *system) {
   }
   OK(MatConvert(system->assembled, MATAIJ, MAT_INITIAL_MATRIX, &host));
   OK(CurlewMatCreateGalerkin(host, host, &product));
+  CheckStoredGalerkin(host, host, product);
   OK(VecDuplicate(x, &y));
   OK(CurlewMatCreateCopy(backend, product, &copy));
   OK(MatMult(copy, x, y));
@@ -100,6 +117,7 @@ static void CheckRectangularGalerkin(const System *system) {
 
   OK(MatConvert(system->assembled, MATAIJ, MAT_INITIAL_MATRIX, &host));
   OK(CurlewMatCreateGalerkin(host, p, &product));
+  CheckStoredGalerkin(host, p, product);
   OK(MatGetOwnershipRangeColumn(p, &own_first, &own_end));
   OK(MatGetOwnershipRange(product, &first, &end));
   Expect(first == own_first && end == own_end, "the product's rows are divided like the prolongation's columns");

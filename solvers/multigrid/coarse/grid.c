@@ -33,20 +33,20 @@ static void CountUnknowns(const Numbering *numbering, Part *part) {
 // Gives the axis of the cut, or -1 if the part's first rank owns all of it. Fewer rows are not worth their messages.
 static int Halve(const Numbering *numbering, const Part *part, Part halves[2]) {
   const PetscInt64 fewest_lines = 200;
+  const LatticeCut *cut = part->cut;
   PetscInt64 lines = 1;
-  int axis = 0;
 
-  for (int d = 0; d < numbering->grid->dim; d++) {
-    lines *= part->high[d] - part->low[d];
-    if (part->high[d] - part->low[d] >= part->high[axis] - part->low[axis]) axis = d;
-  }
-  if (part->ranks == 1 || lines < 2 * fewest_lines) return -1;
+  for (int d = 0; d < numbering->grid->dim; d++) lines *= part->high[d] - part->low[d];
+  if (part->ranks == 1 || !cut->first_ranks || lines < 2 * fewest_lines) return -1;
+  const int axis = cut->axis;
+  const PetscInt line = cut->layer / numbering->grid->strides[axis] + 1;
   halves[0] = halves[1] = *part;
-  halves[0].ranks = part->ranks / 2;
-  halves[1].ranks -= halves[0].ranks;
-  halves[1].first_rank += halves[0].ranks;
-  halves[0].high[axis] = halves[1].low[axis] =
-      part->low[axis] + (PetscInt)((PetscInt64)(part->high[axis] - part->low[axis]) * halves[0].ranks / part->ranks);
+  halves[0].ranks = cut->first_ranks;
+  halves[0].cut++;
+  halves[1].ranks -= cut->first_ranks;
+  halves[1].first_rank += cut->first_ranks;
+  halves[1].cut += cut->first_ranks;
+  halves[0].high[axis] = halves[1].low[axis] = PetscClipInterval(line, part->low[axis], part->high[axis]);
   for (int i = 0; i < 2; i++) CountUnknowns(numbering, &halves[i]);
   halves[1].first_row += halves[0].rows;
   return axis;
@@ -57,7 +57,7 @@ PetscErrorCode GridNumber(const Grid *grid, CurlewFamily family, Numbering *numb
   int rank;
 
   PetscFunctionBeginUser;
-  *numbering = (Numbering){.grid = grid, .family = family};
+  *numbering = (Numbering){.grid = grid, .family = family, .whole.cut = grid->cuts};
   PetscCallMPI(MPI_Comm_rank(grid->comm, &rank));
   PetscCallMPI(MPI_Comm_size(grid->comm, &numbering->whole.ranks));
   for (int d = 0; d < grid->dim; d++) numbering->whole.high[d] = GridCountCells(grid, d) + 1;

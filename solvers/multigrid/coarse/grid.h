@@ -5,13 +5,17 @@
 #include <curlew/backend.h>
 #include <curlew/element.h>
 
+#include "mesh/sources/lattice.h"
+
 // Line i along an axis is the lattice's line i * stride, except that the last is the lattice's last. The ranks own
-// bricks of the unknowns, by recursive bisection, which leaves a small grid to a few of them.
+// bricks of the unknowns, cut where the box's cells were, so that transfers stay on their ranks. A small grid is left
+// to a few of them.
 typedef struct {
   CurlewBackend backend;  // of the matrices
   MPI_Comm comm;
   int dim, components;
   PetscInt cubes[3], strides[3];
+  const LatticeCut *cuts;
   bool fixed[3][2];  // by axis and side
 } Grid;
 
@@ -36,6 +40,7 @@ typedef struct {
   Brick bricks[VERTICES + 1];
   PetscInt first_row, rows;
   int first_rank, ranks;
+  const LatticeCut *cut;
 } Part;
 
 typedef struct {

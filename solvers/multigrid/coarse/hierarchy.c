@@ -3,7 +3,7 @@
 #include "forms/derived.h"
 #include "operators/runtime/phases.h"
 #include "solvers/multigrid/coarse/grid_maps.h"
-#include "solvers/multigrid/plan/requests.h"
+#include "solvers/multigrid/levels/levels.h"
 
 // The form's unknowns, and the potentials if it has them.
 enum { UNKNOWNS, POTENTIALS, NUM_FIELDS };
@@ -16,6 +16,7 @@ typedef struct {
   Hierarchy *hierarchy;
   Skeleton skeletons[NUM_FIELDS];  // of the last stage that is on a mesh
   Space spaces[NUM_FIELDS];        // theirs, where the builder made them
+  LatticeCut *cuts;                // of a box
 } HierarchyBuilder;
 
 PetscErrorCode GetLastSize(Hierarchy *hierarchy, PetscInt *size) {
@@ -168,6 +169,16 @@ static Grid FinestGrid(Form form, Mesh box) {
   return grid;
 }
 
+static PetscErrorCode ListCuts(const Grid *grid, CurlewShape shape, LatticeCut **cuts) {
+  const PetscInt sizes[] = {grid->cubes[0], grid->cubes[1], PetscMax(grid->cubes[2], 1), BoxCountCellsOfCube(shape)};
+  PetscMPIInt ranks;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(grid->comm, &ranks));
+  PetscCall(LatticeListCuts(grid->dim, sizes, ranks, cuts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode AddCoarserStages(HierarchyBuilder *builder, PetscInt direct_size) {
   Hierarchy *hierarchy = builder->hierarchy;
   Grid grid = {.dim = 0};
@@ -182,8 +193,12 @@ static PetscErrorCode AddCoarserStages(HierarchyBuilder *builder, PetscInt direc
       PetscCall(AddMeshStage(builder, mesh->coarser));
       continue;
     }
-    const Grid fine = mesh ? FinestGrid(builder->form, mesh) : grid;
-    grid = fine;
+    if (mesh) {
+      grid = FinestGrid(builder->form, mesh);
+      PetscCall(ListCuts(&grid, mesh->box->shape, &builder->cuts));
+      grid.cuts = builder->cuts;
+    }
+    const Grid fine = grid;
     if (!GridCoarsen(&grid)) break;
     PetscCall(AddGridStage(builder, &grid, &fine));
   }
@@ -208,5 +223,6 @@ PetscErrorCode AddGeometricStages(LevelForms forms, const CurlewMultigridSetting
   PetscCall(AddFirstStage(&builder, forms, PetscBool3ToBool(chosen->single_precision)));
   if (chosen->geometric) CallPhase("making geometric levels", AddCoarserStages(&builder, chosen->direct_size));
   for (int f = 0; f < builder.fields; f++) PetscCall(ReleaseSpace(&builder, f));
+  PetscCall(PetscFree(builder.cuts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,6 @@
 // Classical algebraic multigrid as a solver of its own, for the set-up's side problems.
 #include "solvers/multigrid/coarse/methods.h"
-#include "solvers/multigrid/multigrid.h"
+#include "solvers/multigrid/levels/levels.h"
 
 PetscErrorCode CreateClassicalSolver(Sparse *matrix, KSP *ksp) {
   const PetscInt direct_size = 200;
