@@ -3,17 +3,19 @@
 #include <curlew/hanging.h>
 #include <curlew/unknowns.h>
 
-#include "mesh/cells/list.h"
+#include "mesh/shapes.h"
+#include "mesh/vectors.h"
+#include "operators/runtime/threads.h"
 
 void SurfaceMarkEntities(Mesh mesh, const Group *surface, const int32_t by_facet[], int32_t value, int32_t values[]) {
-  Closures closures[MAX_CELL_SETS];
+  Closures closures[CURLEW_NUM_SHAPES];
 
-  for (int b = 0; b < mesh->num_blocks; b++) closures[b] = ShapeGetClosures(mesh->blocks[b].shape);
+  for (int b = 0; b < mesh->num_blocks; b++) closures[mesh->blocks[b].shape] = ShapeGetClosures(mesh->blocks[b].shape);
   PARALLEL_FOR(f, surface->count) {
     const Facet facet = surface->facets[f];
     const int32_t *entities = CellGetEntities(&mesh->blocks[facet.block], facet.cell);
 
-    for (uint32_t parts = closures[facet.block].of[facet.entity]; parts; parts &= parts - 1)
+    for (uint32_t parts = closures[mesh->blocks[facet.block].shape].of[facet.entity]; parts; parts &= parts - 1)
       STORE_SHARED(values[entities[__builtin_ctz(parts)]], by_facet ? by_facet[f] : value);
   }
 }

@@ -30,4 +30,5 @@ typedef struct {
   int cell_rows, cell_columns;
 } RightFactor;
 
-#define FOR_ROW(k, csr, row) for (int64_t k = RowStart(csr, row), k##_end = RowStart(csr, (row) + 1); k < k##_end; k++)
+#define FOR_ROW(k, csr, row) \
+  for (int64_t k = RowStart(csr, row), k##_end = RowStart(csr, (row) + 1); (k) < k##_end; (k)++)

@@ -69,4 +69,4 @@ class Devices(MultigridTest):
     def test_a_transmission_line(self):
         mesh = self.write("line.msh", line_mesh(200))
         for ranks in (1, 2):
-            self.solve(20, mesh=mesh, degree=1, alpha=1, beta=1e-5, source="[x-3.5,y-3.5,sin(z)]", ranks=ranks)
+            self.solve(32, mesh=mesh, degree=1, alpha=1, beta=1e-5, source="[x-3.5,y-3.5,sin(z)]", ranks=ranks)
