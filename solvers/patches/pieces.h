@@ -34,8 +34,8 @@ typedef struct {
   int64_t count, *words;
 } PieceStream;
 
-#define FOR_PIECES(piece, stream)                                                                          \
-  for (const Piece *piece = (Piece *)(stream).words; (int64_t *)(piece) - (stream).words < (stream).count; \
+#define FOR_PIECES(piece, stream)                                                                            \
+  for (const Piece *(piece) = (Piece *)(stream).words; (int64_t *)(piece) - (stream).words < (stream).count; \
        (piece) = (Piece *)((int64_t *)(piece) + PieceWords((piece)->size)))
 
 // Collective. Replaces the pieces by those that are for this rank.

@@ -11,7 +11,7 @@ typedef struct {
   double *entries;
 } StageRows;
 
-#define FOR_SUPERNODES(node, factor) for (const Supernode *node = (factor).supernodes; (node); (node) = (node)->next)
+#define FOR_SUPERNODES(node, factor) for (const Supernode *(node) = (factor).supernodes; (node); (node) = (node)->next)
 
 static void PlaceUnknowns(PetscCount count, StageRows *rows, Stages *stages, UnknownId ids[]) {
   int next[MAX_PATCH_STAGES] = {0};
