@@ -1,12 +1,13 @@
 #include "forms/discretization.h"
 
+#include "objects/geometry.h"
 #include "runtime/launch.h"
 #include "runtime/phases.h"
 #include "runtime/threads.h"
 
 // Copies a run's part of one of the arrays, which is made with the first run.
-static PetscErrorCode PlaceRun(CurlewBackend backend, const void *run, size_t cell_bytes, PetscInt first, PetscInt count,
-                               PetscInt cells, void *array) {
+static PetscErrorCode PlaceRun(CurlewBackend backend, const void *run, size_t cell_bytes, PetscInt first,
+                               PetscInt count, PetscInt cells, void *array) {
   char **whole = array;
 
   PetscFunctionBeginUser;
@@ -49,8 +50,8 @@ static PetscErrorCode CreateBlock(CurlewBackend backend, Space space, Discretiza
   if (owner)
     block->geometry = owner->blocks[b].geometry;
   else
-    CallPhase("storing the geometry", CurlewGeometryCreate(backend, cells->shape, cells->geometry_degree, cells->cells, cells->nodes,
-                                   &block->geometry));
+    CallPhase("storing the geometry", CurlewGeometryCreate(backend, cells->shape, cells->geometry_degree, cells->cells,
+                                                           cells->nodes, &block->geometry));
   CallPhase("indexing the cells' unknowns", CreateRestriction(backend, space, b, &block->restriction));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -102,5 +103,13 @@ PetscErrorCode DiscretizationSetQuadrature(Discretization discretization, Curlew
 PetscErrorCode DiscretizationCreateLocalVector(Discretization discretization, Vec *local) {
   PetscFunctionBeginUser;
   PetscCall(CurlewVecCreate(discretization->backend, PETSC_COMM_SELF, discretization->space->local_size, local));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DiscretizationFindAffine(Discretization discretization, int *affine) {
+  PetscFunctionBeginUser;
+  *affine = true;
+  for (int b = 0; b < discretization->num_blocks; b++) *affine &= discretization->blocks[b].geometry->affine;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, affine, 1, MPI_INT, MPI_MIN, discretization->space->mesh->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

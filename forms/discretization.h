@@ -37,6 +37,8 @@ PetscErrorCode DiscretizationCreateOnFacets(Discretization cells, const Group *s
 PetscErrorCode DiscretizationDestroy(Discretization *discretization);
 // On cells, for the operators and fields made from now on.
 PetscErrorCode DiscretizationSetQuadrature(Discretization discretization, CurlewRule rule, int order);
+// Collective. Whether all cells are.
+PetscErrorCode DiscretizationFindAffine(Discretization discretization, int *affine);
 
 // Zero, on this rank alone, as [owned | ghosts | fixed].
 PetscErrorCode DiscretizationCreateLocalVector(Discretization discretization, Vec *local);

@@ -183,3 +183,16 @@ PetscErrorCode FormTermCreateOperator(Discretization discretization, const FormT
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+// The marks that number the lines are left out, since they hold paths.
+uint64_t FormTermDigestPhysics(const FormTerm *term) {
+  uint64_t digest = 0;
+
+  for (const char *line = term->qfunction->source.data; *line; line += *line == '\n') {
+    const size_t length = strcspn(line, "\n");
+    if (strncmp(line, "#line ", strlen("#line ")) != 0)
+      digest = HashBytes((uint64_t[]){digest, HashBytes(line, length)}, 2 * sizeof digest);
+    line += length;
+  }
+  return digest;
+}

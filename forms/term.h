@@ -29,6 +29,8 @@ PetscErrorCode FormTermDestroy(FormTerm *term);
 bool FormTermUses(const FormTerm *term, Role role);
 // Whether it takes u to v, and so sees constants in H1 and gradients in H(curl).
 bool FormTermIsReaction(const FormTerm *term);
+// Of its QFunction's text, with all that this includes.
+uint64_t FormTermDigestPhysics(const FormTerm *term);
 // NULL unless the role is bound to one.
 Field FormTermGetField(const FormTerm *term, Role role);
 // A plain copy, in which each role that has a field here is bound to that.

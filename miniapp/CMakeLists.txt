@@ -8,7 +8,7 @@ list(FILTER program_sources EXCLUDE REGEX "^expression/")
 add_executable(curlew ${program_sources})
 set_target_properties(curlew PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_compile_definitions(curlew PRIVATE CURLEW_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(program/arguments.c program/case_file.c program/pages.c program/process.c
+set_source_files_properties(program/arguments.c program/case_file.c program/pages.c program/process.c results/work.c
                             PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 target_link_libraries(curlew PRIVATE curlew_expression curlew_solvers PkgConfig::JANSSON PkgConfig::YAML
                                      ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:CUDA::cudart>)

@@ -33,6 +33,16 @@ static int ListDerivativeTerms(Model model, Term terms[MAX_DERIVATIVE_SIZE]) {
   return count;
 }
 
+PetscErrorCode ModelDifferentiate(Model model, const Expression value[], Expression derivative[]) {
+  Term terms[MAX_DERIVATIVE_SIZE];
+  const int count = ListDerivativeTerms(model, terms);
+
+  PetscFunctionBeginUser;
+  for (const Term *term = terms; term < terms + count; term++)
+    PetscCall(AddPartial(model->graph, term->sign, value[term->from], term->axis, &derivative[term->to]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // With D the gradient or the curl, the strong form is f = D*(alpha D u) + beta u. The adjoint D* has the terms of D,
 // transposed and negated.
 static PetscErrorCode DifferentiateExact(Model model) {
@@ -41,9 +51,7 @@ static PetscErrorCode DifferentiateExact(Model model) {
   const int count = ListDerivativeTerms(model, terms);
 
   PetscFunctionBeginUser;
-  for (const Term *term = terms; term < terms + count; term++) {
-    PetscCall(AddPartial(graph, term->sign, model->exact[term->from], term->axis, &model->exact_derivative[term->to]));
-  }
+  PetscCall(ModelDifferentiate(model, model->exact, model->exact_derivative));
   if (!model->derived_source) PetscFunctionReturn(PETSC_SUCCESS);
   for (int i = 0; i < model->value_size; i++)
     model->source[i] = ExpressionMultiply(graph, model->beta, model->exact[i]);
@@ -263,4 +271,9 @@ Condition ModelGetCondition(Model model, int index) {
 
 Expression ModelSquareVariables(Model model, int first, int size) {
   return SquareDistance(model->graph, first, size, (Expression[MAX_DERIVATIVE_SIZE]){EXPRESSION_ZERO});
+}
+
+PetscErrorCode ModelFunctionEvaluate(void *function, PetscInt count, const double points[], double values[]) {
+  const ModelFunction *of = function;
+  return ExpressionEvaluate(of->model->graph, of->model->value_size, of->value, count, of->model->dim, points, values);
 }

@@ -63,3 +63,13 @@ Condition ModelGetCondition(Model model, int index);
 
 // The sum of the squares of `size` variables.
 Expression ModelSquareVariables(Model model, int first, int size);
+// Adds the gradient or the curl of a field in x, y and z to `derivative`.
+PetscErrorCode ModelDifferentiate(Model model, const Expression value[], Expression derivative[]);
+
+// Such a field as a CurlewFunction's context, and its evaluation.
+typedef struct {
+  Model model;
+  const Expression *value;
+} ModelFunction;
+
+PetscErrorCode ModelFunctionEvaluate(void *function, PetscInt count, const double points[], double values[]);

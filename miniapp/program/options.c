@@ -50,6 +50,7 @@ const OptionDefinition option_definitions[] = {
     {OPTION(sweep_degrees, TEXT), .argument = "P,..."},
     {OPTION(sweep_dofs_per_rank, TEXT), .argument = "N,..."},
     {OPTION(benchmark_seconds, REAL), .argument = "S", .most = 3600},
+    {OPTION(accuracy, REAL), .argument = "E", .least = 1e-16, .most = 1},
     {OPTION(verify, FLAG), .argument = "", .help = "refine, and pass only if the errors fall at the theory's orders"},
     {OPTION(verify_levels, INTEGER), .argument = "K", .least = 2, .most = 12},
     {OPTION(host_memory, REAL), .argument = "GB", .least = 1e-6, .most = 1e12},
@@ -131,6 +132,8 @@ static PetscErrorCode RefuseConflicts(const Options *options) {
              "-benchmark solves nothing; leave it out with -capacitance, -probe, -flux and -output");
   PetscCheck(!options->adapt || !(options->benchmark || options->verify), PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "-adapt does not go with -benchmark or -verify; leave one out");
+  PetscCheck(options->accuracy == 0 || !(options->benchmark || options->verify || options->adapt), PETSC_COMM_SELF,
+             PETSC_ERR_USER_INPUT, "-accuracy rates a single solve; leave it out with -benchmark, -verify and -adapt");
   PetscCheck(!options->json || !options->output || strcmp(options->json, options->output) != 0, PETSC_COMM_SELF,
              PETSC_ERR_USER_INPUT, "-json and -output name the same file; give each its own");
   PetscCall(PetscOptionsHasName(NULL, NULL, "-length_unit", &has_unit));
@@ -189,7 +192,7 @@ PetscErrorCode OptionsPrintHelp(MPI_Comm comm) {
     if (++listed % names_a_line == 0) PetscCall(PetscPrintf(comm, "\n "));
   }
   PetscCall(PetscPrintf(comm,
-                        " -kernel_cache DIR, -kernel_cc COMPILER, -kernel_view, -version, -help\n\n"
+                        " -kernel_cache DIR, -kernel_cc COMPILER, -kernel_view, -version, -help\n"
                         "DATA is EXPR or 'NAME=EXPR;NAME=EXPR'. An EXPR is in x, y and z, such as 'sin(pi*x)^2' or "
                         "'[-y,x,0]'.\nPETSc's options work too: -ksp_type, -ksp_rtol, -pc_type, -log_view, "
                         "-options_file case.yaml; '-help petsc' lists them.\n"

@@ -21,7 +21,7 @@ typedef struct {
   PetscBool deterministic, benchmark;
   PetscBool verify, time_phases;
   int verify_levels;
-  double benchmark_seconds, host_memory, gpu_memory;
+  double benchmark_seconds, accuracy, host_memory, gpu_memory;
   const char *sweep_degrees, *sweep_dofs_per_rank;
   bool built_in;  // no option changes the default problem
 } Options;

@@ -62,6 +62,7 @@ static PetscErrorCode PrintBenchmark(MPI_Comm comm, const Report *report) {
                         ReportGdofs(report, report->operator_seconds), 1e6 * report->operator_seconds));
   PetscCall(PetscPrintf(comm, "CG            %.4g GDoF/s, %.1f us an iteration of %s with %s\n",
                         ReportGdofs(report, report->cg_seconds), 1e6 * report->cg_seconds, report->ksp, report->pc));
+  PetscCall(PetscPrintf(comm, "%s", report->findings.lines.data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,10 +90,11 @@ PetscErrorCode ReportPrint(MPI_Comm comm, const Report *report) {
                         backend->kernels_compiled, backend->kernel_seconds));
   PetscCall(TimelinePrint(comm, options->time_phases));
   if (report->ranks > 1 || options->time_phases) PetscCall(RanksPrint(comm, &report->per_rank));
-  if (options->benchmark) {
-    PetscCall(PetscPrintf(comm, "FOM %.4e GDoF/s problem=%s degree=%d dofs=%" PetscInt64_FMT " ranks=%d backend=%s\n",
-                          ReportGdofs(report, report->cg_seconds), options->problem, options->degree, report->dofs,
-                          report->ranks, BackendName(report)));
+  if (report->counts) {
+    PetscCall(PetscPrintf(comm, "%s %.4e GDoF/s problem=%s degree=%d dofs=%" PetscInt64_FMT " ranks=%d backend=%s\n",
+                          options->benchmark ? "FOM" : "SOLVE_FOM",
+                          ReportGdofs(report, options->benchmark ? report->cg_seconds : report->solve_seconds),
+                          options->problem, options->degree, report->dofs, report->ranks, BackendName(report)));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -25,7 +25,8 @@ typedef struct {
   double energy_parts[2];  // in alpha and in beta; 0 with a QFunction
   double residual, energy, l2_error, energy_error, solve_seconds;
 
-  double operator_seconds, cg_seconds;  // an application and an iteration
+  double operator_seconds, cg_seconds;  // an application and an iteration, in the best repeat
+  bool counts;  // the run has a figure of merit: its operator is right, or its solve reached -accuracy
   RankFigures per_rank;
   Findings description, findings;  // of what was solved, and of the results
 } Report;

@@ -2,5 +2,7 @@
 #pragma once
 
 #include "miniapp/solver/krylov.h"
+#include "miniapp/solver/operator_check.h"
 
-PetscErrorCode Benchmark(CurlewBackend backend, KSP ksp, Report *report);
+// Ends a check that has begun. `bytes` are those of one product.
+PetscErrorCode Benchmark(CurlewBackend backend, KSP ksp, OperatorCheck *check, double bytes, Report *report);

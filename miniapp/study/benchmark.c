@@ -1,6 +1,8 @@
 #include "miniapp/solver/benchmark.h"
 
+#include "forms/traffic.h"
 #include "miniapp/program/failure.h"
+#include "miniapp/program/progress.h"
 #include "miniapp/study/drivers.h"
 
 typedef struct {
@@ -18,7 +20,7 @@ static PetscErrorCode Vary(const char name[], const char list[], int *count, Swe
   if (!list) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscStrToArray(list, ',', &num_values, &values));
   PetscCheck(num_values > 0, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT, "A sweep needs values of %s, as in 2,4", name);
-  PetscCall(PetscMalloc1((size_t)*count * num_values, &varied));
+  PetscCall(PetscCalloc1((size_t)*count * num_values, &varied));
   *count *= num_values;
   for (int i = 0; i < *count; i++) {
     varied[i].options = (*points)[i / num_values].options;
@@ -41,37 +43,43 @@ static PetscErrorCode PrintPoint(MPI_Comm comm, const Report *report, bool first
 
 // All but the solver and its matrix go before the timing, to leave their memory to the vectors.
 static PetscErrorCode TimePoint(Invocation *invocation, SweepPoint *point) {
+  OperatorCheck check;
   ProblemRun run;
+  double bytes;
 
   PetscFunctionBeginUser;
   PetscCall(RunCreate(invocation, &point->options, &point->report, &run));
   PetscCall(RunSetUp(&run, &point->report));
+  CallAnnounced("checking the operator", OperatorCheckBegin(run.system, &check));
+  PetscCall(FormCountBytes(run.system->form, &bytes));
   PetscCall(SystemDestroy(&run.system));
   PetscCall(ModelDestroy(&run.model));
   PetscCall(CurlewMeshDestroy(&run.mesh));
-  PetscCall(Benchmark(invocation->backend, run.ksp, &point->report));
+  PetscCall(Benchmark(invocation->backend, run.ksp, &check, bytes, &point->report));
   PetscCall(RunDestroy(&run, &point->report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The file is written after each point, so that one which runs out of memory or time keeps those before it.
-static PetscErrorCode Sweep(Invocation *invocation, int count, SweepPoint points[]) {
+// The file is written after each point, so that one which runs out of memory or time keeps those before it. A
+// wrong operator ends the sweep, and its point becomes the report.
+static PetscErrorCode Sweep(Invocation *invocation, int count, SweepPoint points[], bool *passed) {
   Report *best = &points[0].report;
   json_t *sweep = json_array();
 
   PetscFunctionBeginUser;
   for (int i = 0; i < count; i++) PetscCall(RunCheckSize(invocation, &points[i].options));
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count && *passed; i++) {
     Report *report = &points[i].report;
     PetscCall(TimePoint(invocation, &points[i]));
     PetscCall(PrintPoint(invocation->comm, report, i == 0));
     PetscCall(ReportAppend(report, sweep));
     PetscCall(FindingsSet(&report->findings, "sweep", json_incref(sweep)));
-    if (ReportGdofs(report, report->cg_seconds) > ReportGdofs(best, best->cg_seconds)) best = report;
+    *passed = report->counts;
+    if (!*passed || ReportGdofs(report, report->cg_seconds) > ReportGdofs(best, best->cg_seconds)) best = report;
     PetscCall(ReportWrite(invocation->comm, best, invocation->provenance));
   }
   json_decref(sweep);
-  PetscCall(PetscPrintf(invocation->comm, "\nThe fastest point:\n"));
+  PetscCall(PetscPrintf(invocation->comm, "\nThe %s point:\n", *passed ? "fastest" : "wrong"));
   PetscCall(ReportPrint(invocation->comm, best));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -87,15 +95,16 @@ PetscErrorCode DriveBenchmark(Invocation *invocation, const Options *options, bo
   points->options = *options;
   CallBlaming("-sweep_degrees", Vary("-degree", options->sweep_degrees, &count, &points));
   CallBlaming("-sweep_dofs_per_rank", Vary("-dofs_per_rank", options->sweep_dofs_per_rank, &count, &points));
+  *succeeded = true;
   if (options->sweep_degrees || options->sweep_dofs_per_rank) {
-    PetscCall(Sweep(invocation, count, points));
+    PetscCall(Sweep(invocation, count, points, succeeded));
   } else {
     PetscCall(TimePoint(invocation, points));
     PetscCall(ReportPrint(invocation->comm, &points->report));
     PetscCall(ReportWrite(invocation->comm, &points->report, invocation->provenance));
+    *succeeded = points->report.counts;
   }
   for (int i = 0; i < count; i++) PetscCall(ReportDestroy(&points[i].report));
   PetscCall(PetscFree(points));
-  *succeeded = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

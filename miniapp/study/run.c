@@ -4,6 +4,7 @@
 #include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/results/results.h"
+#include "miniapp/results/work.h"
 #include "miniapp/solver/solve.h"
 #include "miniapp/study/domain.h"
 #include "miniapp/system/load.h"
@@ -64,8 +65,9 @@ PetscErrorCode RunSetUp(ProblemRun *run, Report *report) {
   PetscCall(FindingsSet(&report->findings, "memory_estimate",
                         json_pack("{sf sf}", "host_bytes", footprint.host, "gpu_bytes", footprint.gpu)));
   CallPhase("reading the data", ModelCreate(options, run->method.problem, mesh, &run->model));
-  PetscCheck(!options->verify || run->model->has_exact, mesh->comm, PETSC_ERR_USER_INPUT,
-             "-verify needs a known solution; give -exact, or no sources and boundary data");
+  PetscCheck(!(options->verify || options->accuracy > 0) || run->model->has_exact, mesh->comm, PETSC_ERR_USER_INPUT,
+             "%s needs a known solution; give -exact, or no sources and boundary data",
+             options->verify ? "-verify" : "-accuracy");
   PetscCall(SystemCreate(run->invocation->backend, options, mesh, run->model, run->q_extra, &run->system));
   if (!options->benchmark) CallPhase("asking for kernels", SolveRequestKernels(run->system));
   CallPhase("describing the problem", CheckAndDescribe(run, &report->description));
@@ -78,6 +80,7 @@ PetscErrorCode RunSetUp(ProblemRun *run, Report *report) {
   report->hanging_cells = mesh->hanging_cells;
   report->dofs = run->system->space->global_size;
   PetscCall(RanksMeasureSpace(run->system->space, &report->per_rank));
+  if (options->benchmark || options->accuracy > 0) PetscCall(WorkDescribe(run->system, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

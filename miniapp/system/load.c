@@ -5,20 +5,6 @@
 #include "miniapp/system/formula.h"
 #include "miniapp/system/neumann.h"
 
-typedef struct {
-  Model model;
-  const Expression *value;
-} BoundaryData;
-
-static PetscErrorCode EvaluateBoundaryData(void *context, PetscInt count, const double points[], double values[]) {
-  const BoundaryData *data = context;
-  Model model = data->model;
-
-  PetscFunctionBeginUser;
-  PetscCall(ExpressionEvaluate(model->graph, model->value_size, data->value, count, model->dim, points, values));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // The sum of magnitudes over all ranks, which unlike other norms keeps a NaN and cannot underflow.
 static PetscErrorCode CheckFinite(MPI_Comm comm, Vec local, const char option[]) {
   double norm;
@@ -35,15 +21,15 @@ static PetscErrorCode CheckFinite(MPI_Comm comm, Vec local, const char option[])
 
 PetscErrorCode LoadSetFixed(System system, Vec local) {
   const Data *dirichlet = &system->model->dirichlet;
-  BoundaryData *data;
+  ModelFunction *data;
   CurlewFunction *functions;
 
   PetscFunctionBeginUser;
   if (DataIsZero(dirichlet)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscMalloc2(dirichlet->count, &data, dirichlet->count, &functions));
   for (int i = 0; i < dirichlet->count; i++) {
-    data[i] = (BoundaryData){system->model, dirichlet->pieces[i].value};
-    functions[i] = (CurlewFunction){EvaluateBoundaryData, &data[i]};
+    data[i] = (ModelFunction){system->model, dirichlet->pieces[i].value};
+    functions[i] = (CurlewFunction){ModelFunctionEvaluate, &data[i]};
   }
   PetscCall(FormSetDirichlet(system->form, functions, local));
   PetscCall(PetscFree2(data, functions));
@@ -58,12 +44,11 @@ static bool UsesWeakForm(System system) {
          (system->options->qfunction || system->model->regional[ALPHA].count > 1 || system->form->traits.singular);
 }
 
-// a(exact, v): the physics runs on the exact solution's values at the points. Without a vector, this only starts to
-// compile the kernels.
-static PetscErrorCode IntegrateWeakForm(System system, Vec integrals) {
+PetscErrorCode LoadIntegrateWeakForm(System system, const Expression value[], const Expression derivative[],
+                                     Vec solution, Vec integrals) {
   Model model = system->model;
-  const Formula exact[] = {[ROLE_U] = {model->value_size, model->exact, NULL},
-                           [ROLE_DU] = {model->derivative_size, model->exact_derivative, NULL}};
+  const Formula exact[] = {
+      [ROLE_U] = {model->value_size, value, solution}, [ROLE_DU] = {model->derivative_size, derivative, solution}};
   Field fields[NUM_ROLES] = {NULL};
   CurlewOperator op;
 
@@ -84,7 +69,8 @@ PetscErrorCode LoadRequestKernels(System system) {
   Model model = system->model;
 
   PetscFunctionBeginUser;
-  if (UsesWeakForm(system)) PetscFunctionReturn(IntegrateWeakForm(system, NULL));
+  if (UsesWeakForm(system))
+    PetscFunctionReturn(LoadIntegrateWeakForm(system, model->exact, model->exact_derivative, NULL, NULL));
   if (!ExpressionsAreZero(model->value_size, model->source))
     PetscCall(FormulaRequest(system, (Formula){model->value_size, model->source, NULL}, NULL));
   PetscCall(NeumannIntegrate(system, NULL));
@@ -96,7 +82,7 @@ PetscErrorCode LoadIntegrate(System system, Vec integrals) {
 
   PetscFunctionBeginUser;
   if (UsesWeakForm(system)) {
-    PetscCall(IntegrateWeakForm(system, integrals));
+    PetscCall(LoadIntegrateWeakForm(system, model->exact, model->exact_derivative, NULL, integrals));
   } else if (!ExpressionsAreZero(model->value_size, model->source)) {
     PetscCall(FormulaAddLoad(system, (Formula){model->value_size, model->source, NULL}, integrals));
   }

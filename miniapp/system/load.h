@@ -9,6 +9,10 @@ PetscErrorCode LoadRequestKernels(System system);
 PetscErrorCode LoadIntegrate(System system, Vec integrals);
 // The same, summed into a new vector on the owned unknowns.
 PetscErrorCode LoadCreateSource(System system, Vec *source);
+// Adds a(u, v) to a local vector: the physics runs on these values of u at the points, with `solution` as in a Formula.
+// Without `integrals`, this only starts to compile the kernels.
+PetscErrorCode LoadIntegrateWeakForm(System system, const Expression value[], const Expression derivative[],
+                                     Vec solution, Vec integrals);
 // Sets the fixed unknowns of `local`, unless they are all zero.
 PetscErrorCode LoadSetFixed(System system, Vec local);
 // Makes a local vector that is 1 on this piece of the Dirichlet data, and 0 elsewhere.
