@@ -28,6 +28,15 @@ static PetscBool RunsOnce(FusedTerm term) {
   return term->geometry && !(active[0] && active[1]);
 }
 
+// On so few cells, a kernel of the set-up would take longer to optimise than to run without that.
+static bool IsBrief(const KernelPlan *plan) {
+  FusedTerm term = plan->term;
+  const double most_points = 4e4;
+  const int passes = plan->variant == CELL_MATRIX ? term->operands->shape.form.nodes : 1;
+
+  return (RunsOnce(term) || plan->variant == CELL_MATRIX) && (double)term->cells * term->points * passes <= most_points;
+}
+
 static PetscErrorCode PrintSizes(const KernelPlan *plan, Text *source) {
   FusedTerm term = plan->term;
   const int geometry = GeometryKind(term);
@@ -36,6 +45,7 @@ static PetscErrorCode PrintSizes(const KernelPlan *plan, Text *source) {
   PetscCall(TextPrint(source, "#define WITH_ENERGY %d\n#define DIAGONAL %d\n", plan->variant == APPLY_WITH_ENERGY,
                       plan->variant == CELL_DIAGONAL));
   PetscCall(TextPrint(source, "#define RUNS_ONCE %d\n", RunsOnce(term)));
+  if (!plan->limits.capability && IsBrief(plan)) PetscCall(TextPrint(source, "#define UNOPTIMISED\n"));
   PetscCall(TextPrint(source, "enum { CELL_DIM = %d, GEOMETRY = %d, GEOMETRY_DEGREE = %d, GEOMETRY_SIZE = %d };\n",
                       term->rule ? term->rule->info.dim : 1, geometry,
                       geometry == GEOMETRY_CURVED ? CurlewElementGetInfo(term->geometry->element)->degree : 1,
