@@ -34,15 +34,16 @@ class Job:
 
 
 def plan_launch(point: Point, machine: Machine, program: Path) -> Launch:
-    """Its name ends in a digest of the command, so that an edited study never takes an old result for its own."""
+    """Its name holds a digest of the command, so that an edited study never takes an old result for its own."""
     command = [*machine.launcher(point.ranks, program), str(program), *machine.profile.words("options"), *point.options]
     digest = hashlib.sha256(shlex.join(command).encode()).hexdigest()[:6]
-    return Launch(f"{point.series}-r{point.ranks}-{digest}", point.series, point.ranks, command)
+    name = f"{point.series}-r{point.ranks}-{digest}" + (f"-{point.repeat}" if point.repeat > 1 else "")
+    return Launch(name, point.series, point.ranks, command)
 
 
 def write_script(name: str, study: Study, machine: Machine, launches: list[Launch], folder: Path) -> str:
     lines = [
-        "#!/bin/bash",
+        f"#!{machine.profile.text('shell', '/bin/bash')}",
         *machine.header(name, max(launch.ranks for launch in launches), study.minutes),
         f"# To start it by hand, from its folder: {shlex.join(machine.scheduler.submit)} {name}.sh",
         "",

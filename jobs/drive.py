@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs Curlew's scaling and verification studies, collects them, and predicts scaling. See docs/clusters.md."""
+"""Runs Curlew's studies, collects them, and predicts scaling. See docs/clusters.md."""
 
 import argparse
 import importlib.util
@@ -74,6 +74,8 @@ def draw(folder: Path, title: str, kind: str, curves: list[list[Row]]) -> list[P
 
     if kind == "verification":
         return plots.plot_errors(folder, curves)
+    if kind == "fixed":
+        return plots.plot_fixed(folder, title, curves)
     return plots.plot_scaling(folder, title, kind, curves)
 
 
@@ -97,7 +99,7 @@ def collect(args: argparse.Namespace) -> bool:
     if kind == "verification":
         paths += draw(folder, "", kind, results.group([row for row in rows if "h" in row], "point"))
     elif finished:
-        step = "CG iterations" if "cg_seconds" in finished[0] else "solves"
+        step = " and ".join(sorted({"CG iterations" if "cg_seconds" in row else "solves" for row in finished}))
         title = f"{', '.join(sorted({row['problem'] for row in finished}))}: {step} on {finished[0]['device']}"
         title += f" ({len(missing)} of {len(states)} points missing)" if missing else ""
         title += " (RANKS SHARED A GPU)" if any(row["ranks_share_gpu"] for row in finished) else ""
@@ -114,13 +116,15 @@ def predict(args: argparse.Namespace) -> bool:
     if not all(size >= 1 for size in [*args.weak, *args.strong, args.ranks]):
         raise BadInput("--weak, --strong and --ranks take numbers of at least 1")
     link = Link.read(machine.load_machine(args.machine, {}).link)
-    model = Model(results.read_table(args.rates), results.read_table(args.partitions), link, args.degree)
+    rates, partitions = results.read_table(args.rates), results.read_table(args.partitions)
+    model = Model(rates, partitions, args.loopback and results.read_table(args.loopback), link, args.degree)
+    print(link, model.describe_path(), sep="\n")
     if args.check:
-        return check(model, [row for row in results.read_table(args.check) if row["degree"] == args.degree])
+        return check(model, results.read_table(args.check))
     args.out.mkdir(parents=True, exist_ok=True)
     rows, paths, first = [], [args.out / "prediction.csv"], model.rates[0]
-    title = f"PREDICTION, not measured: {first['problem']}, degree {args.degree}, from one {first['device']}"
-    print(link)
+    title = f"PREDICTION, not measured: {first['problem']}, degree {args.degree}, from one {first['device']}\n"
+    title += f"{'Solves' if model.solves else 'CG iterations'}; {model.describe_path()}"
     for kind, sizes in ("weak", args.weak), ("strong", args.strong):
         rows += (predicted := model.predict_study(kind, sizes, args.ranks))
         paths += present_scaling(args.out, title, kind, predicted)
@@ -130,11 +134,11 @@ def predict(args: argparse.Namespace) -> bool:
 
 
 def check(model: Model, rows: list[Row]) -> bool:
-    if not (rows := [row for row in rows if "cg_seconds" in row]):
-        raise BadInput("--check holds no finished benchmark of this degree")
+    if not (rows := [row for row in rows if model.covers(row)]):
+        raise BadInput("--check holds no finished run of this degree that is like those of --rates")
     print("ranks  unknowns a rank  measured us  predicted us  predicted/measured")
-    for row in rows:
-        ranks, measured = int(row["ranks"]), 1e6 * row["cg_seconds"]
+    for row in scaling.find_points(rows):
+        ranks, measured = int(row["ranks"]), 1e6 * row["step_seconds"]
         predicted = 1e6 * model.predict(ranks, row["dofs"] / ranks)
         print(f"{ranks:5} {row['dofs'] / ranks:16.0f} {measured:12.1f} {predicted:13.1f} {predicted / measured:19.2f}")
     return True
@@ -160,7 +164,8 @@ def make_parser() -> argparse.ArgumentParser:
 
     sub = commands.add_parser("predict", help="model weak and strong scaling")
     sub.set_defaults(action=predict)
-    sub.add_argument("--rates", type=Path, required=True, help="a throughput study on one rank: its folder or table")
+    sub.add_argument("--rates", type=Path, required=True, help="a study on one rank: its folder or table")
+    sub.add_argument("--loopback", type=Path, help="a study of such runs with and without -loopback")
     sub.add_argument("--partitions", type=Path, required=True, help="a study on several ranks, for its halo sizes")
     sub.add_argument("--machine", required=True, help="a profile with link figures")
     sub.add_argument("--degree", type=int, default=4)

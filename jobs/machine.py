@@ -39,6 +39,8 @@ KEYS = (
     "cpus_per_rank",
     "account",
     "queue",
+    "queues",
+    "shell",
     "directives",
     "setup",
     "launcher",
@@ -65,9 +67,20 @@ class Machine:
     def ranks_per_node(self, ranks: int) -> int:
         return self.profile.counts("ranks_per_node", str(ranks))[0]
 
+    def choose_queue(self, nodes: int) -> dict[str, str]:
+        """The first of `queues` that takes so many nodes, unless the profile names one `queue` for all jobs."""
+        if self.profile.text("queue", "") or not (queues := self.profile.words("queues")):
+            return {}
+        for queue in queues:
+            if not (parts := re.fullmatch(r"(.+):(\d+)", queue)):
+                raise BadInput(f"{self.profile.path}: 'queues' takes NAME:MOST_NODES, not '{queue}'")
+            if nodes <= int(parts[2]):
+                return {"queue": parts[1]}
+        raise BadInput(f"{self.profile.path}: none of the 'queues' takes {nodes} nodes; use fewer, or --set queue=NAME")
+
     def fill(self, template: str, ranks: int, **more: object) -> str:
         nodes, cpus = self.count_nodes(ranks), self.profile.counts("cpus_per_rank", "1")[0]
-        fields = self.profile.values | more
+        fields = self.profile.values | self.choose_queue(nodes) | more
         fields |= {"ranks": ranks, "nodes": nodes, "ranks_on_node": math.ceil(ranks / nodes)}
         fields |= {"cpus_per_rank": cpus, "cpus_per_node": cpus * self.ranks_per_node(ranks)}
         try:

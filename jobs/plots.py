@@ -19,16 +19,28 @@ LABELS = {
 REFERENCE = {"color": "0.45", "linestyle": ":", "linewidth": 1}
 
 
+def measure_bars(points: list[Row], key: str) -> list[list[float]]:
+    """How far below and above each rate or efficiency its slowest and fastest repeats lie."""
+    return [
+        [abs(p[key] * (p["step_seconds"] / p[end] - 1)) for p in points] for end in ("most_seconds", "least_seconds")
+    ]
+
+
 def draw_curves(axes: Any, kind: str, curves: list[list[Row]], x: str, y: str) -> None:
     for curve in curves:
         label = name_curve(kind, curve)
         limit = find_limit(curve) if (x, y) == ("dofs_per_rank", "efficiency") else None
         label += f": 80% at {limit:.2g}" if limit else ""
-        (line,) = axes.plot([row[x] for row in curve], [row[y] for row in curve], "o-", markersize=4, label=label)
+        xs, ys = [row[x] for row in curve], [row[y] for row in curve]
+        (line,) = axes.plot(xs, ys, "o-", markersize=4, label=label)
+        if any(row["spread"] for row in curve):
+            axes.errorbar(xs, ys, measure_bars(curve, y), fmt="none", color=line.get_color(), capsize=3, linewidth=1)
         if limit:
             axes.plot([limit, limit], [0, GOOD_EFFICIENCY], **(REFERENCE | {"color": line.get_color()}))
     axes.set(xscale="log", xlabel=LABELS[x], ylabel=LABELS[y])
-    axes.set_ylim(0, 1.08 * max(row[y] for curve in curves for row in curve))
+    axes.set_ylim(
+        0, 1.08 * max(row[y] * row["step_seconds"] / row["least_seconds"] for curve in curves for row in curve)
+    )
     axes.grid(alpha=0.25)
     low, high = axes.get_xlim()
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
@@ -62,6 +74,22 @@ def plot_scaling(folder: Path, title: str, kind: str, curves: list[list[Row]]) -
         second = ("ranks", rate) if kind == "weak" else ("dofs_per_rank", "efficiency")
         paths.append(plot_pair(folder / f"{kind}_efficiency.png", title, kind, curves, efficiency, second))
     return paths
+
+
+def plot_fixed(folder: Path, title: str, curves: list[list[Row]]) -> list[Path]:
+    """Iterations and whole solves each get a panel, since their rates are far apart."""
+    points = [point for curve in curves for point in curve]
+    iterations, solves = [p for p in points if "cg_seconds" in p], [p for p in points if "cg_seconds" not in p]
+    panels = [(step, own) for step, own in (("an iteration", iterations), ("a solve", solves)) if own]
+    figure = Figure(figsize=(10, 1.5 + 0.35 * max(len(iterations), len(solves))), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    for axes, (step, own) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        names = [f"{p['series']}, {p['ranks']:g} rank{'s' * (p['ranks'] > 1)}" for p in own]
+        axes.barh(names, [p["gdofs_per_rank"] for p in own], xerr=measure_bars(own, "gdofs_per_rank"), capsize=3)
+        axes.set(xlabel=f"{LABELS['gdofs_per_rank']}, of {step}")
+        axes.invert_yaxis()
+    figure.savefig(folder / "fixed_rates.png", dpi=100)
+    return [folder / "fixed_rates.png"]
 
 
 def draw_errors(axes: Any, levels: list[Row]) -> None:

@@ -106,5 +106,5 @@ def read_table(path: Path) -> list[Row]:
 def group(rows: list[Row], *keys: str) -> list[list[Row]]:
     groups: dict[tuple[Any, ...], list[Row]] = {}
     for row in rows:
-        groups.setdefault(tuple(row[key] for key in keys), []).append(row)
+        groups.setdefault(tuple(row.get(key) for key in keys), []).append(row)
     return list(groups.values())

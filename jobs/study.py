@@ -9,7 +9,13 @@ import settings
 from settings import BadInput, Section
 
 COMMON_KEYS = ("kind", "options", "ranks", "degrees", "minutes")
-SIZE_KEYS = {"weak": ("dofs_per_rank",), "strong": ("dofs",), "throughput": ("dofs_per_rank",), "verification": ()}
+KIND_KEYS = {
+    "weak": ("dofs_per_rank", "repeats"),
+    "strong": ("dofs", "repeats"),
+    "throughput": ("dofs_per_rank", "repeats"),
+    "fixed": ("repeats",),
+    "verification": (),
+}
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,7 @@ class Point:
     series: str  # points of one series lie on one curve
     ranks: int
     options: list[str]
+    repeat: int  # from 1
 
 
 @dataclass(frozen=True)
@@ -47,13 +54,15 @@ def load_study(name: str, overrides: dict[str, str]) -> Study:
     path = settings.find(name, "studies")
     section, cases = settings.read(path, "study", "cases")
     section.values |= overrides
-    kind = section.choice("kind", SIZE_KEYS)
-    section.allow(COMMON_KEYS + SIZE_KEYS[kind])
+    kind = section.choice("kind", KIND_KEYS)
+    section.allow(COMMON_KEYS + KIND_KEYS[kind])
     for case in cases.values:
         if not re.fullmatch(r"\w[\w.-]*", case):
             raise BadInput(f"{path}: name the case '{case}' with letters, digits, dots and dashes only")
+    common = section.words("options")
     points = [
-        Point("-".join(filter(None, [case, *parts])) or kind, ranks, section.words("options") + cases.words(case) + own)
+        Point("-".join(filter(None, [case, *parts])) or kind, ranks, common + cases.words(case) + own, repeat)
+        for repeat in range(1, section.counts("repeats", "1")[0] + 1)  # outermost, so that a slow spell hits all alike
         for ranks in sorted(section.counts("ranks", "1"))
         for case in cases.values or [""]
         for parts, own in vary(section, kind, ranks)

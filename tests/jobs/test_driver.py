@@ -2,7 +2,9 @@
 
 import csv
 import importlib.util
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -70,6 +72,33 @@ class Studies(DriverTest):
         self.run_study(*words, "--no-submit")
         self.assertIn("not started", self.drive("collect", "my out", status=1))
 
+    def test_repeats_give_the_median_and_the_spread(self):
+        study = self.write(
+            "s.ini", "[study]\nkind = weak\noptions = -pc_type jacobi\ndofs_per_rank = 99\nranks = 1 2\n"
+        )
+        self.run_study(study, "--set", "repeats=3", "--no-submit")
+        folder, seconds = self.folder / "my out", {1: [4, 1, 2], 2: [5, 4, 3]}
+        for launch in json.loads((folder / "plan.json").read_text())["launches"]:
+            ranks = launch["ranks"]
+            report = {"problem": "maxwell", "device": "GPU", "ranks_share_gpu": False, "dofs": 99 * ranks}
+            report |= {"ranks": ranks, "solve_seconds": seconds[ranks].pop()}
+            (folder / f"{launch['name']}.json").write_text(json.dumps(report))
+            (folder / f"{launch['name']}.status").write_text("0")
+        self.assertIn("50% on 2 ranks, against 1; repeats spread by up to 150.0%", self.drive("collect", "my out"))
+        figures = [(row["median_step_seconds"], row["spread"]) for row in self.table()]
+        self.assertEqual(figures, [("2", "1.5"), ("4", "0.5")] * 3)
+        self.assert_plot("weak_efficiency.png")
+
+    def test_a_fixed_case_counts_only_at_its_accuracy(self):
+        text = "[study]\nkind = fixed\nrepeats = 2\noptions = -problem bp3 -backend cpu -box 4,4 -pc_type jacobi\n"
+        text += "[cases]\nrate = -benchmark -benchmark_seconds 0\nsolve = -accuracy 0.1\ncoarse = -accuracy 1e-6\n"
+        output = self.run_study(self.write("f.ini", text), status=1)
+        self.assertIn("4 of 6 points finished", output)
+        self.assertRegex(output, r"rate, 1 rank: \S+ GDoF/s, \S+ s an iteration, spread \S+%, work \w{16}\n")
+        self.assertRegex(output, r"solve, 1 rank: \S+ GDoF/s, \S+ s a solve to 0.1, spread")
+        self.assertNotIn("coarse, 1 rank", output)
+        self.assert_plot("fixed_rates.png")
+
     def test_a_mesh_name_stays_text(self):
         name = '=a,"b" $(touch file).msh'
         shutil.copy(MESHES / "corner_hex.msh", self.folder / name)
@@ -115,6 +144,23 @@ class Scripts(DriverTest):
                 for script in scripts.split("<==\n")[1:]:
                     subprocess.run(["bash", "-n"], input=script.split("==>")[0], text=True, check=True)
         self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_polaris_takes_every_job_of_every_study(self):
+        limits = {"preemptable": (1, 10, 20), "prod": (10, 496, 100)}  # nodes, and a project's jobs
+        queues = []
+        for study in (JOBS / "studies").iterdir():
+            for script in self.run_study(study.stem, "--machine", "polaris", "--dry-run").split("<==\n")[1:]:
+                nodes, queue = re.search(r"(?s)select=(\d+).*#PBS -q (\S+)", script).groups()
+                hours, minutes = re.search(r"walltime=(\d+):(\d+)", script).groups()
+                self.assertTrue(limits[queue][0] <= int(nodes) <= limits[queue][1])
+                self.assertTrue(5 <= 60 * int(hours) + int(minutes) <= 180)
+                self.assertRegex(script, r"(?s)^#!/bin/bash -l\n.*\nmodule load craype-accel-nvidia80\n")
+                queues.append(queue)
+        self.assertTrue(all(0 < queues.count(queue) <= limits[queue][2] for queue in limits), queues)
+        words = "weak", "--machine", "polaris", "--dry-run", "--set"
+        self.assertEqual(re.findall("#PBS -q (.*)", self.run_study(*words, "queue=debug")), ["debug"] * 5)
+        self.assertIn("takes 500 nodes", self.run_study(*words, "ranks=2000", status=2))
+        self.assertIn("NAME:MOST_NODES", self.run_study(*words, "queues=prod", status=2))
 
     def scripts(self, save=str, study=WEAK, machine=LINK):
         study, machine = self.write("weak.ini", save(study)), self.write("m.ini", save(machine))
@@ -180,6 +226,40 @@ class Prediction(DriverTest):
         self.assert_close(float(last["cg_seconds"]), 1e-6 * (100 + 5 + 2 * (7 + 42 - 10) + 2 * 2 * 12), 1e-12)
         self.assert_close(float(last["efficiency"]), 100 / 231, 1e-12)
         self.assert_plot("strong_efficiency.png")
+
+    def predict(self, runs, *words, status=0):
+        """From one table of runs with and without a loopback, on 64 ranks of a million unknowns."""
+        head = "status,series,problem,device,degree,dim,ranks,dofs,pc,cg_seconds,operator_seconds,solve_seconds,"
+        head += "iterations,transport_loopback,transport_exchanges,transport_reductions,transport_bytes\n"
+        self.write("r.csv", head + "".join(f"finished,{name},bp3,GPU,4,3,1,1e6,{rest}\n" for name, rest in runs))
+        halos = "status,dim,ranks,dofs,per_rank_neighbors_max,per_rank_halo_bytes_max\n"
+        self.write("p.csv", halos + "finished,3,2,2e6,1,1e5\nfinished,3,27,27e6,26,4e5\n")
+        self.write("m.ini", LINK.replace("overhead_us = 5\n", ""))
+        inputs = "--rates r.csv --partitions p.csv --machine m.ini --weak 1e6 --ranks 64 --out p"
+        output = self.drive("predict", *inputs.split(), *words, status=status)
+        rows = [] if status else self.table("p/prediction.csv")
+        return output, {row["ranks"]: 1e6 * float(row["step_seconds"]) for row in rows if row["kind"] == "weak"}
+
+    def test_loopback_runs_give_the_cost_of_the_path(self):
+        runs = [("plain", "none,100e-6,40e-6"), ("loopback", "none,121e-6,50e-6,,,26,1,2,4e5")]
+        output, times = self.predict(runs, "--loopback", "r.csv")
+        self.assertRegex(output, "PREDICTION.*\n.*costs 21 to 21 us an iteration, measured")
+        self.assert_close(times["64"], 100 + 21 + (26 + 42 - 20) + 2 * 2 * 6, 1e-12)
+        output, times = self.predict(runs)
+        self.assertIn("LEFT OUT", output)
+        self.assert_close(times["64"], 100 + 2 * (26 + 42 - 10) + 2 * 2 * 6, 1e-12)
+        self.assertIn("with and without it", self.predict(runs[:1], "--loopback", "r.csv", status=2)[0])
+
+    def test_multigrid_solves(self):
+        runs = [("plain", f"curlewmg,,,{seconds},10") for seconds in (0.02, 0.01, 0.009)]
+        runs += [("loopback", "curlewmg,,,0.0115,10,26,20,2,2e6")]
+        times = self.predict(runs, "--loopback", "r.csv")[1]
+        # An exchange has 100 kB with neighbours on all sides, and a quarter of that with one.
+        self.assert_close(times["1"], 10000, 1e-12)
+        self.assert_close(times["2"], 10000 + 10 * (150 + 20 * (1 + 2 + 2.5) + 3 * 2 * 1), 1e-12)
+        self.assert_close(times["64"], 10000 + 10 * (150 + 20 * (26 + 2 + 10) + 3 * 2 * 6), 1e-12)
+        self.assertIn("Multigrid needs --loopback", self.predict(runs, status=2)[0])
+        self.assertIn("only with multigrid", self.predict([("plain", "jacobi,,,1,500")], status=2)[0])
 
     def test_the_size_at_80_percent_is_interpolated(self):
         sys.path.insert(0, str(JOBS))
