@@ -1,3 +1,0 @@
-repo:
-  namespace: curlew
-  api: v2.0
