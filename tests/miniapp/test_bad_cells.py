@@ -58,7 +58,8 @@ class BadCellTest(MultigridTest):
         return report
 
     def assert_agrees_with_factors(self, most, ranks=(1,), **options):
-        expected = self.report(**options, pc_type="cholesky", pc_factor_mat_ordering_type="nd")["energy"]
+        problem = {name: value for name, value in options.items() if not name.startswith("multigrid_")}
+        expected = self.report(**problem, pc_type="cholesky", pc_factor_mat_ordering_type="nd")["energy"]
         for count in ranks:
             self.assert_close(self.solve_with_patches(most, **options, ranks=count)["energy"], expected, 1e-7)
 
@@ -91,6 +92,11 @@ class Stretch(BadCellTest):
             self.assertIn("19975 of them in 25 patches", report["view"])
             self.assertIn("first 1 levels are in single", report["view"])
         self.assert_agrees_with_factors(10, **MAXWELL, box="2,2,200")
+
+    def test_flat_cells_with_hanging_nodes(self):
+        hanging = {"box": "2,2,100", "refine": 1, "multigrid_patches": 1}
+        self.assert_agrees_with_factors(12, (1, 3), **POISSON, **hanging, refine_where="x>y")
+        self.assert_agrees_with_factors(12, **POISSON, **hanging, refine_where="x+z>2*y")
 
     def test_flat_cells_in_the_plane(self):
         flat = {"box": "3,900"}

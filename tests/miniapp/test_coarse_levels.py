@@ -41,7 +41,14 @@ class Algebraic(MultigridTest):
                 self.assert_agrees_with_jacobi(13, **problem, **options)
 
     def test_a_dominant_diagonal_needs_no_coarse_unknown(self):
-        options = {"box": "40,40", "degree": 1, "multigrid_geometric": 0, "problem": "poisson", "source": 1, "beta": 1e6}
+        options = {
+            "box": "40,40",
+            "degree": 1,
+            "multigrid_geometric": 0,
+            "problem": "poisson",
+            "source": 1,
+            "beta": 1e6,
+        }
         self.assertEqual(level_sizes(self.solve(12, **options, ranks=2)), [39 * 39, 0])
 
     def test_anisotropy(self):

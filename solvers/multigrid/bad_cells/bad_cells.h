@@ -8,10 +8,16 @@
 
 // Tied vertices make up a cluster, such as a line across a film.
 typedef struct {
+  PetscInt64 names[CURLEW_MAX_VERTICES];
+  uint8_t oblique;  // a bit for each vertex whose cluster has one in an oblique cell
+} Clusters;
+
+// Where a cell hangs, the entities that it borrows go by its parent's vertices.
+typedef struct {
   int32_t cell;  // within its block
   Ties ties;
-  uint8_t oblique;  // a bit for each vertex whose cluster has one in an oblique cell
-  PetscInt64 clusters[CURLEW_MAX_VERTICES];
+  uint32_t borrowed;     // a bit for each entity
+  Clusters clusters[2];  // by whether the entity is borrowed
 } BadCell;
 
 typedef struct {

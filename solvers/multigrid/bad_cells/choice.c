@@ -56,6 +56,7 @@ static void Add(GradeTotals *sum, GradeTotals more) {
   *sum = (GradeTotals){sum->cells + more.cells, sum->cut + more.cut, sum->work + more.work, sum->bytes + more.bytes};
 }
 
+// Lines are cheap, unless they end at hanging faces, which join them.
 static PetscErrorCode SumByGrade(Space space, Survey survey, GradeTotals totals[GRADES]) {
   Mesh mesh = space->mesh;
 
@@ -63,7 +64,7 @@ static PetscErrorCode SumByGrade(Space space, Survey survey, GradeTotals totals[
   for (int b = 0; b < mesh->num_blocks; b++) {
     const double size = (double)CurlewElementGetInfo(space->elements[b])->size * space->components;
     for (PetscInt c = mesh->blocks[b].first_cell, end = c + mesh->blocks[b].cells; c < end; c++) {
-      const bool cut = survey.jumps[c].ratio > 0, in_line = survey.stretches[c].in_line && !cut;
+      const bool cut = survey.jumps[c].ratio > 0, in_line = survey.stretches[c].in_line && !cut && !mesh->hanging_cells;
       Add(&totals[survey.grades[c]],
           (GradeTotals){1, cut, (in_line ? 6 : 50) * size, (in_line ? 8 : 120) * size * size});
     }

@@ -5,10 +5,14 @@
 // The least name of a cluster's vertices becomes its own, so those in oblique cells have the top bit clear.
 static const PetscInt64 not_oblique = (PetscInt64)1 << 62, unnamed = PETSC_INT64_MAX;
 
-static void TieVertices(Mesh mesh, const CellBlock *block, const BadCell *cell, PetscMPIInt rank, int32_t parents[],
-                        PetscInt64 names[]) {
+static const int32_t *VerticesOf(const CellBlock *block, const BadCell *cell, bool borrowed) {
+  return borrowed ? CellGetEntities(block, cell->cell) : CellGetOwnEntities(block, cell->cell);
+}
+
+static void TieVertices(Mesh mesh, const CellBlock *block, const BadCell *cell, bool borrowed, PetscMPIInt rank,
+                        int32_t parents[], PetscInt64 names[]) {
   const CurlewReferenceCell *shape = CurlewShapeGetCell(block->shape);
-  const int32_t *vertices = CellGetEntities(block, cell->cell);
+  const int32_t *vertices = VerticesOf(block, cell, borrowed);
 
   for (int v = 0; v < shape->vertices; v++) {
     const PetscInt64 random = (PetscInt64)(Scramble(mesh->vertex_ids[vertices[v]]) >> (CLUSTER_RANK_BITS + 2));
@@ -36,6 +40,18 @@ static int SpreadNames(Mesh mesh, int32_t parents[], PetscInt64 names[]) {
   return changed;
 }
 
+static void ReadNames(const CellBlock *block, const PetscInt64 names[], BadCell *cell) {
+  const CurlewReferenceCell *shape = CurlewShapeGetCell(block->shape);
+
+  for (int e = 0; e < shape->first[shape->dim]; e++) cell->borrowed |= (uint32_t)CellBorrows(block, cell->cell, e) << e;
+  for (int borrowed = 0; borrowed < 2; borrowed++)
+    for (int v = 0; v < shape->vertices; v++) {
+      Clusters *clusters = &cell->clusters[borrowed];
+      clusters->names[v] = names[VerticesOf(block, cell, borrowed)[v]];
+      clusters->oblique |= (clusters->names[v] < not_oblique) << v;
+    }
+}
+
 PetscErrorCode NameClusters(Mesh mesh, BadCells *bad) {
   PetscInt64 *names;
   int32_t *parents;
@@ -50,7 +66,8 @@ PetscErrorCode NameClusters(Mesh mesh, BadCells *bad) {
   }
   for (int b = 0; b < mesh->num_blocks; b++)
     for (PetscCount c = bad->starts[b]; c < bad->starts[b + 1]; c++)
-      TieVertices(mesh, &mesh->blocks[b], &bad->cells[c], rank, parents, names);
+      for (int borrowed = 0; borrowed <= !!mesh->blocks[b].masks; borrowed++)
+        TieVertices(mesh, &mesh->blocks[b], &bad->cells[c], borrowed, rank, parents, names);
   SpreadNames(mesh, parents, names);
   for (int changed = true; changed;) {
     PetscCall(MeshCombineEntities(mesh, MPIU_INT64, MPI_MIN, names));
@@ -58,11 +75,8 @@ PetscErrorCode NameClusters(Mesh mesh, BadCells *bad) {
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_MAX, mesh->comm));
   }
   for (int b = 0; b < mesh->num_blocks; b++)
-    for (BadCell *cell = bad->cells + bad->starts[b]; cell < bad->cells + bad->starts[b + 1]; cell++)
-      for (int v = 0; v < CurlewShapeGetCell(mesh->blocks[b].shape)->vertices; v++) {
-        cell->clusters[v] = names[CellGetEntities(&mesh->blocks[b], cell->cell)[v]];
-        cell->oblique |= (cell->clusters[v] < not_oblique) << v;
-      }
+    PARALLEL_FOR(c, bad->starts[b + 1] - bad->starts[b])
+      ReadNames(&mesh->blocks[b], names, &bad->cells[bad->starts[b] + c]);
   PetscCall(PetscFree2(names, parents));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

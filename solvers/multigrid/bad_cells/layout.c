@@ -13,7 +13,7 @@ static unsigned VerticesOf(const CurlewReferenceCell *shape, int entity) {
 }
 
 // The patch that is named after these vertices' clusters.
-static void AddToShare(const BadCell *cell, unsigned vertices, int entity, Share shares[], int *count) {
+static void AddToShare(const Clusters *clusters, unsigned vertices, int entity, Share shares[], int *count) {
   PetscInt64 least = PETSC_INT64_MAX;
   uint64_t patch = 0;
   int s = 0;
@@ -21,9 +21,9 @@ static void AddToShare(const BadCell *cell, unsigned vertices, int entity, Share
   while (vertices) {
     const int v = __builtin_ctz(vertices);
     for (unsigned rest = vertices; rest; rest &= rest - 1)
-      if (cell->clusters[__builtin_ctz(rest)] == cell->clusters[v]) vertices ^= rest & -rest;
-    patch += Scramble(cell->clusters[v]);
-    least = PetscMin(least, cell->clusters[v]);
+      if (clusters->names[__builtin_ctz(rest)] == clusters->names[v]) vertices ^= rest & -rest;
+    patch += Scramble(clusters->names[v]);
+    least = PetscMin(least, clusters->names[v]);
   }
   while (s < *count && shares[s].patch != patch) s++;
   if (s == *count) shares[(*count)++] = (Share){patch, ClusterGetRank(least), 0};
@@ -34,9 +34,10 @@ int ListShares(const CurlewReferenceCell *shape, const BadCell *cell, Share shar
   int count = 0;
 
   for (int entity = 0; entity <= shape->first[shape->dim]; entity++) {
-    const unsigned vertices = VerticesOf(shape, entity), stars = vertices & cell->oblique;
-    if (!stars) AddToShare(cell, vertices, entity, shares, &count);
-    for (unsigned rest = stars; rest; rest &= rest - 1) AddToShare(cell, rest & -rest, entity, shares, &count);
+    const Clusters *clusters = &cell->clusters[cell->borrowed >> entity & 1];
+    const unsigned vertices = VerticesOf(shape, entity), stars = vertices & clusters->oblique;
+    if (!stars) AddToShare(clusters, vertices, entity, shares, &count);
+    for (unsigned rest = stars; rest; rest &= rest - 1) AddToShare(clusters, rest & -rest, entity, shares, &count);
   }
   return count;
 }

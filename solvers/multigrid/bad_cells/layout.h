@@ -13,7 +13,7 @@ typedef struct {
   uint32_t entities;  // a bit for each of the cell's, and last for its inside
 } Share;
 
-enum { MAX_SHARES = CURLEW_MAX_ENTITIES + 1 };
+enum { MAX_SHARES = CURLEW_MAX_ENTITIES + 1 + 2 * CURLEW_MAX_VERTICES };
 
 // Returns how many there are.
 int ListShares(const CurlewReferenceCell *shape, const BadCell *cell, Share shares[MAX_SHARES]);
