@@ -69,7 +69,7 @@ class Machine:
 
     def choose_queue(self, nodes: int) -> dict[str, str]:
         """The first of `queues` that takes so many nodes, unless the profile names one `queue` for all jobs."""
-        if self.profile.text("queue", "") or not (queues := self.profile.words("queues")):
+        if self.profile.text("queue", "") or not (queues := self.profile.text("queues", "").replace(",", " ").split()):
             return {}
         for queue in queues:
             if not (parts := re.fullmatch(r"(.+):(\d+)", queue)):
