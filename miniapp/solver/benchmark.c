@@ -158,7 +158,7 @@ static PetscErrorCode ReportTiming(const char key[], const char label[], Timing 
 PetscErrorCode Benchmark(CurlewBackend backend, KSP ksp, OperatorCheck *check, double bytes, Report *report) {
   Testbed testbed = {.comm = PetscObjectComm((PetscObject)ksp), .backend = backend, .ksp = ksp};
   Cost product = {.bytes = bytes}, iteration;
-  Timing products, iterations;
+  Timing products = {0}, iterations = {0};
 
   PetscFunctionBeginUser;
   testbed.least_seconds = report->options->benchmark_seconds;
