@@ -1,33 +1,9 @@
-// A patch is a set of unknowns that the smoother solves for together. Its matrix is given in pieces, one from each of
-// its cells.
+// Pieces in bulk, on the host.
 #pragma once
 
 #include <petscsys.h>
 
-// An unknown, as its owner's rank and its index there.
-typedef int64_t UnknownId;
-
-static inline UnknownId UnknownIdOf(PetscInt rank, PetscInt index) {
-  return (UnknownId)rank << 32 | index;
-}
-
-// The lower triangle follows the unknowns, row by row. Entries off the diagonal add up over the pieces. Those on it are
-// already the whole matrix's, and so stand in for all the cells that give no piece.
-typedef struct {
-  uint64_t patch;  // any number that no other patch has
-  int32_t size;
-  PetscMPIInt rank;  // that solves the patch
-  UnknownId unknowns[];
-} Piece;
-
-static inline double *PieceEntries(const Piece *piece) {
-  return (double *)(piece->unknowns + piece->size);
-}
-
-// In words of 8 bytes.
-static inline int64_t PieceWords(int64_t size) {
-  return 2 + size + size * (size + 1) / 2;
-}
+#include "solvers/patches/piece.h"
 
 // Pieces one after another, from PetscMalloc.
 typedef struct {

@@ -6,6 +6,7 @@
 #include "runtime/phases.h"
 #include "runtime/threads.h"
 #include "solvers/multigrid/bad_cells/layout.h"
+#include "solvers/multigrid/bad_cells/piece_kernels.h"
 
 // What pieces need of the unknowns, on the host.
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
   PetscInt count;
   CurlewLayout layout;
   CurlewIndices indices;
-  double *matrices;  // [column][cell][row]
+  int64_t *starts;  // by cell, and last the end, of their pieces in these words
+  int64_t *words;
 } CellBatch;
 
 static PetscErrorCode LocalUnknownsCreate(Space space, Mat matrix, LocalUnknowns *unknowns) {
@@ -74,106 +76,99 @@ static int ListRows(const CellBatch *batch, PetscCount cell, Share share, int64_
   return count;
 }
 
-// The weight of the row's unknown in the cell's own row + step.
-static int FindWeight(const CellBatch *batch, PetscCount cell, int64_t row, int step) {
-  const int nodes = batch->layout.nodes, node = (int)(row % nodes) + step;
-
-  if (node < 0 || node >= nodes) return 0;
-  if (batch->indices.tridiagonal) return batch->indices.tridiagonal[3 * (cell * nodes + node) + 1 - step];
-  return batch->indices.flips && batch->indices.flips[cell * nodes + node] ? -1 : 1;
-}
-
-static double FindEntry(const CellBatch *batch, PetscCount cell, int64_t row, int64_t column) {
-  const PetscCount size = (PetscCount)batch->layout.nodes * batch->layout.components;
-  const int reach = batch->indices.tridiagonal != NULL;
-  double sum = 0;
-
-  for (int j = -reach; j <= reach; j++) {
-    const int right = FindWeight(batch, cell, column, j);
-    for (int i = -reach; right && i <= reach; i++) {
-      const int left = FindWeight(batch, cell, row, i);
-      if (left) sum += left * right * batch->matrices[((column + j) * batch->count + cell) * size + row + i];
-    }
-  }
-  return sum;
-}
-
-// Its unknowns are still the cell's rows.
-static void FinishPiece(const CellBatch *batch, PetscCount cell, Piece *piece) {
-  const LocalUnknowns *local = batch->unknowns;
-  const PetscInt owned = local->space->owned;
-  double *entry = PieceEntries(piece);
-
-  for (int i = 0; i < piece->size; i++) {
-    for (int j = 0; j < i; j++) *entry++ = FindEntry(batch, cell, piece->unknowns[j], piece->unknowns[i]);
-    *entry++ = (1 + local->shift) * local->diagonal[IndexOfRow(batch, cell, piece->unknowns[i])];
-  }
-  for (int i = 0; i < piece->size; i++) {
-    const PetscInt index = IndexOfRow(batch, cell, piece->unknowns[i]);
-    piece->unknowns[i] = index < owned ? UnknownIdOf(local->rank, index) : local->ghost_ids[index - owned];
-  }
-}
-
-// Returns how many words they take, and writes them unless `words` is NULL.
-static int64_t WritePieces(const CellBatch *batch, PetscCount cell, int64_t words[]) {
+// Returns how many words the cell's pieces take. Once there are words, it also writes their rows, and zeros.
+static int64_t BeginPieces(const CellBatch *batch, PetscCount cell) {
   const CurlewReferenceCell *shape = CurlewShapeGetCell(CurlewElementGetInfo(batch->element)->shape);
   Share shares[MAX_SHARES];
   int64_t used = 0;
 
   for (int s = 0, count = ListShares(shape, &batch->cells[cell], shares); s < count; s++) {
-    Piece *piece = words ? (Piece *)(words + used) : NULL;
-    const int size = ListRows(batch, cell, shares[s], piece ? piece->unknowns : NULL);
-    if (!size) continue;
-    used += PieceWords(size);
-    if (!piece) continue;
-    *piece = (Piece){shares[s].patch, size, shares[s].rank};
-    FinishPiece(batch, cell, piece);
+    const int size = ListRows(batch, cell, shares[s], NULL);
+    if (size && batch->words) {
+      Piece *piece = memset(batch->words + batch->starts[cell] + used, 0, PieceWords(size) * sizeof *batch->words);
+      *piece = (Piece){shares[s].patch, size, shares[s].rank};
+      ListRows(batch, cell, shares[s], piece->unknowns);
+    }
+    used += size ? PieceWords(size) : 0;
   }
   return used;
 }
 
+// Sets their diagonals, and replaces their rows by the unknowns.
+static void FinishPieces(const CellBatch *batch, PetscCount cell) {
+  const LocalUnknowns *local = batch->unknowns;
+  const PetscInt owned = local->space->owned;
+
+  for (int64_t at = batch->starts[cell]; at < batch->starts[cell + 1];) {
+    Piece *piece = (Piece *)(batch->words + at);
+    for (int64_t i = 0; i < piece->size; i++) {
+      const PetscInt index = IndexOfRow(batch, cell, piece->unknowns[i]);
+      PieceEntries(piece)[i * (i + 3) / 2] = (1 + local->shift) * local->diagonal[index];
+      piece->unknowns[i] = index < owned ? UnknownIdOf(local->rank, index) : local->ghost_ids[index - owned];
+    }
+    at += PieceWords(piece->size);
+  }
+}
+
 // Terms on surfaces are left to the diagonal.
-static PetscErrorCode SumCellMatrices(Form form, int block, const int32_t cells[], CellBatch *batch) {
+static PetscErrorCode AddTerms(Form form, int block, const int32_t cells[], PieceArguments args) {
   CurlewBackend backend = form->discretization->backend;
-  const PetscCount entries = batch->count * PetscSqr((PetscCount)batch->layout.nodes * batch->layout.components);
   CurlewOperator op;
 
   PetscFunctionBeginUser;
   PetscCall(FormGetOperator(form, &op));
   for (int t = 0; t < op->num_terms; t++) {
-    Operand *trial = TermGetActiveOperand(op->terms[t], PETSC_FALSE),
-            *test = TermGetActiveOperand(op->terms[t], PETSC_TRUE);
-    double *matrices, *on_host, *earlier = batch->matrices;
+    Operand *trial = TermGetActiveOperand(op->terms[t], PETSC_FALSE);
+    Operand *test = TermGetActiveOperand(op->terms[t], PETSC_TRUE);
     if (!trial || !test || test->restriction != form->discretization->blocks[block].restriction) continue;
-    PetscCall(TermFindCellMatrices(op->terms[t], trial, test, batch->count, cells, &matrices));
-    PetscCall(PetscMalloc1(entries, &on_host));
-    PetscCall(CurlewCopy(backend, on_host, matrices, entries * sizeof *on_host));
-    PetscCall(CurlewFree(backend, &matrices));
-    PARALLEL_FOR(i, earlier ? entries : 0) on_host[i] += earlier[i];
-    PetscCall(PetscFree(earlier));
-    batch->matrices = on_host;
+    PetscCall(TermFindCellMatrices(op->terms[t], trial, test, args.cells, cells, (double **)&args.matrices));
+    PetscCall(PrebuiltRun(backend, &AddToPieces, args.cells, 0, &args));
+    PetscCall(CurlewFree(backend, &args.matrices));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Lines need few of a cell's entries, so they are picked where the matrices are.
+static PetscErrorCode FillPieces(Form form, int block, const int32_t cells[], const CellBatch *batch) {
+  CurlewBackend backend = form->discretization->backend;
+  const CurlewLayout layout = batch->layout;
+  const size_t nodes = (size_t)layout.cells * layout.nodes, bytes = batch->starts[layout.cells] * sizeof *batch->words;
+  PieceArguments args = {(int)layout.cells, layout.nodes, .size = layout.nodes * layout.components};
+
+  PetscFunctionBeginUser;
+  if (batch->indices.flips) PetscCall(Upload(backend, batch->indices.flips, nodes * sizeof(bool), &args.flips));
+  if (batch->indices.tridiagonal) PetscCall(Upload(backend, batch->indices.tridiagonal, 3 * nodes, &args.tridiagonal));
+  PetscCall(Upload(backend, batch->starts, (layout.cells + 1) * sizeof *batch->starts, &args.starts));
+  PetscCall(Upload(backend, batch->words, bytes, &args.words));
+  PetscCall(AddTerms(form, block, cells, args));
+  PetscCall(CurlewCopy(backend, batch->words, args.words, bytes));
+  PetscCall(CurlewFree(backend, &args.flips));
+  PetscCall(CurlewFree(backend, &args.tridiagonal));
+  PetscCall(CurlewFree(backend, &args.starts));
+  PetscCall(CurlewFree(backend, &args.words));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode AppendBatch(Form form, int block, CellBatch batch, PieceStream *stream) {
-  int64_t *starts;
   int32_t *cells;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscMalloc2(batch.count, &cells, batch.count + 1, &starts));
+  PetscCall(PetscCalloc2(batch.count, &cells, batch.count + 1, &batch.starts));
   for (PetscInt c = 0; c < batch.count; c++) cells[c] = batch.cells[c].cell;
   PetscCall(SpaceCreateIndicesOfCells(form->space, block, batch.count, cells, &batch.layout, &batch.indices));
-  PetscCall(SumCellMatrices(form, block, cells, &batch));
-  starts[0] = stream->count;
-  PARALLEL_BATCHES(c, batch.count) starts[c + 1] = WritePieces(&batch, c, NULL);
-  for (PetscInt c = 0; c < batch.count; c++) starts[c + 1] += starts[c];
-  stream->count = starts[batch.count];
-  PetscCall(PetscRealloc((stream->count + 2) * sizeof *stream->words, &stream->words));
-  PARALLEL_BATCHES(c, batch.count) WritePieces(&batch, c, stream->words + starts[c]);
-  PetscCall(PetscFree(batch.matrices));
+  PARALLEL_BATCHES(c, batch.count) batch.starts[c + 1] = BeginPieces(&batch, c);
+  for (PetscInt c = 0; c < batch.count; c++) batch.starts[c + 1] += batch.starts[c];
+  const int64_t added = batch.starts[batch.count];
+  if (added) {
+    PetscCall(PetscRealloc((stream->count + added) * sizeof *stream->words, &stream->words));
+    batch.words = stream->words + stream->count;
+    stream->count += added;
+    PARALLEL_BATCHES(c, batch.count) BeginPieces(&batch, c);
+    PetscCall(FillPieces(form, block, cells, &batch));
+    PARALLEL_BATCHES(c, batch.count) FinishPieces(&batch, c);
+  }
   PetscCall(SpaceDestroyIndices(&batch.indices));
-  PetscCall(PetscFree2(cells, starts));
+  PetscCall(PetscFree2(cells, batch.starts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
