@@ -12,7 +12,12 @@ if(CUDAToolkit_FOUND AND petsc_features MATCHES "PETSC_HAVE_CUDA ")
   set(CMAKE_CUDA_COMPILER "${CUDAToolkit_NVCC_EXECUTABLE}" CACHE FILEPATH "The CUDA compiler")
   set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
   enable_language(CUDA)
-  add_compile_definitions(CURLEW_PREBUILT_FOR_GPU)
+  list(JOIN CMAKE_CUDA_ARCHITECTURES ", " curlew_cards)
+  message(STATUS "Building kernels for GPUs of compute capability ${curlew_cards}")
+  add_compile_definitions(CURLEW_HAVE_CUDA)
+elseif(petsc_features MATCHES "PETSC_HAVE_CUDA ")
+  message(WARNING "PETSc has CUDA, but no CUDA Toolkit of 12.8 or later was found, so Curlew will run on the CPU only. "
+                  "Put the toolkit's nvcc on PATH, or set CUDAToolkit_ROOT.")
 endif()
 
 function(curlew_add_prebuilt_kernels target)

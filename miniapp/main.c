@@ -86,6 +86,7 @@ int main(int argc, char *argv[]) {
   int threading;
 
   PhasesStart();
+  DeviceChooseBeforeMpi(argc, argv);
   if (PhaseEnter("starting MPI") || PhaseLeave(MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading)))
     return STATUS_FAILED;
   ProgressStart();

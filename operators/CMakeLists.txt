@@ -7,6 +7,7 @@ target_compile_definitions(curlew_operators PRIVATE _GNU_SOURCE)
 target_link_libraries(curlew_operators PUBLIC curlew_elements PRIVATE ${CMAKE_DL_LIBS})
 if(CUDAToolkit_FOUND)
   target_compile_definitions(curlew_operators PRIVATE CURLEW_HAVE_TOOLKIT)
+  set_source_files_properties(runtime/cuda.c PROPERTIES COMPILE_DEFINITIONS "CURLEW_CARDS=\"${curlew_cards}\"")
   # Older CMake makes CUDA::nvrtc link the driver, which a machine without a GPU lacks.
   target_link_libraries(curlew_operators PRIVATE "${CUDA_nvrtc_LIBRARY}" CUDA::cudart)
 endif()

@@ -53,7 +53,13 @@ use_cuda() {
 -L$stubs -lcuda -L$libraries/lib/stubs -lnvidia-ml")
   fi
   # With a GPU, PETSc asks it for its architecture.
-  if [[ -n ${CURLEW_CUDA_ARCH:-} ]] || ! have_gpu; then options+=(--with-cuda-arch="${CURLEW_CUDA_ARCH:-90}"); fi
+  if [[ -n ${CURLEW_CUDA_ARCH:-} ]]; then
+    options+=(--with-cuda-arch="$CURLEW_CUDA_ARCH")
+  elif ! have_gpu && ! finished "$name-configure"; then
+    say "there is no GPU here to ask, so this build is for compute capability 90 (H100, H200) and later"
+    say "for an older card, interrupt it now and set CURLEW_CUDA_ARCH, as in CURLEW_CUDA_ARCH=80 for an A100"
+    options+=(--with-cuda-arch=90)
+  fi
   have_gpu || use_driver_stubs "$stubs" "$libraries/lib/stubs"
 }
 

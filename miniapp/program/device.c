@@ -1,8 +1,17 @@
 #include "miniapp/program/device.h"
 
 #include "miniapp/program/failure.h"
+#include "miniapp/program/launcher.h"
 
-#if defined(PETSC_HAVE_CUDA)
+bool DeviceMayBeOverridden(int argc, char *argv[]) {
+  const char *options = getenv("PETSC_OPTIONS");
+
+  for (int i = 1; i < argc; i++)
+    if (!strcmp(argv[i], "cpu") || !strncmp(argv[i], "-device_", strlen("-device_"))) return true;
+  return options && strstr(options, "-device_");
+}
+
+#if defined(CURLEW_HAVE_CUDA)
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -36,6 +45,15 @@ void DeviceEndWarmUp(void) {
   warm_up.started = false;
 }
 
+// A failure is cleared, for the backend to meet again. A lone rank's GPU is CUDA's default, and is already starting.
+void DeviceChooseBeforeMpi(int argc, char *argv[]) {
+  const int rank = LauncherGetLocalRank();
+  int devices;
+
+  if (rank < 0 || LauncherStartedOneRank() || DeviceMayBeOverridden(argc, argv)) return;
+  if (cudaGetDeviceCount(&devices) || !devices || cudaSetDevice(rank % devices)) (void)cudaGetLastError();
+}
+
 // Asking for an option marks it as used, so that a run with no need of it does not warn.
 static PetscErrorCode SetDefault(const char name[], const char value[]) {
   PetscBool ignored;
@@ -49,11 +67,13 @@ static PetscErrorCode SetDefault(const char name[], const char value[]) {
 void DeviceBeginWarmUp(void) {}
 
 void DeviceEndWarmUp(void) {}
+
+void DeviceChooseBeforeMpi(PETSC_UNUSED int argc, PETSC_UNUSED char *argv[]) {}
 #endif
 
 PetscErrorCode DeviceSetDefaults(void) {
   PetscFunctionBeginUser;
-#if defined(PETSC_HAVE_CUDA)
+#if defined(CURLEW_HAVE_CUDA)
   MPI_Comm node;
   int node_rank, devices;
   PetscCallMPI(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));

@@ -8,7 +8,7 @@
 #include "miniapp/program/options.h"
 #include "miniapp/program/spelling.h"
 
-#if defined(PETSC_HAVE_CUDA)
+#if defined(CURLEW_HAVE_CUDA)
 #include <cuda_runtime_api.h>
 #endif
 
@@ -80,7 +80,7 @@ static bool IsObjection(PetscErrorCode code) {
 
 // PETSc has a code for a library that ran out; the runtime and Thrust leave the cause as CUDA's last error.
 static bool IsGpuFull(PetscErrorCode code) {
-#if defined(PETSC_HAVE_CUDA)
+#if defined(CURLEW_HAVE_CUDA)
   if (code == PETSC_ERR_GPU || code == PETSC_ERR_LIB) return cudaPeekAtLastError() == cudaErrorMemoryAllocation;
 #endif
   return code == PETSC_ERR_GPU_RESOURCE;

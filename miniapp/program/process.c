@@ -4,29 +4,12 @@
 #include <unistd.h>
 
 #include "miniapp/program/device.h"
+#include "miniapp/program/launcher.h"
 #include "miniapp/program/pages.h"
 
 // A profiler or a checker must be initialised before CUDA starts.
 static bool IsWatched(void) {
   return getenv("LD_PRELOAD") || getenv("CUDA_INJECTION64_PATH");
-}
-
-// Whether this is sure to be the only rank, from what launchers leave in the environment.
-static bool IsAlone(void) {
-  static const char *const signs[] = {"PMI_RANK",    "PMI_ID",      "PMIX_RANK",     "SLURM_STEP_ID",
-                                      "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"};
-  const char *size = getenv("PMI_SIZE") ? getenv("PMI_SIZE") : getenv("OMPI_COMM_WORLD_SIZE");
-
-  if (size) return !strcmp(size, "1");
-  for (size_t s = 0; s < PETSC_STATIC_ARRAY_LENGTH(signs); s++)
-    if (getenv(signs[s])) return false;
-  return true;
-}
-
-static bool MayShunFirstGpu(int argc, char *argv[]) {
-  for (int i = 1; i < argc; i++)
-    if (!strcmp(argv[i], "cpu") || !strncmp(argv[i], "-device_", strlen("-device_"))) return true;
-  return false;
 }
 
 // The user's own variables win. All of this only saves time, so a step that fails is passed over.
@@ -38,12 +21,12 @@ static void Prepare(int argc, char *argv[], char *environment[]) {
   (void)setenv("OPENBLAS_NUM_THREADS", "1", 0);  // ranks and their own threads fill the cores
   // Idle threads of GCC's OpenMP would spin for 10 ms, on cores that compile kernels.
   if (!getenv("OMP_WAIT_POLICY")) (void)setenv("GOMP_SPINCOUNT", "10000", 0);
-  if (!IsAlone()) return;
+  if (!LauncherStartedOneRank()) return;
   // UCX takes over a second to hook mmap and CUDA for messages, and a GPU 75 ms to open queues for further streams.
   (void)setenv("UCX_MEM_EVENTS", "no", 0);
   (void)setenv("UCX_MODULES", "^cuda,gda", 0);
   (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-  if (!IsWatched() && !MayShunFirstGpu(argc, argv)) DeviceBeginWarmUp();
+  if (!IsWatched() && !DeviceMayBeOverridden(argc, argv)) DeviceBeginWarmUp();
 }
 
 __attribute__((section(".preinit_array"), used)) static __typeof__(Prepare) *const prepare = Prepare;

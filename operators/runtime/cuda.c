@@ -1,10 +1,11 @@
 // The CUDA backend, on PETSc's device and stream.
 #include "runtime/runtime.h"
 
-#if !PetscDefined(HAVE_CUDA) || !defined(CURLEW_HAVE_TOOLKIT)
+#ifndef CURLEW_HAVE_CUDA
 
 const char *CurlewWhyNoCuda(void) {
-  return PetscDefined(HAVE_CUDA) ? "Curlew was built without the CUDA Toolkit" : "PETSc was built without CUDA";
+  return PetscDefined(HAVE_CUDA) ? "Curlew was built without a CUDA Toolkit of 12.8 or later"
+                                 : "PETSc was built without CUDA";
 }
 
 const Driver cuda_driver = {0};
@@ -16,6 +17,7 @@ const Driver cuda_driver = {0};
 #include <petscdevice.h>
 
 #include "runtime/threads.h"
+#include "runtime/vector_kernels.h"
 
 enum { STAGE_BYTES = 8 << 20, STAGED_PIECE = STAGE_BYTES / 16 };
 
@@ -59,6 +61,40 @@ static PetscErrorCode ChoosePool(CurlewBackend backend, const struct cudaDeviceP
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// PETSc sets flags on the current GPU before it turns to its own, which would leave every rank a context on the first.
+// So this makes its choice for it.
+static PetscErrorCode StartPetscDevice(void) {
+  PetscInt device = PETSC_DECIDE;
+  int count;
+
+  PetscFunctionBeginUser;
+  if (PetscDeviceInitialized(PETSC_DEVICE_CUDA)) PetscFunctionReturn(PETSC_SUCCESS);
+  CallCuda(cudaGetDeviceCount(&count));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-device_select", &device, NULL));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-device_select_cuda", &device, NULL));
+  PetscCheck(device < count, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-device_select asks for GPU %" PetscInt_FMT ", but this rank sees %d, numbered from 0", device, count);
+  CallCuda(cudaSetDevice(device < 0 ? PetscGlobalRank % count : (int)device));
+  PetscCall(PetscDeviceInitialize(PETSC_DEVICE_CUDA));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// All prebuilt kernels are for the same cards, so the driver's word on one holds for all.
+static PetscErrorCode CheckPrebuiltKernels(CurlewBackend backend) {
+  const int capability = backend->limits.capability;
+  struct cudaFuncAttributes attributes;
+
+  PetscFunctionBeginUser;
+  const cudaError_t loading = cudaFuncGetAttributes(&attributes, *CombineEntries.on_gpu);
+  PetscCheck(!loading || loading == cudaErrorMemoryAllocation, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "Curlew was built for GPUs of compute capability " CURLEW_CARDS
+             ", and does not load on this %s, which has %d (%s); build it again with CURLEW_CUDA_ARCH=%d and a new "
+             "CURLEW_DEPS, or with -DCMAKE_CUDA_ARCHITECTURES=%d on a PETSc for that card",
+             backend->info.device, capability, cudaGetErrorString(loading), capability, capability);
+  CallCuda(loading);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Open(CurlewBackend backend) {
   PetscDeviceContext context;
   struct cudaDeviceProp properties;
@@ -66,7 +102,7 @@ static PetscErrorCode Open(CurlewBackend backend) {
   int device;
 
   PetscFunctionBeginUser;
-  PetscCall(PetscDeviceInitialize(PETSC_DEVICE_CUDA));
+  PetscCall(StartPetscDevice());
   PetscCall(PetscDeviceContextGetCurrentContext(&context));
   PetscCall(PetscDeviceContextGetStreamHandle(context, (void **)&stream));
   backend->stream = *stream;
@@ -78,6 +114,7 @@ static PetscErrorCode Open(CurlewBackend backend) {
   PetscCall(ChoosePool(backend, &properties));
   backend->limits = (DeviceLimits){10 * properties.major + properties.minor, properties.sharedMemPerBlockOptin};
   PetscCall(NvrtcDescribe(backend->limits.capability, &backend->compiler_description));
+  PetscCall(CheckPrebuiltKernels(backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -7,6 +7,10 @@ PetscErrorCode NvrtcCompile(PETSC_UNUSED int capability, Compilation *compilatio
   return CompilationFail(compilation, PETSC_ERR_SUP, "Curlew was built without the CUDA Toolkit");
 }
 
+PetscErrorCode NvrtcDescribe(PETSC_UNUSED int capability, PETSC_UNUSED Text *description) {
+  SETERRQ(PETSC_COMM_SELF, PETSC_ERR_SUP, "Curlew was built without the CUDA Toolkit");
+}
+
 #else
 
 #include <cuda_runtime_api.h>
@@ -32,10 +36,38 @@ static const char *const fixed_options[] = {
 };
 enum { FIXED_OPTIONS = PETSC_STATIC_ARRAY_LENGTH(fixed_options) };
 
+enum { OLDEST_CARD = 60, MOST_TARGETS = 128 };  // older cards cannot add doubles atomically
+
+// The card's own architecture if NVRTC knows it. Otherwise the first of the latest generation before it, whose PTX the
+// driver translates.
+static PetscErrorCode ChooseTarget(int capability, Compilation *compilation, int *target) {
+  int known[MOST_TARGETS], count, major, minor;
+
+  CallNvrtc(compilation, nvrtcGetNumSupportedArchs(&count));
+  if (count > MOST_TARGETS) return CompilationFail(compilation, PETSC_ERR_GPU, "NVRTC knows %d architectures", count);
+  CallNvrtc(compilation, nvrtcGetSupportedArchs(known));
+  CallNvrtc(compilation, nvrtcVersion(&major, &minor));
+  *target = 0;
+  for (int k = 0; k < count; k++)  // they ascend
+    if (known[k] == capability || (known[k] < capability && known[k] % 10 == 0)) *target = known[k];
+  if (capability < OLDEST_CARD)
+    return CompilationFail(compilation, PETSC_ERR_USER_INPUT,
+                           "A GPU of compute capability %d is too old; use one of %d or later, or the CPU", capability,
+                           OLDEST_CARD);
+  if (*target) return PETSC_SUCCESS;
+  return CompilationFail(compilation, PETSC_ERR_USER_INPUT,
+                         "CUDA %d.%d does not compile for a GPU of compute capability %d; build PETSc and Curlew with "
+                         "the CUDA Toolkit 12.8 or 12.9",
+                         major, minor, capability);
+}
+
 PetscErrorCode NvrtcDescribe(int capability, Text *description) {
-  int major, minor;
+  Compilation trial = {0};
+  int major, minor, target;
 
   PetscFunctionBeginUser;
+  trial.error = ChooseTarget(capability, &trial, &target);
+  PetscCall(CompilationCheck(&trial));
   PetscCallExternal(nvrtcVersion, &major, &minor);
   PetscCall(TextPrint(description, "NVRTC %d.%d sm_%d", major, minor, capability));
   for (int i = 0; i < FIXED_OPTIONS; i++) PetscCall(TextPrint(description, " %s", fixed_options[i]));
@@ -54,22 +86,25 @@ static PetscErrorCode Collect(Compilation *compilation, nvrtcProgram program,
   return PETSC_SUCCESS;
 }
 
-static PetscErrorCode Attempt(int capability, int attempt, Compilation *compilation, Text *log) {
+// Even where only the PTX is kept, it is assembled, since the log tells of spills.
+static PetscErrorCode Attempt(int target, bool keep_ptx, int attempt, Compilation *compilation, Text *log) {
   char architecture[64], definition[32];
   const char *options[2 + FIXED_OPTIONS] = {architecture, definition};
   nvrtcProgram program;
 
-  (void)snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%d", capability);
+  (void)snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%d", target);
   (void)snprintf(definition, sizeof definition, "-DATTEMPT=%d", attempt);
   memcpy(options + 2, fixed_options, sizeof fixed_options);
   CallNvrtc(compilation, nvrtcCreateProgram(&program, compilation->source.data, "generated", 0, NULL, NULL));
   const nvrtcResult result = nvrtcCompileProgram(program, PETSC_STATIC_ARRAY_LENGTH(options), options);
   PassError(Collect(compilation, program, nvrtcGetProgramLogSize, nvrtcGetProgramLog, log));
-  if (!result) PassError(Collect(compilation, program, nvrtcGetCUBINSize, nvrtcGetCUBIN, &compilation->binary));
+  if (!result)
+    PassError(Collect(compilation, program, keep_ptx ? nvrtcGetPTXSize : nvrtcGetCUBINSize,
+                      keep_ptx ? nvrtcGetPTX : nvrtcGetCUBIN, &compilation->binary));
   CallNvrtc(compilation, nvrtcDestroyProgram(&program));
   if (result == NVRTC_ERROR_COMPILATION) return CompilationBlameSource(compilation, log->data);
   if (result)
-    return CompilationFail(compilation, PETSC_ERR_GPU, "NVRTC cannot compile for sm_%d: %s", capability, log->data);
+    return CompilationFail(compilation, PETSC_ERR_GPU, "NVRTC cannot compile for sm_%d: %s", target, log->data);
   return PETSC_SUCCESS;
 }
 
@@ -86,9 +121,10 @@ PetscErrorCode NvrtcCompile(int capability, Compilation *compilation) {
   enum { HARMLESS_SPILL = 32 };
   PetscErrorCode error;
   Text log = {0};
-  int attempt = 0;
+  int attempt = 0, target = 0;
 
-  do error = Attempt(capability, attempt, compilation, &log);
+  PassError(ChooseTarget(capability, compilation, &target));
+  do error = Attempt(target, target != capability, attempt, compilation, &log);
   while (!error && ++attempt < compilation->attempts && CountSpilledBytes(log.data) > HARMLESS_SPILL);
   PassError(TextDestroy(&log));
   return error;

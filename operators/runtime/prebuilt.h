@@ -132,7 +132,7 @@ enum { TEAM = 1, BLOCK = 1 };
 #define KEEP_ROLLED
 #define UNROLL_ON_GPU(count)
 
-#ifdef CURLEW_PREBUILT_FOR_GPU
+#ifdef CURLEW_HAVE_CUDA
 #define ON_GPU_OF(name) &name##OnGpu
 #else
 #define ON_GPU_OF(name) 0

@@ -1,10 +1,12 @@
 """The CUDA backend against the CPU's. Exits with 77 where there is no GPU."""
 
 import json
+import os
 import re
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 from harness import ANISOTROPIC, MESHES, ProgramTest, run
 
@@ -132,6 +134,11 @@ class Gpu(ProgramTest):
         shared = self.report(**CASES[0], backend="cuda", ranks=2, device_select=0, time_phases=True)
         self.assertTrue(shared["ranks_share_gpu"])
         self.assertGreater(shared["per_rank"]["in_kernels_seconds"]["min"], 0)
+
+    def test_a_card_that_the_build_does_not_cover_is_refused(self):
+        # The driver is told to take neither the machine code nor the PTX.
+        with mock.patch.dict(os.environ, CUDA_FORCE_PTX_JIT="1", CUDA_DISABLE_PTX_JIT="1", CUDA_CACHE_DISABLE="1"):
+            self.assert_refused("Curlew was built for GPUs of compute capability", backend="cuda")
 
     def test_deterministic_solves_repeat_bit_for_bit(self):
         for case, ranks in [(CASES[0], 1), (CASES[0], 2), (CASES[3], 1)]:

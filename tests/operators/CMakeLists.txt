@@ -12,6 +12,8 @@ curlew_test(nvrtc SOURCES nvrtc.c LIBRARIES operator_testing)
 curlew_test(vectors SOURCES vectors.c LIBRARIES operator_testing RANKS 1 2 GPU)
 curlew_test(block_sums SOURCES block_sums.c LIBRARIES curlew_operators operator_testing GPU)
 target_include_directories(test_block_sums PRIVATE "${PROJECT_SOURCE_DIR}/operators")
+curlew_test(cards SOURCES cards.c LIBRARIES curlew_operators operator_testing GPU)
+target_include_directories(test_cards PRIVATE "${PROJECT_SOURCE_DIR}/operators")
 
 # This one starts its own MPI processes, so it runs without mpiexec.
 add_executable(test_cache cache.c)

@@ -6,7 +6,7 @@
 
 #include "operators/runtime/quota.h"
 
-#if defined(PETSC_HAVE_CUDA)
+#if defined(CURLEW_HAVE_CUDA)
 #include <cuda_runtime_api.h>
 #endif
 
@@ -30,7 +30,7 @@ static void MeasureHost(Pool *node, Pool *process) {
 PetscErrorCode GpuMeasureMemory(GpuMemory *memory) {
   PetscFunctionBeginUser;
   *memory = (GpuMemory){0, 0};
-#if defined(PETSC_HAVE_CUDA)
+#if defined(CURLEW_HAVE_CUDA)
   const cudaError_t status = cudaMemGetInfo(&memory->free, &memory->total);
   PetscCheck(status == cudaSuccess, PETSC_COMM_SELF, PETSC_ERR_GPU, "cudaMemGetInfo: %s", cudaGetErrorString(status));
 #endif
