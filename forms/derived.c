@@ -48,6 +48,7 @@ PetscErrorCode FormCreateAtDegree(Form form, int degree, Form *created) {
   PetscCall(
       CreateEmpty(form, form->space->family, degree, same_points ? form->discretization->order : degree + 1, created));
   (*created)->traits.varies_in_cells = form->traits.varies_in_cells;
+  (*created)->traits.singular = form->traits.singular;
   for (int t = 0; t < form->num_terms; t++) PetscCall(AppendCopy(*created, form->terms[t]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,10 +1,13 @@
 """Multigrid below degree 1's mesh: algebraic levels, auxiliary spaces and a box's lattices."""
 
 import itertools
+import math
 import re
 
 from harness import MESHES
 from test_multigrid import MAXWELL, POISSON, MultigridTest, gmsh_text
+
+CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))
 
 
 def islands(inside, outside):
@@ -16,10 +19,19 @@ def line_mesh(length):
     """A long box of hexes around a thin inner conductor that touches no wall."""
     n, hexahedron = 7, 5
     nodes = {point: list(point) for point in itertools.product(range(n + 1), range(n + 1), range(length + 1))}
-    corners = [(x, y, z) for z in (0, 1) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))]
+    corners = [(x, y, z) for z in (0, 1) for x, y in CORNERS]
     cubes = itertools.product(range(n), range(n), range(length))
     air = [(x, y, z) for x, y, z in cubes if (x, y) != (3, 3) or z in (0, length - 1)]
     return gmsh_text(hexahedron, nodes, [[(x + a, y + b, z + c) for a, b, c in corners] for x, y, z in air])
+
+
+def pieces_mesh(count):
+    """A row of unit squares of 4 x 4 quads, none of which touches another."""
+    n, quadrangle = 4, 3
+    keys = itertools.product(range(count), range(n + 1), range(n + 1))
+    nodes = {(p, i, j): [2 * p + i / n, j / n + 0.05 * math.sin(p + i) * (0 < j < n), 0] for p, i, j in keys}
+    cells = itertools.product(range(count), range(n), range(n))
+    return gmsh_text(quadrangle, nodes, [[(p, i + a, j + b) for a, b in CORNERS] for p, i, j in cells])
 
 
 def level_sizes(report):
@@ -50,6 +62,11 @@ class Algebraic(MultigridTest):
             "beta": 1e6,
         }
         self.assertEqual(level_sizes(self.solve(12, **options, ranks=2)), [39 * 39, 0])
+
+    def test_floating_pieces_that_shrink_to_one_unknown(self):
+        options = {"problem": "poisson", "mesh": self.write("pieces.msh", pieces_mesh(600)), "source": "cos(pi*x)"}
+        for ranks in (1, 2):
+            self.solve(14, **options, degree=1, neumann=0, ksp_rtol=1e-12, ranks=ranks)
 
     def test_anisotropy(self):
         options = {"box": "8,400", "degree": 1, "multigrid_geometric": 0, "multigrid_patches": 0, "multigrid_steps": 2}

@@ -19,17 +19,18 @@ static PetscErrorCode FinishStage(Form form, const CurlewMultigridSettings *chos
 }
 
 static PetscErrorCode AddStagesWithoutGeometry(Form form, const MultigridPlan *plan, Hierarchy *hierarchy) {
+  const bool auxiliary = CurlewFamilyGetInfo(form->space->family)->previous;
   const PetscBool3 gamg = plan->chosen.gamg;
   PetscInt size;
 
   PetscFunctionBeginUser;
   PetscCall(GetLastSize(hierarchy, &size));
   if (size <= plan->chosen.direct_size || !hierarchy->last_mesh) PetscFunctionReturn(PETSC_SUCCESS);
-  if (CurlewFamilyGetInfo(form->space->family)->previous)
-    CallPhase("making auxiliary spaces", AddAuxiliaryStage(hierarchy, form));
+  if (auxiliary) CallPhase("making auxiliary spaces", AddAuxiliaryStage(hierarchy, form));
   if (gamg == PETSC_BOOL3_UNKNOWN ? MayBeSolid(form) : gamg == PETSC_BOOL3_TRUE)
     CallPhase("making algebraic levels", AddGamgStages(hierarchy, form, plan));
-  CallPhase("making algebraic levels", AddClassicalStages(hierarchy, plan->chosen.direct_size));
+  CallPhase("making algebraic levels",
+            AddClassicalStages(hierarchy, plan->chosen.direct_size, form->traits.singular && !auxiliary));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

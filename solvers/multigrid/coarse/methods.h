@@ -7,8 +7,9 @@
 // Of a small stored matrix, which may be singular.
 PetscErrorCode CreateInverse(Mat matrix, Mat *inverse);
 
-// Classical algebraic multigrid: adds levels until the last has at most `direct_size` unknowns.
-PetscErrorCode AddClassicalStages(Hierarchy *hierarchy, PetscInt direct_size);
+// Classical algebraic multigrid: adds levels until the last has at most `direct_size` unknowns. If it is
+// `singular`, the constants on some of its pieces are null vectors.
+PetscErrorCode AddClassicalStages(Hierarchy *hierarchy, PetscInt direct_size, bool singular);
 // Conjugate gradients with that method, for a symmetric matrix, which it takes over.
 PetscErrorCode CreateClassicalSolver(Sparse *matrix, KSP *ksp);
 

@@ -113,7 +113,7 @@ static PetscErrorCode CreateProlongation(Sparse matrix, Sparse *prolongation) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode AddClassicalStages(Hierarchy *hierarchy, PetscInt direct_size) {
+PetscErrorCode AddClassicalStages(Hierarchy *hierarchy, PetscInt direct_size, bool singular) {
   Sparse matrix, prolongation;
 
   PetscFunctionBeginUser;
@@ -124,5 +124,7 @@ PetscErrorCode AddClassicalStages(Hierarchy *hierarchy, PetscInt direct_size) {
                "Algebraic multigrid cannot coarsen this matrix; choose another preconditioner");
     PetscCall(CreateProlongation(matrix, &prolongation));
     PetscCall(HierarchyAppend(hierarchy, &prolongation, NULL));
+    PetscCall(GetStored(LastStage(hierarchy)->smoother.matrix, &matrix, NULL));
+    if (singular) PetscCall(RUN(matrix->backend, ClearLoneUnknowns, matrix->rows->n, .matrix = matrix->local.csr));
   }
 }

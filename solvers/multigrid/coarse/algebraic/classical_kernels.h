@@ -145,3 +145,10 @@ ITEM_KERNEL(KeepLargestWeights, ClassicalArguments) {
   for (int i = 0; i < width; i++) kept += weights[i];
   for (int i = 0; i < width && weights[i] > 0; i++) weights[i] = weights[i] / kept * (sum / (sum + args.excess[item]));
 }
+
+// A floating piece that has shrunk to one unknown has only rounding, of either sign, on its diagonal.
+ITEM_KERNEL(ClearLoneUnknowns, ClassicalArguments) {
+  FOR_ROW(k, args.matrix, item)
+    if (args.matrix.indices[k] != item && args.matrix.values[k] != 0) return;
+  FOR_ROW(k, args.matrix, item) args.matrix.values[k] = 0;
+}

@@ -14,7 +14,7 @@ PetscErrorCode CreateClassicalSolver(Sparse *matrix, KSP *ksp) {
   CurlewSmoother *finest = &hierarchy.stages->smoother;
   *finest = AlgebraicSmoother();
   PetscCall(CreateStored(matrix, &finest->matrix));
-  PetscCall(AddClassicalStages(&hierarchy, direct_size));
+  PetscCall(AddClassicalStages(&hierarchy, direct_size, false));
   PetscCall(CreateInverse(LastStage(&hierarchy)->smoother.matrix, &cycle.coarse_inverse));
   cycle.levels = hierarchy.stages;
   cycle.num_levels = hierarchy.count - 1;
