@@ -106,16 +106,18 @@ static void AddStoredLevels(const Method *method, const Census *census, const Mu
   }
 }
 
-// A solve also has the load, the solution with its ghosts, and integrals by cell. A benchmark frees the mesh before it
-// makes its vectors.
+// A solve also has the load, the solution with its ghosts, and integrals by cell. A benchmark's peak is in its check,
+// which takes three vectors, or two and three integrals at each cell's corners.
 PetscErrorCode FootprintEstimate(const Method *method, const Census *census, Footprint *footprint) {
   const double while_made = 1.4;  // times the mesh's own size
   const bool benchmark = method->options->benchmark;
   const MultigridProblem problem = DescribeProblem(method, census);
   const double unknowns = MethodCountUnknowns(method, census), mesh = CountMeshBytes(census);
+  const double corners = CensusOfSpace(census, CURLEW_H1, 1).cell_unknowns;
   Bytes bytes = {
       .kept = CountGeometryBytes(census) + CountIndexBytes(census, problem.shape.family, problem.shape.degree),
-      .solving = benchmark ? 40 * unknowns : 80 * unknowns + 32 * problem.cells};
+      .solving = benchmark ? 24 * unknowns + fmax(24 * unknowns, 16 * unknowns + 24 * corners)
+                           : 80 * unknowns + 32 * problem.cells};
   MultigridPlan plan;
 
   PetscFunctionBeginUser;
@@ -130,8 +132,7 @@ PetscErrorCode FootprintEstimate(const Method *method, const Census *census, Foo
     footprint->host = fmax(while_made * mesh, mesh + bytes.converting);
     footprint->gpu = bytes.kept + fmax(bytes.assembling, bytes.solving);
   } else {
-    const double later = (benchmark ? 0 : mesh) + bytes.solving + bytes.converting;
-    *footprint = (Footprint){bytes.kept + fmax(mesh + bytes.assembling, later), 0};
+    *footprint = (Footprint){bytes.kept + mesh + fmax(bytes.assembling, bytes.solving + bytes.converting), 0};
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
