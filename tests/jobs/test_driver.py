@@ -1,5 +1,6 @@
 """The driver of studies, through its command line."""
 
+import configparser
 import csv
 import importlib.util
 import json
@@ -98,6 +99,20 @@ class Studies(DriverTest):
         self.assertRegex(output, r"solve, 1 rank: \S+ GDoF/s, \S+ s a solve to 0.1, spread")
         self.assertNotIn("coarse, 1 rank", output)
         self.assert_plot("fixed_rates.png")
+
+    def test_the_standard_cases_pair_up_and_converge_to_the_manual_s_energies(self):
+        study = configparser.ConfigParser()
+        study.read(JOBS / "studies" / "standard.ini")
+        rows = re.findall(
+            r"(?m)^\| `(\S+)` \|.*³.*\| (\de-\d) \|.*\| (\S+) \|$", (TESTS.parent / "docs/benchmarks.md").read_text()
+        )
+        self.assertEqual(2 * len(rows), len(study["cases"]))
+        for name, accuracy, energy in rows:
+            with self.subTest(name):
+                problem = study["cases"][name].removesuffix(" -benchmark")
+                self.assertEqual(study["cases"][f"{name}-solve"], f"{problem} -accuracy {accuracy}")
+                options = dict(re.findall(r"-(\w+) (\S+)", problem)) | {"box": "6,4,4", "degree": 3}
+                self.assert_close(self.report(**options)["energy"], float(energy), 2e-3)
 
     def test_a_mesh_name_stays_text(self):
         name = '=a,"b" $(touch file).msh'
