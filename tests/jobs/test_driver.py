@@ -100,7 +100,7 @@ class Studies(DriverTest):
         self.assertNotIn("coarse, 1 rank", output)
         self.assert_plot("fixed_rates.png")
 
-    def test_the_standard_cases_pair_up_and_converge_to_the_manual_s_energies(self):
+    def test_the_standard_cases_pair_up_and_approach_the_listed_energies(self):
         study = configparser.ConfigParser()
         study.read(JOBS / "studies" / "standard.ini")
         rows = re.findall(
@@ -111,7 +111,10 @@ class Studies(DriverTest):
             with self.subTest(name):
                 problem = study["cases"][name].removesuffix(" -benchmark")
                 self.assertEqual(study["cases"][f"{name}-solve"], f"{problem} -accuracy {accuracy}")
-                options = dict(re.findall(r"-(\w+) (\S+)", problem)) | {"box": "6,4,4", "degree": 3}
+                options = dict(re.findall(r"-(\w+) (\S+)", problem)) | {
+                    "box": "12,8,8" if name == "kershaw" else "6,4,4",
+                    "degree": 3,
+                }
                 self.assert_close(self.report(**options)["energy"], float(energy), 2e-3)
 
     def test_a_mesh_name_stays_text(self):
