@@ -127,6 +127,12 @@ class Gpu(ProgramTest):
         self.assertEqual(report["dofs"], 653**3)
         self.assertLess(report["l2_error"], 1e-9)
 
+    def test_benchmarks_pass_their_checks(self):
+        for case, ranks in zip(CASES[1:5], (1, 1, 2, 1), strict=True):
+            with self.subTest(**case):
+                check = self.report(**case, backend="cuda", ranks=ranks, benchmark=True, benchmark_seconds=0)["check"]
+                self.assertTrue(all(check[trial]["passed"] for trial in ("polynomial", "product", "iteration")))
+
     def test_timers_and_shared_gpus_are_reported(self):
         alone = self.report(**CASES[0], backend="cuda")
         self.assertFalse(alone["ranks_share_gpu"])
