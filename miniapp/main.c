@@ -7,6 +7,7 @@
 #include "miniapp/program/pages.h"
 #include "miniapp/program/progress.h"
 #include "miniapp/program/provenance.h"
+#include "miniapp/program/transport.h"
 #include "miniapp/results/results.h"
 #include "miniapp/study/drivers.h"
 #include "operators/runtime/compilation.h"
@@ -44,6 +45,7 @@ static PetscErrorCode Drive(MPI_Comm comm, CurlewBackend *backend, ExitStatus *s
   CallPhase("starting the backend", DeviceCreateBackend(comm, options.backend, backend, invocation.why_no_gpu));
   invocation.backend = *backend;
   PetscCall(CurlewBackendSetDeterministic(invocation.backend, options.deterministic));
+  CallPhase("opening the transport", TransportChoose(comm, invocation.backend, &options));
   if (options.time_phases) PhasesWaitFor(invocation.backend);
   PetscCall(PoolsCreate(comm, invocation.backend, &options, invocation.budget.pools));
   PetscCall(

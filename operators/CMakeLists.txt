@@ -1,6 +1,6 @@
 add_subdirectory(elements)
 
-file(GLOB sources CONFIGURE_DEPENDS fused/*.c objects/*.c parallel/*.c runtime/*.c sparse/*.c)
+file(GLOB sources CONFIGURE_DEPENDS exchange/*.c fused/*.c objects/*.c parallel/*.c runtime/*.c sparse/*.c)
 add_library(curlew_operators STATIC ${sources})
 target_include_directories(curlew_operators PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE .)
 target_compile_definitions(curlew_operators PRIVATE _GNU_SOURCE)

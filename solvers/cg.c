@@ -1,7 +1,10 @@
 // Conjugate gradients as a KSP, around the passes of cg_kernels.h.
 //
 // Without a preconditioner, or with Jacobi's, the next direction and its product are queued before the host looks at
-// the residual's norm. So on one rank the device never waits for the host, at the price of one product too many.
+// the residual's norm. So the device never waits for the host, at the price of one product too many.
+//
+// An iteration has two sums over ranks. With any other preconditioner, the first brings p . w along with what predicts
+// the new residual's norm, and the second r . z.
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 
@@ -11,13 +14,15 @@
 #include "solvers/cycle/cycle.h"
 #include "solvers/krylov.h"
 
-enum { X, R, P, W, Z, VECTORS };                         // Z holds the inverse diagonal for Jacobi
-enum { RZ, OTHER_RZ, PW, STEP_LENGTH, DEVICE_SCALARS };  // PARTIAL_SUMS entries each
-enum { HOST_RR, HOST_RZ, HOST_PW, HOST_SCALARS };
+enum { X, R, P, W, Z, VECTORS };  // Z holds the inverse diagonal for Jacobi
+// Scalars, as rows of PARTIAL_SUMS terms. An update of the residual leaves the first three, and a turn the next four.
+// The device has the first three again, for the step before.
+enum { RR, RZ, CURVATURE, PW, RW, WW, OLD_RR, STEP_LENGTH, OTHER_STEP, DEVICE_SCALARS = OTHER_STEP + PW };
 
 typedef struct {
   CurlewBackend backend;
-  double *scalars, *host_scalars;
+  double *scalars;
+  double *host_scalars;  // one rank has an update's rows here, and several have the totals of all rows
   LastStep last;
   struct Solve *behind;  // the solve whose x has yet to take its last step, or NULL
 } FusedCG;
@@ -29,7 +34,8 @@ typedef struct Solve {
   Mat mat;
   Distributed distributed;  // if the matrix is one of ours
   int preconditioner;
-  PetscMPIInt ranks;
+  Transport transport;    // NULL for a lone rank
+  CurlewTraffic traffic;  // when this iteration began
   Vec vectors[VECTORS];
   double *arrays[VECTORS];
   PetscBool holds_arrays;
@@ -90,50 +96,44 @@ static double Total(const double partial_sums[], PetscCount count) {
   return sum;
 }
 
-// A total over ranks goes back as the first partial sum.
-static PetscErrorCode SetScalar(Solve *solve, double *partial_sums, double total) {
-  const double sums[PARTIAL_SUMS] = {total};
-  return CurlewCopy(solve->cg->backend, partial_sums, sums, sizeof sums);
-}
-
-static PetscErrorCode Reduce(Solve *solve, int count, double sums[]) {
-  PetscFunctionBeginUser;
-  PetscCall(TimerBegin(solve->cg->backend, CURLEW_IN_REDUCTIONS));
-  PetscCallMPI(
-      MPIU_Allreduce(MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM, PetscObjectComm((PetscObject)solve->ksp)));
-  PetscCall(TimerEnd(solve->cg->backend, CURLEW_IN_REDUCTIONS));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SumOverRanks(Solve *solve, double *partial_sums, double *total) {
-  double sums[PARTIAL_SUMS];
-
-  PetscFunctionBeginUser;
-  PetscCall(CurlewCopy(solve->cg->backend, sums, partial_sums, sizeof sums));
-  *total = Total(sums, PARTIAL_SUMS);
-  if (solve->ranks == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(Reduce(solve, 1, total));
-  PetscCall(SetScalar(solve, partial_sums, *total));
-  PetscFunctionReturn(PETSC_SUCCESS);
+// The first row is the scalar `which`.
+static PetscErrorCode SumOverRanks(Solve *solve, int which, int count, double rows[]) {
+  return TransportSumRows(solve->transport, count, rows, &solve->cg->host_scalars[which]);
 }
 
 // Waits for the last update of the residual, and takes what it left for the host.
 static PetscErrorCode ReadScalars(Solve *solve) {
   CurlewBackend backend = solve->cg->backend;
   double *host = solve->cg->host_scalars;
-  const PetscCount count = solve->args.blocks;
+  const int rz = solve->preconditioner == CG_JACOBI ? RZ : RR;
 
   PetscFunctionBeginUser;
   PetscCall(backend->driver->wait(backend));
-  double sums[2] = {Total(Scalar(host, HOST_RR), count),
-                    Total(Scalar(host, solve->preconditioner == CG_JACOBI ? HOST_RZ : HOST_RR), count)};
-  if (solve->ranks > 1) {
-    PetscCall(Reduce(solve, 2, sums));
-    if (RunsAhead(solve)) PetscCall(SetScalar(solve, solve->args.rz, sums[1]));
+  solve->rr = solve->transport ? host[RR] : Total(Scalar(host, RR), solve->args.blocks);
+  if (RunsAhead(solve)) solve->rz = solve->transport ? host[rz] : Total(Scalar(host, rz), solve->args.blocks);
+  solve->pw = solve->transport ? host[CURVATURE] : *Scalar(host, CURVATURE);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Waits only for the last turn, while the update runs. The prediction loses as many digits as r . r falls by, so after
+// a great fall, as at the start, it is summed instead.
+static PetscErrorCode PredictScalars(Solve *solve) {
+  const double greatest_fall = 1e-6, *host = solve->cg->host_scalars;
+  CurlewBackend backend = solve->cg->backend;
+
+  PetscFunctionBeginUser;
+  if (solve->ksp->its) {
+    PetscCall(backend->driver->wait(backend));
+    solve->rz = host[RZ];
+    solve->pw = host[PW];
+    const double length = solve->pw != 0 ? solve->rz / solve->pw : 0;
+    solve->rr = host[OLD_RR] - length * (2 * host[RW] - length * host[WW]);
+    if (solve->rr > greatest_fall * host[OLD_RR] && isnormal(host[WW]) && isfinite(solve->rr))
+      PetscFunctionReturn(PETSC_SUCCESS);
   }
-  solve->rr = sums[0];
-  if (RunsAhead(solve)) solve->rz = sums[1];
-  solve->pw = *Scalar(host, HOST_PW);
+  PetscCall(SumOverRanks(solve, RR, 1, solve->args.host_sums));
+  PetscCall(CurlewBackendSynchronize(backend));
+  solve->rr = host[RR];
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -144,8 +144,7 @@ static PetscErrorCode RunSingleCycle(Solve *solve) {
   PetscFunctionBeginUser;
   PetscCall(HoldArrays(solve, PETSC_TRUE));
   PetscCall(PetscLogEventBegin(PC_Apply, pc, NULL, NULL, NULL));
-  PetscCall(MultigridApplyInSingle(pc->data, PetscObjectComm((PetscObject)pc), args->r, sqrt(solve->rr),
-                                   &args->single_z, &args->z_factor));
+  PetscCall(MultigridApplyInSingle(pc->data, args->r, sqrt(solve->rr), &args->single_z, &args->z_factor));
   PetscCall(PetscLogEventEnd(PC_Apply, pc, NULL, NULL, NULL));
   PetscCall(RunPass(solve, &LeaveSingleRz, args));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -153,6 +152,8 @@ static PetscErrorCode RunSingleCycle(Solve *solve) {
 
 // z and r . z.
 static PetscErrorCode Precondition(Solve *solve) {
+  double sums[PARTIAL_SUMS];
+
   PetscFunctionBeginUser;
   if (solve->preconditioner == CG_SINGLE_CYCLE) {
     PetscCall(RunSingleCycle(solve));
@@ -161,7 +162,9 @@ static PetscErrorCode Precondition(Solve *solve) {
     PetscCall(KSP_PCApply(solve->ksp, solve->vectors[R], solve->vectors[Z]));
     PetscCall(Dot(solve, R, Z, solve->args.rz));
   }
-  PetscCall(SumOverRanks(solve, solve->args.rz, &solve->rz));
+  if (solve->transport) PetscFunctionReturn(SumOverRanks(solve, RZ, 1, solve->args.rz));
+  PetscCall(CurlewCopy(solve->cg->backend, sums, solve->args.rz, sizeof sums));
+  solve->rz = Total(sums, PARTIAL_SUMS);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -169,7 +172,6 @@ static PetscErrorCode Precondition(Solve *solve) {
 static PetscErrorCode Turn(Solve *solve) {
   const PetscBool sums_energy =
       solve->distributed && solve->distributed->op && OperatorHasEnergy(solve->distributed->op);
-  double total;
 
   PetscFunctionBeginUser;
   PetscCall(RunPass(solve, &TurnDirection, &solve->args));
@@ -182,7 +184,11 @@ static PetscErrorCode Turn(Solve *solve) {
     PetscCall(KSP_MatMult(solve->ksp, solve->mat, solve->vectors[P], solve->vectors[W]));
   }
   if (!sums_energy) PetscCall(Dot(solve, P, W, solve->args.pw));
-  if (solve->ranks > 1) PetscCall(SumOverRanks(solve, solve->args.pw, &total));
+  if (!solve->transport) PetscFunctionReturn(PETSC_SUCCESS);
+  if (RunsAhead(solve)) PetscFunctionReturn(TransportSumRows(solve->transport, 1, solve->args.pw, NULL));
+  PetscCall(RunPass(solve, &LeaveResidualDots, &solve->args));
+  PetscCall(SumOverRanks(solve, PW, STEP_LENGTH - PW, solve->args.pw));
+  PetscCall(solve->cg->backend->driver->mark(solve->cg->backend));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -230,23 +236,38 @@ static PetscErrorCode TestConvergence(Solve *solve) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// On several ranks an update leaves its sums on the device, where r . r doubles as r . z if z is r.
+static void BeginIteration(Solve *solve) {
+  const bool odd = solve->ksp->its % 2;
+  double *now = Scalar(solve->cg->scalars, odd ? 0 : OTHER_STEP),
+         *before = Scalar(solve->cg->scalars, odd ? OTHER_STEP : 0);
+  Transport transport = solve->transport;
+  const int rz = transport && solve->preconditioner == CG_NO_PRECONDITIONER ? RR : RZ;
+
+  solve->args.first_step = solve->ksp->its == 0;
+  solve->args.rz = Scalar(now, rz);
+  solve->args.old_rz = Scalar(before, rz);
+  solve->args.host_sums = transport ? now : solve->cg->host_scalars;
+  if (!transport) return;
+  if (solve->ksp->its) transport->info.iteration = AddTraffic(transport->traffic, -1, solve->traffic);
+  solve->traffic = transport->traffic;
+}
+
 static PetscErrorCode Iterate(Solve *solve) {
   CurlewBackend backend = solve->cg->backend;
   KSP ksp = solve->ksp;
-  const PetscBool runs_ahead = RunsAhead(solve);
+  const bool runs_ahead = RunsAhead(solve), predicts = solve->transport && !runs_ahead;
 
   PetscFunctionBeginUser;
   for (ksp->its = 0;; ksp->its++) {
-    solve->args.first_step = ksp->its == 0;
-    solve->args.rz = Scalar(solve->cg->scalars, ksp->its % 2 ? RZ : OTHER_RZ);
-    solve->args.old_rz = Scalar(solve->cg->scalars, ksp->its % 2 ? OTHER_RZ : RZ);
+    BeginIteration(solve);
     PetscCall(RunPass(solve, &UpdateResidual, &solve->args));
     solve->cg->behind = ksp->its ? solve : NULL;
-    PetscCall(backend->driver->mark(backend));
+    if (solve->transport && runs_ahead) PetscCall(SumOverRanks(solve, RR, PW - RR, solve->args.host_sums));
+    if (!predicts) PetscCall(backend->driver->mark(backend));
     PetscCall(LogFlops(backend, 10 * (double)solve->args.size));  // three updates and two dot products
-    if (runs_ahead && solve->ranks == 1) PetscCall(Turn(solve));
-    PetscCall(ReadScalars(solve));
-    if (runs_ahead && solve->ranks > 1) PetscCall(Turn(solve));
+    if (runs_ahead) PetscCall(Turn(solve));
+    PetscCall(predicts ? PredictScalars(solve) : ReadScalars(solve));
     PetscCall(TestConvergence(solve));
     if (ksp->reason) PetscFunctionReturn(PETSC_SUCCESS);
     if (runs_ahead) continue;
@@ -325,18 +346,18 @@ static PetscErrorCode SolveFused(KSP ksp) {
   if (!cg->backend && solve.distributed) PetscCall(CurlewKSPSetFusedCG(ksp, solve.distributed->backend));
   PetscCheck(cg->backend, PetscObjectComm((PetscObject)ksp), PETSC_ERR_ORDER, "Call CurlewKSPSetFusedCG first");
   PetscCheck(!ksp->transpose_solve, PetscObjectComm((PetscObject)ksp), PETSC_ERR_SUP, "No transposed solves");
-  PetscCallMPI(MPI_Comm_size(PetscObjectComm((PetscObject)ksp), &solve.ranks));
+  PetscCall(TransportGet(cg->backend, PetscObjectComm((PetscObject)ksp), &solve.transport));
   PetscCall(ClassifyPreconditioner(&solve));
   PetscCall(StartVectors(&solve));
   PetscCall(VecGetLocalSize(ksp->vec_sol, &size));
-  const int64_t blocks =
-      OnGpu(cg->backend) ? PetscClipInterval(PetscCeilInt(size, PREBUILT_THREADS), 1, PARTIAL_SUMS) : 1;
+  // A sum over ranks may leave terms all along a row, so every one is then written anew.
+  const int64_t filling = solve.transport ? PARTIAL_SUMS : PetscCeilInt(size, PREBUILT_THREADS);
+  const int64_t blocks = OnGpu(cg->backend) ? PetscClipInterval(filling, 1, PARTIAL_SUMS) : 1;
   solve.args = (CgArguments){.size = size,
                              .blocks = blocks,
                              .preconditioner = solve.preconditioner,
                              .zeroed = solve.distributed ? solve.distributed->first_private : 0,
                              .pw = Scalar(cg->scalars, PW),
-                             .host_sums = cg->host_scalars,
                              .step_length = Scalar(cg->scalars, STEP_LENGTH)};
   PetscCall(CurlewZero(cg->backend, cg->scalars, sizeof(double[DEVICE_SCALARS][PARTIAL_SUMS])));
   const PetscErrorCode status = Iterate(&solve);
@@ -402,7 +423,7 @@ PetscErrorCode CurlewKSPSetFusedCG(KSP ksp, CurlewBackend backend) {
   PetscCall(FreeScalars(cg));
   *cg = (FusedCG){.backend = backend};
   PetscCall(CurlewAllocate(backend, sizeof(double[DEVICE_SCALARS][PARTIAL_SUMS]), &cg->scalars));
-  PetscCall(backend->driver->allocate(backend, sizeof(double[HOST_SCALARS][PARTIAL_SUMS]), PETSC_TRUE,
+  PetscCall(backend->driver->allocate(backend, sizeof(double[PW - RR][PARTIAL_SUMS]), PETSC_TRUE,
                                       (void **)&cg->host_scalars));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

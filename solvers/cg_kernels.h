@@ -23,7 +23,7 @@ typedef struct {
   double z_factor;
   const double *inverse;  // of the diagonal, for Jacobi; else NULL
   int preconditioner, first_step;
-  // Partial sums: r . z for this step and the one before, p . A p, and r . r where the host can read it.
+  // Partial sums: r . z for this step and the one before, p . A p, and what an update leaves for the host.
   double *rz, *old_rz, *pw, *host_sums;
   double *step_length;
 } CgArguments;
@@ -114,4 +114,16 @@ BLOCK_KERNEL(LeaveSingleRz, CgArguments) {
   for (int64_t i = item * BLOCK + lane; i < args.size; i += args.blocks * BLOCK)
     sum += args.r[i] * (args.z_factor * args.single_z[i]);
   LeaveSum(sum, item, lane, args.rz, 0);
+}
+
+// Leaves r . w, w . w and r . r in the rows after pw.
+BLOCK_KERNEL(LeaveResidualDots, CgArguments) {
+  double rw = 0, ww = 0, rr = 0;
+  KEEP_ROLLED for (int64_t i = item * BLOCK + lane; i < args.size; i += args.blocks * BLOCK) {
+    const double r = args.r[i], w = args.w[i];
+    rw += r * w, ww += w * w, rr += r * r;
+  }
+  LeaveSum(rw, item, lane, args.pw + PARTIAL_SUMS, 0);
+  LeaveSum(ww, item, lane, args.pw + (int64_t)2 * PARTIAL_SUMS, 0);
+  LeaveSum(rr, item, lane, args.pw + (int64_t)3 * PARTIAL_SUMS, 0);
 }

@@ -63,6 +63,19 @@ static PetscErrorCode SetDefault(const char name[], const char value[]) {
   PetscCall(PetscOptionsHasName(NULL, NULL, name, &ignored));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+// MPICH 3.4 has both queries, but aborts in the second. An MPI with neither is taken not to know of GPUs.
+static PetscErrorCode AskWhetherMpiTakesCuda(int *takes) {
+  PetscFunctionBeginUser;
+#if defined(MPIX_GPU_SUPPORT_CUDA)
+  PetscCallMPI(MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, takes));
+#elif defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+  *takes = MPIX_Query_cuda_support();
+#else
+  *takes = 0;
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 #else
 void DeviceBeginWarmUp(void) {}
 
@@ -84,8 +97,10 @@ PetscErrorCode DeviceSetDefaults(void) {
     PetscCall(PetscSNPrintf(device, sizeof device, "%d", node_rank % devices));
     PetscCall(SetDefault("-device_select", device));
   }
+  int aware;
+  PetscCall(AskWhetherMpiTakesCuda(&aware));
   // PETSc prefers -use_gpu_aware_mpi to this other name for it, so a user's choice wins under either.
-  PetscCall(SetDefault("-sf_use_gpu_aware_mpi", MPIX_Query_cuda_support() ? "1" : "0"));
+  PetscCall(SetDefault("-sf_use_gpu_aware_mpi", aware ? "1" : "0"));
   // With PETSc 3.25 and CUDA 13.0, a sparse product formed on the device can come out wrong, and with no error.
   PetscCall(SetDefault("-matptap_backend_cpu", "1"));
   PetscCall(SetDefault("-matmatmult_backend_cpu", "1"));

@@ -15,7 +15,8 @@ typedef struct {
   double adapt_fraction;
   const char *alpha, *beta, *source, *dirichlet, *neumann, *exact;
   const char *capacitance;
-  const char *backend, *json;
+  const char *backend, *transport, *json;
+  int loopback;
   const char *probe, *flux, *output;
   double length_unit;
   PetscBool deterministic, benchmark;

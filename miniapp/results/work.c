@@ -7,7 +7,7 @@ static const char *const left_out[] = {
     // Listed by what they came to.
     "-box", "-cell", "-dofs_per_rank", "-sweep_*", "-mesh", "-qfunction", "-q_extra", "-ksp_type", "-pc_type",
     // Of where and how long it runs.
-    "-backend", "-benchmark_seconds", "-*_memory", "-kernel_*", "-device_*", "-use_gpu_aware_mpi",
+    "-backend", "-transport", "-benchmark_seconds", "-*_memory", "-kernel_*", "-device_*", "-use_gpu_aware_mpi",
     "-petscpartitioner_*", "-options_*", "-malloc*", "-adapt_fraction", "-verify_levels",
     // Of what it reports.
     "-json", "-output", "-probe", "-flux", "-length_unit", "-time_phases", "-log_*", "-info", "-*view*", "-*monitor*",

@@ -3,6 +3,7 @@
 #include "miniapp/program/arguments.h"
 #include "miniapp/program/failure.h"
 #include "miniapp/program/progress.h"
+#include "miniapp/program/transport.h"
 #include "miniapp/results/results.h"
 #include "miniapp/results/work.h"
 #include "miniapp/solver/solve.h"
@@ -154,6 +155,7 @@ static PetscErrorCode ReportGpuMemory(MPI_Comm comm, Findings *findings) {
 PetscErrorCode RunDestroy(ProblemRun *run, Report *report) {
   PetscFunctionBeginUser;
   if (run->method.on_gpu) PetscCall(ReportGpuMemory(run->invocation->comm, &report->findings));
+  PetscCall(TransportDescribe(run->invocation->comm, run->invocation->backend, &report->description));
   CallPhase("freeing memory", RunTearDown(run));
   CallPhase("freeing memory", CurlewMeshDestroy(&run->mesh));
   PetscCall(ReportComplete(run->invocation->comm, run->invocation->backend, report));

@@ -85,13 +85,6 @@ static PetscErrorCode OwnerSumCreate(CurlewRestriction restriction, CurlewSigns 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSumArguments *sum, PetscBool single, const void *terms,
-                           SplitVector vector) {
-  sum->cell_vector = terms;
-  sum->vector = vector;
-  return PrebuiltRun(backend, single ? &SumFloatsByOwner : &SumDoublesByOwner, sum->count, 0, sum);
-}
-
 PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
                                      SplitVector vector) {
   const PetscBool offsets_alone = signs == CURLEW_UNORIENTED && HasIrregularRows(restriction);
@@ -100,6 +93,8 @@ PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns 
   PetscFunctionBeginUser;
   if (!sum->starts) PetscCall(OwnerSumCreate(restriction, offsets_alone ? CURLEW_UNORIENTED : CURLEW_SIGNED, sum));
   sum->use_signs = signs == CURLEW_SIGNED;
-  PetscCall(OwnerSumRun(restriction->backend, sum, PETSC_FALSE, cell_vector, vector));
+  sum->cell_vector = cell_vector;
+  sum->vector = vector;
+  PetscCall(PrebuiltRun(restriction->backend, &SumByOwner, sum->count, 0, sum));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,20 +4,16 @@
 #include "kernels/arguments.h"
 #include "runtime/prebuilt.h"
 
-#define OWNER_SUM_KERNEL(name, real)                                                                              \
-  ITEM_KERNEL(name, OwnerSumArguments) {                                                                          \
-    const int begin = args.starts[item], end = args.starts[item + 1];                                             \
-    const int entry = args.entries ? args.entries[item] : args.first + (int)item;                                 \
-    if (begin == end) return;                                                                                     \
-    __typeof__(real) *target = (real *)(entry < args.vector.split ? args.vector.head : args.vector.tail) + entry; \
-    real sum = entry >= args.vector.first_private && entry < args.vector.split ? 0 : *target;                     \
-    for (int t = begin; t < end; t++) {                                                                           \
-      const int word = args.words ? args.words[t] : t;                                                            \
-      const real value = ((const real *)args.cell_vector)[word & OFFSET_BITS];                                    \
-      sum += (real)(args.magnitudes ? args.magnitudes[t] : 1) * (args.use_signs && word < 0 ? -value : value);    \
-    }                                                                                                             \
-    *target = sum;                                                                                                \
+ITEM_KERNEL(SumByOwner, OwnerSumArguments) {
+  const int begin = args.starts[item], end = args.starts[item + 1];
+  const int entry = args.entries ? args.entries[item] : args.first + (int)item;
+  if (begin == end) return;
+  double *target = (double *)(entry < args.vector.split ? args.vector.head : args.vector.tail) + entry;
+  double sum = entry >= args.vector.first_private && entry < args.vector.split ? 0 : *target;
+  for (int t = begin; t < end; t++) {
+    const int word = args.words[t];
+    const double value = ((const double *)args.cell_vector)[word & OFFSET_BITS];
+    sum += (args.magnitudes ? args.magnitudes[t] : 1) * (args.use_signs && word < 0 ? -value : value);
   }
-
-OWNER_SUM_KERNEL(SumDoublesByOwner, double)
-OWNER_SUM_KERNEL(SumFloatsByOwner, float)
+  *target = sum;
+}

@@ -110,7 +110,7 @@ PetscErrorCode CurlewRestrictionCreateStrided(CurlewBackend backend, CurlewLayou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum) {
+static PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum) {
   PetscFunctionBeginUser;
   PetscCall(CurlewFree(backend, &sum->entries));
   PetscCall(CurlewFree(backend, &sum->starts));

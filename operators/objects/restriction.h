@@ -57,7 +57,7 @@ PetscErrorCode RestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndice
 RestrictionRows RestrictionGetRows(CurlewRestriction restriction);
 // Sets the form of an indexed restriction, and gives the first row that reaches outside the vector, or -1.
 PetscErrorCode RestrictionFindForm(CurlewRestriction restriction, PetscCount *bad_row);
-// The first cell with an offset, skipped or not, from `first` to end - 1; or else the number of cells.
+// The first cell with a term on an entry from `first` to end - 1; or else the number of cells.
 PetscErrorCode RestrictionFindFirstCellIn(CurlewRestriction restriction, PetscCount first, PetscCount end,
                                           PetscInt *cell);
 // Adds to counts[entry], in the backend's memory, the number of terms that reach it.
@@ -78,7 +78,3 @@ PetscErrorCode PrintIndexForm(Text *source, IndexForm form);
 // vector += E^T cell_vector, in a fixed order.
 PetscErrorCode RestrictionSumByOwner(CurlewRestriction restriction, CurlewSigns signs, const double cell_vector[],
                                      SplitVector vector);
-// Sums in a fixed order, with one writer for each entry of the vector; on floats if `single`.
-PetscErrorCode OwnerSumRun(CurlewBackend backend, OwnerSumArguments *sum, PetscBool single, const void *terms,
-                           SplitVector vector);
-PetscErrorCode OwnerSumDestroy(CurlewBackend backend, OwnerSumArguments *sum);

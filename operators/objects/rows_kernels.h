@@ -23,10 +23,13 @@ REDUCING_KERNEL(SurveyRows, RangeArguments) {
 }
 
 REDUCING_KERNEL(FindFirstRowInRange, RangeArguments) {
-  for (int c = 0; c < args.rows.components; c++) {
-    const int64_t entry = OffsetOfRow(args.rows, item) + c * args.rows.component_stride;
-    if (entry >= args.first && entry < args.end) Raise(&totals->maxima[0], (double)-item);
-  }
+  RowTerm terms[MAX_TERMS];
+  const int count = ListTermsOfRow(args.rows, item, terms);
+  for (int t = 0; t < count; t++)
+    for (int c = 0; c < args.rows.components; c++) {
+      const int64_t entry = terms[t].entry + c * args.rows.component_stride;
+      if (entry >= args.first && entry < args.end) Raise(&totals->maxima[0], (double)-item);
+    }
 }
 
 typedef struct {

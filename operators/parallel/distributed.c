@@ -1,5 +1,7 @@
 #include "parallel/distributed.h"
 
+#include <math.h>
+
 PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side) {
   PetscInt lowest, highest;
 
@@ -13,9 +15,9 @@ PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindInteriorCells(Distributed distributed) {
+// Sets whether the input's ghosts are touched, and whether the output's are.
+static PetscErrorCode FindInteriorCells(Distributed distributed, int touches[2]) {
   CurlewOperator op = distributed->op;
-  int touches[2] = {0, 0};
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(op->num_terms, &distributed->interior_cells));
@@ -33,10 +35,36 @@ static PetscErrorCode FindInteriorCells(Distributed distributed) {
       touches[operand->shape.output] |= first < term->cells;
     }
   }
-  PetscCallMPI(
-      MPIU_Allreduce(MPI_IN_PLACE, touches, 2, MPI_INT, MPI_MAX, PetscObjectComm((PetscObject)distributed->in.halo)));
-  distributed->in.exchanges = touches[0];
-  distributed->out.exchanges = touches[1];
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// As for a cube of cells, half of whose shared faces belong to its neighbours. The cells of a transfer touch only their
+// own rank's unknowns of the larger space.
+static void PretendBorder(Distributed distributed, int neighbours, int touches[2]) {
+  const bool square = distributed->in.halo == distributed->out.halo;
+
+  for (int t = 0; t < distributed->op->num_terms; t++) {
+    const double cells = (double)distributed->op->terms[t]->cells;
+    distributed->interior_cells[t] = (PetscInt)(cells * pow(1 - 1 / cbrt(cells + 1), PetscMin(neighbours, 6) / 2.0));
+  }
+  touches[0] = square || distributed->in.owned < distributed->out.owned;
+  touches[1] = square || !touches[0];
+}
+
+static PetscErrorCode CreateExchanges(Distributed distributed) {
+  Side *in = &distributed->in, *out = &distributed->out;
+  int touches[2] = {0, 0};
+
+  PetscFunctionBeginUser;
+  PetscCall(FindInteriorCells(distributed, touches));
+  PetscCall(TransportGet(distributed->backend, PetscObjectComm((PetscObject)in->halo), &distributed->transport));
+  Transport transport = distributed->transport;
+  if (!transport) PetscFunctionReturn(PETSC_SUCCESS);
+  if (transport->info.loopback) PretendBorder(distributed, transport->info.loopback, touches);
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, touches, 2, MPI_INT, MPI_MAX, transport->comm));
+  if (touches[0]) PetscCall(HaloCreate(transport, in->halo, &in->exchange));
+  if (touches[1] && in->halo == out->halo) out->exchange = in->exchange;
+  if (touches[1] && !out->exchange) PetscCall(HaloCreate(transport, out->halo, &out->exchange));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -46,7 +74,7 @@ PetscErrorCode DistributedCreate(CurlewOperator op, PetscSF in, PetscSF out, Dis
   PetscFunctionBeginUser;
   PetscCall(SideSetSizes(in, op->x_size, &sized.in));
   PetscCall(SideSetSizes(out, op->y_size, &sized.out));
-  PetscCall(FindInteriorCells(&sized));
+  PetscCall(CreateExchanges(&sized));
   PetscCall(PetscObjectReference((PetscObject)in));
   PetscCall(PetscObjectReference((PetscObject)out));
   op->references++;
@@ -72,16 +100,13 @@ PetscErrorCode DistributedDestroy(Distributed distributed) {
   }
   PetscCall(PetscSFDestroy(&distributed->in.halo));
   PetscCall(PetscSFDestroy(&distributed->out.halo));
-  PetscCall(ArrivalsDestroy(backend, &distributed->arrivals));
+  if (distributed->out.exchange != distributed->in.exchange) PetscCall(HaloDestroy(&distributed->out.exchange));
+  if (distributed->op) PetscCall(HaloDestroy(&distributed->in.exchange));
   PetscCall(CurlewOperatorDestroy(&distributed->op));
   PetscCall(SparseDestroy(&distributed->sparse));
   PetscCall(PetscFree(distributed->interior_cells));
   PetscCall(PetscFree(distributed));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscMemType MemoryOf(Distributed distributed) {
-  return OnGpu(distributed->backend) ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
 }
 
 static PetscErrorCode MakeTail(CurlewBackend backend, Side *side, PetscBool single) {
@@ -99,77 +124,95 @@ static SplitVector JoinTail(const Side *side, PetscBool single, const void *owne
 
 typedef enum { WHILE_GHOSTS_ARRIVE, WITH_GHOSTS, WHILE_GHOSTS_LEAVE } HaloStage;
 
-// Half of the interior hides each exchange. Without any, or for deterministic sums, a term runs in one piece.
+// On the CPU, half of the interior hides each exchange. A GPU runs all of it on the main stream, beside both exchanges
+// and the other cells. Without an exchange, or for deterministic sums, a term runs in one piece.
 static PetscErrorCode RunStage(Distributed distributed, HaloStage stage, const Application *application) {
   CurlewOperator op = distributed->op;
-  const PetscBool arrive = distributed->in.exchanges, leave = distributed->out.exchanges;
+  const bool arrive = distributed->in.exchange, leave = distributed->out.exchange;
 
   PetscFunctionBeginUser;
-  for (int t = 0; op && application && t < op->num_terms; t++) {
+  for (int t = 0; t < op->num_terms; t++) {
     const PetscInt interior = (arrive || leave) && !SumsByOwner(op->backend) ? distributed->interior_cells[t] : 0;
-    const PetscInt middle = !arrive ? 0 : leave ? interior / 2 : interior;
+    const PetscInt middle = !arrive ? 0 : leave && !OnGpu(op->backend) ? interior / 2 : interior;
     const PetscInt ranges[][2] = {{0, middle}, {interior, op->terms[t]->cells}, {middle, interior}};
     PetscCall(OperatorRunTerm(op, op->terms[t], ranges[stage][0], ranges[stage][1], application));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Adds the output's ghosts to their owners, running the application's last stage meanwhile if there is one.
-static PetscErrorCode ReturnGhosts(Distributed distributed, PetscBool single, void *owned,
-                                   const Application *application) {
+// Gives the stream for the exchanges, which then follows the main one. A kernel's first launch uploads its tables,
+// which only its own stream would wait for.
+static PetscErrorCode Branch(Distributed distributed, Product product, Stream *stream) {
   CurlewBackend backend = distributed->backend;
-  const Side *side = &distributed->out;
-  const PetscMemType memory = MemoryOf(distributed);
-  const PetscBool apart = single || SumsByOwner(backend);
-  MPI_Datatype type = single ? MPI_FLOAT : MPI_DOUBLE;
-  MPI_Op how = apart ? MPI_REPLACE : MPI_SUM;
-  Arrivals *arrivals = &distributed->arrivals;
+  bool *launched = &distributed->launched[product.single][product.energy != NULL];
+  const bool exchanges = distributed->in.exchange || distributed->out.exchange;
 
   PetscFunctionBeginUser;
-  if (!side->exchanges) {
-    PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, application));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  if (apart && !arrivals->sf) PetscCall(ArrivalsCreate(backend, side->halo, arrivals));
-  PetscSF sf = apart ? arrivals->sf : side->halo;
-  void *roots = apart ? arrivals->places : owned;
-  CallTimed(backend, CURLEW_IN_HALO,
-            PetscSFReduceWithMemTypeBegin(sf, type, memory, side->tails[single], memory, roots, how));
-  PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, application));
-  CallTimed(backend, CURLEW_IN_HALO, PetscSFReduceEnd(sf, type, side->tails[single], roots, how));
-  if (apart) PetscCall(OwnerSumRun(backend, &arrivals->sum, single, roots, WholeVector(owned)));
+  *stream = exchanges && *launched && OnGpu(backend) && !backend->timing ? SIDE_STREAM : MAIN_STREAM;
+  if (distributed->op && SumsByOwner(backend))
+    *stream = MAIN_STREAM;
+  else
+    *launched = true;
+  if (*stream == SIDE_STREAM) PetscCall(backend->driver->follow(backend, SIDE_STREAM));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Rejoin(CurlewBackend backend, Stream stream) {
+  return stream == SIDE_STREAM ? backend->driver->follow(backend, MAIN_STREAM) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode MultiplyStored(Distributed distributed, Product product) {
+  Side *in = &distributed->in;
+  Stream stream;
+
+  PetscFunctionBeginUser;
+  if (distributed->transport) PetscCall(SparseGetExchange(distributed->sparse, &in->exchange));
+  PetscCall(Branch(distributed, product, &stream));
+  if (in->exchange)
+    PetscCall(HaloStartFill(in->exchange, stream, product.single, product.x, in->tails[product.single]));
+  PetscCall(SparseApplyOwned(distributed->sparse, product.single, product.update == ADD, product.x, product.y));
+  if (in->exchange) PetscCall(HaloFinish(in->exchange));
+  PetscCall(Rejoin(distributed->backend, stream));
+  PetscCall(SparseApplyGhosts(distributed->sparse, product.single, in->tails[product.single], product.y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MultiplyByCells(Distributed distributed, Product product) {
+  CurlewBackend backend = distributed->backend;
+  const Side *in = &distributed->in, *out = &distributed->out;
+  const PetscBool single = product.single;
+  Application application = {.x = JoinTail(in, single, product.x),
+                             .y = JoinTail(out, single, product.y),
+                             .single = single,
+                             .energy = product.energy};
+  Stream stream;
+
+  PetscFunctionBeginUser;
+  if (product.update != ADD) PetscCall(DistributedFindPrivate(distributed));
+  if (product.update != ADD) application.y.first_private = distributed->first_private;
+  if (product.update == OVERWRITE)
+    PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
+  PetscCall(Branch(distributed, product, &stream));
+  if (in->exchange) PetscCall(HaloStartFill(in->exchange, stream, single, product.x, in->tails[single]));
+  PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
+  if (in->exchange) PetscCall(HaloFinish(in->exchange));
+  CallOnStream(backend, stream, RunStage(distributed, WITH_GHOSTS, &application));
+  if (out->exchange) PetscCall(HaloStartReturn(out->exchange, stream, single, out->tails[single]));
+  PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, &application));
+  if (out->exchange) PetscCall(HaloFinish(out->exchange));
+  PetscCall(Rejoin(backend, stream));
+  if (out->exchange) PetscCall(HaloAddReturned(out->exchange, single, out->tails[single], product.y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   CurlewBackend backend = distributed->backend;
-  Side *in = &distributed->in, *out = &distributed->out;
-  const PetscBool single = product.single, sparse = !distributed->op;
-  const PetscMemType memory = MemoryOf(distributed);
-  MPI_Datatype type = single ? MPI_FLOAT : MPI_DOUBLE;
-  Application application = {.single = single, .energy = product.energy};
 
   PetscFunctionBeginUser;
   PetscCall(PetscLogEventBegin(backend->operator_event, NULL, NULL, NULL, NULL));
-  PetscCall(MakeTail(backend, in, single));
-  PetscCall(MakeTail(backend, out, single));
-  application.x = JoinTail(in, single, product.x);
-  application.y = JoinTail(out, single, product.y);
-  if (product.update != ADD) PetscCall(DistributedFindPrivate(distributed));
-  if (product.update != ADD) application.y.first_private = distributed->first_private;
-  if (in->exchanges)
-    CallTimed(backend, CURLEW_IN_HALO,
-              PetscSFBcastWithMemTypeBegin(in->halo, type, memory, product.x, memory, in->tails[single], MPI_REPLACE));
-  if (product.update == OVERWRITE)
-    PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
-  if (out->exchanges) PetscCall(CurlewZero(backend, out->tails[single], out->ghosts * NumberBytes(single)));
-  if (sparse) PetscCall(SparseApplyOwned(distributed->sparse, single, product.update == ADD, product.x, product.y));
-  PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
-  if (in->exchanges)
-    CallTimed(backend, CURLEW_IN_HALO, PetscSFBcastEnd(in->halo, type, product.x, in->tails[single], MPI_REPLACE));
-  if (sparse) PetscCall(SparseApplyGhosts(distributed->sparse, single, in->tails[single], product.y));
-  PetscCall(RunStage(distributed, WITH_GHOSTS, &application));
-  PetscCall(ReturnGhosts(distributed, single, product.y, &application));
+  PetscCall(MakeTail(backend, &distributed->in, product.single));
+  PetscCall(MakeTail(backend, &distributed->out, product.single));
+  PetscCall(distributed->op ? MultiplyByCells(distributed, product) : MultiplyStored(distributed, product));
   PetscCall(PetscLogEventEnd(backend->operator_event, NULL, NULL, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -185,12 +228,10 @@ PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]
     PetscCall(CsrAddDiagonalTo(backend, distributed->sparse->local.csr, diagonal));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(MakeTail(backend, side, PETSC_FALSE));
   PetscCall(CurlewAllocate(backend, (side->size + 1) * sizeof *local, &local));
   PetscCall(CurlewOperatorGetDiagonal(distributed->op, local));
   PetscCall(CurlewCopy(backend, diagonal, local, side->owned * sizeof *local));
-  PetscCall(CurlewCopy(backend, side->tails[0], local + side->owned, side->ghosts * sizeof *local));
-  PetscCall(ReturnGhosts(distributed, PETSC_FALSE, diagonal, NULL));
+  if (side->exchange) PetscCall(HaloReturn(side->exchange, false, local + side->owned, diagonal));
   PetscCall(CurlewFree(backend, &local));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

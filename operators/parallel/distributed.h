@@ -4,8 +4,8 @@
 
 #include <petscsf.h>
 
+#include "exchange/halo.h"
 #include "fused/operator.h"
-#include "parallel/arrivals.h"
 #include "sparse/sparse.h"
 
 // A rank's unknowns of one space, as [owned | ghosts | fixed].
@@ -13,18 +13,19 @@ typedef struct {
   PetscSF halo;
   PetscInt owned, ghosts;
   PetscCount size;
-  PetscBool exchanges;  // whether any rank's cells touch a ghost
-  void *tails[2];       // the ghosts and the fixed unknowns, as doubles and as floats
+  Halo exchange;   // NULL unless some rank's cells touch a ghost
+  void *tails[2];  // the ghosts and the fixed unknowns, as doubles and as floats; an output's ghosts rest at zero
 } Side;
 
 typedef struct Distributed {
   CurlewBackend backend;
   CurlewOperator op;
-  Sparse sparse;  // where that is NULL
+  Sparse sparse;        // where that is NULL
+  Transport transport;  // NULL for a lone rank
   Side in, out;
   PetscCount first_private;       // owned entries of the output from here on need no zeroing
   PetscInt *interior_cells;       // of each term: those before the first that touches a ghost
-  Arrivals arrivals;              // made on first use
+  bool launched[2][2];            // whether a product has run on floats or not, and with its energy or not
   struct Distributed *transpose;  // only of a transfer
   PetscObjectState state;         // of its Mat when that was made
 } * Distributed;
@@ -48,7 +49,3 @@ PetscErrorCode DistributedDestroy(Distributed distributed);
 PetscErrorCode DistributedFindPrivate(Distributed distributed);
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product);
 PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]);
-
-static inline size_t NumberBytes(PetscBool single) {
-  return single ? sizeof(float) : sizeof(double);
-}

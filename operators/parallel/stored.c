@@ -8,14 +8,12 @@ static PetscErrorCode Distribute(Sparse *handle, Distributed *distributed) {
   *handle = NULL;
   PetscCall(PetscObjectReference((PetscObject)sparse->halo));
   PetscCall(PetscNew(distributed));
-  **distributed = (struct Distributed){.backend = sparse->backend,
-                                       .sparse = sparse,
-                                       .in = {.halo = sparse->halo,
-                                              .owned = owned,
-                                              .ghosts = size - owned,
-                                              .size = size,
-                                              .exchanges = sparse->rows->size > 1},
-                                       .out = {.owned = rows, .size = rows}};
+  **distributed =
+      (struct Distributed){.backend = sparse->backend,
+                           .sparse = sparse,
+                           .in = {.halo = sparse->halo, .owned = owned, .ghosts = size - owned, .size = size},
+                           .out = {.owned = rows, .size = rows}};
+  PetscCall(TransportGet(sparse->backend, SparseComm(sparse), &(*distributed)->transport));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

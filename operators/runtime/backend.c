@@ -45,6 +45,7 @@ PetscErrorCode CurlewBackendDestroy(CurlewBackend *handle) {
   PetscFunctionBeginUser;
   ReleaseOrReturn(handle, backend);
   PetscCall(CurlewBackendSynchronize(backend));
+  PetscCall(AttachmentDestroy(&backend->transports));
   PetscCall(KernelStoreDestroy(backend));
   PetscCall(backend->driver->close(backend));
   PetscCall(TextDestroy(&backend->compiler_description));

@@ -121,6 +121,8 @@ static PetscErrorCode Open(CurlewBackend backend) {
 static PetscErrorCode Close(CurlewBackend backend) {
   PetscFunctionBeginUser;
   CallCuda(cudaEventDestroy(backend->event));
+  if (backend->side_stream) CallCuda(cudaStreamDestroy(backend->side_stream));
+  if (backend->crossing) CallCuda(cudaEventDestroy(backend->crossing));
   for (int s = 0; s < 2 && backend->stages[s].sent; s++) {
     CallCuda(cudaEventDestroy(backend->stages[s].sent));
     CallCuda(cudaFreeHost(backend->stages[s].buffer));
@@ -196,6 +198,27 @@ static PetscErrorCode Copy(CurlewBackend backend, void *to, const void *from, si
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode QueueCopy(CurlewBackend backend, void *to, const void *from, size_t bytes) {
+  PetscFunctionBeginUser;
+  CallCuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, backend->stream));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Follow(CurlewBackend backend, Stream follower) {
+  int lowest, highest;
+
+  PetscFunctionBeginUser;
+  if (!backend->side_stream) {
+    CallCuda(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+    CallCuda(cudaStreamCreateWithPriority((cudaStream_t *)&backend->side_stream, cudaStreamNonBlocking, highest));
+    CallCuda(cudaEventCreateWithFlags((cudaEvent_t *)&backend->crossing, cudaEventDisableTiming));
+  }
+  const cudaStream_t streams[] = {[MAIN_STREAM] = backend->stream, [SIDE_STREAM] = backend->side_stream};
+  CallCuda(cudaEventRecord(backend->crossing, streams[!follower]));
+  CallCuda(cudaStreamWaitEvent(streams[follower], backend->crossing, 0));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Mark(CurlewBackend backend) {
   PetscFunctionBeginUser;
   CallCuda(cudaEventRecord(backend->event, backend->stream));
@@ -259,7 +282,8 @@ static PetscErrorCode Record(CurlewBackend backend, PetscErrorCode (*work)(void 
   backend->stream = usual;
   PetscCall(status);
   CallCuda(cudaStreamEndCapture(own, &graph));
-  CallCuda(cudaGraphInstantiate((cudaGraphExec_t *)recording, graph, 0));
+  CallCuda(cudaGraphInstantiate((cudaGraphExec_t *)recording, graph,
+                                backend->side_stream ? cudaGraphInstantiateFlagUseNodePriority : 0));
   CallCuda(cudaGraphUpload((cudaGraphExec_t)*recording, usual));
   CallCuda(cudaGraphDestroy(graph));
   CallCuda(cudaStreamDestroy(own));
@@ -291,6 +315,8 @@ const Driver cuda_driver = {.open = Open,
                             .unload = Unload,
                             .launch = Launch,
                             .launch_prebuilt = LaunchFunction,
+                            .queue_copy = QueueCopy,
+                            .follow = Follow,
                             .record = Record,
                             .play = Play,
                             .erase = Erase};

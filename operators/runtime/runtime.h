@@ -34,6 +34,10 @@ typedef struct {
 // Kernel launches that are recorded once and then queued with one call, as a CUDA graph.
 typedef struct Recording *Recording;
 
+// All work goes to the main stream, but within CallOnStream. A GPU's side stream is for a halo and the cells that wait
+// for it, and its kernels go first.
+typedef enum { MAIN_STREAM, SIDE_STREAM } Stream;
+
 typedef struct {
   // Fills in the device, its limits and the compiler's description.
   PetscErrorCode (*open)(CurlewBackend backend);
@@ -53,11 +57,21 @@ typedef struct {
   PetscErrorCode (*launch)(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments);
   // Only on a GPU, as is the rest.
   PetscErrorCode (*launch_prebuilt)(CurlewBackend backend, const void *function, LaunchShape shape, void *arguments[]);
-  // Records what `work` launches, without running it; it may not allocate, wait or communicate.
+  // A copy within the device or with host-visible memory, which never waits.
+  PetscErrorCode (*queue_copy)(CurlewBackend backend, void *to, const void *from, size_t bytes);
+  // What this stream gets from now on follows what the other holds. The side stream must first follow the main one.
+  PetscErrorCode (*follow)(CurlewBackend backend, Stream follower);
+  // Records what `work` launches, without running it; it may not allocate, wait or call MPI.
   PetscErrorCode (*record)(CurlewBackend backend, PetscErrorCode (*work)(void *), void *context, Recording *recording);
   PetscErrorCode (*play)(CurlewBackend backend, Recording recording);
   PetscErrorCode (*erase)(Recording recording);
 } Driver;
+
+// What a higher layer keeps with an object, for the object to destroy.
+typedef struct {
+  void *data;
+  PetscErrorCode (*destroy)(void *data);
+} Attachment;
 
 struct CurlewBackend {
   int references;  // the handle, and each vector
@@ -69,6 +83,8 @@ struct CurlewBackend {
   Text compiler_description;  // with its options and its target, for the cache's key
   KernelStore kernels;
   void *stream, *event;
+  void *side_stream, *crossing;  // made on first use, with the event by which one stream follows the other
+  Attachment transports;
   PetscBool pools_memory;
   struct {
     void *buffer, *sent;  // pinned memory, made on first use, and the event of its last upload
@@ -102,6 +118,15 @@ PetscErrorCode TimerEnd(CurlewBackend backend, CurlewPhase phase);
     PetscCall(TimerEnd(backend, phase));   \
   } while (0)
 
+#define CallOnStream(backend, chosen, ...)                                   \
+  do {                                                                       \
+    void *const usual_ = (backend)->stream;                                  \
+    if ((chosen) == SIDE_STREAM) (backend)->stream = (backend)->side_stream; \
+    const PetscErrorCode outcome_ = (__VA_ARGS__);                           \
+    (backend)->stream = usual_;                                              \
+    PetscCall(outcome_);                                                     \
+  } while (0)
+
 // A copy of a host array in the backend's memory.
 PetscErrorCode Upload(CurlewBackend backend, const void *host, size_t bytes, void *array);
 // The same, but it takes the host array, from PetscMalloc, and may reuse it.
@@ -119,12 +144,6 @@ static inline PetscErrorCode LogFlops(CurlewBackend backend, double flops) {
 static inline PetscBool SumsByOwner(CurlewBackend backend) {
   return backend->deterministic && OnGpu(backend);
 }
-
-// What a higher layer keeps with an object, for the object to destroy.
-typedef struct {
-  void *data;
-  PetscErrorCode (*destroy)(void *data);
-} Attachment;
 
 static inline PetscErrorCode AttachmentDestroy(Attachment *attachment) {
   const Attachment old = *attachment;

@@ -35,19 +35,27 @@ PetscErrorCode SparseApplyGhosts(Sparse sparse, bool single, const void *ghosts,
   const int owned = (int)sparse->columns->n;
 
   PetscFunctionBeginUser;
-  if (sparse->local.csr.columns == owned) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!sparse->exchange || !sparse->exchange->owners.count) PetscFunctionReturn(PETSC_SUCCESS);
   if (!sparse->ghost_part.starts) PetscCall(CsrCompact(sparse->backend, sparse->local.csr, owned, &sparse->ghost_part));
   PetscCall(CsrApply(sparse->backend, sparse->ghost_part, single, true, ghosts, y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode SparseFillGhosts(Sparse sparse, double vector[]) {
-  const PetscMemType memory = OnGpu(sparse->backend) ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
-  double *ghosts = vector + sparse->columns->n;
+PetscErrorCode SparseGetExchange(Sparse sparse, Halo *exchange) {
+  Transport transport = NULL;
 
   PetscFunctionBeginUser;
-  if (sparse->columns->size == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscSFBcastWithMemTypeBegin(sparse->halo, MPI_DOUBLE, memory, vector, memory, ghosts, MPI_REPLACE));
-  PetscCall(PetscSFBcastEnd(sparse->halo, MPI_DOUBLE, vector, ghosts, MPI_REPLACE));
+  if (!sparse->exchange) PetscCall(TransportGet(sparse->backend, SparseComm(sparse), &transport));
+  if (transport) PetscCall(HaloCreate(transport, sparse->halo, &sparse->exchange));
+  *exchange = sparse->exchange;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SparseFillGhosts(Sparse sparse, double vector[]) {
+  Halo exchange;
+
+  PetscFunctionBeginUser;
+  PetscCall(SparseGetExchange(sparse, &exchange));
+  if (exchange) PetscCall(HaloFill(exchange, false, vector, vector + sparse->columns->n));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

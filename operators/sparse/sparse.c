@@ -92,6 +92,7 @@ PetscErrorCode SparseDestroy(Sparse *handle) {
   PetscCall(CsrDestroy(sparse->backend, &sparse->ghost_part));
   PetscCall(PetscLayoutDestroy(&sparse->rows));
   PetscCall(PetscLayoutDestroy(&sparse->columns));
+  PetscCall(HaloDestroy(&sparse->exchange));
   PetscCall(PetscSFDestroy(&sparse->halo));
   PetscCall(PetscFree(sparse));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -4,6 +4,7 @@
 #include <petscmat.h>
 #include <petscsf.h>
 
+#include "exchange/halo.h"
 #include "sparse/csr.h"
 
 // A rank's rows, with columns as [owned | ghosts].
@@ -18,6 +19,7 @@ typedef struct Sparse {
   PetscLayout rows, columns;
   LocalRows local;  // each ghost is used, and their numbers ascend
   PetscSF halo;     // of the columns
+  Halo exchange;    // see SparseGetExchange
   Csr ghost_part;   // for products with vectors
 } * Sparse;
 
@@ -30,6 +32,9 @@ PetscErrorCode SparseCreateBySums(CurlewBackend backend, PetscLayout rows, Petsc
 
 // With the same rows and columns. It copies the entries, but for those with NO_COLUMN.
 PetscErrorCode SparseCreateFiltered(Sparse like, Csr entries, Sparse *sparse);
+
+// A copy on PETSC_COMM_SELF for each rank.
+PetscErrorCode SparseCreateWhole(Sparse sparse, Sparse *whole);
 
 // Compressed rows on the host, from PetscMalloc, with columns that are numbered in the whole matrix.
 typedef struct {
@@ -57,6 +62,8 @@ PetscErrorCode SparseGalerkin(Sparse restriction, Sparse matrix, Sparse prolonga
 // Replaces the sum, which may be NULL, and destroys the term.
 PetscErrorCode SparseAccumulate(Sparse *term, Sparse *sum);
 
+// The halo for vectors, which the matrix keeps; NULL if the communicator has no transport.
+PetscErrorCode SparseGetExchange(Sparse sparse, Halo *exchange);
 // Fills the ghosts of a vector [owned | ghosts] in the backend's memory.
 PetscErrorCode SparseFillGhosts(Sparse sparse, double vector[]);
 // This rank alone. y = A x or y += A x for the owned columns, and y += A ghosts for the others. The vectors hold

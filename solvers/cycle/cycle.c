@@ -39,18 +39,33 @@ static PetscErrorCode SmoothPotentials(Multigrid *mg, CycleLevel *level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The vectors of the next level, or of the coarse solver.
+// This rank's part of the vectors of the next level, or of the coarse solver.
 typedef struct {
   PetscCount size;
   void *b, *x;
   PetscBool widens;  // they are the first in double precision
+  double *whole_b;   // if they are the first that all ranks repeat
+  PetscCount whole_size;
 } Below;
 
 static Below FindBelow(Multigrid *mg, int l) {
+  const Smoother *next = l + 1 < mg->num_levels ? &mg->levels[l + 1].smoother : NULL;
+  const PetscCount size = next ? next->size : mg->coarse.size;
+  void *b = next ? next->b : mg->coarse.b, *x = next ? next->x : mg->coarse.x;
   const PetscBool widens = l + 1 == mg->num_single;
-  if (l + 1 == mg->num_levels) return (Below){mg->coarse.size, mg->coarse.b, mg->coarse.x, widens};
-  const Smoother *next = &mg->levels[l + 1].smoother;
-  return (Below){next->size, next->b, next->x, widens};
+  const Repetition part = mg->repetition;
+
+  if (l + 1 != part.level || !size) return (Below){size, b, x, widens, NULL, 0};
+  return (Below){part.owned, (double *)b + part.first, (double *)x + part.first, widens, b, size};
+}
+
+// A sum of the parts gathers them. Unlike a gather of unequal parts, every transport has it.
+static PetscErrorCode ClearWhole(Multigrid *mg, Below below) {
+  return CurlewZero(mg->backend, below.whole_b, below.whole_size * sizeof *below.whole_b);
+}
+
+static PetscErrorCode GatherWhole(Multigrid *mg, Below below) {
+  return below.whole_b ? TransportSum(mg->transport, below.whole_size, below.whole_b) : PETSC_SUCCESS;
 }
 
 static PetscErrorCode Descend(Multigrid *mg, int l, Boundary boundary) {
@@ -60,8 +75,10 @@ static PetscErrorCode Descend(Multigrid *mg, int l, Boundary boundary) {
   PetscFunctionBeginUser;
   PetscCall(Smooth(&level->smoother, PETSC_TRUE, boundary));
   PetscCall(SmoothPotentials(mg, level));
+  PetscCall(ClearWhole(mg, below));
   PetscCall(Restrict(mg, level, level->prolongation, below.widens ? mg->narrow : below.b));
   if (below.widens) PetscCall(MixToDoubles(mg->backend, PETSC_TRUE, below.size, mg->narrow, below.b));
+  PetscCall(GatherWhole(mg, below));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,25 +101,54 @@ static PetscErrorCode RunLowerLevels(void *context) {
   Multigrid *mg = context;
 
   PetscFunctionBeginUser;
-  for (int l = 1; l < mg->num_levels; l++) PetscCall(Descend(mg, l, (Boundary){0}));
+  for (int l = 1 + mg->unrecorded; l < mg->num_levels; l++) PetscCall(Descend(mg, l, (Boundary){0}));
   PetscCall(CoarseSolve(&mg->coarse));
   PetscCall(Charge(mg, &mg->coarse_seconds));
-  for (int l = mg->num_levels - 1; l > 0; l--) PetscCall(Ascend(mg, l, (Boundary){0}));
+  for (int l = mg->num_levels - 1; l > mg->unrecorded; l--) PetscCall(Ascend(mg, l, (Boundary){0}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Their kernels are many and short. A recording cannot hold messages, and would hide the kernels from timers and logs.
-static PetscErrorCode RecordLowerLevels(Multigrid *mg, MPI_Comm comm) {
+// Their kernels are many and short. A recording would hide them from timers and logs. It cannot hold MPI's messages,
+// and so it then starts with the repeated levels.
+static PetscErrorCode RecordLowerLevels(Multigrid *mg) {
   CurlewBackend backend = mg->backend;
-  PetscMPIInt ranks;
+  Transport transport = mg->transport;
+  const int first = TransportOnlyQueues(transport) ? 0 : mg->repetition.level;
+  const CurlewTraffic before = transport ? transport->traffic : (CurlewTraffic){0};
   PetscBool logged;
 
   PetscFunctionBeginUser;
-  PetscCallMPI(MPI_Comm_size(comm, &ranks));
   PetscCall(PetscLogIsActive(&logged));
-  if (OnGpu(backend) && ranks == 1 && mg->coarse.inverse && !logged && !mg->timed && !backend->timing)
-    PetscCall(backend->driver->record(backend, RunLowerLevels, mg, &mg->lower_levels));
+  if (!OnGpu(backend) || first > mg->num_levels || !mg->coarse.inverse || logged || mg->timed || backend->timing)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  mg->unrecorded = PetscMax(first - 1, 0);
+  PetscCall(backend->driver->record(backend, RunLowerLevels, mg, &mg->lower_levels));
+  if (!transport) PetscFunctionReturn(PETSC_SUCCESS);
+  mg->recorded_traffic = AddTraffic(transport->traffic, -1, before);
+  transport->traffic = before;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Replay(Multigrid *mg) {
+  mg->replays++;
+  if (mg->transport) mg->transport->traffic = AddTraffic(mg->transport->traffic, 1, mg->recorded_traffic);
+  return mg->backend->driver->play(mg->backend, mg->lower_levels);
+}
+
+// For a cycle without levels.
+static PetscErrorCode CopyDown(Multigrid *mg, const double r[]) {
+  const Below below = FindBelow(mg, -1);
+
+  PetscFunctionBeginUser;
+  PetscCall(ClearWhole(mg, below));
+  PetscCall(CurlewCopy(mg->backend, below.b, r, below.size * sizeof *r));
+  PetscCall(GatherWhole(mg, below));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CopyUp(Multigrid *mg, double z[]) {
+  const Below below = FindBelow(mg, -1);
+  return CurlewCopy(mg->backend, z, below.x, below.size * sizeof *z);
 }
 
 // This puts the right-hand side and the solution equally far from 1, whatever the units and however far CG has come.
@@ -111,21 +157,16 @@ static double FindScale(const Multigrid *mg, double norm) {
 }
 
 // Without z, the result stays in the finest level's x.
-static PetscErrorCode RunCycle(Multigrid *mg, MPI_Comm comm, const double r[], double z[], double scale) {
-  CurlewBackend backend = mg->backend;
-  const size_t coarse_bytes = mg->coarse.size * sizeof(double);
-  const bool replay = mg->lower_levels && !backend->timing;
-
+static PetscErrorCode RunCycle(Multigrid *mg, const double r[], double z[], double scale) {
   PetscFunctionBeginUser;
   mg->cycles++;
-  mg->replays += replay;
   PetscCall(Charge(mg, NULL));
-  PetscCall(mg->num_levels ? Descend(mg, 0, (Boundary){r, NULL, scale})
-                           : CurlewCopy(backend, mg->coarse.b, r, coarse_bytes));
-  PetscCall(replay ? backend->driver->play(backend, mg->lower_levels) : RunLowerLevels(mg));
-  PetscCall(mg->num_levels ? Ascend(mg, 0, (Boundary){NULL, z, scale})
-                           : CurlewCopy(backend, z, mg->coarse.x, coarse_bytes));
-  if (mg->cycles == 1) PetscCall(RecordLowerLevels(mg, comm));
+  PetscCall(mg->num_levels ? Descend(mg, 0, (Boundary){r, NULL, scale}) : CopyDown(mg, r));
+  for (int l = 1; l <= mg->unrecorded; l++) PetscCall(Descend(mg, l, (Boundary){0}));
+  PetscCall(mg->lower_levels && !mg->backend->timing ? Replay(mg) : RunLowerLevels(mg));
+  for (int l = mg->unrecorded; l > 0; l--) PetscCall(Ascend(mg, l, (Boundary){0}));
+  PetscCall(mg->num_levels ? Ascend(mg, 0, (Boundary){NULL, z, scale}) : CopyUp(mg, z));
+  if (mg->cycles == 1) PetscCall(RecordLowerLevels(mg));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -141,18 +182,17 @@ PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z) {
   PetscCall(VecGetArrayReadAndMemType(r, &in, &memory));
   PetscCall(CheckMemory(mg->backend, size, memory));
   PetscCall(VecGetArrayWriteAndMemType(z, &out, NULL));
-  PetscCall(RunCycle(mg, PetscObjectComm((PetscObject)r), in, out, FindScale(mg, norm)));
+  PetscCall(RunCycle(mg, in, out, FindScale(mg, norm)));
   PetscCall(VecRestoreArrayWriteAndMemType(z, &out));
   PetscCall(VecRestoreArrayReadAndMemType(r, &in));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode MultigridApplyInSingle(Multigrid *mg, MPI_Comm comm, const double r[], double norm, const float **z,
-                                      double *factor) {
+PetscErrorCode MultigridApplyInSingle(Multigrid *mg, const double r[], double norm, const float **z, double *factor) {
   const double scale = FindScale(mg, norm);
 
   PetscFunctionBeginUser;
-  PetscCall(RunCycle(mg, comm, r, NULL, scale));
+  PetscCall(RunCycle(mg, r, NULL, scale));
   *z = mg->levels->smoother.x;
   *factor = 1 / scale;
   PetscFunctionReturn(PETSC_SUCCESS);

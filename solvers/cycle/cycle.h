@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solvers/cycle/coarse.h"
+#include "solvers/cycle/repeat.h"
 #include "solvers/cycle/smoother.h"
 
 enum { SMOOTHING, POTENTIALS, TRANSFERS, PHASES };
@@ -21,7 +22,11 @@ typedef struct {
   CycleLevel *levels;
   float *narrow;  // what the last of those restricts to, and corrects from
   CoarseSolver coarse;
-  Recording lower_levels;  // all that follows the finest
+  Transport transport;  // NULL for a lone rank
+  Repetition repetition;
+  int unrecorded;  // how many levels after the finest are left out of the recording
+  Recording lower_levels;
+  CurlewTraffic recorded_traffic;
   PetscBool ready, timed;
   int cycles, replays;
   double clock, coarse_seconds;
@@ -31,5 +36,4 @@ typedef struct {
 PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z);
 // The same if `num_single` is not 0, without the passes that find r's 2-norm and widen the result. M r is `factor`
 // times z, which lasts until the next cycle.
-PetscErrorCode MultigridApplyInSingle(Multigrid *mg, MPI_Comm comm, const double r[], double norm, const float **z,
-                                      double *factor);
+PetscErrorCode MultigridApplyInSingle(Multigrid *mg, const double r[], double norm, const float **z, double *factor);

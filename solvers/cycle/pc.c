@@ -52,6 +52,9 @@ static PetscErrorCode View(PC pc, PetscViewer viewer) {
   PetscCall(PetscObjectTypeCompare((PetscObject)viewer, PETSCVIEWERASCII, &ascii));
   if (!ascii || !mg->backend) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscViewerASCIIPrintf(viewer, "  V-cycle; its first %d levels are in single precision\n", mg->num_single));
+  if (mg->repetition.level <= mg->num_levels)
+    PetscCall(PetscViewerASCIIPrintf(viewer, "  every rank repeats the inverse and the last %d levels\n",
+                                     mg->num_levels - mg->repetition.level));
   if (mg->replays)
     PetscCall(PetscViewerASCIIPrintf(viewer, "  lower levels replayed as a CUDA graph in %d of %d cycles\n",
                                      mg->replays, mg->cycles));
@@ -156,7 +159,7 @@ static PetscBool IsStored(const CycleLevel *level) {
   return !level->smoother.distributed->op || (level->gradient && !level->potentials.distributed->op);
 }
 
-static PetscErrorCode HoldCycle(Multigrid *mg, const CurlewCycle *cycle) {
+static PetscErrorCode HoldLevels(Multigrid *mg, const CurlewCycle *cycle) {
   PetscFunctionBeginUser;
   PetscCall(CoarseSolverCreate(cycle, &mg->coarse));
   PetscCall(PetscCalloc1(cycle->num_levels, &mg->levels));
@@ -164,10 +167,24 @@ static PetscErrorCode HoldCycle(Multigrid *mg, const CurlewCycle *cycle) {
   mg->num_levels = cycle->num_levels;
   for (int l = mg->num_levels - 1; l >= 0; l--) {
     const PetscCount coarser_size = l + 1 < mg->num_levels ? mg->levels[l + 1].smoother.size : mg->coarse.size;
-    PetscCall(HoldLevel(mg, &cycle->levels[l], coarser_size, &mg->levels[l]));
+    PetscCall(HoldLevel(mg, &cycle->levels[l], l + 1 == mg->repetition.level ? mg->repetition.owned : coarser_size,
+                        &mg->levels[l]));
   }
   while (cycle->single_precision && mg->num_single < mg->num_levels && !IsStored(&mg->levels[mg->num_single]))
     mg->num_single++;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HoldCycle(PC pc, const CurlewCycle *cycle) {
+  Multigrid *mg = pc->data;
+  CurlewCycle repeated;
+
+  PetscFunctionBeginUser;
+  PetscCall(TransportGet(cycle->backend, PetscObjectComm((PetscObject)pc), &mg->transport));
+  PetscCall(RepeatLevels(mg->transport, cycle, ((PetscObject)pc)->prefix, &repeated, &mg->repetition));
+  const PetscErrorCode status = HoldLevels(mg, &repeated);
+  PetscCall(RepeatedLevelsDestroy(mg->repetition, &repeated));
+  PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -183,7 +200,7 @@ static PetscErrorCode BuildFromForm(PC pc) {
       "Give the PC a matrix from CurlewFormGetMatrix whose form still lives, or call CurlewPCSetMultigrid first");
   PetscCall(Reset(pc));
   PetscCall(MultigridCreateCycle(form, &mg->settings, ((PetscObject)pc)->prefix, &cycle));
-  PetscCall(HoldCycle(mg, &cycle));
+  PetscCall(HoldCycle(pc, &cycle));
   PetscCall(MultigridDestroyCycle(&cycle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -263,6 +280,6 @@ PetscErrorCode CurlewPCSetMultigrid(PC pc, const CurlewCycle *cycle) {
   PetscCall(CurlewPCSetMultigridSettings(pc, NULL));
   Multigrid *mg = pc->data;
   mg->given = PETSC_TRUE;
-  PetscCall(HoldCycle(mg, cycle));
+  PetscCall(HoldCycle(pc, cycle));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

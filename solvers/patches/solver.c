@@ -27,12 +27,18 @@ static PetscErrorCode Factor(CurlewBackend backend, PieceStream stream, PatchSol
 // Replaces the ids by those of the copies that come here.
 static PetscErrorCode SendToOwners(MPI_Comm comm, PatchSolver solver, PetscInt *count, UnknownId **ids) {
   PetscMPIInt *owners;
+  Transport transport;
+  PetscSF route;
 
   PetscFunctionBeginUser;
   PetscCall(PetscMalloc1(*count, &owners));
   for (PetscInt i = 0; i < *count; i++) owners[i] = (PetscMPIInt)((*ids)[i] >> 32);
-  PetscCall(RouteCreate(comm, *count, owners, count, &solver->route));
-  PetscCall(RouteSend(solver->route, sizeof **ids, ids));
+  PetscCall(RouteCreate(comm, *count, owners, count, &route));
+  PetscCall(RouteSend(route, sizeof **ids, ids));
+  PetscCall(TransportGet(solver->stages.backend, comm, &transport));
+  PetscCall(HaloCreate(transport, route, &solver->route));
+  PetscCall(PetscSFDestroy(&route));
+  solver->num_arrived = *count;
   PetscCall(CurlewAllocate(solver->stages.backend, (*count + 1) * sizeof *solver->arrived, &solver->arrived));
   PetscCall(PetscFree(owners));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -93,27 +99,12 @@ PetscErrorCode PatchSolverDestroy(PatchSolver *handle) {
   ReleaseOrReturn(handle, solver);
   CurlewBackend backend = solver->stages.backend;
   PetscCall(StagesDestroy(&solver->stages));
-  PetscCall(PetscSFDestroy(&solver->route));
+  PetscCall(HaloDestroy(&solver->route));
   PetscCall(CurlewFree(backend, &solver->arrived));
   PetscCall(CurlewFree(backend, &solver->unknowns));
   PetscCall(CurlewFree(backend, &solver->starts));
   PetscCall(CurlewFree(backend, &solver->copies));
   PetscCall(PetscFree(solver));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Exchange(PatchSolver solver, bool to_patches) {
-  const PetscMemType memory = OnGpu(solver->stages.backend) ? PETSC_MEMTYPE_CUDA : PETSC_MEMTYPE_HOST;
-  double *b = solver->stages.work, *x = b + solver->stages.size, *arrived = solver->arrived;
-
-  PetscFunctionBeginUser;
-  if (to_patches) {
-    PetscCall(PetscSFBcastWithMemTypeBegin(solver->route, MPI_DOUBLE, memory, arrived, memory, b, MPI_REPLACE));
-    PetscCall(PetscSFBcastEnd(solver->route, MPI_DOUBLE, arrived, b, MPI_REPLACE));
-  } else {
-    PetscCall(PetscSFReduceWithMemTypeBegin(solver->route, MPI_DOUBLE, memory, x, memory, arrived, MPI_REPLACE));
-    PetscCall(PetscSFReduceEnd(solver->route, MPI_DOUBLE, x, arrived, MPI_REPLACE));
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -123,9 +114,11 @@ PetscErrorCode PatchSolve(PatchSolver solver, PatchResidual residual) {
   PetscFunctionBeginUser;
   PetscCall(RUN(backend, FillCopies, solver->covered, solver->unknowns, solver->starts, solver->copies,
                 solver->route ? solver->arrived : solver->stages.work, .residual = residual));
-  if (solver->route) CallTimed(backend, CURLEW_IN_HALO, Exchange(solver, true));
+  if (solver->route) PetscCall(HaloFill(solver->route, false, solver->arrived, solver->stages.work));
   PetscCall(StagesSolve(&solver->stages));
-  if (solver->route) CallTimed(backend, CURLEW_IN_HALO, Exchange(solver, false));
+  if (!solver->route) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CurlewZero(backend, solver->arrived, solver->num_arrived * sizeof *solver->arrived));
+  PetscCall(HaloReturn(solver->route, false, solver->stages.work + solver->stages.size, solver->arrived));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,13 +3,15 @@
 
 #include <curlew/multigrid.h>
 
+#include "exchange/halo.h"
 #include "solvers/patches/patch_kernels.h"
 #include "solvers/patches/stages.h"
 
 typedef struct CurlewPatches {
   int references;
   Stages stages;
-  PetscSF route;  // from the stages' entries to the copies on their unknowns' ranks; NULL on one rank
+  Halo route;  // from the stages' entries to the copies on their unknowns' ranks; NULL on one rank
+  PetscInt num_arrived;
   double *arrived;
   int covered, *unknowns, *starts, *copies;  // as in CopyArguments
   struct {

@@ -85,8 +85,8 @@ class Gpu(ProgramTest):
                 self.assertTrue(counts, replayed["view"])
                 replays, cycles = map(int, counts[-1])
                 self.assertEqual(replays, cycles - 1)  # the first compiles the kernels
-                # A graph would hide its kernels from timers and logs, and cannot hold messages.
-                for more in ({"time_phases": True}, {"log_view": True}, {"ranks": 2}):
+                # A graph would hide its kernels from timers and logs.
+                for more in ({"time_phases": True}, {"log_view": True}):
                     launched = self.view(**case, backend="cuda", **more)
                     self.assertNotIn("CUDA graph", launched["view"])
                     self.assert_close(launched["energy"], replayed["energy"], 1e-7)

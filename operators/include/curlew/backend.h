@@ -46,6 +46,32 @@ PetscErrorCode CurlewBackendSynchronize(CurlewBackend backend);
 // Starts the timers of the phases from zero, or stops them. While they run, a GPU is waited for around every phase.
 PetscErrorCode CurlewBackendSetTiming(CurlewBackend backend, PetscBool timing);
 
+// What carries an iteration's halos and sums between ranks. On a GPU, CURLEW_MPI goes through pinned host memory, and
+// CURLEW_GPU_MPI needs PETSc's -use_gpu_aware_mpi. NCCL is loaded at run time, from libnccl.so.2.
+typedef enum { CURLEW_FASTEST, CURLEW_MPI, CURLEW_GPU_MPI, CURLEW_NCCL, CURLEW_NUM_TRANSPORTS } CurlewTransport;
+extern const char *const CurlewTransportNames[CURLEW_NUM_TRANSPORTS];
+
+// Of this rank. Gathering the levels that all ranks repeat counts as an exchange.
+typedef struct {
+  PetscInt64 exchanges, bytes;  // the bytes that they sent
+  PetscInt64 reductions;
+} CurlewTraffic;
+
+typedef struct {
+  CurlewTransport kind;                         // the one in use
+  int loopback;                                 // see below
+  double round_seconds[CURLEW_NUM_TRANSPORTS];  // for two exchanges and a sum, if that kind raced another; else 0
+  CurlewTraffic iteration;                      // in the last whole iteration of a fused CG
+} CurlewTransportInfo;
+
+// Collective, and before the first matrix on `comm`. The default is CURLEW_FASTEST: all usable kinds are checked and
+// timed on the first matrix's halo. A deterministic backend leaves NCCL out of that race.
+// With `loopback` above 0, a lone rank exchanges every halo with so many neighbours that are itself. Results stay the
+// same, and the time that it adds is the parallel path's own.
+PetscErrorCode CurlewBackendSetTransport(CurlewBackend backend, MPI_Comm comm, CurlewTransport kind, int loopback);
+// The backend keeps it up to date. NULL while `comm` has no transport, as for one rank without a loopback.
+PetscErrorCode CurlewBackendGetTransport(CurlewBackend backend, MPI_Comm comm, const CurlewTransportInfo **info);
+
 // Zeroed memory of the backend. `array` is the address of a pointer, as for PetscMalloc.
 PetscErrorCode CurlewAllocate(CurlewBackend backend, size_t bytes, void *array);
 PetscErrorCode CurlewFree(CurlewBackend backend, void *array);

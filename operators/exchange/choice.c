@@ -1,0 +1,132 @@
+// Which transports a communicator can use, and the backend's list of them.
+#include <petsc/private/petscimpl.h>
+
+#include "exchange/transport.h"
+
+const char *const CurlewTransportNames[CURLEW_NUM_TRANSPORTS] = {"auto", "mpi", "gpu_mpi", "nccl"};
+
+static PetscErrorCode DestroyTransports(void *first) {
+  PetscFunctionBeginUser;
+  for (Transport transport = first, next; transport; transport = next) {
+    CurlewBackend backend = transport->backend;
+    next = transport->next;
+    PetscCall(NcclClose(&transport->nccl));
+    PetscCall(backend->driver->free(backend, PETSC_TRUE, transport->stage));
+    PetscCall(CurlewFree(backend, &transport->sink));
+    PetscCall(PetscCommDestroy(&transport->comm));
+    PetscCall(PetscFree(transport));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Find(CurlewBackend backend, MPI_Comm comm, Transport *found) {
+  MPI_Comm inner;
+
+  PetscFunctionBeginUser;
+  *found = backend->transports.data;
+  if (!*found) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscCommDuplicate(comm, &inner, NULL));
+  while (*found && (*found)->comm != inner) *found = (*found)->next;
+  PetscCall(PetscCommDestroy(&inner));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Whether any two ranks have the same GPU.
+static PetscErrorCode FindSharing(CurlewBackend backend, MPI_Comm comm, int *shared) {
+  char(*uuids)[sizeof backend->info.gpu.uuid];
+  PetscMPIInt ranks, rank;
+  MPI_Comm node;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  PetscCallMPI(MPI_Comm_size(node, &ranks));
+  PetscCallMPI(MPI_Comm_rank(node, &rank));
+  PetscCall(PetscMalloc1(ranks, &uuids));
+  PetscCallMPI(MPI_Allgather(backend->info.gpu.uuid, sizeof *uuids, MPI_CHAR, uuids, sizeof *uuids, MPI_CHAR, node));
+  *shared = 0;
+  for (int r = 0; r < rank; r++) *shared |= !strcmp(uuids[r], uuids[rank]);
+  PetscCall(PetscFree(uuids));
+  PetscCallMPI(MPI_Comm_free(&node));
+  PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, shared, 1, MPI_INT, MPI_MAX, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// NCCL refuses ranks that share a GPU. It sums in another order than MPI, so a race must not decide between the two in
+// a deterministic run.
+static PetscErrorCode OpenNccl(CurlewBackend backend, MPI_Comm comm, CurlewTransport wanted, Nccl *nccl) {
+  const char *obstacle = NULL;
+  int shared = 0;
+
+  PetscFunctionBeginUser;
+  if (wanted == CURLEW_FASTEST) PetscCall(FindSharing(backend, comm, &shared));
+  if (wanted == CURLEW_NCCL || (wanted == CURLEW_FASTEST && !shared && !backend->deterministic))
+    PetscCall(NcclOpen(comm, nccl, &obstacle));
+  PetscCheck(*nccl || wanted != CURLEW_NCCL, comm, PETSC_ERR_USER_INPUT, "The transport nccl cannot run: %s", obstacle);
+  if (obstacle) PetscCall(PetscInfo(NULL, "NCCL is left out: %s\n", obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// PETSc has made sure that an MPI which is said to take a GPU's memory does.
+static PetscErrorCode Create(CurlewBackend backend, MPI_Comm comm, CurlewTransport wanted, int loopback,
+                             Transport *created) {
+  const bool any = wanted == CURLEW_FASTEST, aware = OnGpu(backend) && use_gpu_aware_mpi;
+  Transport transport;
+  Nccl nccl = NULL;
+
+  PetscFunctionBeginUser;
+  if (OnGpu(backend)) PetscCall(OpenNccl(backend, comm, wanted, &nccl));
+  PetscCall(PetscNew(&transport));
+  *transport = (struct Transport){.backend = backend,
+                                  .info = {.kind = any ? CURLEW_MPI : wanted, .loopback = loopback},
+                                  .usable = {[CURLEW_MPI] = any || wanted == CURLEW_MPI,
+                                             [CURLEW_GPU_MPI] = aware && (any || wanted == CURLEW_GPU_MPI),
+                                             [CURLEW_NCCL] = nccl != NULL},
+                                  .nccl = nccl,
+                                  .next = backend->transports.data};
+  backend->transports = (Attachment){transport, DestroyTransports};
+  PetscCall(PetscCommDuplicate(comm, &transport->comm, &transport->tag));
+  if (nccl && loopback) PetscCall(CurlewAllocate(backend, MOST_SUMMED * sizeof *transport->sink, &transport->sink));
+  *created = transport;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode TransportGet(CurlewBackend backend, MPI_Comm comm, Transport *transport) {
+  PetscMPIInt ranks;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  PetscCall(Find(backend, comm, transport));
+  if (!*transport && ranks > 1) PetscCall(Create(backend, comm, CURLEW_FASTEST, 0, transport));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewBackendSetTransport(CurlewBackend backend, MPI_Comm comm, CurlewTransport kind, int loopback) {
+  Transport transport;
+  PetscMPIInt ranks;
+
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Comm_size(comm, &ranks));
+  PetscCheck((unsigned)kind < CURLEW_NUM_TRANSPORTS && loopback >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+             "There is no such transport, or number of neighbours");
+  PetscCheck(kind <= CURLEW_MPI || OnGpu(backend), comm, PETSC_ERR_USER_INPUT,
+             "The transport %s needs a GPU, and this run is on the CPU", CurlewTransportNames[kind]);
+  PetscCheck(kind != CURLEW_GPU_MPI || use_gpu_aware_mpi, comm, PETSC_ERR_USER_INPUT,
+             "The transport gpu_mpi needs an MPI that takes a GPU's memory; if this one does, give PETSc "
+             "-use_gpu_aware_mpi 1");
+  PetscCheck(!loopback || ranks == 1, comm, PETSC_ERR_USER_INPUT, "A loopback is for one rank, not %d", ranks);
+  PetscCheck(!loopback || comm != PETSC_COMM_SELF, comm, PETSC_ERR_ARG_WRONG,
+             "PETSC_COMM_SELF cannot loop back, since the levels that all ranks repeat are on it");
+  PetscCall(Find(backend, comm, &transport));
+  PetscCheck(!transport, comm, PETSC_ERR_ORDER, "Set a transport once, before the first matrix on its communicator");
+  if (ranks > 1 || loopback) PetscCall(Create(backend, comm, kind, loopback, &transport));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewBackendGetTransport(CurlewBackend backend, MPI_Comm comm, const CurlewTransportInfo **info) {
+  Transport transport;
+
+  PetscFunctionBeginUser;
+  PetscCall(Find(backend, comm, &transport));
+  *info = transport ? &transport->info : NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

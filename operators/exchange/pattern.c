@@ -1,0 +1,59 @@
+#include "exchange/pattern.h"
+
+#include <math.h>
+
+static PetscErrorCode MessagesCreate(PetscMPIInt count, const PetscMPIInt ranks[], const PetscInt offsets[],
+                                     Messages *messages) {
+  PetscFunctionBeginUser;
+  messages->count = count;
+  PetscCall(PetscCalloc1(count, &messages->ranks));
+  PetscCall(PetscCalloc1(count + 1, &messages->offsets));
+  if (ranks) PetscCall(PetscArraycpy(messages->ranks, ranks, count));
+  if (count) PetscCall(PetscArraycpy(messages->offsets, offsets, count + 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode MessagesDestroy(Messages *messages) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(messages->ranks));
+  PetscCall(PetscFree(messages->offsets));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode CreateLoopback(PetscSF like, int neighbours, Pattern *pattern) {
+  PetscInt owned, *offsets;
+  PetscSFNode *roots;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscSFGetGraph(like, &owned, NULL, NULL, NULL));
+  const double side = cbrt((double)owned);
+  if (!owned) neighbours = 0;
+  PetscCall(PetscCalloc1(neighbours + 1, &offsets));
+  for (int n = 0; n < neighbours; n++)
+    offsets[n + 1] = offsets[n] + (PetscInt)lround(n < 6 ? side * side : n < 18 ? side : 1);
+  const PetscInt ghosts = offsets[neighbours];
+  PetscCall(PetscMalloc1(ghosts, &roots));
+  for (PetscInt g = 0; g < ghosts; g++) roots[g] = (PetscSFNode){0, (PetscInt)((double)g / ghosts * owned)};
+  PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)like), &pattern->sf));
+  PetscCall(PetscSFSetGraph(pattern->sf, owned, ghosts, NULL, PETSC_OWN_POINTER, roots, PETSC_OWN_POINTER));
+  PetscCall(MessagesCreate(neighbours, NULL, offsets, &pattern->owners));
+  PetscCall(MessagesCreate(neighbours, NULL, offsets, &pattern->users));
+  PetscCall(PetscFree(offsets));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PatternCreate(PetscSF sf, int loopback, Pattern *pattern) {
+  const PetscMPIInt *ranks;
+  const PetscInt *offsets;
+  PetscMPIInt count;
+
+  PetscFunctionBeginUser;
+  *pattern = (Pattern){.sf = sf};
+  PetscCall(loopback ? CreateLoopback(sf, loopback, pattern) : PetscObjectReference((PetscObject)sf));
+  PetscCall(PetscSFSetUp(pattern->sf));
+  PetscCall(PetscSFGetRootRanks(pattern->sf, &count, &ranks, &offsets, &pattern->ghosts, &pattern->originals));
+  if (!loopback) PetscCall(MessagesCreate(count, ranks, offsets, &pattern->owners));
+  PetscCall(PetscSFGetLeafRanks(pattern->sf, &count, &ranks, &offsets, &pattern->shared));
+  if (!loopback) PetscCall(MessagesCreate(count, ranks, offsets, &pattern->users));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,19 @@
+// Who sends which unknowns to whom, on the host.
+#pragma once
+
+#include <petscsf.h>
+
+#include "exchange/transport.h"
+
+// A rank holds ghosts of the unknowns of its owners, and its users hold ghosts of its own.
+typedef struct {
+  PetscSF sf;
+  Messages owners, users;
+  const PetscInt *ghosts, *shared;  // what the numbers of the owners' messages stand for, and those of the users'
+  const PetscInt *originals;        // the owners' own numbers for those ghosts
+} Pattern;
+
+// Collective. With a `loopback`, only the number of the forest's roots is used. They are taken to fill a cube, whose
+// faces, edges and corners, in that order, face so many neighbours. Each is this rank, and both an owner and a user.
+PetscErrorCode PatternCreate(PetscSF sf, int loopback, Pattern *pattern);
+PetscErrorCode MessagesDestroy(Messages *messages);
