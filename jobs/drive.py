@@ -12,7 +12,7 @@ import machine
 import results
 import scaling
 from batch import Job, plan_jobs
-from model import Link, Model
+from model import Link, Model, is_loopback
 from results import FINISHED, Row
 from settings import BadInput
 from study import load_study
@@ -134,7 +134,7 @@ def predict(args: argparse.Namespace) -> bool:
 
 
 def check(model: Model, rows: list[Row]) -> bool:
-    if not (rows := [row for row in rows if model.covers(row)]):
+    if not (rows := [row for row in rows if model.covers(row) and not is_loopback(row)]):
         raise BadInput("--check holds no finished run of this degree that is like those of --rates")
     print("ranks  unknowns a rank  measured us  predicted us  predicted/measured")
     for row in scaling.find_points(rows):

@@ -150,7 +150,7 @@ static PetscErrorCode ReportTiming(const char key[], const char label[], Timing 
                                                  "gigaflops_per_second", json_real(gigaflops))));
   // clang-format on
   PetscCall(FindingsWrite(findings, "%s %.4g GDoF/s", label, gdofs));
-  if (!isnan(cost.bytes)) PetscCall(FindingsWrite(findings, ", %.4g GB/s, %.4g GFLOP/s", gigabytes, gigaflops));
+  if (!isnan(cost.bytes)) PetscCall(FindingsWrite(findings, ", %.5g GB/s, %.5g GFLOP/s", gigabytes, gigaflops));
   PetscCall(FindingsWrite(findings, "; %" PetscInt_FMT " repeats spread by %.1f%%\n", timing.repeats, 100 * spread));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -279,6 +279,19 @@ class Prediction(DriverTest):
         self.assertIn("Multigrid needs --loopback", self.predict(runs, status=2)[0])
         self.assertIn("only with multigrid", self.predict([("plain", "jacobi,,,1,500")], status=2)[0])
 
+    def test_the_shipped_loopback_studies_feed_the_model(self):
+        partitions = JOBS / "measured" / "partitions.csv"
+        for study in "loopback", "loopback-solve":
+            self.run_study(study, "--set", "degrees=2", "--set", "dofs_per_rank=5e3", "--set", "repeats=1")
+            plain, loop = self.table()
+            inputs = "--rates", "my out", "--loopback", "my out", "--partitions", partitions, "--machine", "slurm"
+            output = self.drive("predict", *inputs, "--degree", "2", "--weak", plain["dofs"], "--ranks", "2")
+            cost = max(0, float(loop["iteration_seconds"]) - float(plain["iteration_seconds"]))
+            self.assertIn(f"costs {1e6 * cost:.0f} to", output)
+            alone, pair = self.table("results/prediction/prediction.csv")[:2]
+            self.assert_close(float(alone["step_seconds"]), float(plain["step_seconds"]), 1e-12)
+            self.assertGreater(float(pair["iteration_seconds"]), float(plain["iteration_seconds"]) + cost)
+
     def test_the_size_at_80_percent_is_interpolated(self):
         sys.path.insert(0, str(JOBS))
         from scaling import find_limit
