@@ -125,6 +125,10 @@ PetscErrorCode CsrAddDiagonalTo(CurlewBackend backend, Csr csr, double diagonal[
   return RUN(backend, AddDiagonalTo, csr.rows, csr, .diagonal = diagonal);
 }
 
+PetscErrorCode CsrScale(CurlewBackend backend, Csr csr, double factor) {
+  return RUN(backend, ScaleEntries, csr.entries, csr, .factor = factor);
+}
+
 PetscErrorCode CsrScaleDiagonal(CurlewBackend backend, Csr csr, double factor, const bool chosen[]) {
   bool *uploaded = NULL;
 

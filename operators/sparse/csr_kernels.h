@@ -96,6 +96,10 @@ ITEM_KERNEL(AddDiagonalTo, DiagonalArguments) {
     if (args.csr.indices[k] == item) args.diagonal[item] += args.csr.values[k];
 }
 
+ITEM_KERNEL(ScaleEntries, DiagonalArguments) {
+  args.csr.values[item] *= args.factor;
+}
+
 ITEM_KERNEL(ScaleDiagonal, DiagonalArguments) {
   if (args.chosen && !args.chosen[item]) return;
   FOR_ROW(k, args.csr, item)

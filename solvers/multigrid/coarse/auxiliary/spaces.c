@@ -94,6 +94,7 @@ static PetscErrorCode AddFields(Sparse matrix, const Skeletons *skeletons, const
 }
 
 PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, Form form) {
+  const double overlap = 1.4;  // the spaces share some fields, which the sum of their corrections would overshoot
   const CurlewLevel *stage = LastStage(hierarchy);
   const int dim = form->space->mesh->dim;
   const bool potentials = stage->gradient, bends = potentials && ConductorsBendFields(form);
@@ -109,6 +110,7 @@ PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, Form form) {
   if (potentials) PetscCall(AddPotentials(stage, &skeletons, &maps, &problems));
   if (form->space->num_dirichlet) PetscCall(AddSurfacePotentials(matrix, &skeletons, &maps, &problems));
   PetscCall(SkeletonsDestroy(&skeletons));
+  PetscCall(CsrScale(problems->backend, problems->local.csr, overlap));
   PetscCall(HierarchyAppend(hierarchy, &maps, &problems));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
