@@ -116,7 +116,8 @@ PetscErrorCode FieldSummarize(Field field, int component, FieldSummary *summary)
   PetscFunctionBeginUser;
   for (int b = 0; b < field->num_blocks; b++) {
     const FieldBlock *block = &field->blocks[b];
-    PetscCall(REDUCE(field->backend, SummarizeValues, block->entries, &own, .values = &block->values[component * block->entries]));
+    PetscCall(REDUCE(field->backend, SummarizeValues, block->entries, &own,
+                     .values = &block->values[component * block->entries]));
     TotalsInclude(&all, &own);
   }
   PetscCall(TotalsOverRanks(field->comm, &all));
@@ -140,7 +141,8 @@ PetscErrorCode FieldAddByCell(Field field, int component, Mesh mesh, double sums
     double *results, *on_host;
     PetscCall(AllocateArray(field->backend, cells, &results));
     PetscCall(PetscMalloc1(cells, &on_host));
-    PetscCall(RUN(field->backend, SumValuesOfCell, cells, &block->values[component * block->entries], stride, PetscMax(stride, 1), NULL, results));
+    PetscCall(RUN(field->backend, SumValuesOfCell, cells, &block->values[component * block->entries], stride,
+                  PetscMax(stride, 1), NULL, results));
     PetscCall(CurlewCopy(field->backend, on_host, results, cells * sizeof *results));
     PARALLEL_FOR(cell, cells) sums[mesh->blocks[b].first_cell + cell] += on_host[cell];
     PetscCall(PetscFree(on_host));

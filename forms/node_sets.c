@@ -19,7 +19,8 @@ static PetscErrorCode CutIntoPieces(NodeSets *sets, int places[], int *total) {
     const int size = places[s];
     places[s] = *total;
     *total += size;
-    for (int start = places[s]; start < *total; start += MOST_IN_PIECE, piece++) starts[piece] = start, sets->piece_sets[piece] = s;
+    for (int start = places[s]; start < *total; start += MOST_IN_PIECE, piece++)
+      starts[piece] = start, sets->piece_sets[piece] = s;
   }
   starts[sets->pieces] = *total;
   PetscCall(MoveToBackend(sets->backend, starts, (sets->pieces + 1) * sizeof *starts, &sets->starts));
@@ -42,7 +43,8 @@ static PetscErrorCode ListMembers(NodeSets *sets, PetscInt unknowns, const int l
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode NodeSetsCreate(CurlewBackend backend, const Components *components, const bool chosen[], Space space, NodeSets *sets) {
+PetscErrorCode NodeSetsCreate(CurlewBackend backend, const Components *components, const bool chosen[], Space space,
+                              NodeSets *sets) {
   int *labels;
 
   PetscFunctionBeginUser;

@@ -17,7 +17,8 @@ typedef struct {
 } NodeSets;
 
 // The sets of components that are not `chosen` stay empty; NULL chooses all.
-PetscErrorCode NodeSetsCreate(CurlewBackend backend, const Components *components, const bool chosen[], Space space, NodeSets *sets);
+PetscErrorCode NodeSetsCreate(CurlewBackend backend, const Components *components, const bool chosen[], Space space,
+                              NodeSets *sets);
 PetscErrorCode NodeSetsDestroy(NodeSets *sets);
 
 // Adds to sums[set] the products of the vectors' entries. NULL stands for ones.

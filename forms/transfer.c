@@ -20,7 +20,8 @@ static PetscErrorCode CreateBorrowed(Discretization discretization, int b, Petsc
 }
 
 // The first cell that has an entity as its own writes all its unknowns, and so both of a pair.
-static PetscErrorCode CreateWriter(Discretization discretization, int b, WriterArguments *args, CurlewRestriction *writer) {
+static PetscErrorCode CreateWriter(Discretization discretization, int b, WriterArguments *args,
+                                   CurlewRestriction *writer) {
   CurlewBackend backend = discretization->backend;
   CurlewRestriction reader = discretization->blocks[b].restriction;
   const RestrictionRows read = RestrictionGetRows(reader);
@@ -39,7 +40,8 @@ static PetscErrorCode CreateWriter(Discretization discretization, int b, WriterA
     PetscCall(Upload(backend, read.tridiagonal, 3 * rows * sizeof *tridiagonal, &tridiagonal));
     PetscCall(RUN(backend, InvertAndTransposePair, rows, rows, tridiagonal, read.tridiagonal));
   }
-  PetscCall(RestrictionCreateOnOffsets(reader, (CurlewIndices){.flips = flips, .tridiagonal = tridiagonal, .skips = args->skips}, writer));
+  PetscCall(RestrictionCreateOnOffsets(
+      reader, (CurlewIndices){.flips = flips, .tridiagonal = tridiagonal, .skips = args->skips}, writer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -50,7 +52,8 @@ PetscErrorCode TransferTargetCreate(Discretization discretization, TransferTarge
   target->discretization = discretization;
   PetscCall(PetscCalloc1(discretization->num_blocks, &target->writers));
   PetscCall(CurlewAllocate(discretization->backend, args.owned * sizeof *args.claims, &args.claims));
-  for (int b = 0; b < discretization->num_blocks; b++) PetscCall(CreateWriter(discretization, b, &args, &target->writers[b]));
+  for (int b = 0; b < discretization->num_blocks; b++)
+    PetscCall(CreateWriter(discretization, b, &args, &target->writers[b]));
   PetscCall(CurlewFree(discretization->backend, &args.claims));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "mesh/arrays.h"
-#include "mesh/sort.h"
 #include "mesh/mesh.h"
 #include "mesh/shapes.h"
+#include "mesh/sort.h"
 #include "mesh/vectors.h"
 #include "operators/runtime/phases.h"
 #include "operators/runtime/threads.h"

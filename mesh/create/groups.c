@@ -1,6 +1,6 @@
 // The regions, surfaces and boundary of a new mesh.
-#include "mesh/sort.h"
 #include "mesh/create/create.h"
+#include "mesh/sort.h"
 
 // A member as one number that sorts by label and cell, with an image after the facet itself.
 enum { IMAGES = 2, SLOTS = IMAGES * (CURLEW_MAX_ENTITIES + 1) };

@@ -86,8 +86,7 @@ PetscBool TermIsLinearForm(FusedTerm term);
 // The one active operand of that side, or NULL.
 Operand *TermGetActiveOperand(FusedTerm term, PetscBool output);
 
-PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits limits, Text *source,
-                               FusedLaunch *launch);
+PetscErrorCode TermWriteSource(FusedTerm term, Variant variant, DeviceLimits limits, Text *source, FusedLaunch *launch);
 PetscErrorCode PlanTensorKernel(KernelPlan *plan);
 PetscErrorCode PlanDenseKernel(KernelPlan *plan);
 PetscErrorCode FindPolynomials(FusedTerm term);

@@ -23,8 +23,9 @@ static PetscErrorCode StoreIfAffine(CurlewGeometry geometry, const double nodes[
   PetscCall(MoveToBackend(backend, on_host, table_size * sizeof *tables, &tables));
   PetscCall(AllocateArray(backend, geometry->cells * dim * dim, &geometry->data));
   PetscCall(AllocateArray(backend, geometry->cells * dim, &geometry->origins));
-  PetscCall(REDUCE(backend, FitAffineMap, geometry->cells, &misfits, info->dim, info->size, {centroid[0], centroid[1], centroid[2]},
-                   tables, tables + size, tables + (1 + dim) * size, nodes, geometry->data, geometry->origins));
+  PetscCall(REDUCE(backend, FitAffineMap, geometry->cells, &misfits, info->dim, info->size,
+                   {centroid[0], centroid[1], centroid[2]}, tables, tables + size, tables + (1 + dim) * size, nodes,
+                   geometry->data, geometry->origins));
   PetscCall(CurlewFree(backend, &tables));
   geometry->affine = misfits.sums[0] == 0;
   if (!geometry->affine) PetscCall(CurlewFree(backend, &geometry->data));
@@ -41,9 +42,11 @@ static PetscErrorCode StoreCurved(CurlewGeometry geometry, const double nodes[])
 
   PetscFunctionBeginUser;
   PetscCall(CurlewQuadratureCreate(CURLEW_SEGMENT, CURLEW_LOBATTO, info->degree + 1, &line));
-  if (CurlewShapeGetCell(info->shape)->tensor) PetscCall(Upload(backend, line.points, line.size * sizeof *points, &points));
+  if (CurlewShapeGetCell(info->shape)->tensor)
+    PetscCall(Upload(backend, line.points, line.size * sizeof *points, &points));
   PetscCall(AllocateArray(backend, coordinates * info->size, &geometry->data));
-  PetscCall(RUN(backend, StoreCoordinate, coordinates, info->dim, info->size, line.size, points, nodes, geometry->data));
+  PetscCall(
+      RUN(backend, StoreCoordinate, coordinates, info->dim, info->size, line.size, points, nodes, geometry->data));
   PetscCall(CurlewFree(backend, &points));
   PetscCall(CurlewQuadratureDestroy(&line));
   PetscFunctionReturn(PETSC_SUCCESS);

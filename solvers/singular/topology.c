@@ -9,7 +9,8 @@ static PetscErrorCode FindEulerCharacteristic(Mesh mesh, PetscInt64 *characteris
   PetscFunctionBeginUser;
   for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++) signs[shape] = CurlewShapeGetCell(shape)->dim % 2 ? -1 : 1;
   *characteristic = mesh->dim % 2 ? -mesh->cells : mesh->cells;
-  for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++) *characteristic += (PetscInt64)signs[shape] * mesh->entity_counts[shape];
+  for (int shape = 0; shape < CURLEW_NUM_SHAPES; shape++)
+    *characteristic += (PetscInt64)signs[shape] * mesh->entity_counts[shape];
   PetscCall(PetscSFGetGraph(mesh->owners, NULL, &num_ghosts, &ghosts, NULL));
   for (PetscInt g = 0; g < num_ghosts; g++) *characteristic -= signs[mesh->entity_shapes[ghosts ? ghosts[g] : g]];
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, characteristic, 1, MPIU_INT64, MPI_SUM, mesh->comm));
