@@ -113,7 +113,7 @@ static PetscErrorCode Open(CurlewBackend backend) {
 // It prints the library or the compiler's log. It removes the folder itself, since a refused run does not wait for it.
 static const char build_script[] =
     "plain=$(grep -q '^#define UNOPTIMISED' \"$0/kernel.c\" && echo -O0)\n"
-    "log=$(compile $plain -shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm)\n"
+    "log=$(compile $plain -pipe -shared -Wl,-z,defs -o \"$0/kernel.so\" \"$0/kernel.c\" -lm)\n"
     "status=$?\n"
     "trap 'rm -rf \"$0\"' EXIT PIPE\n"
     "if [ $status = 0 ]; then cat \"$0/kernel.so\"; else printf %s \"$log\"; exit 1; fi";
