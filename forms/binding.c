@@ -60,3 +60,7 @@ PetscErrorCode AddToLocalVector(CurlewOperator op, Vec x, Vec y) {
 PetscErrorCode RequestLocalProducts(CurlewOperator op) {
   return OperatorRequest(op, FOR_PRODUCTS);
 }
+
+PetscErrorCode ShareLocalProducts(CurlewOperator op, MPI_Comm comm) {
+  return OperatorShareKernels(op, FOR_PRODUCTS, comm);
+}

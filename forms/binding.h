@@ -22,3 +22,5 @@ PetscErrorCode ApplyToLocalVectors(CurlewOperator op, Vec x, Vec y);
 PetscErrorCode AddToLocalVector(CurlewOperator op, Vec x, Vec y);
 // Starts to compile the kernels of those two.
 PetscErrorCode RequestLocalProducts(CurlewOperator op);
+// Collective, and just before one of them: the ranks share the kernels that have been asked for.
+PetscErrorCode ShareLocalProducts(CurlewOperator op, MPI_Comm comm);

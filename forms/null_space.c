@@ -25,6 +25,7 @@ static PetscErrorCode AddResponseToConstants(Form form, const FormTerm *term, do
   PetscCall(PetscFree2(ones, zeros));
   const FormTerm probe = FormTermRebind(term, fields);
   PetscCall(FormTermCreateOperator(discretization, &probe, &op));
+  PetscCall(ShareLocalProducts(op, space->mesh->comm));
   PetscCall(ApplyToLocalVectors(op, NULL, NULL));
   for (int i = 0; i < value_size; i++) PetscCall(FieldAddByCell(fields[ROLE_V], i, space->mesh, sums));
   PetscCall(CurlewOperatorDestroy(&op));

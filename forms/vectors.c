@@ -95,6 +95,7 @@ PetscErrorCode CurlewFormApply(Form form, Vec local, Vec product, double *energy
   PetscCall(FormCheckVectors(form, product, NULL));
   PetscCall(FormGetOperator(form, &op));
   PetscCall(VecZeroEntries(product));
+  PetscCall(ShareLocalProducts(op, form->space->mesh->comm));
   PetscCall(AddToLocalVector(op, local, product));
   PetscCall(VecDot(local, product, energy));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, energy, 1, MPI_DOUBLE, MPI_SUM, form->space->mesh->comm));
@@ -113,6 +114,7 @@ PetscErrorCode CurlewFormAddLoad(Form form, const CurlewTerm *given, Vec load) {
                PETSC_ERR_ARG_WRONG, "A load cannot read the unknown");
   PetscCall(FormTermCreateOperator(form->discretization, &term, &op));
   PetscCall(CurlewFormCreateLocalVector(form, &local));
+  PetscCall(ShareLocalProducts(op, form->space->mesh->comm));
   PetscCall(AddToLocalVector(op, NULL, local));
   PetscCall(VecDuplicate(load, &sums));
   PetscCall(CurlewFormSumToGlobal(form, local, sums));

@@ -34,6 +34,7 @@ static PetscErrorCode AddProducts(System system, Vec local, double energies[]) {
   PetscFunctionBeginUser;
   PetscCall(FieldCreate(system->discretization, FIELD_BY_FUNCTION, space->components, NULL, &products));
   PetscCall(FormCreateOperator(system->form, (Field[NUM_ROLES]){[ROLE_V] = products, [ROLE_DV] = products}, &op));
+  PetscCall(ShareLocalProducts(op, space->mesh->comm));
   PetscCall(ApplyToLocalVectors(op, local, NULL));
   PetscCall(CurlewOperatorDestroy(&op));
   for (int b = 0; b < space->mesh->num_blocks; b++)

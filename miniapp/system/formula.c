@@ -114,6 +114,7 @@ PetscErrorCode FormulaAddLoad(System system, Formula formula, Vec local) {
 
   PetscFunctionBeginUser;
   PetscCall(CreateOperator(system, formula, NULL, &op));
+  PetscCall(ShareLocalProducts(op, system->space->mesh->comm));
   PetscCall(AddToLocalVector(op, formula.solution, local));
   PetscCall(CurlewOperatorDestroy(&op));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -124,6 +125,7 @@ PetscErrorCode FormulaFillField(System system, Formula formula, Field field) {
 
   PetscFunctionBeginUser;
   PetscCall(CreateOperator(system, formula, field, &op));
+  PetscCall(ShareLocalProducts(op, system->space->mesh->comm));
   PetscCall(ApplyToLocalVectors(op, formula.solution, NULL));
   PetscCall(CurlewOperatorDestroy(&op));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -10,18 +10,18 @@ typedef struct {
   Vec solution;  // the local vector behind VARIABLE_VALUE and VARIABLE_DERIVATIVE, if they occur
 } Formula;
 
-// Adds to a local vector the integrals against each of the space's functions.
+// Collective. Adds to a local vector the integrals against each of the space's functions.
 PetscErrorCode FormulaAddLoad(System system, Formula formula, Vec local);
-// Overwrites a field of kind FIELD_BY_POINT or FIELD_INTEGRALS.
+// Collective. Overwrites a field of kind FIELD_BY_POINT or FIELD_INTEGRALS.
 PetscErrorCode FormulaFillField(System system, Formula formula, Field field);
-// Starts to compile the kernel for such a field, or with NULL for the load.
+// Asks for the kernel for such a field, or with NULL for the load.
 PetscErrorCode FormulaRequest(System system, Formula formula, Field field);
 
 // Collective. Fills totals[entry] with the integrals over the whole mesh.
 PetscErrorCode FormulaIntegrate(System system, Formula formula, double totals[]);
-// Adds those over each cell to sums[entry][cell].
+// Collective. Adds those over each cell to sums[entry][cell].
 PetscErrorCode FormulaAddByCell(System system, Formula formula, double *const sums[]);
-// Starts to compile the kernel of those two.
+// Asks for the kernel of those two.
 PetscErrorCode FormulaRequestIntegrals(System system, Formula formula);
 
 // Makes a field that has in each cell the number for the piece that holds there, or with NULL that piece's index.

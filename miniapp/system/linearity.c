@@ -148,6 +148,7 @@ PetscErrorCode LinearityCheck(Form form, const char file[]) {
   PetscFunctionBeginUser;
   PetscCall(FormGetOperator(form, &trial.op));
   for (int i = 0; i < NUM_VECTORS; i++) PetscCall(CurlewFormCreateLocalVector(form, &trial.vectors[i]));
+  PetscCall(ShareLocalProducts(trial.op, form->space->mesh->comm));
   PetscCall(TryZero(&trial));
   PetscCall(ChooseFields(&trial));
   PetscCall(TrySum(&trial));

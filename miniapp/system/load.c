@@ -59,6 +59,7 @@ PetscErrorCode LoadIntegrateWeakForm(System system, const Expression value[], co
     PetscCall((integrals ? FormulaFillField : FormulaRequest)(system, exact[role], fields[role]));
   }
   PetscCall(FormCreateOperator(system->form, fields, &op));
+  if (integrals) PetscCall(ShareLocalProducts(op, system->space->mesh->comm));
   PetscCall(integrals ? AddToLocalVector(op, NULL, integrals) : RequestLocalProducts(op));
   PetscCall(CurlewOperatorDestroy(&op));
   for (Role role = ROLE_U; role <= ROLE_DU; role++) PetscCall(CurlewCoefficientDestroy(&fields[role]));

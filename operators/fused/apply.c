@@ -2,6 +2,7 @@
 #include "fused/operator.h"
 #include "fused/private_entries_kernels.h"
 #include "runtime/reduce.h"
+#include "runtime/sharing.h"
 
 static PetscBool Writes(const Operand *operand, const double *passive) {
   return operand->shape.output && operand->passive == passive;
@@ -131,6 +132,13 @@ PetscErrorCode OperatorRequest(CurlewOperator op, int uses) {
     if (uses & FOR_SINGLE_PRODUCTS) PetscCall(TermRequest(term, APPLY_SINGLE));
     if (uses & FOR_ENERGY_PRODUCTS) PetscCall(TermRequest(term, OperatorHasEnergy(op) ? APPLY_WITH_ENERGY : plain));
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode OperatorShareKernels(CurlewOperator op, int uses, MPI_Comm comm) {
+  PetscFunctionBeginUser;
+  PetscCall(OperatorRequest(op, uses));
+  PetscCall(KernelsShare(op->backend, comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -40,6 +40,8 @@ typedef enum {
 // Asks for the kernels of these uses. Asking for all that is needed before the first launch lets them compile side by
 // side; a launch asks for whatever is missing.
 PetscErrorCode OperatorRequest(CurlewOperator op, int uses);
+// Collective: the same, and then KernelsShare. It comes just before a launch.
+PetscErrorCode OperatorShareKernels(CurlewOperator op, int uses, MPI_Comm comm);
 PetscErrorCode TermRequestDiagonal(FusedTerm term);
 
 PetscErrorCode OperatorRunTerm(CurlewOperator op, FusedTerm term, PetscInt first, PetscInt end,

@@ -27,6 +27,7 @@ PetscErrorCode OperatorAssemble(CurlewOperator op, PetscSF halo, Sparse *sparse)
   PetscCheck(op->x_size == op->y_size, PETSC_COMM_SELF, PETSC_ERR_ARG_SIZ, "The operator must be square");
   PetscCall(SideSetSizes(halo, op->x_size, &side));
   PetscCall(PetscLayoutCreateFromSizes(PetscObjectComm((PetscObject)halo), side.owned, PETSC_DECIDE, 1, &layout));
+  PetscCall(OperatorShareKernels(op, FOR_ENTRIES, PetscObjectComm((PetscObject)halo)));
   PetscCall(TermsAssemble(op->backend, op->num_terms, op->terms, (PetscCount)side.owned + side.ghosts, &local.csr));
   PetscCall(CurlewNumberGlobally(halo, op->x_size, &numbers));
   PetscCall(PetscMalloc1(side.ghosts, &local.ghost_numbers));

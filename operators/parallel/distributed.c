@@ -205,10 +205,20 @@ static PetscErrorCode MultiplyByCells(Distributed distributed, Product product) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Once for each precision, on which the ranks agree; only some may want the energy.
+static PetscErrorCode ShareKernels(Distributed distributed, Product product) {
+  const int use = product.single ? FOR_SINGLE_PRODUCTS : product.energy ? FOR_ENERGY_PRODUCTS : FOR_PRODUCTS;
+
+  if (!distributed->op || distributed->shared_kernels[product.single]) return PETSC_SUCCESS;
+  distributed->shared_kernels[product.single] = true;
+  return OperatorShareKernels(distributed->op, use, PetscObjectComm((PetscObject)distributed->in.halo));
+}
+
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   CurlewBackend backend = distributed->backend;
 
   PetscFunctionBeginUser;
+  PetscCall(ShareKernels(distributed, product));
   PetscCall(PetscLogEventBegin(backend->operator_event, NULL, NULL, NULL, NULL));
   PetscCall(MakeTail(backend, &distributed->in, product.single));
   PetscCall(MakeTail(backend, &distributed->out, product.single));
@@ -228,6 +238,7 @@ PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]
     PetscCall(CsrAddDiagonalTo(backend, distributed->sparse->local.csr, diagonal));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
+  PetscCall(OperatorShareKernels(distributed->op, FOR_DIAGONAL, PetscObjectComm((PetscObject)side->halo)));
   PetscCall(CurlewAllocate(backend, (side->size + 1) * sizeof *local, &local));
   PetscCall(CurlewOperatorGetDiagonal(distributed->op, local));
   PetscCall(CurlewCopy(backend, diagonal, local, side->owned * sizeof *local));

@@ -27,6 +27,7 @@ typedef struct Distributed {
   PetscInt *interior_cells;       // of each term: those before the first that touches a ghost
   bool launched[2][2];            // whether a product has run on floats or not, and with its energy or not
   struct Distributed *transpose;  // only of a transfer
+  bool shared_kernels[2];         // of products on doubles and on floats
   PetscObjectState state;         // of its Mat when that was made
 } * Distributed;
 

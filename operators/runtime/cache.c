@@ -2,7 +2,8 @@
 //
 // An entry is its key (the compiler's description and the whole source), the binary, and a hash of both. It is named
 // by a hash of the key, and appears by renaming, so readers take no lock. The folder only saves time: whatever goes
-// wrong with it, the kernel is compiled again.
+// wrong with it, the kernel is compiled again. That holds for the writers' lock too, which some file systems refuse: it
+// only spares separate jobs the same work, since the ranks of one agree among themselves; see sharing.h.
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>

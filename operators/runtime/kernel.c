@@ -1,5 +1,5 @@
-// A backend's kernels. Workers compile them side by side from the moment they are asked for. The rank needs one only
-// when it first launches it, and until that one is there it is a worker too.
+// A backend's kernels. Workers compile them side by side from the moment they are released. The rank needs one only
+// when it first launches or shares it, and until that one is there it is a worker too.
 #include <pthread.h>
 
 #include "runtime/runtime.h"
@@ -26,8 +26,8 @@ static Kernel FindMostUrgent(KernelStore store) {
   return best;
 }
 
-// With the mutex held. A kernel that another process is compiling goes to the back of the queue, so that ranks share
-// the work.
+// With the mutex held. A kernel that another process is compiling goes to the back of the queue, so that jobs that
+// start together share the work.
 static void WorkOrWait(CurlewBackend backend) {
   KernelStore store = backend->kernels;
   Kernel kernel = FindMostUrgent(store);
@@ -73,6 +73,21 @@ static PetscErrorCode StartWorker(CurlewBackend backend) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode KernelRelease(CurlewBackend backend, Kernel kernel) {
+  KernelStore store = backend->kernels;
+  const bool given = kernel->compilation.binary.size;
+
+  PetscFunctionBeginUser;
+  kernel->held = false;
+  PetscCallExternal(pthread_mutex_lock, &store->mutex);
+  kernel->state = given ? KERNEL_FINISHED : KERNEL_QUEUED;
+  const int wanted = store->unfinished += !given;
+  PetscCallExternal(pthread_cond_signal, &store->changed);
+  PetscCallExternal(pthread_mutex_unlock, &store->mutex);
+  if (store->num_workers < PetscMin(PetscMin(wanted, HostThreads() - 1), MOST_WORKERS)) PetscCall(StartWorker(backend));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode KernelRequest(CurlewBackend backend, Text *source, int attempts, Kernel *kernel) {
   KernelStore store = backend->kernels;
   Kernel *place = &store->first;
@@ -86,18 +101,29 @@ PetscErrorCode KernelRequest(CurlewBackend backend, Text *source, int attempts, 
   PetscCall(PetscNew(kernel));
   (*kernel)->compilation = (Compilation){.source = *source, .attempts = attempts};
   (*kernel)->number = number;
+  (*kernel)->held = true;
   PetscCall(PetscInfo(NULL, "Asked for kernel %d\n", number));
   *source = (Text){0};
   PetscCallExternal(pthread_mutex_lock, &store->mutex);
   *place = *kernel;
-  const int wanted = ++store->unfinished;
-  PetscCallExternal(pthread_cond_signal, &store->changed);
   PetscCallExternal(pthread_mutex_unlock, &store->mutex);
-  if (store->num_workers < PetscMin(PetscMin(wanted, HostThreads() - 1), MOST_WORKERS)) PetscCall(StartWorker(backend));
+  if (PetscGlobalSize == 1) PetscCall(KernelRelease(backend, *kernel));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AwaitBinary(CurlewBackend backend, Kernel kernel) {
+PetscErrorCode KernelStoreListHeld(KernelStore store, int *count, Kernel *held[]) {
+  int listed = 0;
+
+  PetscFunctionBeginUser;
+  *count = 0;
+  for (Kernel kernel = store->first; kernel; kernel = kernel->next) *count += kernel->held;
+  PetscCall(PetscMalloc1(*count, held));
+  for (Kernel kernel = store->first; kernel; kernel = kernel->next)
+    if (kernel->held) (*held)[listed++] = kernel;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode KernelAwaitBinary(CurlewBackend backend, Kernel kernel) {
   KernelStore store = backend->kernels;
 
   PetscFunctionBeginUser;
@@ -112,7 +138,11 @@ PetscErrorCode KernelAwait(CurlewBackend backend, Kernel kernel) {
   PetscFunctionBeginUser;
   if (kernel->function) PetscFunctionReturn(PETSC_SUCCESS);
   const double start = MPI_Wtime();
-  PetscCall(AwaitBinary(backend, kernel));
+  if (kernel->held) {
+    PetscCall(PetscInfo(NULL, "Kernel %d was not shared\n", kernel->number));
+    PetscCall(KernelRelease(backend, kernel));
+  }
+  PetscCall(KernelAwaitBinary(backend, kernel));
   PetscCall(CompilationCheck(&kernel->compilation));
   PetscCall(backend->driver->load(backend, &kernel->compilation.binary, kernel));
   PetscCall(TextDestroy(&kernel->compilation.binary));

@@ -9,7 +9,8 @@
 // A source whose entry point is CurlewKernel. The backend keeps it until it is destroyed.
 typedef struct Kernel {
   Compilation compilation;
-  enum { KERNEL_QUEUED, KERNEL_TAKEN, KERNEL_FINISHED } state;
+  bool held;  // until it is released; only the rank itself reads this
+  enum { KERNEL_UNRELEASED, KERNEL_QUEUED, KERNEL_TAKEN, KERNEL_FINISHED } state;
   enum { COMPILED_ELSEWHERE = -1, ASKED_FOR, AWAITED } urgency;
   int number;               // in the order of the requests
   void *module, *function;  // once it is loaded
@@ -98,8 +99,14 @@ extern const Driver cpu_driver, cuda_driver;
 
 PetscErrorCode KernelStoreCreate(KernelStore *store);
 PetscErrorCode KernelStoreDestroy(CurlewBackend backend);
-// Takes the source, and returns at once while a thread finds its binary on disk or compiles it; see Compilation.
+// Takes the source and returns at once. A lone rank releases the kernel; others hold it, see sharing.h.
 PetscErrorCode KernelRequest(CurlewBackend backend, Text *source, int attempts, Kernel *kernel);
+// The caller frees the list.
+PetscErrorCode KernelStoreListHeld(KernelStore store, int *count, Kernel *held[]);
+// Unless a held kernel has been given its binary, a thread now finds that on disk or compiles it; see Compilation.
+PetscErrorCode KernelRelease(CurlewBackend backend, Kernel kernel);
+// For a released kernel. Its compilation then has a binary or an error.
+PetscErrorCode KernelAwaitBinary(CurlewBackend backend, Kernel kernel);
 // Waits for the binary and loads it, or raises the compiler's error. A launch does this too.
 PetscErrorCode KernelAwait(CurlewBackend backend, Kernel kernel);
 PetscErrorCode KernelLaunch(CurlewBackend backend, Kernel kernel, LaunchShape shape, void *arguments);

@@ -5,7 +5,7 @@ import os
 import re
 from unittest import mock
 
-from harness import MESHES, ProgramTest, run
+from harness import ANISOTROPIC, MESHES, ProgramTest, run
 
 SMALL = {"problem": "poisson", "box": "2,2", "degree": 1}
 
@@ -37,6 +37,22 @@ class Compiling(ProgramTest):
                 self.assertNotIn("Asked for kernel", waiting)
                 asked = re.findall(r"Asked for kernel (\d+)", asking)
                 self.assertCountEqual(re.findall(r"s for kernel (\d+)", waiting), asked)
+
+    def test_ranks_compile_each_kernel_once_without_a_cache_to_lock(self):
+        log = self.folder / "log"
+        compiler = self.write("cc.sh", COUNTING.format(log=log, together=1))
+        report = self.report(**SMALL, ranks=3, kernel_cc=f"sh {compiler}", kernel_cache=compiler / "no folder")
+        self.assertEqual(log.read_text().count("+"), report["kernels_loaded"])
+        self.assertLess(report["kernels_compiled"], report["kernels_loaded"])
+
+    def test_no_rank_looks_for_a_kernel_by_itself(self):
+        physics = {"problem": "poisson", "box": "3,3,3", "degree": 1, "qfunction": ANISOTROPIC, "pc_type": "jacobi"}
+        for options in ({}, physics, {"problem": "bp1", "box": "3,3,3", "benchmark": True}):
+            with self.subTest(**options):
+                result = run(backend="cpu", ranks=2, info=":sys", **options)
+                self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertRegex(result.stdout, r"Shared \d+ kernels")
+                self.assertNotIn("was not shared", result.stdout)
 
 
 class Environment(ProgramTest):

@@ -14,6 +14,8 @@ curlew_test(block_sums SOURCES block_sums.c LIBRARIES curlew_operators operator_
 target_include_directories(test_block_sums PRIVATE "${PROJECT_SOURCE_DIR}/operators")
 curlew_test(cards SOURCES cards.c LIBRARIES curlew_operators operator_testing GPU)
 target_include_directories(test_cards PRIVATE "${PROJECT_SOURCE_DIR}/operators")
+curlew_test(sharing SOURCES sharing.c LIBRARIES curlew_operators operator_testing RANKS 1 3 GPU)
+target_include_directories(test_sharing PRIVATE "${PROJECT_SOURCE_DIR}/operators")
 
 # This one starts its own MPI processes, so it runs without mpiexec.
 add_executable(test_cache cache.c)
