@@ -25,7 +25,7 @@ static bool SchwarzPays(Form form, CellSizes sizes) {
   const FormTraits *traits = &form->traits;
   const double reaction = traits->reaction ? traits->beta.most * PetscSqr(sizes.mean_width) : 0;
 
-  return form->space->degree >= 5 && sizes.typical_stretch >= 2 && SchwarzApplies(FormGetShape(form)) &&
+  return form->space->degree >= 5 && sizes.typical_stretch >= 3 && SchwarzApplies(FormGetShape(form)) &&
          traits->stiffness && !traits->custom && reaction <= traits->alpha.least;
 }
 
