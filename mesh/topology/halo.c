@@ -1,36 +1,39 @@
-// Moves the cells that touch another rank's entities to the end of their sets, so that the others can run while a halo
-// is on its way. Entities keep their numbers.
+// Moves the cells that share an entity with another rank to the end of their sets, so that the others can run while a
+// halo is on its way. Of those, the ones that touch another rank's entities come last. Entities keep their numbers.
 #include "mesh/topology/topology.h"
 
-#include <petscbt.h>  // must follow petscsys.h
+typedef enum { UNSHARED, OWN_AND_SHARED, FOREIGN, HOLDINGS } Holding;
 
-static PetscErrorCode FlagForeign(PetscSF owners, PetscBT *foreign) {
-  const PetscInt *leaves;
+static PetscErrorCode ListHoldings(PetscSF owners, uint8_t **holdings) {
+  const PetscInt *leaves, *offsets, *roots;
   PetscInt entities, num_leaves;
+  PetscMPIInt users;
 
   PetscFunctionBeginUser;
+  PetscCall(PetscSFSetUp(owners));
   PetscCall(PetscSFGetGraph(owners, &entities, &num_leaves, &leaves, NULL));
-  PetscCall(PetscBTCreate(entities, foreign));
-  for (PetscInt i = 0; i < num_leaves; i++) PetscCall(PetscBTSet(*foreign, leaves ? leaves[i] : i));
+  PetscCall(PetscSFGetLeafRanks(owners, &users, NULL, &offsets, &roots));
+  PetscCall(PetscCalloc1(entities, holdings));
+  for (PetscInt i = 0; users && i < offsets[users]; i++) (*holdings)[roots[i]] = OWN_AND_SHARED;
+  for (PetscInt i = 0; i < num_leaves; i++) (*holdings)[leaves ? leaves[i] : i] = FOREIGN;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Sets each cell's new place in its set, and returns the first place of those that go last.
-static PetscInt ChoosePlaces(const CellSet *set, PetscBT foreign, int32_t places[]) {
+static PetscInt ChoosePlaces(const CellSet *set, const uint8_t holdings[], int32_t places[]) {
   const CurlewReferenceCell *reference = CurlewShapeGetCell(set->shape);
+  const int size = reference->first[reference->dim];
   const int32_t *entities = set->entities;
-  int32_t inner = 0;
+  int32_t counts[HOLDINGS] = {0};
 
-  for (PetscInt c = 0; c < set->cells; c++) {
-    bool touches = false;
-
-    for (int e = 0; e < reference->first[reference->dim]; e++) touches |= PetscBTLookup(foreign, *entities++);
-    places[c] = touches ? -1 : inner++;
+  for (PetscInt c = 0; c < set->cells; c++, entities += size) {
+    places[c] = UNSHARED;
+    for (int e = 0; e < size; e++) places[c] = PetscMax(places[c], holdings[entities[e]]);
+    counts[places[c]]++;
   }
-  for (int32_t c = 0, next = inner; c < set->cells; c++) {
-    if (places[c] < 0) places[c] = next++;
-  }
-  return inner;
+  int32_t next[HOLDINGS] = {0, counts[UNSHARED], counts[UNSHARED] + counts[OWN_AND_SHARED]};
+  for (PetscInt c = 0; c < set->cells; c++) places[c] = next[places[c]]++;
+  return counts[UNSHARED];
 }
 
 // Only the rows that go last are held aside, since a second copy of the nodes would set the peak of memory.
@@ -50,14 +53,14 @@ static PetscErrorCode MoveRows(Column column, PetscInt cells, PetscInt inner, co
 
 PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list) {
   int32_t *places, first = 0;
-  PetscBT foreign;
+  uint8_t *holdings;
 
   PetscFunctionBeginUser;
-  PetscCall(FlagForeign(owners, &foreign));
+  PetscCall(ListHoldings(owners, &holdings));
   PetscCall(PetscMalloc1(CellListCount(list), &places));
   for (int s = 0; s < list->num_sets; s++) {
     CellSet *set = &list->sets[s];
-    const PetscInt inner = ChoosePlaces(set, foreign, places + first);
+    const PetscInt inner = ChoosePlaces(set, holdings, places + first);
     Column columns[MAX_COLUMNS];
     const int count = CellSetGetColumns(set, columns);
 
@@ -67,6 +70,6 @@ PetscErrorCode TopologyPutHaloLast(PetscSF owners, CellList *list) {
   }
   PARALLEL_FOR(m, list->num_members) list->members[m].cell = places[list->members[m].cell];
   PetscCall(PetscFree(places));
-  PetscCall(PetscBTDestroy(&foreign));
+  PetscCall(PetscFree(holdings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,43 +5,6 @@
 #include "runtime/launch.h"
 #include "runtime/phases.h"
 
-static PetscErrorCode UploadIndices(CurlewBackend backend, PetscInt count, const PetscInt indices[], int **uploaded) {
-  int *narrow;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc1(count, &narrow));
-  for (PetscInt i = 0; i < count; i++) narrow[i] = (int)indices[i];
-  PetscCall(MoveToBackend(backend, narrow, count * sizeof *narrow, uploaded));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Its cost follows the ghosts, not the owned unknowns.
-static PetscErrorCode ListSums(Halo halo, const PetscInt shared[]) {
-  CurlewBackend backend = halo->transport->backend;
-  const PetscInt count = CountNumbers(halo->users);
-  PetscInt *unknowns, *starts, *places;
-  PetscInt64 *keys;
-  int sums = 0;
-
-  PetscFunctionBeginUser;
-  PetscCall(PetscMalloc4(count, &keys, count, &unknowns, count + 1, &starts, count, &places));
-  for (PetscInt k = 0; k < count; k++) keys[k] = (PetscInt64)shared[k] * count + k;
-  PetscCall(PetscSortInt64(count, keys));
-  for (PetscInt k = 0; k < count; k++) {
-    places[k] = (PetscInt)(keys[k] % count);
-    if (sums && unknowns[sums - 1] == shared[places[k]]) continue;
-    unknowns[sums] = shared[places[k]];
-    starts[sums++] = k;
-  }
-  starts[sums] = count;
-  halo->sums.count = sums;
-  PetscCall(UploadIndices(backend, sums, unknowns, &halo->sums.unknowns));
-  PetscCall(UploadIndices(backend, sums + 1, starts, &halo->sums.starts));
-  PetscCall(UploadIndices(backend, count, places, &halo->sums.places));
-  PetscCall(PetscFree4(keys, unknowns, starts, places));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode Build(Transport transport, const Pattern *pattern, Halo halo) {
   CurlewBackend backend = transport->backend;
   const PetscInt shared = CountNumbers(pattern->users), ghosts = CountNumbers(pattern->owners);
@@ -52,7 +15,7 @@ static PetscErrorCode Build(Transport transport, const Pattern *pattern, Halo ha
   PetscCall(PetscMalloc1(halo->owners.count + halo->users.count, &halo->requests));
   PetscCall(UploadIndices(backend, shared, pattern->shared, &halo->shared));
   PetscCall(CurlewAllocate(backend, shared * sizeof(double), &halo->of_users));
-  PetscCall(ListSums(halo, pattern->shared));
+  PetscCall(PlacesCreate(backend, shared, pattern->shared, &halo->places));
   for (PetscInt g = 0; g < ghosts; g++) in_order &= pattern->ghosts[g] == g;
   if (!in_order) PetscCall(UploadIndices(backend, ghosts, pattern->ghosts, &halo->ghosts));
   if (!in_order) PetscCall(CurlewAllocate(backend, ghosts * sizeof(double), &halo->of_owners));
@@ -81,11 +44,11 @@ PetscErrorCode HaloDestroy(Halo *handle) {
 
   PetscFunctionBeginUser;
   if (!halo) PetscFunctionReturn(PETSC_SUCCESS);
-  void *const arrays[] = {&halo->shared,        &halo->ghosts,      &halo->of_users,
-                          &halo->of_owners,     &halo->phantoms[0], &halo->phantoms[1],
-                          &halo->sums.unknowns, &halo->sums.starts, &halo->sums.places};
+  void *const arrays[] = {&halo->shared,    &halo->ghosts,      &halo->of_users,
+                          &halo->of_owners, &halo->phantoms[0], &halo->phantoms[1]};
   for (size_t a = 0; a < PETSC_STATIC_ARRAY_LENGTH(arrays); a++)
     PetscCall(CurlewFree(halo->transport->backend, arrays[a]));
+  PetscCall(PlacesDestroy(halo->transport->backend, &halo->places));
   PetscCall(MessagesDestroy(&halo->owners));
   PetscCall(MessagesDestroy(&halo->users));
   PetscCall(PetscFree(halo->requests));
@@ -136,10 +99,7 @@ PetscErrorCode HaloFinish(Halo halo) {
 }
 
 PetscErrorCode HaloAddReturned(Halo halo, bool single, void *ghosts, void *owned) {
-  ArrivalArguments args = {.count = halo->sums.count,
-                           .unknowns = halo->sums.unknowns,
-                           .starts = halo->sums.starts,
-                           .places = halo->sums.places,
+  ArrivalArguments args = {.places = halo->places,
                            .arrived = halo->of_users,
                            .owned = owned,
                            .num_ghosts = (int)CountNumbers(halo->owners),
@@ -147,7 +107,7 @@ PetscErrorCode HaloAddReturned(Halo halo, bool single, void *ghosts, void *owned
                            .ghosts = halo->phantoms[1] ? halo->phantoms[1] : ghosts};
 
   return PrebuiltRun(halo->transport->backend, single ? &AddArrivedFloats : &AddArrivedDoubles,
-                     PetscMax(args.count, args.num_ghosts), 0, &args);
+                     PetscMax(args.places.count, args.num_ghosts), 0, &args);
 }
 
 PetscErrorCode HaloFill(Halo halo, bool single, const void *owned, void *ghosts) {

@@ -12,10 +12,8 @@ typedef struct Halo {
   int *ghosts;                 // likewise the ghost for the owners'; NULL if they are in that order
   void *of_users, *of_owners;  // those numbers; the second only if the ghosts cannot serve
   void *phantoms[2];           // the ghosts of a loopback, which no cell uses: room to fill, and zeros to return
-  struct {
-    int count, *unknowns, *starts, *places;  // each shared unknown once, with its places in the users' messages
-  } sums;
-  void *unpacked;  // where the fill that is under way ends, if it does not arrive there
+  Places places;               // in the users' messages
+  void *unpacked;              // where the fill that is under way ends, if it does not arrive there
 } * Halo;
 
 // The transport's first halo also decides its kind; see trial.h.
@@ -35,7 +33,3 @@ PetscErrorCode HaloFill(Halo halo, bool single, const void *owned, void *ghosts)
 PetscErrorCode HaloReturn(Halo halo, bool single, void *ghosts, void *owned);
 
 PetscErrorCode HaloDestroy(Halo *halo);
-
-static inline size_t NumberBytes(PetscBool single) {
-  return single ? sizeof(float) : sizeof(double);
-}

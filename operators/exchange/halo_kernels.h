@@ -1,6 +1,7 @@
 // Numbers into and out of a halo's messages.
 #pragma once
 
+#include "exchange/places.h"
 #include "runtime/prebuilt.h"
 
 typedef struct {
@@ -26,8 +27,7 @@ ITEM_KERNEL(UnpackNumber, MoveArguments) {
 }
 
 typedef struct {
-  int count;
-  const int *unknowns, *starts, *places;
+  Places places;
   const void *arrived;
   void *owned;
   int num_ghosts;
@@ -38,11 +38,10 @@ typedef struct {
 #define ARRIVAL_KERNEL(name, real)                                                                               \
   ITEM_KERNEL(name, ArrivalArguments) {                                                                          \
     if (item < args.num_ghosts) ((real *)args.ghosts)[args.ghost_indices ? args.ghost_indices[item] : item] = 0; \
-    if (item >= args.count) return;                                                                              \
-    real sum = ((real *)args.owned)[args.unknowns[item]];                                                        \
-    for (int k = args.starts[item]; k < args.starts[item + 1]; k++)                                              \
-      sum += ((const real *)args.arrived)[args.places[k]];                                                       \
-    ((real *)args.owned)[args.unknowns[item]] = sum;                                                             \
+    if (item >= args.places.count) return;                                                                       \
+    real sum = ((real *)args.owned)[args.places.entries[item]];                                                  \
+    ADD_FROM_PLACES(sum, args.places, item, (const real *)args.arrived);                                         \
+    ((real *)args.owned)[args.places.entries[item]] = sum;                                                       \
   }
 
 ARRIVAL_KERNEL(AddArrivedDoubles, double)

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-static PetscErrorCode MessagesCreate(PetscMPIInt count, const PetscMPIInt ranks[], const PetscInt offsets[],
-                                     Messages *messages) {
+PetscErrorCode MessagesCreate(PetscMPIInt count, const PetscMPIInt ranks[], const PetscInt offsets[],
+                              Messages *messages) {
   PetscFunctionBeginUser;
   messages->count = count;
   PetscCall(PetscCalloc1(count, &messages->ranks));
@@ -55,5 +55,48 @@ PetscErrorCode PatternCreate(PetscSF sf, int loopback, Pattern *pattern) {
   if (!loopback) PetscCall(MessagesCreate(count, ranks, offsets, &pattern->owners));
   PetscCall(PetscSFGetLeafRanks(pattern->sf, &count, &ranks, &offsets, &pattern->shared));
   if (!loopback) PetscCall(MessagesCreate(count, ranks, offsets, &pattern->users));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode UploadIndices(CurlewBackend backend, PetscInt count, const PetscInt indices[], int **uploaded) {
+  int *narrow;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(count, &narrow));
+  for (PetscInt i = 0; i < count; i++) narrow[i] = (int)indices[i];
+  PetscCall(MoveToBackend(backend, narrow, count * sizeof *narrow, uploaded));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Its cost follows the messages, not the vector.
+PetscErrorCode PlacesCreate(CurlewBackend backend, PetscInt count, const PetscInt entries[], Places *list) {
+  PetscInt *distinct, *starts, *places;
+  PetscInt64 *keys;
+  int found = 0;
+
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc4(count, &keys, count, &distinct, count + 1, &starts, count, &places));
+  for (PetscInt k = 0; k < count; k++) keys[k] = (PetscInt64)entries[k] * count + k;
+  PetscCall(PetscSortInt64(count, keys));
+  for (PetscInt k = 0; k < count; k++) {
+    places[k] = (PetscInt)(keys[k] % count);
+    if (found && distinct[found - 1] == entries[places[k]]) continue;
+    distinct[found] = entries[places[k]];
+    starts[found++] = k;
+  }
+  starts[found] = count;
+  list->count = found;
+  PetscCall(UploadIndices(backend, found, distinct, &list->entries));
+  PetscCall(UploadIndices(backend, found + 1, starts, &list->starts));
+  PetscCall(UploadIndices(backend, count, places, &list->places));
+  PetscCall(PetscFree4(keys, distinct, starts, places));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode PlacesDestroy(CurlewBackend backend, Places *list) {
+  PetscFunctionBeginUser;
+  PetscCall(CurlewFree(backend, &list->entries));
+  PetscCall(CurlewFree(backend, &list->starts));
+  PetscCall(CurlewFree(backend, &list->places));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

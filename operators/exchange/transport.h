@@ -63,3 +63,7 @@ static inline CurlewTraffic AddTraffic(CurlewTraffic a, int times, CurlewTraffic
   return (CurlewTraffic){a.exchanges + times * b.exchanges, a.bytes + times * b.bytes,
                          a.reductions + times * b.reductions};
 }
+
+static inline size_t NumberBytes(PetscBool single) {
+  return single ? sizeof(float) : sizeof(double);
+}

@@ -57,9 +57,10 @@ PetscErrorCode RestrictionCreateOnOffsets(CurlewRestriction source, CurlewIndice
 RestrictionRows RestrictionGetRows(CurlewRestriction restriction);
 // Sets the form of an indexed restriction, and gives the first row that reaches outside the vector, or -1.
 PetscErrorCode RestrictionFindForm(CurlewRestriction restriction, PetscCount *bad_row);
-// The first cell with a term on an entry from `first` to end - 1; or else the number of cells.
+// The first cell with a term on an entry from `first` to end - 1; or else the number of cells. With `marks`, in
+// the backend's memory, only the marked entries count.
 PetscErrorCode RestrictionFindFirstCellIn(CurlewRestriction restriction, PetscCount first, PetscCount end,
-                                          PetscInt *cell);
+                                          const bool marks[], PetscInt *cell);
 // Adds to counts[entry], in the backend's memory, the number of terms that reach it.
 PetscErrorCode RestrictionCountTerms(CurlewRestriction restriction, int counts[]);
 // Whether some cell meets an entry twice, as on a periodic mesh one cell wide.

@@ -52,13 +52,13 @@ PetscErrorCode RestrictionPack(CurlewRestriction restriction) {
 }
 
 PetscErrorCode RestrictionFindFirstCellIn(CurlewRestriction restriction, PetscCount first, PetscCount end,
-                                          PetscInt *cell) {
+                                          const bool marks[], PetscInt *cell) {
   Totals totals = NO_TOTALS;
 
   PetscFunctionBeginUser;
   if (first < end)
     PetscCall(REDUCE(restriction->backend, FindFirstRowInRange, CountRows(restriction), &totals,
-                     RestrictionGetRows(restriction), first, end));
+                     RestrictionGetRows(restriction), first, end, marks));
   *cell = (PetscInt)((PetscCount)fmin(-totals.maxima[0], (double)CountRows(restriction)) / restriction->layout.nodes);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

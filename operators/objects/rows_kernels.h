@@ -7,6 +7,7 @@
 typedef struct {
   RestrictionRows rows;
   int64_t first, end;  // entries of the vector
+  const bool *marks;
 } RangeArguments;
 
 enum { FIRST_BAD_ROW, MOST_TERMS, LARGEST_COEFFICIENT };  // and the sum is that of the rows with no term
@@ -28,7 +29,8 @@ REDUCING_KERNEL(FindFirstRowInRange, RangeArguments) {
   for (int t = 0; t < count; t++)
     for (int c = 0; c < args.rows.components; c++) {
       const int64_t entry = terms[t].entry + c * args.rows.component_stride;
-      if (entry >= args.first && entry < args.end) Raise(&totals->maxima[0], (double)-item);
+      if (entry >= args.first && entry < args.end && (!args.marks || args.marks[entry]))
+        Raise(&totals->maxima[0], (double)-item);
     }
 }
 

@@ -30,7 +30,8 @@ static PetscErrorCode FindInteriorCells(Distributed distributed, int touches[2])
       PetscCheck(operand->shape.form.terms || side->owned == side->size, PETSC_COMM_SELF, PETSC_ERR_SUP,
                  "An active field with a strided restriction cannot have ghosts or fixed unknowns");
       PetscInt first;
-      PetscCall(RestrictionFindFirstCellIn(operand->restriction, side->owned, side->owned + side->ghosts, &first));
+      PetscCall(
+          RestrictionFindFirstCellIn(operand->restriction, side->owned, side->owned + side->ghosts, NULL, &first));
       distributed->interior_cells[t] = PetscMin(distributed->interior_cells[t], first);
       touches[operand->shape.output] |= first < term->cells;
     }
@@ -38,15 +39,19 @@ static PetscErrorCode FindInteriorCells(Distributed distributed, int touches[2])
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// As for a cube of cells, half of whose shared faces belong to its neighbours. The cells of a transfer touch only their
-// own rank's unknowns of the larger space.
+// As for a cube of cells, without those along so many of its faces.
+static PetscInt PretendInterior(FusedTerm term, double faces) {
+  const double cells = (double)term->cells;
+  return (PetscInt)(cells * pow(1 - 1 / cbrt(cells + 1), faces));
+}
+
+// Half of the shared faces belong to the neighbours. The cells of a transfer touch only their own rank's unknowns of
+// the larger space.
 static void PretendBorder(Distributed distributed, int neighbours, int touches[2]) {
   const bool square = distributed->in.halo == distributed->out.halo;
 
-  for (int t = 0; t < distributed->op->num_terms; t++) {
-    const double cells = (double)distributed->op->terms[t]->cells;
-    distributed->interior_cells[t] = (PetscInt)(cells * pow(1 - 1 / cbrt(cells + 1), PetscMin(neighbours, 6) / 2.0));
-  }
+  for (int t = 0; t < distributed->op->num_terms; t++)
+    distributed->interior_cells[t] = PretendInterior(distributed->op->terms[t], PetscMin(neighbours, 6) / 2.0);
   touches[0] = square || distributed->in.owned < distributed->out.owned;
   touches[1] = square || !touches[0];
 }
@@ -90,6 +95,40 @@ PetscErrorCode DistributedFindPrivate(Distributed distributed) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode FindUnsharedCells(FusedTerm term, PetscCount size, const bool shared[], PetscInt *cells) {
+  PetscFunctionBeginUser;
+  *cells = term->cells;
+  for (const Operand *operand = term->operands; operand < term->operands + term->num_operands; operand++) {
+    PetscInt first = term->cells;
+    if (operand->shape.active) PetscCall(RestrictionFindFirstCellIn(operand->restriction, 0, size, shared, &first));
+    *cells = PetscMin(*cells, first);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DistributedPrepareSharing(Distributed distributed) {
+  const Side *side = &distributed->in;
+  const PetscCount size = (PetscCount)side->owned + side->ghosts;
+  CurlewOperator op = distributed->op;
+  bool *shared;
+
+  PetscFunctionBeginUser;
+  if (distributed->sharing || !op || !side->exchange || side->exchange != distributed->out.exchange)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SharingCreate(distributed->transport, side->halo, &distributed->sharing));
+  if (!distributed->sharing) PetscFunctionReturn(PETSC_SUCCESS);
+  const int loopback = distributed->transport->info.loopback;
+  PetscCall(PetscMalloc1(op->num_terms, &distributed->unshared_cells));
+  PetscCall(CurlewAllocate(op->backend, size * sizeof *shared, &shared));
+  PetscCall(SharingMark(distributed->sharing, shared));
+  for (int t = 0; t < op->num_terms; t++) {
+    PetscCall(FindUnsharedCells(op->terms[t], size, shared, &distributed->unshared_cells[t]));
+    if (loopback) distributed->unshared_cells[t] = PretendInterior(op->terms[t], PetscMin(loopback, 6));
+  }
+  PetscCall(CurlewFree(op->backend, &shared));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode DistributedDestroy(Distributed distributed) {
   CurlewBackend backend = distributed->backend;
 
@@ -102,6 +141,8 @@ PetscErrorCode DistributedDestroy(Distributed distributed) {
   PetscCall(PetscSFDestroy(&distributed->out.halo));
   if (distributed->out.exchange != distributed->in.exchange) PetscCall(HaloDestroy(&distributed->out.exchange));
   if (distributed->op) PetscCall(HaloDestroy(&distributed->in.exchange));
+  PetscCall(SharingDestroy(&distributed->sharing));
+  PetscCall(PetscFree(distributed->unshared_cells));
   PetscCall(CurlewOperatorDestroy(&distributed->op));
   PetscCall(SparseDestroy(&distributed->sparse));
   PetscCall(PetscFree(distributed->interior_cells));
@@ -124,18 +165,26 @@ static SplitVector JoinTail(const Side *side, PetscBool single, const void *owne
 
 typedef enum { WHILE_GHOSTS_ARRIVE, WITH_GHOSTS, WHILE_GHOSTS_LEAVE } HaloStage;
 
+// One product by cells.
+typedef struct {
+  CurlewOperator op;
+  Application application;
+  const PetscInt *interior_cells;
+  bool arrive, leave;  // whether ghosts do
+} Schedule;
+
 // On the CPU, half of the interior hides each exchange. A GPU runs all of it on the main stream, beside both exchanges
 // and the other cells. Without an exchange, or for deterministic sums, a term runs in one piece.
-static PetscErrorCode RunStage(Distributed distributed, HaloStage stage, const Application *application) {
-  CurlewOperator op = distributed->op;
-  const bool arrive = distributed->in.exchange, leave = distributed->out.exchange;
+static PetscErrorCode RunStage(const Schedule *schedule, HaloStage stage) {
+  CurlewOperator op = schedule->op;
+  const bool arrive = schedule->arrive, leave = schedule->leave;
 
   PetscFunctionBeginUser;
   for (int t = 0; t < op->num_terms; t++) {
-    const PetscInt interior = (arrive || leave) && !SumsByOwner(op->backend) ? distributed->interior_cells[t] : 0;
+    const PetscInt interior = (arrive || leave) && !SumsByOwner(op->backend) ? schedule->interior_cells[t] : 0;
     const PetscInt middle = !arrive ? 0 : leave && !OnGpu(op->backend) ? interior / 2 : interior;
     const PetscInt ranges[][2] = {{0, middle}, {interior, op->terms[t]->cells}, {middle, interior}};
-    PetscCall(OperatorRunTerm(op, op->terms[t], ranges[stage][0], ranges[stage][1], application));
+    PetscCall(OperatorRunTerm(op, op->terms[t], ranges[stage][0], ranges[stage][1], &schedule->application));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -177,31 +226,50 @@ static PetscErrorCode MultiplyStored(Distributed distributed, Product product) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MultiplyByCells(Distributed distributed, Product product) {
+static Schedule PlanProduct(Distributed distributed, Product product, const Consistency *consistency) {
+  const Side *in = &distributed->in, *out = &distributed->out;
+  Application application = {.x = JoinTail(in, product.single, product.x),
+                             .y = JoinTail(out, product.single, product.y),
+                             .single = product.single,
+                             .energy = product.energy};
+
+  if (product.update != ADD) application.y.first_private = distributed->first_private;
+  if (consistency) application.x.first_private = application.x.split += in->ghosts;
+  return (Schedule){
+      .op = distributed->op,
+      .application = application,
+      .interior_cells = consistency && consistency->shares ? distributed->unshared_cells : distributed->interior_cells,
+      .arrive = in->exchange && !(consistency && consistency->x_has_ghosts),
+      .leave = out->exchange != NULL};
+}
+
+static PetscErrorCode MultiplyByCells(Distributed distributed, Product product, const Consistency *consistency) {
   CurlewBackend backend = distributed->backend;
   const Side *in = &distributed->in, *out = &distributed->out;
   const PetscBool single = product.single;
-  Application application = {.x = JoinTail(in, single, product.x),
-                             .y = JoinTail(out, single, product.y),
-                             .single = single,
-                             .energy = product.energy};
+  const Parts parts = {single, product.y, out->tails[single], consistency ? consistency->b : NULL};
+  void *ghosts = consistency && in->ghosts ? (char *)product.x + in->owned * NumberBytes(single) : in->tails[single];
   Stream stream;
 
   PetscFunctionBeginUser;
   if (product.update != ADD) PetscCall(DistributedFindPrivate(distributed));
-  if (product.update != ADD) application.y.first_private = distributed->first_private;
   if (product.update == OVERWRITE)
     PetscCall(CurlewZero(backend, product.y, distributed->first_private * NumberBytes(single)));
+  const Schedule schedule = PlanProduct(distributed, product, consistency);
+  const bool shares = consistency && consistency->shares, returns = schedule.leave && !shares;
   PetscCall(Branch(distributed, product, &stream));
-  if (in->exchange) PetscCall(HaloStartFill(in->exchange, stream, single, product.x, in->tails[single]));
-  PetscCall(RunStage(distributed, WHILE_GHOSTS_ARRIVE, &application));
-  if (in->exchange) PetscCall(HaloFinish(in->exchange));
-  CallOnStream(backend, stream, RunStage(distributed, WITH_GHOSTS, &application));
-  if (out->exchange) PetscCall(HaloStartReturn(out->exchange, stream, single, out->tails[single]));
-  PetscCall(RunStage(distributed, WHILE_GHOSTS_LEAVE, &application));
-  if (out->exchange) PetscCall(HaloFinish(out->exchange));
+  if (schedule.arrive) PetscCall(HaloStartFill(in->exchange, stream, single, product.x, ghosts));
+  PetscCall(RunStage(&schedule, WHILE_GHOSTS_ARRIVE));
+  if (schedule.arrive) PetscCall(HaloFinish(in->exchange));
+  CallOnStream(backend, stream, RunStage(&schedule, WITH_GHOSTS));
+  if (shares) PetscCall(SharingStart(distributed->sharing, stream, parts));
+  if (returns) PetscCall(HaloStartReturn(out->exchange, stream, single, parts.ghost_parts));
+  PetscCall(RunStage(&schedule, WHILE_GHOSTS_LEAVE));
+  if (shares) PetscCall(TransportFinish(distributed->transport));
+  if (returns) PetscCall(HaloFinish(out->exchange));
   PetscCall(Rejoin(backend, stream));
-  if (out->exchange) PetscCall(HaloAddReturned(out->exchange, single, out->tails[single], product.y));
+  if (shares) PetscCall(SharingAdd(distributed->sharing, parts));
+  if (returns) PetscCall(HaloAddReturned(out->exchange, single, parts.ghost_parts, product.y));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -214,7 +282,7 @@ static PetscErrorCode ShareKernels(Distributed distributed, Product product) {
   return OperatorShareKernels(distributed->op, use, PetscObjectComm((PetscObject)distributed->in.halo));
 }
 
-PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
+PetscErrorCode DistributedMultiplyConsistent(Distributed distributed, Product product, const Consistency *consistency) {
   CurlewBackend backend = distributed->backend;
 
   PetscFunctionBeginUser;
@@ -222,9 +290,14 @@ PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
   PetscCall(PetscLogEventBegin(backend->operator_event, NULL, NULL, NULL, NULL));
   PetscCall(MakeTail(backend, &distributed->in, product.single));
   PetscCall(MakeTail(backend, &distributed->out, product.single));
-  PetscCall(distributed->op ? MultiplyByCells(distributed, product) : MultiplyStored(distributed, product));
+  PetscCall(distributed->op ? MultiplyByCells(distributed, product, consistency)
+                            : MultiplyStored(distributed, product));
   PetscCall(PetscLogEventEnd(backend->operator_event, NULL, NULL, NULL, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode DistributedMultiply(Distributed distributed, Product product) {
+  return DistributedMultiplyConsistent(distributed, product, NULL);
 }
 
 PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]) {

@@ -5,6 +5,7 @@
 #include <petscsf.h>
 
 #include "exchange/halo.h"
+#include "exchange/sharing.h"
 #include "fused/operator.h"
 #include "sparse/sparse.h"
 
@@ -25,6 +26,8 @@ typedef struct Distributed {
   Side in, out;
   PetscCount first_private;       // owned entries of the output from here on need no zeroing
   PetscInt *interior_cells;       // of each term: those before the first that touches a ghost
+  Sharing sharing;                // see DistributedPrepareSharing
+  PetscInt *unshared_cells;       // with it: those before the first that touches any shared unknown
   bool launched[2][2];            // whether a product has run on floats or not, and with its energy or not
   struct Distributed *transpose;  // only of a transfer
   bool shared_kernels[2];         // of products on doubles and on floats
@@ -41,6 +44,14 @@ typedef struct {
   double *energy;  // see Application; it gets this rank's share
 } Product;
 
+// An iteration that repeats its vector work on the ghosts needs one exchange a product. Its x and y have room for the
+// ghosts after the owned unknowns.
+typedef struct {
+  bool x_has_ghosts;  // if not, the product fills them
+  bool shares;        // whether y's ghosts are wanted; they become those of y - b, so that b need have none
+  const void *b;
+} Consistency;
+
 // Checks that a local vector of this size fits the halo.
 PetscErrorCode SideSetSizes(PetscSF halo, PetscCount size, Side *side);
 
@@ -49,4 +60,7 @@ PetscErrorCode DistributedDestroy(Distributed distributed);
 // Sets first_private, which is otherwise -1 until a product overwrites.
 PetscErrorCode DistributedFindPrivate(Distributed distributed);
 PetscErrorCode DistributedMultiply(Distributed distributed, Product product);
+// Collective, for a square matrix. It makes `sharing`, if that saves exchanges. A consistency needs it.
+PetscErrorCode DistributedPrepareSharing(Distributed distributed);
+PetscErrorCode DistributedMultiplyConsistent(Distributed distributed, Product product, const Consistency *consistency);
 PetscErrorCode DistributedGetDiagonal(Distributed distributed, double diagonal[]);

@@ -25,6 +25,7 @@ static PetscErrorCode Restrict(Multigrid *mg, CycleLevel *level, Distributed tra
 static PetscErrorCode Correct(Multigrid *mg, CycleLevel *level, Distributed transfer, const void *x) {
   PetscFunctionBeginUser;
   PetscCall(DistributedMultiply(transfer, (Product){x, level->smoother.x, ADD, level->smoother.single, NULL}));
+  level->smoother.x_has_ghosts = false;
   PetscCall(Charge(mg, &level->seconds[TRANSFERS]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

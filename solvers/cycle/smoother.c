@@ -1,14 +1,21 @@
 #include "solvers/cycle/smoother.h"
 
-static PetscErrorCode MultiplyIntoW(Smoother *smoother, Distributed matrix, const void *x) {
+static PetscErrorCode MultiplyIntoW(Smoother *smoother, Distributed matrix, const void *x,
+                                    const Consistency *consistency) {
   const Update update = smoother->w_cleared ? OVERWRITE_ZEROED : OVERWRITE;
   smoother->w_cleared = PETSC_FALSE;
-  return DistributedMultiply(matrix, (Product){x, smoother->w, update, smoother->single, NULL});
+  return DistributedMultiplyConsistent(matrix, (Product){x, smoother->w, update, smoother->single, NULL}, consistency);
+}
+
+// w = A x. The ghosts of w are those of w - b if they are wanted.
+static PetscErrorCode MultiplyX(Smoother *smoother, bool wants_ghosts) {
+  const Consistency consistency = {smoother->x_has_ghosts, wants_ghosts, smoother->b};
+  return MultiplyIntoW(smoother, smoother->distributed, smoother->x, smoother->consistent ? &consistency : NULL);
 }
 
 // The pass also clears w for the next product.
 static PetscErrorCode MixAndClear(Smoother *smoother, int more, MixArguments args) {
-  args.size = smoother->size;
+  args.size = smoother->size + (smoother->x_has_ghosts ? smoother->distributed->in.ghosts : 0);
   args.zeroed = smoother->w_cleared ? 0 : smoother->first_private;
   args.cleared = smoother->w;
   args.inverse = smoother->scale;
@@ -21,7 +28,7 @@ PetscErrorCode SmootherFindResidual(Smoother *smoother) {
       .size = smoother->size, .b = smoother->b, .w = smoother->w, .result = smoother->w, .factors[2] = 1};
 
   PetscFunctionBeginUser;
-  PetscCall(MultiplyIntoW(smoother, smoother->distributed, smoother->x));
+  PetscCall(MultiplyX(smoother, false));
   PetscCall(Mix(smoother->backend, smoother->single, 0, args));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -32,7 +39,7 @@ static PetscErrorCode ApplyModelInverse(Smoother *smoother, MixArguments *args) 
   args->result = smoother->scaled;
   args->factors[2] = 1;
   PetscCall(MixAndClear(smoother, 0, *args));
-  PetscCall(MultiplyIntoW(smoother, smoother->model_inverse, smoother->scaled));
+  PetscCall(MultiplyIntoW(smoother, smoother->model_inverse, smoother->scaled, NULL));
   *args = (MixArguments){.b = smoother->w};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -60,7 +67,10 @@ PetscErrorCode Smooth(Smoother *smoother, PetscBool from_zero, Boundary boundary
   for (int step = 0; step < smoother->given.steps; step++) {
     const PetscBool has_x = step || !from_zero, leaves = boundary.result && step + 1 == smoother->given.steps;
     const double next_rho = step ? 1 / (2 * centre / radius - rho) : rho, momentum = step ? next_rho * rho : 0;
-    if (has_x) PetscCall(MultiplyIntoW(smoother, smoother->distributed, smoother->x));
+    // Only a smoothing from zero is followed by a product with its result.
+    const bool keeps_ghosts = smoother->consistent && has_x && (from_zero || step + 1 < smoother->given.steps);
+    if (has_x) PetscCall(MultiplyX(smoother, keeps_ghosts));
+    smoother->x_has_ghosts = keeps_ghosts;
     MixArguments args = {.w = has_x ? smoother->w : NULL,
                          .b = smoother->b,
                          .source = step ? NULL : boundary.source,
@@ -89,15 +99,24 @@ PetscErrorCode SmootherCreateVectors(Smoother *smoother, PetscBool single) {
                             &smoother->w, &smoother->scale, &smoother->scaled};
   const size_t count = PETSC_STATIC_ARRAY_LENGTH(vectors) - !smoother->model_inverse;
   Vec scale = smoother->model_inverse ? smoother->model_scale : smoother->inverse_diagonal;
+  const bool plain = !smoother->model_inverse && !smoother->given.patches;
+  Distributed matrix = smoother->distributed;
   const double *array;
 
   PetscFunctionBeginUser;
   smoother->single = single;
+  if (plain) PetscCall(DistributedPrepareSharing(matrix));
+  smoother->consistent = plain && matrix->sharing;
+  const size_t owned_bytes = smoother->size * NumberBytes(single);
+  const size_t ghost_bytes = smoother->consistent ? matrix->in.ghosts * NumberBytes(single) : 0;
   for (size_t v = 0; v < count; v++)
-    PetscCall(CurlewAllocate(smoother->backend, smoother->size * NumberBytes(single), vectors[v]));
+    PetscCall(CurlewAllocate(smoother->backend, owned_bytes + ghost_bytes, vectors[v]));
   PetscCall(VecGetArrayReadAndMemType(scale, &array, NULL));
   PetscCall(MixFromDoubles(smoother->backend, single, smoother->size, array, smoother->scale));
   PetscCall(VecRestoreArrayReadAndMemType(scale, &array));
+  if (smoother->consistent)
+    PetscCall(HaloFill(matrix->in.exchange, single, smoother->scale,
+                       PetscSafePointerPlusOffset((char *)smoother->scale, owned_bytes)));
   PetscCall(VecDestroy(&smoother->inverse_diagonal));
   PetscCall(VecDestroy(&smoother->model_scale));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -20,6 +20,8 @@ typedef struct {
   void *scale;   // the inverse diagonal, or the model's scale
   void *scaled;  // what the model's inverse is applied to
   PetscBool w_cleared;
+  // Whether the vectors go on with ghosts, on which the steps are repeated; see Consistency. Those of b stay zero.
+  bool consistent, x_has_ghosts;  // whoever else changes x clears the second
 } Smoother;
 
 // The finest level takes its right-hand side from doubles, and leaves its solution in doubles, as part of a step.

@@ -30,9 +30,9 @@ class OnCpu(TransportTest):
         self.assertNotIn("transport", self.report(**MAXWELL, pc_type="jacobi"))
 
     def test_an_iteration_has_two_reductions(self):
-        for pc, exchanges in ("none", 2), ("jacobi", 2), ("curlewmg", 13):
+        for pc, exchanges in ("none", 2), ("jacobi", 2), ("curlewmg", 11):
             with self.subTest(pc=pc):
-                # Each product has two exchanges and each transfer one; a gather leads to the repeated levels.
+                # CG has 2, the smoother 4 products and 2 first fills, the transfers 2, and the gather 1.
                 report = self.report(problem="poisson", box="8,8,12", source=1, ranks=2, pc_type=pc)
                 found = report["transport"]
                 self.assertEqual((found["name"], found["loopback"], found["round_seconds"]), ("mpi", 0, {}))

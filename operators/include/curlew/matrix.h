@@ -7,7 +7,8 @@
 
 // A rank's operator acts on [owned | ghosts | fixed] unknowns. The roots of `halo` are the owned ones, which make up
 // the matrix's rows, and its leaves 0, 1, ... are the ghosts. Any further unknowns are fixed: they read as zero, and
-// their rows are dropped. Cells that touch a ghost should come last, so that the others run while the halo travels.
+// their rows are dropped. Cells that touch a shared unknown should come last, so that the others run while the halo
+// travels.
 //
 // The matrix is matrix-free, with MatMult and MatGetDiagonal, on vectors in the backend's memory.
 PetscErrorCode CurlewMatCreate(CurlewOperator op, PetscSF halo, Mat *mat);
