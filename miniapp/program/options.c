@@ -47,6 +47,7 @@ const OptionDefinition option_definitions[] = {
     {OPTION(backend, CHOICE), .argument = "auto|cuda|cpu", .help = "where to run (auto)"},
     {OPTION(transport, CHOICE), .argument = "auto|mpi|gpu_mpi|nccl"},
     {OPTION(loopback, INTEGER), .argument = "N", .most = 1000},
+    {OPTION(loopback_merged, FLAG), .argument = ""},
     {OPTION(deterministic, FLAG), .argument = "", .help = "repeat bit for bit"},
     {OPTION(benchmark, FLAG), .argument = "", .help = "time the operator and CG iterations instead of solving"},
     {OPTION(sweep_degrees, TEXT), .argument = "P,..."},
@@ -139,6 +140,8 @@ static PetscErrorCode RefuseConflicts(const Options *options) {
              PETSC_ERR_USER_INPUT, "-accuracy rates a single solve; leave it out with -benchmark, -verify and -adapt");
   PetscCheck(!options->json || !options->output || strcmp(options->json, options->output) != 0, PETSC_COMM_SELF,
              PETSC_ERR_USER_INPUT, "-json and -output name the same file; give each its own");
+  PetscCheck(!options->loopback_merged || options->loopback, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
+             "-loopback_merged needs -loopback N");
   PetscCall(PetscOptionsHasName(NULL, NULL, "-length_unit", &has_unit));
   PetscCheck(!has_unit || options->capacitance, PETSC_COMM_SELF, PETSC_ERR_USER_INPUT,
              "-length_unit scales only the matrix of -capacitance; leave it out, and give the coefficients and data in "

@@ -19,7 +19,7 @@ typedef struct {
   int loopback;
   const char *probe, *flux, *output;
   double length_unit;
-  PetscBool deterministic, benchmark;
+  PetscBool loopback_merged, deterministic, benchmark;
   PetscBool verify, time_phases;
   int verify_levels;
   double benchmark_seconds, accuracy, host_memory, gpu_memory;

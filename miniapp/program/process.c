@@ -28,6 +28,7 @@ static void Prepare(int argc, char *argv[], char *environment[]) {
   (void)setenv("OPENBLAS_NUM_THREADS", "1", 0);  // ranks and their own threads fill the cores
   // Idle threads of GCC's OpenMP would spin for 10 ms, on cores that compile kernels.
   if (!getenv("OMP_WAIT_POLICY")) (void)setenv("GOMP_SPINCOUNT", "10000", 0);
+  (void)setenv("NCCL_GRAPH_MIXING_SUPPORT", "0", 0);  // see TransportSetRecording
   if (!LauncherStartedOneRank() || LoopsBack(argc, argv)) return;
   // UCX takes over a second to hook mmap and CUDA for messages, and a GPU 75 ms to open queues for further streams.
   (void)setenv("UCX_MEM_EVENTS", "no", 0);

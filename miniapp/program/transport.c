@@ -5,7 +5,8 @@ PetscErrorCode TransportChoose(MPI_Comm comm, CurlewBackend backend, const Optio
 
   PetscFunctionBeginUser;
   PetscCall(PetscEListFind(CURLEW_NUM_TRANSPORTS, CurlewTransportNames, options->transport, &kind, NULL));
-  PetscCall(CurlewBackendSetTransport(backend, comm, (CurlewTransport)kind, options->loopback));
+  PetscCall(CurlewBackendSetTransport(backend, comm, (CurlewTransport)kind,
+                                      (CurlewLoopback){options->loopback, options->loopback_merged}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -30,17 +31,18 @@ PetscErrorCode TransportDescribe(MPI_Comm comm, CurlewBackend backend, Findings 
   PetscFunctionBeginUser;
   PetscCall(CurlewBackendGetTransport(backend, comm, &info));
   if (!info) PetscFunctionReturn(PETSC_SUCCESS);
+  const int neighbours = info->loopback.neighbours;
   const CurlewTraffic traffic = info->iteration;
   json_t *race = json_object();
   PetscCall(
       FindingsSet(findings, "transport",
-                  json_pack("{ss si sI sI sI so}", "name", CurlewTransportNames[info->kind], "loopback", info->loopback,
+                  json_pack("{ss si sI sI sI so}", "name", CurlewTransportNames[info->kind], "loopback", neighbours,
                             "exchanges", (json_int_t)traffic.exchanges, "bytes", (json_int_t)traffic.bytes,
                             "reductions", (json_int_t)traffic.reductions, "round_seconds", race)));
   PetscCall(FindingsWrite(findings, "Transport     %s", CurlewTransportNames[info->kind]));
-  if (info->loopback)
-    PetscCall(
-        FindingsWrite(findings, ", in a loopback with %d neighbour%s", info->loopback, info->loopback > 1 ? "s" : ""));
+  if (neighbours)
+    PetscCall(FindingsWrite(findings, ", in a loopback with %d neighbour%s", neighbours, neighbours > 1 ? "s" : ""));
+  if (info->loopback.merged) PetscCall(FindingsWrite(findings, " in one message"));
   if (traffic.reductions)
     PetscCall(FindingsWrite(findings, "; %" PetscInt64_FMT " exchanges and %" PetscInt64_FMT " reductions an iteration",
                             traffic.exchanges, traffic.reductions));

@@ -11,6 +11,7 @@ static PetscErrorCode DestroyTransports(void *first) {
     CurlewBackend backend = transport->backend;
     next = transport->next;
     PetscCall(NcclClose(&transport->nccl));
+    PetscCall(NcclClose(&transport->recorded_nccl));
     PetscCall(backend->driver->free(backend, PETSC_TRUE, transport->stage));
     PetscCall(CurlewFree(backend, &transport->sink));
     PetscCall(PetscCommDestroy(&transport->comm));
@@ -67,7 +68,7 @@ static PetscErrorCode OpenNccl(CurlewBackend backend, MPI_Comm comm, CurlewTrans
 }
 
 // PETSc has made sure that an MPI which is said to take a GPU's memory does.
-static PetscErrorCode Create(CurlewBackend backend, MPI_Comm comm, CurlewTransport wanted, int loopback,
+static PetscErrorCode Create(CurlewBackend backend, MPI_Comm comm, CurlewTransport wanted, CurlewLoopback loopback,
                              Transport *created) {
   const bool any = wanted == CURLEW_FASTEST, aware = OnGpu(backend) && use_gpu_aware_mpi;
   Transport transport;
@@ -85,7 +86,8 @@ static PetscErrorCode Create(CurlewBackend backend, MPI_Comm comm, CurlewTranspo
                                   .next = backend->transports.data};
   backend->transports = (Attachment){transport, DestroyTransports};
   PetscCall(PetscCommDuplicate(comm, &transport->comm, &transport->tag));
-  if (nccl && loopback) PetscCall(CurlewAllocate(backend, MOST_SUMMED * sizeof *transport->sink, &transport->sink));
+  if (nccl && loopback.neighbours)
+    PetscCall(CurlewAllocate(backend, MOST_SUMMED * sizeof *transport->sink, &transport->sink));
   *created = transport;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -96,29 +98,45 @@ PetscErrorCode TransportGet(CurlewBackend backend, MPI_Comm comm, Transport *tra
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
   PetscCall(Find(backend, comm, transport));
-  if (!*transport && ranks > 1) PetscCall(Create(backend, comm, CURLEW_FASTEST, 0, transport));
+  if (!*transport && ranks > 1) PetscCall(Create(backend, comm, CURLEW_FASTEST, (CurlewLoopback){0}, transport));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode CurlewBackendSetTransport(CurlewBackend backend, MPI_Comm comm, CurlewTransport kind, int loopback) {
+// NCCL fences each call in a graph against calls outside it, unless this variable says not to. The two kinds may then
+// not share a communicator.
+PetscErrorCode TransportSetRecording(Transport transport, bool recording) {
+  const char *mixing = getenv("NCCL_GRAPH_MIXING_SUPPORT"), *obstacle = NULL;
+
+  PetscFunctionBeginUser;
+  if (transport->info.kind != CURLEW_NCCL || !mixing || strcmp(mixing, "0") != 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(CurlewBackendSynchronize(transport->backend));
+  if (!transport->recorded_nccl) PetscCall(NcclOpen(transport->comm, &transport->recorded_nccl, &obstacle));
+  PetscCheck(!obstacle, transport->comm, PETSC_ERR_LIB, "NCCL gives no second communicator: %s", obstacle);
+  transport->recording = recording;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode CurlewBackendSetTransport(CurlewBackend backend, MPI_Comm comm, CurlewTransport kind,
+                                         CurlewLoopback loopback) {
   Transport transport;
   PetscMPIInt ranks;
 
   PetscFunctionBeginUser;
   PetscCallMPI(MPI_Comm_size(comm, &ranks));
-  PetscCheck((unsigned)kind < CURLEW_NUM_TRANSPORTS && loopback >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
+  PetscCheck((unsigned)kind < CURLEW_NUM_TRANSPORTS && loopback.neighbours >= 0, comm, PETSC_ERR_ARG_OUTOFRANGE,
              "There is no such transport, or number of neighbours");
   PetscCheck(kind <= CURLEW_MPI || OnGpu(backend), comm, PETSC_ERR_USER_INPUT,
              "The transport %s needs a GPU, and this run is on the CPU", CurlewTransportNames[kind]);
   PetscCheck(kind != CURLEW_GPU_MPI || use_gpu_aware_mpi, comm, PETSC_ERR_USER_INPUT,
              "The transport gpu_mpi needs an MPI that takes a GPU's memory; if this one does, give PETSc "
              "-use_gpu_aware_mpi 1");
-  PetscCheck(!loopback || ranks == 1, comm, PETSC_ERR_USER_INPUT, "A loopback is for one rank, not %d", ranks);
-  PetscCheck(!loopback || comm != PETSC_COMM_SELF, comm, PETSC_ERR_ARG_WRONG,
+  PetscCheck(!loopback.neighbours || ranks == 1, comm, PETSC_ERR_USER_INPUT, "A loopback is for one rank, not %d",
+             ranks);
+  PetscCheck(!loopback.neighbours || comm != PETSC_COMM_SELF, comm, PETSC_ERR_ARG_WRONG,
              "PETSC_COMM_SELF cannot loop back, since the levels that all ranks repeat are on it");
   PetscCall(Find(backend, comm, &transport));
   PetscCheck(!transport, comm, PETSC_ERR_ORDER, "Set a transport once, before the first matrix on its communicator");
-  if (ranks > 1 || loopback) PetscCall(Create(backend, comm, kind, loopback, &transport));
+  if (ranks > 1 || loopback.neighbours) PetscCall(Create(backend, comm, kind, loopback, &transport));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

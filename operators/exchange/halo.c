@@ -23,12 +23,12 @@ static PetscErrorCode Build(Transport transport, const Pattern *pattern, Halo ha
 }
 
 PetscErrorCode HaloCreate(Transport transport, PetscSF sf, Halo *created) {
-  const int loopback = transport->info.loopback;
+  const bool loopback = transport->info.loopback.neighbours;
   Pattern pattern;
   Halo halo;
 
   PetscFunctionBeginUser;
-  PetscCall(PatternCreate(sf, loopback, &pattern));
+  PetscCall(PatternCreate(sf, transport->info.loopback, &pattern));
   PetscCall(PetscNew(&halo));
   *created = halo;
   PetscCall(Build(transport, &pattern, halo));

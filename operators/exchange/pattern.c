@@ -20,14 +20,15 @@ PetscErrorCode MessagesDestroy(Messages *messages) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CreateLoopback(PetscSF like, int neighbours, Pattern *pattern) {
+static PetscErrorCode CreateLoopback(PetscSF like, CurlewLoopback loopback, Pattern *pattern) {
   PetscInt owned, *offsets;
   PetscSFNode *roots;
 
   PetscFunctionBeginUser;
   PetscCall(PetscSFGetGraph(like, &owned, NULL, NULL, NULL));
   const double side = cbrt((double)owned);
-  if (!owned) neighbours = 0;
+  const int neighbours = owned ? loopback.neighbours : 0,
+            messages = loopback.merged ? PetscMin(neighbours, 1) : neighbours;
   PetscCall(PetscCalloc1(neighbours + 1, &offsets));
   for (int n = 0; n < neighbours; n++)
     offsets[n + 1] = offsets[n] + (PetscInt)lround(n < 6 ? side * side : n < 18 ? side : 1);
@@ -36,25 +37,26 @@ static PetscErrorCode CreateLoopback(PetscSF like, int neighbours, Pattern *patt
   for (PetscInt g = 0; g < ghosts; g++) roots[g] = (PetscSFNode){0, (PetscInt)((double)g / ghosts * owned)};
   PetscCall(PetscSFCreate(PetscObjectComm((PetscObject)like), &pattern->sf));
   PetscCall(PetscSFSetGraph(pattern->sf, owned, ghosts, NULL, PETSC_OWN_POINTER, roots, PETSC_OWN_POINTER));
-  PetscCall(MessagesCreate(neighbours, NULL, offsets, &pattern->owners));
-  PetscCall(MessagesCreate(neighbours, NULL, offsets, &pattern->users));
+  offsets[messages] = ghosts;
+  PetscCall(MessagesCreate(messages, NULL, offsets, &pattern->owners));
+  PetscCall(MessagesCreate(messages, NULL, offsets, &pattern->users));
   PetscCall(PetscFree(offsets));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode PatternCreate(PetscSF sf, int loopback, Pattern *pattern) {
+PetscErrorCode PatternCreate(PetscSF sf, CurlewLoopback loopback, Pattern *pattern) {
   const PetscMPIInt *ranks;
   const PetscInt *offsets;
   PetscMPIInt count;
 
   PetscFunctionBeginUser;
   *pattern = (Pattern){.sf = sf};
-  PetscCall(loopback ? CreateLoopback(sf, loopback, pattern) : PetscObjectReference((PetscObject)sf));
+  PetscCall(loopback.neighbours ? CreateLoopback(sf, loopback, pattern) : PetscObjectReference((PetscObject)sf));
   PetscCall(PetscSFSetUp(pattern->sf));
   PetscCall(PetscSFGetRootRanks(pattern->sf, &count, &ranks, &offsets, &pattern->ghosts, &pattern->originals));
-  if (!loopback) PetscCall(MessagesCreate(count, ranks, offsets, &pattern->owners));
+  if (!loopback.neighbours) PetscCall(MessagesCreate(count, ranks, offsets, &pattern->owners));
   PetscCall(PetscSFGetLeafRanks(pattern->sf, &count, &ranks, &offsets, &pattern->shared));
-  if (!loopback) PetscCall(MessagesCreate(count, ranks, offsets, &pattern->users));
+  if (!loopback.neighbours) PetscCall(MessagesCreate(count, ranks, offsets, &pattern->users));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

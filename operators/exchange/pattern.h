@@ -16,7 +16,7 @@ typedef struct {
 
 // Collective. With a `loopback`, only the number of the forest's roots is used. They are taken to fill a cube, whose
 // faces, edges and corners, in that order, face so many neighbours. Each is this rank, and both an owner and a user.
-PetscErrorCode PatternCreate(PetscSF sf, int loopback, Pattern *pattern);
+PetscErrorCode PatternCreate(PetscSF sf, CurlewLoopback loopback, Pattern *pattern);
 // Copies the lists. Without ranks, all are 0.
 PetscErrorCode MessagesCreate(PetscMPIInt count, const PetscMPIInt ranks[], const PetscInt offsets[],
                               Messages *messages);

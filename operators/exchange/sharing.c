@@ -87,7 +87,8 @@ static PetscErrorCode SetMessages(Sharing sharing, Messages messages, const Pets
   PetscCall(PlacesCreate(backend, count, entries, &sharing->places));
   PetscCall(CurlewAllocate(backend, count * sizeof(double), &sharing->sent));
   PetscCall(CurlewAllocate(backend, count * sizeof(double), &sharing->received));
-  if (sharing->transport->info.loopback) PetscCall(CurlewAllocate(backend, count * sizeof(double), &sharing->zeros));
+  if (sharing->transport->info.loopback.neighbours)
+    PetscCall(CurlewAllocate(backend, count * sizeof(double), &sharing->zeros));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -133,13 +134,13 @@ static PetscErrorCode FindRepeats(const Pattern *pattern, int *repeats) {
 }
 
 PetscErrorCode SharingCreate(Transport transport, PetscSF sf, Sharing *created) {
-  const int loopback = transport->info.loopback;
+  const bool loopback = transport->info.loopback.neighbours;
   Pattern pattern;
   int repeats = 0;
 
   PetscFunctionBeginUser;
   *created = NULL;
-  PetscCall(PatternCreate(sf, loopback, &pattern));
+  PetscCall(PatternCreate(sf, transport->info.loopback, &pattern));
   if (!loopback) PetscCall(FindRepeats(&pattern, &repeats));
   if (!repeats) {
     PetscCall(PetscNew(created));

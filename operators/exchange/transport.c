@@ -8,6 +8,10 @@ static bool IsStaged(Transport transport) {
   return OnGpu(transport->backend) && transport->info.kind == CURLEW_MPI;
 }
 
+static Nccl CurrentNccl(Transport transport) {
+  return transport->recording ? transport->recorded_nccl : transport->nccl;
+}
+
 static PetscErrorCode ReserveStage(Transport transport, size_t bytes) {
   CurlewBackend backend = transport->backend;
 
@@ -34,7 +38,7 @@ static size_t AllBytes(const Exchange *exchange, Messages messages) {
 
 static PetscErrorCode QueueWithNccl(Transport transport, const Exchange *exchange) {
   const Messages in = exchange->in, out = exchange->out;
-  Nccl nccl = transport->nccl;
+  Nccl nccl = CurrentNccl(transport);
   void *stream = transport->backend->stream;
 
   PetscFunctionBeginUser;
@@ -124,7 +128,8 @@ static PetscErrorCode SumWithNccl(Transport transport, PetscCount count, double 
   CurlewBackend backend = transport->backend;
 
   PetscFunctionBeginUser;
-  if (!transport->info.loopback) PetscFunctionReturn(NcclSum(transport->nccl, count, numbers, backend->stream));
+  if (!transport->info.loopback.neighbours)
+    PetscFunctionReturn(NcclSum(CurrentNccl(transport), count, numbers, backend->stream));
   PetscCheck(count <= MOST_SUMMED, PETSC_COMM_SELF, PETSC_ERR_PLIB, "Too long a sum");
   PetscCall(
       QueueWithNccl(transport, &(Exchange){MAIN_STREAM, sizeof *numbers, own, own, numbers, transport->sink, NULL}));

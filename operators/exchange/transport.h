@@ -29,7 +29,8 @@ typedef struct Transport {
   CurlewTransportInfo info;
   CurlewTraffic traffic;  // so far
   bool usable[CURLEW_NUM_TRANSPORTS], tried;
-  Nccl nccl;
+  Nccl nccl, recorded_nccl;
+  bool recording;  // whether the second is in use
   Exchange pending;
   char *stage;  // pinned
   size_t stage_bytes;
@@ -39,6 +40,8 @@ typedef struct Transport {
 
 // Collective, on the communicator of a PETSc object. NULL for one rank, unless that loops back.
 PetscErrorCode TransportGet(CurlewBackend backend, MPI_Comm comm, Transport *transport);
+// Collective. Goes around a recording, and the run before it that makes its connections.
+PetscErrorCode TransportSetRecording(Transport transport, bool recording);
 
 // The exchange follows the work that its stream holds at the start. What the stream gets after the finish sees it done.
 PetscErrorCode TransportStart(Transport transport, Exchange exchange);

@@ -65,7 +65,7 @@ static PetscErrorCode CreateExchanges(Distributed distributed) {
   PetscCall(TransportGet(distributed->backend, PetscObjectComm((PetscObject)in->halo), &distributed->transport));
   Transport transport = distributed->transport;
   if (!transport) PetscFunctionReturn(PETSC_SUCCESS);
-  if (transport->info.loopback) PretendBorder(distributed, transport->info.loopback, touches);
+  if (transport->info.loopback.neighbours) PretendBorder(distributed, transport->info.loopback.neighbours, touches);
   PetscCallMPI(MPIU_Allreduce(MPI_IN_PLACE, touches, 2, MPI_INT, MPI_MAX, transport->comm));
   if (touches[0]) PetscCall(HaloCreate(transport, in->halo, &in->exchange));
   if (touches[1] && in->halo == out->halo) out->exchange = in->exchange;
@@ -117,7 +117,7 @@ PetscErrorCode DistributedPrepareSharing(Distributed distributed) {
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SharingCreate(distributed->transport, side->halo, &distributed->sharing));
   if (!distributed->sharing) PetscFunctionReturn(PETSC_SUCCESS);
-  const int loopback = distributed->transport->info.loopback;
+  const int loopback = distributed->transport->info.loopback.neighbours;
   PetscCall(PetscMalloc1(op->num_terms, &distributed->unshared_cells));
   PetscCall(CurlewAllocate(op->backend, size * sizeof *shared, &shared));
   PetscCall(SharingMark(distributed->sharing, shared));

@@ -171,6 +171,23 @@ static PetscErrorCode RunCycle(Multigrid *mg, const double r[], double z[], doub
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// NCCL connects two ranks at their first message, which should not be within a solve. Its recording must be made here.
+PetscErrorCode MultigridWarmUp(Multigrid *mg) {
+  double *r, *z;
+
+  PetscFunctionBeginUser;
+  if (!mg->transport || !TransportOnlyQueues(mg->transport) || !mg->coarse.inverse) PetscFunctionReturn(PETSC_SUCCESS);
+  const size_t bytes = FindBelow(mg, -1).size * sizeof *r;
+  PetscCall(CurlewAllocate(mg->backend, bytes + sizeof *r, &r));
+  PetscCall(CurlewAllocate(mg->backend, bytes + sizeof *z, &z));
+  PetscCall(TransportSetRecording(mg->transport, true));
+  PetscCall(RunCycle(mg, r, z, 1));
+  PetscCall(TransportSetRecording(mg->transport, false));
+  PetscCall(CurlewFree(mg->backend, &r));
+  PetscCall(CurlewFree(mg->backend, &z));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z) {
   PetscMemType memory;
   PetscInt size;

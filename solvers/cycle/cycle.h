@@ -32,6 +32,8 @@ typedef struct {
   double clock, coarse_seconds;
 } Multigrid;
 
+// The last step of the set-up.
+PetscErrorCode MultigridWarmUp(Multigrid *mg);
 // z = M r
 PetscErrorCode MultigridApply(Multigrid *mg, Vec r, Vec z);
 // The same if `num_single` is not 0, without the passes that find r's 2-norm and widen the result. M r is `factor`

@@ -221,6 +221,7 @@ static PetscErrorCode SetUp(PC pc) {
       PetscCall(CurlewAllocate(mg->backend, level->prolongation->in.owned * sizeof(float), &mg->narrow));
   }
   if (mg->coarse.ksp) PetscCall(KSPSetUp(mg->coarse.ksp));
+  PetscCall(MultigridWarmUp(mg));
   mg->ready = PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -45,7 +45,7 @@ static PetscErrorCode ReplaceByCopy(Mat *mat) {
 
 // A product with so many entries takes about as long as an exchange. A loopback stands for a rank and its neighbours.
 static PetscErrorCode ChooseMostEntries(Transport transport, const char prefix[], PetscInt *most_entries) {
-  *most_entries = (OnGpu(transport->backend) ? 1 << 21 : 1 << 15) / (transport->info.loopback + 1);
+  *most_entries = (OnGpu(transport->backend) ? 1 << 21 : 1 << 15) / (transport->info.loopback.neighbours + 1);
   return PetscOptionsGetInt(NULL, prefix, "-pc_curlewmg_repeat", most_entries, NULL);
 }
 

@@ -78,7 +78,28 @@ class OnCpu(TransportTest):
                 )
                 self.assertEqual((report["dofs"], report["transport"]["bytes"]), (9**3, 2 * 8 * numbers))
 
+    def test_a_merged_loopback_sends_the_same_bytes_in_fewer_messages(self):
+        counts = []
+        for more in {}, {"loopback_merged": True}:
+            log = self.folder / "log.txt"
+            report = self.report(**MAXWELL, pc_type="jacobi", loopback=26, log_view=f":{log}", **more)
+            messages = float(re.search(r"MPI Msg Count:\s+(\S+)", log.read_text())[1])
+            counts.append((report["energy"], report["transport"]["bytes"], messages))
+        self.assertEqual(counts[0][:2], counts[1][:2])
+        self.assertAlmostEqual(counts[0][2] / counts[1][2], 26, delta=0.1)
+
+    def test_a_smoother_s_further_step_is_one_exchange_each_way(self):
+        case = {"problem": "poisson", "degree": 2, "box": "6,6,6", "source": 1}  # one level, then the inverse
+        for steps in 2, 3:
+            with self.subTest(steps=steps):
+                shared = self.report(**case, multigrid_steps=steps, ranks=4)  # some unknowns are on all four
+                self.assertEqual(shared["transport"]["exchanges"], 7 + 2 * steps)
+                alone = self.report(**case, multigrid_steps=steps)
+                self.assertEqual(shared["iterations"], alone["iterations"])
+                self.assert_close(shared["energy"], alone["energy"], 1e-10)
+
     def test_refusals(self):
+        self.assert_refused("-loopback_merged needs -loopback N", loopback_merged=True)
         self.assert_refused("A loopback is for one rank, not 2", loopback=6, ranks=2)
         self.assert_refused("-loopback must be a whole number from 0 to 1000", loopback=-1)
         self.assert_refused("-transport must be one of auto|mpi|gpu_mpi|nccl", transport="rdma")

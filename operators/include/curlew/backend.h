@@ -57,18 +57,24 @@ typedef struct {
   PetscInt64 reductions;
 } CurlewTraffic;
 
+// A lone rank can exchange every halo with neighbours that are itself. Results stay the same, and the time that it adds
+// is the parallel path's own.
 typedef struct {
-  CurlewTransport kind;                         // the one in use
-  int loopback;                                 // see below
+  int neighbours;    // 0 for no loopback
+  PetscBool merged;  // one message carries the numbers of all
+} CurlewLoopback;
+
+typedef struct {
+  CurlewTransport kind;  // the one in use
+  CurlewLoopback loopback;
   double round_seconds[CURLEW_NUM_TRANSPORTS];  // for two exchanges and a sum, if that kind raced another; else 0
   CurlewTraffic iteration;                      // in the last whole iteration of a fused CG
 } CurlewTransportInfo;
 
 // Collective, and before the first matrix on `comm`. The default is CURLEW_FASTEST: all usable kinds are checked and
 // timed on the first matrix's halo. A deterministic backend leaves NCCL out of that race.
-// With `loopback` above 0, a lone rank exchanges every halo with so many neighbours that are itself. Results stay the
-// same, and the time that it adds is the parallel path's own.
-PetscErrorCode CurlewBackendSetTransport(CurlewBackend backend, MPI_Comm comm, CurlewTransport kind, int loopback);
+PetscErrorCode CurlewBackendSetTransport(CurlewBackend backend, MPI_Comm comm, CurlewTransport kind,
+                                         CurlewLoopback loopback);
 // The backend keeps it up to date. NULL while `comm` has no transport, as for one rank without a loopback.
 PetscErrorCode CurlewBackendGetTransport(CurlewBackend backend, MPI_Comm comm, const CurlewTransportInfo **info);
 
