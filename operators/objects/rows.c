@@ -28,7 +28,7 @@ PetscErrorCode RestrictionFindForm(CurlewRestriction restriction, PetscCount *ba
                       .has_signs = has_signs,
                       .use_signs = has_signs};
   PetscCall(REDUCE(restriction->backend, SurveyRows, CountRows(restriction), &totals, RestrictionGetRows(restriction),
-                   0, layout->vector_size));
+                   .end = layout->vector_size));
   form->terms = (int)fmax(totals.maxima[MOST_TERMS], 1);
   form->scaled = totals.maxima[LARGEST_COEFFICIENT] > 1;
   form->has_gaps = totals.sums[0] > 0;

@@ -64,7 +64,8 @@ static void CheckFamily(CurlewFamily family) {
     Expect(strstr(view, cases[c].shown), cases[c].shown);
     Expect(!strstr(view, "first 0 levels are in single") == cases[c].single, "the precision");
     // NCCL has one more cycle, at set-up.
-    const bool replayed = strstr(view, "CUDA graph in 16 of 17 cycles") || (ranks > 1 && strstr(view, "in 17 of 18 cycles"));
+    const bool replayed =
+        strstr(view, "CUDA graph in 16 of 17 cycles") || (ranks > 1 && strstr(view, "in 17 of 18 cycles"));
     Expect(OnCuda() && !strstr(options, "-coarse_pc_type") ? replayed : !strstr(view, "graph"), "the graph");
     OK(KSPDestroy(&ksp));
     TestDomainDestroy(&domain);

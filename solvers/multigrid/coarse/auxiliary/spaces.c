@@ -110,6 +110,7 @@ PetscErrorCode AddAuxiliaryStage(Hierarchy *hierarchy, Form form) {
   if (potentials) PetscCall(AddPotentials(stage, &skeletons, &maps, &problems));
   if (form->space->num_dirichlet) PetscCall(AddSurfacePotentials(matrix, &skeletons, &maps, &problems));
   PetscCall(SkeletonsDestroy(&skeletons));
+  PetscCheck(problems, PETSC_COMM_SELF, PETSC_ERR_PLIB, "A mesh has at least one axis");
   PetscCall(CsrScale(problems->backend, problems->local.csr, overlap));
   PetscCall(HierarchyAppend(hierarchy, &maps, &problems));
   PetscFunctionReturn(PETSC_SUCCESS);
