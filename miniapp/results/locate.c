@@ -98,14 +98,11 @@ static bool Holds(const BoundingBox *bounds, const double x[3]) {
 static void FlagRun(Sampler sampler, PetscCount first, int count, const Location locations[], bool flags[]) {
   const CellBlock *block = &sampler->space->mesh->blocks[sampler->block];
   const int cells = (int)PetscMin(CELLS_A_RUN, block->cells - first);
-  BoundingBox bounds[CELLS_A_RUN], all = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+  BoundingBox bounds[CELLS_A_RUN], all = BoundsCreateEmpty();
 
   for (int c = 0; c < cells; c++) {
     bounds[c] = BoundCell(block, sampler->space->mesh->dim, sampler->geometry.size, first + c);
-    for (int d = 0; d < 3; d++) {
-      all.lower[d] = PetscMin(all.lower[d], bounds[c].lower[d]);
-      all.upper[d] = PetscMax(all.upper[d], bounds[c].upper[d]);
-    }
+    BoundsMerge(&all, &bounds[c]);
   }
   for (int i = 0; i < count; i++) {
     if (!Holds(&all, locations[i].x)) continue;

@@ -1,16 +1,7 @@
 #include "solvers/multigrid/bad_cells/layout.h"
 
+#include "mesh/shapes.h"
 #include "solvers/multigrid/bad_cells/clusters.h"
-
-// A bit for each.
-static unsigned VerticesOf(const CurlewReferenceCell *shape, int entity) {
-  unsigned vertices = 0;
-
-  if (entity == shape->first[shape->dim]) return (1u << shape->vertices) - 1;
-  for (int v = CurlewShapeGetCell(shape->entities[entity].shape)->vertices; v-- > 0;)
-    vertices |= 1u << shape->entities[entity].vertices[v];
-  return vertices;
-}
 
 // The patch that is named after these vertices' clusters.
 static void AddToShare(const Clusters *clusters, unsigned vertices, int entity, Share shares[], int *count) {
@@ -35,7 +26,7 @@ int ListShares(const CurlewReferenceCell *shape, const BadCell *cell, Share shar
 
   for (int entity = 0; entity <= shape->first[shape->dim]; entity++) {
     const Clusters *clusters = &cell->clusters[cell->borrowed >> entity & 1];
-    const unsigned vertices = VerticesOf(shape, entity), stars = vertices & clusters->oblique;
+    const unsigned vertices = EntityVertexSet(shape, entity), stars = vertices & clusters->oblique;
     if (!stars) AddToShare(clusters, vertices, entity, shares, &count);
     for (unsigned rest = stars; rest; rest &= rest - 1) AddToShare(clusters, rest & -rest, entity, shares, &count);
   }
